@@ -1,0 +1,51 @@
+/* A struct_size is trusted only within bounds, since a forgotten one is the commonest slip. */
+#include "runtime/desc.h"
+
+#include "runtime/status.h"
+
+#include <string.h>
+
+/* No description will grow this large: a greater size is an uninitialised one. */
+enum {
+    LARGEST_STRUCT = 4096
+};
+
+static millrace_status read_size(const void *given, const char *type, size_t *size)
+{
+    memcpy(size, given, sizeof *size);
+    if (*size < sizeof(size_t) || *size > LARGEST_STRUCT || *size % sizeof(uint32_t) != 0)
+        return FAIL_INVALID("%s: struct_size is %zu; set it to sizeof(%s), as MILLRACE_DESC does",
+                            type, *size, type);
+    return MILLRACE_OK;
+}
+
+millrace_status desc_read(const void *given, void *copy, size_t size, const char *type)
+{
+    size_t given_size = 0;
+    memset(copy, 0, size);
+    if (given) {
+        TRY(read_size(given, type, &given_size));
+        memcpy(copy, given, given_size < size ? given_size : size);
+    }
+    memcpy(copy, &size, sizeof size);
+    for (size_t i = size; i < given_size; i++) {
+        if (((const unsigned char *)given)[i] != 0)
+            return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                        "%s: byte %zu is set, but Millrace %s knows only the first %zu; the "
+                        "program needs a newer library",
+                        type, i, millrace_version(), size);
+    }
+    return MILLRACE_OK;
+}
+
+millrace_status desc_write(void *given, const void *full, size_t size, const char *type)
+{
+    size_t given_size;
+    if (!given)
+        return FAIL_INVALID("the %s to fill is NULL", type);
+    TRY(read_size(given, type, &given_size));
+    memset(given, 0, given_size);
+    memcpy(given, full, given_size < size ? given_size : size);
+    memcpy(given, &given_size, sizeof given_size);
+    return MILLRACE_OK;
+}

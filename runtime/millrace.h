@@ -1,0 +1,510 @@
+/* Millrace: a GPU compute runtime with asynchronous launch streams.
+ *
+ * The one rule: results are as if every call ran to its end in the order it was made, within a
+ * stream, between streams, and between streams and the host.
+ *
+ * What holds for every function, unless its comment says otherwise:
+ * - Threads: it may be called from any thread at any time, also while another thread destroys an
+ *   object that it uses.
+ * - Result: MILLRACE_OK, or an error whose cause millrace_last_error() gives. A call that is
+ *   refused has recorded nothing. A zero handle, or one of another device, is INVALID_ARGUMENT; a
+ *   stale one is DESTROYED; every call on a lost device is DEVICE_LOST.
+ * - Pointers are not kept after the call returns. */
+#ifndef MILLRACE_H
+#define MILLRACE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MILLRACE_VERSION_MAJOR 0
+#define MILLRACE_VERSION_MINOR 1
+#define MILLRACE_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define MILLRACE_API __attribute__((visibility("default")))
+#define MILLRACE_CHECKED MILLRACE_API __attribute__((warn_unused_result))
+#else
+#define MILLRACE_API
+#define MILLRACE_CHECKED
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Statuses ------------------------------------------------------------------------------- */
+
+typedef enum millrace_status {
+    MILLRACE_OK = 0,
+    MILLRACE_NOT_READY, /* a query, or a wait whose time ran out: the work goes on */
+    MILLRACE_ERROR_INVALID_ARGUMENT,
+    MILLRACE_ERROR_OUT_OF_RANGE, /* bytes outside a buffer, or a size past a limit */
+    MILLRACE_ERROR_DESTROYED,    /* the handle's object, or its device, is gone */
+    MILLRACE_ERROR_OUT_OF_MEMORY,
+    MILLRACE_ERROR_NO_DEVICE,
+    MILLRACE_ERROR_UNSUPPORTED,
+    MILLRACE_ERROR_COMPILE,
+    MILLRACE_ERROR_SUBMIT, /* deferred: a batch did not reach the device */
+    MILLRACE_ERROR_DEVICE_LOST
+} millrace_status;
+
+/* Names a status. Returns a static string such as "MILLRACE_ERROR_COMPILE". */
+MILLRACE_API const char *millrace_status_name(millrace_status status);
+
+/* Returns this thread's last failure as a sentence, or "" if there was none. The text is valid
+ * until the thread's next failing call. */
+MILLRACE_API const char *millrace_last_error(void);
+
+/* Returns the running library's version as a static string, "major.minor.patch". */
+MILLRACE_API const char *millrace_version(void);
+
+/* ---- Handles and descriptions --------------------------------------------------------------- */
+
+/* Handles are values. Zero is "none"; a stale one is an error, never a crash. */
+/* clang-format off */
+typedef struct millrace_device { uint64_t id; } millrace_device;
+typedef struct millrace_stream { uint64_t id; } millrace_stream;
+typedef struct millrace_event { uint64_t id; } millrace_event;
+typedef struct millrace_buffer { uint64_t id; } millrace_buffer;
+typedef struct millrace_image { uint64_t id; } millrace_image;
+typedef struct millrace_sampler { uint64_t id; } millrace_sampler;
+typedef struct millrace_kernel { uint64_t id; } millrace_kernel;
+typedef struct millrace_graph { uint64_t id; } millrace_graph;
+/* clang-format on */
+
+/* A description starts with its own size and only ever grows at its end. A zero member means the
+ * default, and so does a NULL description where every member has one. Non-zero bytes past those
+ * that the library knows are UNSUPPORTED. The macro is for C; C++ has millrace_desc<T>().
+ *
+ * A struct that the library fills (..._info) also starts with its size, which the caller sets. */
+#define MILLRACE_DESC(type, ...) (&(type){.struct_size = sizeof(type), __VA_ARGS__})
+
+#define MILLRACE_WHOLE UINT64_MAX      /* as the size of an argument, copy or fill: to the end */
+#define MILLRACE_FOREVER UINT64_MAX    /* as a timeout */
+#define MILLRACE_BINDING_ALIGNMENT 256 /* suits every device; its own is in millrace_adapter_info \
+                                        */
+
+/* ---- Adapters and devices ------------------------------------------------------------------- */
+
+typedef enum millrace_adapter_kind {
+    MILLRACE_ADAPTER_DISCRETE,
+    MILLRACE_ADAPTER_INTEGRATED,
+    MILLRACE_ADAPTER_VIRTUAL,
+    MILLRACE_ADAPTER_OTHER,
+    MILLRACE_ADAPTER_CPU
+} millrace_adapter_kind;
+
+/* The strings last as long as the process. */
+typedef struct millrace_adapter_info {
+    size_t struct_size;
+    const char *name;
+    const char *driver;          /* its name and version: tells one GPU's two drivers apart */
+    const char *unusable;        /* why it cannot be opened; NULL if it can */
+    const char *const *features; /* the optional features in use, by their Vulkan names */
+    size_t feature_count;
+    uint32_t index;
+    uint32_t kind; /* a millrace_adapter_kind */
+    uint32_t vendor_id;
+    uint32_t device_id;
+    uint8_t uuid[16];
+    uint32_t vulkan_major;
+    uint32_t vulkan_minor;
+    uint64_t memory_size; /* of the device's own memory, in bytes, like the next four */
+    uint64_t max_buffer_size;
+    uint64_t max_storage_binding;
+    uint64_t max_uniform_binding;
+    uint64_t max_shared_memory;
+    uint32_t binding_alignment; /* of a storage buffer argument's offset */
+    uint32_t uniform_alignment; /* of a uniform buffer argument's offset */
+    uint32_t max_push_size;
+    uint32_t max_groups[3];
+    uint32_t max_group_size[3];
+    uint32_t max_group_threads;
+    uint32_t subgroup_size;
+    uint32_t min_subgroup_size;
+    uint32_t max_subgroup_size;
+    uint32_t queue_count; /* how many streams can run at once */
+} millrace_adapter_info;
+
+/* Counts the adapters, unusable ones included. They are numbered best first.
+ * Returns NO_DEVICE, with what to install, if there is no Vulkan loader or no driver. */
+MILLRACE_CHECKED millrace_status millrace_adapter_count(uint32_t *count);
+
+/* Describes adapter `index` in `info`, whose struct_size the caller has set.
+ * Returns OUT_OF_RANGE if there is no such adapter. */
+MILLRACE_CHECKED millrace_status millrace_adapter_describe(uint32_t index,
+                                                           millrace_adapter_info *info);
+
+enum {
+    /* Leave out robust access: a kernel that indexes out of range may then harm other buffers. */
+    MILLRACE_DEVICE_UNCHECKED_ACCESS = 1 << 0,
+    /* On close, list the objects that were never destroyed, by label, on standard error. */
+    MILLRACE_DEVICE_REPORT_LEAKS = 1 << 1
+};
+
+typedef struct millrace_device_desc {
+    size_t struct_size;
+    const char *adapter; /* index or part of a name; NULL: $MILLRACE_DEVICE, else the best one */
+    uint64_t flags;      /* MILLRACE_DEVICE_... */
+} millrace_device_desc;
+
+/* Opens a device. Each open is a device of its own, also on one adapter. `desc` may be NULL.
+ * Returns NO_DEVICE, with the choices, if no usable adapter matches. */
+MILLRACE_CHECKED millrace_status millrace_device_open(const millrace_device_desc *desc,
+                                                      millrace_device *device);
+
+/* Describes the device's adapter in `info`, whose struct_size the caller has set. */
+MILLRACE_CHECKED millrace_status millrace_device_describe(millrace_device device,
+                                                          millrace_adapter_info *info);
+
+/* Waits for all earlier work on every stream.
+ * Returns a stream's deferred failure, without clearing it. */
+MILLRACE_CHECKED millrace_status millrace_device_synchronize(millrace_device device);
+
+/* Waits for all work, then destroys the device and all it owns.
+ * Returns a deferred failure or DEVICE_LOST; the device is closed all the same. */
+MILLRACE_CHECKED millrace_status millrace_device_close(millrace_device device);
+
+/* ---- Streams -------------------------------------------------------------------------------- */
+
+typedef struct millrace_stream_desc {
+    size_t struct_size;
+    const char *label;
+} millrace_stream_desc;
+
+/* Gives the stream that every device has. It is an ordinary stream that cannot be destroyed. */
+MILLRACE_CHECKED millrace_status millrace_stream_default(millrace_device device,
+                                                         millrace_stream *stream);
+
+/* Creates a stream on the least used of the device's queues. `desc` may be NULL. */
+MILLRACE_CHECKED millrace_status millrace_stream_create(millrace_device device,
+                                                        const millrace_stream_desc *desc,
+                                                        millrace_stream *stream);
+
+/* Gives the device that `stream` belongs to. */
+MILLRACE_CHECKED millrace_status millrace_stream_device(millrace_stream stream,
+                                                        millrace_device *device);
+
+/* Sends the stream's recorded work to the device now, without waiting for it. Never needed for
+ * progress. A failure to submit is deferred, like a launch's. */
+MILLRACE_CHECKED millrace_status millrace_stream_flush(millrace_stream stream);
+
+/* Waits up to `timeout_ns` for the stream's earlier work; 0 makes it a query.
+ * Returns NOT_READY if time ran out, or the stream's deferred failure, which this clears. */
+MILLRACE_CHECKED millrace_status millrace_stream_wait(millrace_stream stream, uint64_t timeout_ns);
+
+/* The same as millrace_stream_wait(stream, MILLRACE_FOREVER). */
+MILLRACE_CHECKED millrace_status millrace_stream_synchronize(millrace_stream stream);
+
+/* Makes the stream's later work, and its synchronize, wait for the point that `event` marks now.
+ * An event that was never recorded orders nothing. */
+MILLRACE_CHECKED millrace_status millrace_stream_wait_event(millrace_stream stream,
+                                                            millrace_event event);
+
+/* Destroys a stream without waiting: its work still runs. A deferred failure that no wait has
+ * returned stays for the waits that cover it. Returns INVALID_ARGUMENT for the default stream. */
+MILLRACE_CHECKED millrace_status millrace_stream_destroy(millrace_stream stream);
+
+/* ---- Events --------------------------------------------------------------------------------- */
+
+typedef struct millrace_event_desc {
+    size_t struct_size;
+    const char *label;
+} millrace_event_desc;
+
+/* Creates an event, which counts as complete until it is recorded. `desc` may be NULL. */
+MILLRACE_CHECKED millrace_status millrace_event_create(millrace_device device,
+                                                       const millrace_event_desc *desc,
+                                                       millrace_event *event);
+
+/* Makes `event` mark the end of the stream's work so far, in place of what it marked before. */
+MILLRACE_CHECKED millrace_status millrace_event_record(millrace_event event,
+                                                       millrace_stream stream);
+
+/* Waits up to `timeout_ns` for the marked point; 0 makes it a query.
+ * Returns NOT_READY if time ran out, or a deferred failure before the point, without clearing it.
+ */
+MILLRACE_CHECKED millrace_status millrace_event_wait(millrace_event event, uint64_t timeout_ns);
+
+/* Destroys an event. Waits that streams have already queued on it still hold. */
+MILLRACE_CHECKED millrace_status millrace_event_destroy(millrace_event event);
+
+/* ---- Buffers -------------------------------------------------------------------------------- */
+
+typedef struct millrace_buffer_desc {
+    size_t struct_size;
+    const char *label;
+    uint64_t size;
+    const void *data; /* first contents, copied before the call returns; NULL: unspecified */
+} millrace_buffer_desc;
+
+/* Creates a buffer; a size of 0 is allowed.
+ * Returns OUT_OF_RANGE past the device's max_buffer_size, or OUT_OF_MEMORY. */
+MILLRACE_CHECKED millrace_status millrace_buffer_create(millrace_device device,
+                                                        const millrace_buffer_desc *desc,
+                                                        millrace_buffer *buffer);
+
+/* Gives the size, in bytes, that the buffer was created with. */
+MILLRACE_CHECKED millrace_status millrace_buffer_size(millrace_buffer buffer, uint64_t *size);
+
+/* Destroys a buffer without waiting: work that uses it still runs. */
+MILLRACE_CHECKED millrace_status millrace_buffer_destroy(millrace_buffer buffer);
+
+/* Writes `size` bytes of `data` at `offset`, after every stream's earlier work on those bytes.
+ * Returns that work's deferred failure, without clearing it. */
+MILLRACE_CHECKED millrace_status millrace_buffer_write(millrace_buffer buffer, uint64_t offset,
+                                                       const void *data, uint64_t size);
+
+/* Reads `size` bytes at `offset` into `data`, after every stream's earlier writes to them.
+ * Returns that work's deferred failure, without clearing it. */
+MILLRACE_CHECKED millrace_status millrace_buffer_read(millrace_buffer buffer, uint64_t offset,
+                                                      void *data, uint64_t size);
+
+/* ---- Kernels -------------------------------------------------------------------------------- */
+
+/* As `#define name value`; the name may have parameters, "LOAD(b,i)". A NULL value is empty. */
+typedef struct millrace_define {
+    const char *name;
+    const char *value;
+} millrace_define;
+
+/* A value for a specialization constant. `value` is converted to the constant's type, and refused
+ * if it does not fit. */
+typedef struct millrace_constant {
+    const char *name; /* NULL: by id */
+    uint32_t id;
+    uint32_t use_bits; /* non-zero: `bits` is the value as the shader stores it */
+    double value;
+    uint64_t bits; /* for 64-bit integers that a double cannot hold */
+} millrace_constant;
+
+typedef struct millrace_kernel_desc {
+    size_t struct_size;
+    const char *label; /* the name that errors and traces use */
+    const char *glsl;  /* source text, or: */
+    const void *spirv;
+    size_t spirv_size;
+    /* With neither of those, the file to read: SPIR-V by its magic number, else GLSL. With `glsl`,
+     * the name that messages give it and the place that its #include lines start from. */
+    const char *file;
+    const char *entry; /* NULL: the module's only compute entry point */
+    const millrace_define *defines;
+    size_t define_count;
+    const char *const *include_folders; /* searched after the including file's own */
+    size_t include_folder_count;
+    const millrace_constant *constants;
+    size_t constant_count;
+} millrace_kernel_desc;
+
+/* Compiles a kernel. Its arguments, their access and its push layout come from the code.
+ * Returns COMPILE with file, line and text; UNSUPPORTED with the name of a feature that the device
+ * lacks; OUT_OF_RANGE if it is past one of the device's limits. */
+MILLRACE_CHECKED millrace_status millrace_kernel_create(millrace_device device,
+                                                        const millrace_kernel_desc *desc,
+                                                        millrace_kernel *kernel);
+
+/* Destroys a kernel without waiting: its launches still run. */
+MILLRACE_CHECKED millrace_status millrace_kernel_destroy(millrace_kernel kernel);
+
+/* ---- Reflection ----------------------------------------------------------------------------- */
+/* The library owns these structs and may add members at their ends, so lists hold pointers. A name
+ * that the module does not give is "". */
+
+typedef enum millrace_dtype {
+    MILLRACE_F32,
+    MILLRACE_F64,
+    MILLRACE_F16,
+    MILLRACE_BF16,
+    MILLRACE_I8,
+    MILLRACE_U8,
+    MILLRACE_I16,
+    MILLRACE_U16,
+    MILLRACE_I32,
+    MILLRACE_U32,
+    MILLRACE_I64,
+    MILLRACE_U64,
+    MILLRACE_BOOL32 /* a shader's bool: four bytes, 0 or 1 */
+} millrace_dtype;
+
+typedef enum millrace_type_kind {
+    MILLRACE_TYPE_SCALAR,
+    MILLRACE_TYPE_VECTOR,
+    MILLRACE_TYPE_MATRIX, /* a list of columns; the strides express a row-major layout */
+    MILLRACE_TYPE_ARRAY,
+    MILLRACE_TYPE_STRUCT,
+    MILLRACE_TYPE_POINTER /* a buffer_reference: a 64-bit device address */
+} millrace_type_kind;
+
+typedef struct millrace_type millrace_type;
+
+typedef struct millrace_member {
+    const char *name;
+    const millrace_type *type;
+    uint64_t offset; /* in bytes, from the start of its struct */
+} millrace_member;
+
+/* A type with its layout in memory. */
+struct millrace_type {
+    const char *name; /* of a struct, or of what a pointer points to */
+    uint32_t kind;    /* a millrace_type_kind */
+    uint32_t dtype;   /* of a scalar: a millrace_dtype */
+    uint64_t size;    /* from its first byte to its last; an array with no length counts as 0 */
+    /* Vectors, matrices and arrays: `count` of `element`, `stride` bytes apart. */
+    const millrace_type *element;
+    uint64_t count; /* 0: an array with no length */
+    uint64_t stride;
+    const millrace_member *const *members; /* of a struct */
+    size_t member_count;
+};
+
+typedef enum millrace_resource_kind {
+    MILLRACE_RESOURCE_STORAGE_BUFFER,
+    MILLRACE_RESOURCE_UNIFORM_BUFFER,
+    MILLRACE_RESOURCE_STORAGE_TEXEL_BUFFER,
+    MILLRACE_RESOURCE_UNIFORM_TEXEL_BUFFER,
+    MILLRACE_RESOURCE_STORAGE_IMAGE,
+    MILLRACE_RESOURCE_SAMPLED_IMAGE,
+    MILLRACE_RESOURCE_SAMPLER,
+    MILLRACE_RESOURCE_IMAGE_AND_SAMPLER
+} millrace_resource_kind;
+
+enum {
+    MILLRACE_ACCESS_READ = 1 << 0,
+    MILLRACE_ACCESS_WRITE = 1 << 1
+};
+
+/* One (set, binding). Blocks that are aliased on a binding are one resource. */
+typedef struct millrace_resource {
+    const char *name;         /* the first of `names`, or "" */
+    const char *const *names; /* each block's instance name, only member's name and block name */
+    size_t name_count;
+    const millrace_type *type; /* of a buffer's (first) block; else NULL */
+    uint32_t set;
+    uint32_t binding;
+    uint32_t count;     /* array elements: it takes this many arguments */
+    uint32_t first_arg; /* the index of the first of them */
+    uint32_t kind;      /* a millrace_resource_kind */
+    uint32_t access;    /* MILLRACE_ACCESS_...; 0 if the entry point does not use it */
+} millrace_resource;
+
+typedef struct millrace_constant_info {
+    const char *name;
+    uint32_t id;
+    uint32_t dtype; /* a millrace_dtype */
+    double value;   /* the given value, else the default */
+    uint64_t bits;  /* the same as the shader stores it */
+} millrace_constant_info;
+
+typedef struct millrace_reflection {
+    const char *entry;
+    const millrace_resource *const *resources; /* by set, then binding */
+    size_t resource_count;
+    size_t arg_count;          /* how many arguments a launch takes */
+    const millrace_type *push; /* a struct; NULL if the entry point has no push block */
+    size_t push_size;          /* to the end of its last member */
+    const millrace_constant_info *const *constants; /* by id */
+    size_t constant_count;
+    const char *const *features; /* the optional device features it needs, by their Vulkan names */
+    size_t feature_count;
+    const char *const *files; /* every file that was read for it */
+    size_t file_count;
+    uint64_t shared_size;   /* bytes of workgroup memory */
+    uint32_t group_size[3]; /* with the constants applied */
+} millrace_reflection;
+
+/* Compiles and reflects a shader without a device. Free the result with millrace_reflection_free.
+ * Returns COMPILE as millrace_kernel_create does. */
+MILLRACE_CHECKED millrace_status millrace_reflect(const millrace_kernel_desc *desc,
+                                                  const millrace_reflection **reflection);
+
+/* Gives a kernel's reflection, which outlives it. Free it with millrace_reflection_free. */
+MILLRACE_CHECKED millrace_status millrace_kernel_reflect(millrace_kernel kernel,
+                                                         const millrace_reflection **reflection);
+
+/* Frees a reflection and all it points to. NULL is allowed. */
+MILLRACE_API void millrace_reflection_free(const millrace_reflection *reflection);
+
+/* ---- Stream work ---------------------------------------------------------------------------- */
+/* These calls return before the work runs. They block only for a free slot or staging space. A
+ * batch that later fails to reach the device is reported by the stream's next wait. */
+
+enum {
+    /* Not bound, only tracked: a buffer that the kernel reaches by its device address. Such
+     * arguments follow the bound ones. With an `access` of 0 it counts as read and written. */
+    MILLRACE_ARG_TRACKED = 1 << 0
+};
+
+/* One for each (set, binding, array element) that the kernel declares, in that order; GLSL is
+ * reflected before it is optimised. One that the entry point does not use may be all zero. */
+typedef struct millrace_arg {
+    millrace_buffer buffer;
+    uint64_t offset; /* a multiple of the device's binding alignment */
+    uint64_t size;   /* 0 is empty, and refused if the kernel uses it and the grid is not empty */
+    millrace_image image;
+    millrace_sampler sampler;
+    uint32_t access; /* MILLRACE_ACCESS_..., the caller's promise; 0: as the kernel's code shows */
+    uint32_t flags;  /* MILLRACE_ARG_... */
+    uint64_t reserved;
+} millrace_arg;
+
+/* Returns the argument for all of `buffer`. */
+MILLRACE_API millrace_arg millrace_whole(millrace_buffer buffer);
+
+/* Returns the argument for `size` bytes of `buffer` from `offset`. */
+MILLRACE_API millrace_arg millrace_slice(millrace_buffer buffer, uint64_t offset, uint64_t size);
+
+/* Gives the address of the buffer's first byte, for a `buffer_reference`. A launch that uses it
+ * lists the buffer with MILLRACE_ARG_TRACKED. Returns UNSUPPORTED without bufferDeviceAddress. */
+MILLRACE_CHECKED millrace_status millrace_buffer_address(millrace_buffer buffer, uint64_t *address);
+
+/* In workgroups; a 0 means no work. {n, 0, 0} is refused as the slip that it is, unless n is 0. */
+typedef struct millrace_grid {
+    uint32_t x, y, z;
+} millrace_grid;
+
+/* Queues `groups` workgroups of `kernel`. `push_size` is the size of the kernel's push block, with
+ * or without the padding that C puts at the end of the same struct.
+ * Returns INVALID_ARGUMENT for a wrong count, size or alignment; OUT_OF_RANGE for bytes outside a
+ * buffer, or a grid or binding past the device's limit. */
+MILLRACE_CHECKED millrace_status millrace_launch(millrace_stream stream, millrace_kernel kernel,
+                                                 millrace_grid groups, const millrace_arg *args,
+                                                 size_t arg_count, const void *push,
+                                                 size_t push_size);
+
+/* The next four take bytes at any alignment; a size of 0 does nothing. Each returns OUT_OF_RANGE
+ * for bytes outside a buffer. */
+
+/* Queues a copy. MILLRACE_WHOLE is to the end of `from`.
+ * Returns INVALID_ARGUMENT if the two ranges overlap. */
+MILLRACE_CHECKED millrace_status millrace_copy(millrace_stream stream, millrace_buffer to,
+                                               uint64_t to_offset, millrace_buffer from,
+                                               uint64_t from_offset, uint64_t size);
+
+/* Queues a fill that repeats `pattern` from `offset` on; the last repeat may be cut short. */
+MILLRACE_CHECKED millrace_status millrace_fill(millrace_stream stream, millrace_buffer buffer,
+                                               uint64_t offset, uint64_t size, const void *pattern,
+                                               size_t pattern_size);
+
+/* Queues a write of `data`, which the caller may reuse as soon as the call returns. */
+MILLRACE_CHECKED millrace_status millrace_upload(millrace_stream stream, millrace_buffer buffer,
+                                                 uint64_t offset, const void *data, uint64_t size);
+
+/* Queues a read into `data`, which must stay valid and untouched until a wait that covers the
+ * download (on the stream, a later event or the device) has returned. */
+MILLRACE_CHECKED millrace_status millrace_download(millrace_stream stream, millrace_buffer buffer,
+                                                   uint64_t offset, void *data, uint64_t size);
+
+#ifdef __cplusplus
+}
+
+/* Returns a description, or a struct for the library to fill, with its size set and all else 0. */
+template <typename T> inline T millrace_desc()
+{
+    T desc{};
+    desc.struct_size = sizeof(T);
+    return desc;
+}
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+/* A shader: SPIR-V that is ready for a driver, with what reflection found in it. It needs no
+ * device, and never changes once it is built. */
+#ifndef RUNTIME_SHADER_SHADER_H
+#define RUNTIME_SHADER_SHADER_H
+
+#include "millrace.h"
+#include "runtime/feature.h"
+
+typedef struct shader {
+    millrace_reflection reflection; /* first: the public pointer is the shader's own */
+    const uint32_t *words;
+    size_t word_count;
+    feature_set needs;
+    uint32_t spirv_version; /* as in the module's header */
+} shader;
+
+/* `desc` is complete: desc_read has copied it. The driver is to be given the value of every
+ * constant in the reflection. Messages do not name the kernel; the caller does. */
+millrace_status shader_build(const millrace_kernel_desc *desc, const shader **result);
+
+/* Shaders are counted; shader_build gives the first reference. Safe from any thread. */
+void shader_retain(const shader *code);
+void shader_release(const shader *code);
+
+#endif

@@ -1,0 +1,36 @@
+/* TEST(name) defines a Check test and registers it in a suite named after its file, such as
+ * "streams/events". Each test runs in its own process. */
+#ifndef TESTS_SUPPORT_TEST_H
+#define TESTS_SUPPORT_TEST_H
+
+#include "millrace.h"
+
+#include <check.h>
+#include <string.h>
+
+void test_register(const char *file, const TTest *const *test, int repeats);
+
+/* Runs `repeats` times, with Check's `_i` counting from 0. */
+#define TEST_REPEATED(name, repeats)                               \
+    static const TTest *name;                                      \
+    __attribute__((constructor)) static void register_##name(void) \
+    {                                                              \
+        test_register(__FILE__, &(name), repeats);                 \
+    }                                                              \
+    START_TEST(name)
+
+#define TEST(name) TEST_REPEATED(name, 1)
+
+void test_expect_status(millrace_status got, millrace_status wanted, const char *text,
+                        const char *call, const char *file, int line);
+
+/* The call succeeds. */
+#define OK(call) test_expect_status(call, MILLRACE_OK, NULL, #call, __FILE__, __LINE__)
+
+/* The call returns `status`, and the last error contains `text` (unless that is NULL). */
+#define FAILS(call, status, text) test_expect_status(call, status, text, #call, __FILE__, __LINE__)
+
+/* Ends the test as passed, and says why on standard error: the device lacks what it needs. */
+_Noreturn void test_skip(const char *reason);
+
+#endif
