@@ -1,43 +1,196 @@
+# specs/building.md describes the goals and the options.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-GLSLC ?= glslc
+GLSL ?= 1
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+INCLUDEDIR ?= $(PREFIX)/include
+LIBDIR ?= $(PREFIX)/lib
+OBJCOPY ?= objcopy
+# Debian's own, because its packages of NumPy and the rest serve no other Python on the PATH.
+PYTHON ?= /usr/bin/python3
+# Where tools/setup puts what it takes from conda-forge. Every BUILD folder shares it.
+CONDA_TOOLS ?= build/conda
+SHADERC_PREFIX ?= $(if $(wildcard $(CONDA_TOOLS)/shaderc/bin/glslc),$(CONDA_TOOLS)/shaderc)
+GLSLC ?= $(if $(SHADERC_PREFIX),$(SHADERC_PREFIX)/bin/glslc,glslc)
+RUFF ?= $(firstword $(wildcard $(CONDA_TOOLS)/ruff/bin/ruff) ruff)
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+# Machine code for Hopper, and PTX that the driver compiles for any other card since Turing.
+CUDA_ARCH ?= -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75
+
+.PHONY: all bench demo test run-demo run-tests install lint format clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/libmillrace.so $(BUILD)/libmillrace.a $(BUILD)/millrace
+
+# ---- Goals that install what is missing ----------------------------------------------------------
+# They go on in a second make, which sees the machine as the set-up left it.
+
+SETUP = CC='$(CC)' GLSL='$(GLSL)' GLSLC='$(GLSLC)' PYTHON='$(PYTHON)' CONDA_TOOLS='$(CONDA_TOOLS)' \
+	tools/setup
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+demo test:
+	@$(SETUP) $@
+	@$(MAKE) --no-print-directory $(JOBS) $(if $(filter demo,$@),run-demo,run-tests)
+
+clean:
+	rm -rf $(BUILD)
+
+# ---- What this machine has -----------------------------------------------------------------------
+
+CHOICES := GLSL=$(GLSL) GLSLC=$(GLSLC) SHADERC_PREFIX=$(SHADERC_PREFIX)
+ifneq ($(filter-out demo test clean format,$(or $(MAKECMDGOALS),all)),)
+include $(BUILD)/config.mk
+endif
+ifneq ($(CHOICES),$(CONFIGURED_CHOICES))
+.PHONY: $(if $(MAKE_RESTARTS),,reconfigure)
+$(BUILD)/config.mk: $(if $(MAKE_RESTARTS),,reconfigure)
+endif
+
+$(BUILD)/config.mk: tools/configure
+	@$(SETUP) --check build
+	@mkdir -p $(@D)
+	@CC='$(CC)' tools/configure $(BUILD) $(CHOICES) > $@
+
+# ---- Compiling -----------------------------------------------------------------------------------
 
 PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -fPIC -fvisibility=hidden \
-	-I. -Iruntime -I$(BUILD)/spirv
-SHADERC_LIBS = -Wl,--start-group -l:libshaderc_combined.a -lglslang -lMachineIndependent \
-	-lGenericCodeGen -lOSDependent -lOGLCompiler -lHLSL -lSPIRV -lSPIRV-Tools-opt -lSPIRV-Tools \
-	-Wl,--end-group -lstdc++
-LIBRARY_LIBS = $(SHADERC_LIBS) -luv -ldl -lm -pthread
+	-I. -Iruntime -I$(BUILD)/spirv $(CONFIGURED_DEFINES)
 
-sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
-objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$(1)))
+files = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call files,$(1),*.c))
+embedded = $(patsubst %.comp,$(BUILD)/spirv/%.inc,$(call files,$(1),*.comp))
 LIBRARY_OBJECTS := $(call objects,runtime streams)
 CLI_OBJECTS := $(call objects,tools/cli)
 TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams)
-EMBEDDED := $(patsubst %.comp,$(BUILD)/spirv/%.inc,$(wildcard streams/*.comp))
+BENCH_OBJECTS := $(call objects,bench)
+CUDA_OBJECTS := $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,bench,*.cu))
+
+$(BUILD)/spirv/%.inc: %.comp $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	$(GLSLC) -O --target-env=vulkan1.2 -mfmt=c -MD -MF $@.d $< -o $@
+
+$(BUILD)/objects/%.o: %.c $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/objects/%.cu.o: %.cu
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -O2 $(CUDA_ARCH) -I. -MMD -MP \
+		$(addprefix -Xcompiler=,-fPIC -fvisibility=hidden -Wall -Wextra $(filter -Werror,$(CFLAGS))) \
+		-c $< -o $@
+
+$(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,streams)
+$(BENCH_OBJECTS): | $(call embedded,bench)
+
+-include $(call files,$(BUILD)/objects $(BUILD)/spirv,*.d)
+
+# ---- Linking -------------------------------------------------------------------------------------
+
+version_part = $(shell sed -n 's/^.define MILLRACE_VERSION_$(1) //p' runtime/millrace.h)
+VERSION = $(call version_part,MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+SONAME := libmillrace.so.$(call version_part,MAJOR)
+
+# A shaderc that exists only as shared libraries travels with the library, in the folder BUNDLE.
+# $(1) is the place of that folder when linking, and $(2) when running.
+comma := ,
+bundled_shaderc = $(if $(BUNDLE),$(1)/$(BUNDLE)/$(BUNDLED_SHADERC) -Wl$(comma)-rpath$(comma)$(2)/$(BUNDLE))
+dependencies = $(call bundled_shaderc,$(1),$(2)) $(SYSTEM_SHADERC) -luv -ldl -lm -pthread
+LIBRARY_LIBS = $(call dependencies,$(BUILD),'$$ORIGIN')
+
+# Symbols of static dependencies stay hidden, or they would replace those of another version of the
+# same dependency in the process.
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL,--gc-sections
+link_cli = $(LINK) $(CLI_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN$(1)' \
+	-lcjson -lSPIRV-Tools -lstdc++ -luv -lm
 
 # The tests stand between the library and the Vulkan loader by wrapping dlsym and dlopen.
 TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=dlsym -Xlinker --wrap=dlopen)
 
-all: $(BUILD)/libmillrace.so $(BUILD)/millrace
+$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
+	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,defs $^ $(LIBRARY_LIBS) -o $@
 
-$(BUILD)/spirv/%.inc: %.comp
-	@mkdir -p $(@D)
-	$(GLSLC) -O --target-env=vulkan1.2 -mfmt=c $< -o $@
+$(BUILD)/libmillrace.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
 
-$(BUILD)/objects/%.o: %.c | $(EMBEDDED)
-	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
-
-$(BUILD)/libmillrace.so: $(LIBRARY_OBJECTS)
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL,-z,nodelete,-z,defs $^ $(LIBRARY_LIBS) -o $@
+# One object, so that every symbol but the public ones can be made local to it.
+$(BUILD)/libmillrace.a: $(LIBRARY_OBJECTS)
+	$(LD) -r $^ -o $(BUILD)/objects/millrace.o
+	$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='millrace_*' $(BUILD)/objects/millrace.o
+	$(AR) rcs $@ $(BUILD)/objects/millrace.o
 
 $(BUILD)/millrace: $(CLI_OBJECTS) $(BUILD)/libmillrace.so
-	$(CC) $(CFLAGS) $(LDFLAGS) $(CLI_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN' \
-		-lcjson -lSPIRV-Tools -lstdc++ -luv -lm -o $@
+	$(call link_cli) -o $@
 
 $(BUILD)/millrace-tests: $(TEST_OBJECTS) $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) $(shell pkg-config --libs check) -o $@
+	$(LINK) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) $(shell pkg-config --libs check) -o $@
 
-.SECONDARY:
--include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
+$(BUILD)/millrace-bench: $(BENCH_OBJECTS) $(BUILD)/libmillrace.so
+	$(LINK) $(BENCH_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN' -lcjson -ldl -lm -o $@
+
+$(BUILD)/millrace-bench-cuda.so: $(CUDA_OBJECTS)
+	$(NVCC) -shared $(CUDA_ARCH) $^ -o $@
+
+bench: $(BUILD)/millrace-bench $(if $(NVCC),$(BUILD)/millrace-bench-cuda.so)
+	$(if $(NVCC),,@echo 'No nvcc was found, so the benchmark has no CUDA column.')
+
+# ---- Running -------------------------------------------------------------------------------------
+
+unittest = MILLRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest discover -s $(1)
+
+run-demo: $(BUILD)/millrace
+	$(BUILD)/millrace run specs/examples/heat.json
+
+run-tests: all bench $(BUILD)/millrace-tests
+	$(BUILD)/millrace-tests
+	$(call unittest,tests/tools)
+	$(call unittest,tests/project)
+
+# ---- Installing ----------------------------------------------------------------------------------
+
+# The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
+install: all
+	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(INCLUDEDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	install -m 644 runtime/millrace.h '$(DESTDIR)$(INCLUDEDIR)'
+	install -m 644 $(BUILD)/libmillrace.a '$(DESTDIR)$(LIBDIR)'
+	install -m 644 $(BUILD)/$(SONAME) '$(DESTDIR)$(LIBDIR)/libmillrace.so.$(VERSION)'
+	ln -sf libmillrace.so.$(VERSION) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libmillrace.so'
+	$(if $(BUNDLE),install -D -m 644 -t '$(DESTDIR)$(LIBDIR)/$(BUNDLE)' $(BUILD)/$(BUNDLE)/*)
+	$(call link_cli,/$(shell realpath -ms --relative-to='$(BINDIR)' '$(LIBDIR)')) \
+		-o '$(DESTDIR)$(BINDIR)/millrace'
+	printf '%s\n' 'prefix=$(PREFIX)' \
+		'includedir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(INCLUDEDIR))' \
+		'libdir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))' '' \
+		'Name: Millrace' 'Description: GPU compute runtime with asynchronous launch streams' \
+		'Version: $(VERSION)' 'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lmillrace' \
+		'Libs.private: $(strip $(call dependencies,$${libdir},$${libdir}))' \
+		> '$(DESTDIR)$(LIBDIR)/pkgconfig/millrace.pc'
+	chmod 755 '$(DESTDIR)$(BINDIR)/millrace'
+	chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/millrace.pc'
+	$(if $(DESTDIR),,if [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi)
+
+# ---- Formatting and linting ----------------------------------------------------------------------
+
+FOLDERS = runtime streams kernels tools bench tests specs
+FORMATTED = $(call files,$(FOLDERS),*.[ch]) $(call files,$(FOLDERS),*.cu)
+TYPED_PYTHON = $(call files,$(filter-out tests,$(FOLDERS)),*.py)
+
+# The object stands for the file and all that it includes, so only what changed is checked again.
+$(BUILD)/objects/%.tidy: $(BUILD)/objects/%.o .clang-tidy
+	clang-tidy --quiet $*.c -- $(PROJECT_CFLAGS) $(CPPFLAGS) -fno-caret-diagnostics
+	@touch $@
+
+lint: $(patsubst %.o,%.tidy,$(call objects,$(FOLDERS)))
+	@clang-format --dry-run --Werror $(FORMATTED)
+	$(RUFF) check .
+	$(RUFF) format --check .
+	$(if $(TYPED_PYTHON),mypy $(TYPED_PYTHON))
+	shellcheck .ci/run tools/setup tools/configure
+
+format:
+	@clang-format -i $(FORMATTED)
+	$(RUFF) check --quiet --select I --fix .
+	$(RUFF) format .
