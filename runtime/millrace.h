@@ -80,10 +80,11 @@ typedef struct millrace_graph { uint64_t id; } millrace_graph;
  * A struct that the library fills (..._info) also starts with its size, which the caller sets. */
 #define MILLRACE_DESC(type, ...) (&(type){.struct_size = sizeof(type), __VA_ARGS__})
 
-#define MILLRACE_WHOLE UINT64_MAX      /* as the size of an argument, copy or fill: to the end */
-#define MILLRACE_FOREVER UINT64_MAX    /* as a timeout */
-#define MILLRACE_BINDING_ALIGNMENT 256 /* suits every device; its own is in millrace_adapter_info \
-                                        */
+#define MILLRACE_WHOLE UINT64_MAX   /* as the size of an argument, copy or fill: to the end */
+#define MILLRACE_FOREVER UINT64_MAX /* as a timeout */
+#define MILLRACE_BINDING_ALIGNMENT                                 \
+    256 /* suits every device; its own is in millrace_adapter_info \
+         */
 
 /* ---- Adapters and devices ------------------------------------------------------------------- */
 

@@ -1,0 +1,18 @@
+/* Adapters as plain data: what each offers, their order, and which one a name picks. */
+#ifndef RUNTIME_ADAPTER_H
+#define RUNTIME_ADAPTER_H
+
+#include "millrace.h"
+#include "runtime/feature.h"
+
+typedef struct adapter {
+    millrace_adapter_info info;
+    feature_set features; /* those in use: what the driver offers, less $MILLRACE_DISABLE */
+    void *native;         /* the back end's own */
+} adapter;
+
+/* Finds the adapter that `wanted` names (NULL: $MILLRACE_DEVICE, else the best usable one).
+ * Adapters are listed once and last as long as the process. */
+millrace_status adapter_select(const char *wanted, const adapter **result);
+
+#endif

@@ -1,0 +1,44 @@
+/* Threads come from pthreads, not libuv, which can neither name one nor mask its signals. */
+#include "runtime/process.h"
+
+#include <signal.h>
+#include <string.h>
+#include <uv.h>
+
+atomic_bool process_forked;
+
+static void mark_forked(void)
+{
+    atomic_store(&process_forked, true);
+}
+
+static void register_fork_handler(void)
+{
+    pthread_atfork(NULL, NULL, mark_forked);
+}
+
+void process_watch_forks(void)
+{
+    static uv_once_t once = UV_ONCE_INIT;
+    uv_once(&once, register_fork_handler);
+}
+
+uint64_t process_now(void)
+{
+    return uv_hrtime();
+}
+
+millrace_status process_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
+                                     void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error)
+        return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY, "cannot start thread %s: %s", name,
+                    strerror(error));
+    pthread_setname_np(*thread, name);
+    return MILLRACE_OK;
+}

@@ -1,0 +1,151 @@
+/* The back end: all that the rest of the library knows of Vulkan, as plain functions.
+ *
+ * A function that fails has created nothing and has set the last error to its cause. Statuses are
+ * OUT_OF_MEMORY, DEVICE_LOST, or what its comment names. The `..._destroy` and `..._free` functions
+ * take NULL or zeroed objects, never wait, and leave it to the caller that the device is done with
+ * the object. Everything may be called from any thread; one gpu_commands from one at a time. */
+#ifndef RUNTIME_VULKAN_BACKEND_H
+#define RUNTIME_VULKAN_BACKEND_H
+
+#include "runtime/adapter.h"
+#include "runtime/shader/shader.h"
+
+/* ---- Devices -------------------------------------------------------------------------------- */
+
+typedef struct gpu gpu;
+
+/* Loads Vulkan and lists its adapters in the driver's order, in an array that is never freed.
+ * Returns NO_DEVICE with what to install. After a failure it may be called again. */
+millrace_status gpu_list_adapters(adapter **adapters, uint32_t *count);
+
+typedef struct gpu_options {
+    bool robust;                 /* contain out-of-range accesses, as far as the adapter can */
+    uint32_t first_urgent_queue; /* queues from this one on get the high priority */
+} gpu_options;
+
+/* Opens all info.queue_count queues of one family, and every feature in the adapter's set. */
+millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result);
+
+/* Waits until the queues are idle or the device is lost. */
+void gpu_drain(gpu *device);
+void gpu_close(gpu *device);
+
+/* ---- Memory --------------------------------------------------------------------------------- */
+
+typedef enum gpu_memory_kind {
+    GPU_MEMORY_DEVICE,
+    GPU_MEMORY_UPLOAD,   /* mapped and coherent; system memory where there is a choice */
+    GPU_MEMORY_READBACK, /* mapped and coherent; cached where that can be had too */
+    GPU_MEMORY_DOWNLOAD, /* mapped; cached even at the price of gpu_block_invalidate */
+    GPU_MEMORY_KIND_COUNT
+} gpu_memory_kind;
+
+typedef struct gpu_block {
+    uint64_t native;
+    unsigned char *mapped; /* NULL for GPU_MEMORY_DEVICE */
+    uint64_t size;
+    bool coherent;
+} gpu_block;
+
+typedef struct gpu_buffer {
+    uint64_t native;
+    uint64_t address; /* 0 without bufferDeviceAddress */
+} gpu_buffer;
+
+/* What the offsets and sizes below are multiples of: a power of two, at least 256, that suits
+ * buffer memory, every kind of binding and non-coherent atoms. */
+uint64_t gpu_memory_alignment(const gpu *device);
+
+millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t size,
+                                   gpu_block *block);
+void gpu_block_free(gpu *device, gpu_block *block);
+
+/* Makes the device's completed writes to these bytes visible to the host. Any offset and size. */
+millrace_status gpu_block_invalidate(gpu *device, const gpu_block *block, uint64_t offset,
+                                     uint64_t size);
+
+/* The buffer serves every use: storage, uniform, texel, indirect, transfer, device address. */
+millrace_status gpu_buffer_create(gpu *device, const gpu_block *block, uint64_t offset,
+                                  uint64_t size, gpu_buffer *buffer);
+void gpu_buffer_destroy(gpu *device, gpu_buffer *buffer);
+
+/* ---- Pipelines ------------------------------------------------------------------------------ */
+
+typedef struct gpu_pipeline gpu_pipeline;
+
+/* One for each of a kernel's arguments; those of unused resources are not read. */
+typedef struct gpu_descriptor {
+    uint64_t buffer; /* gpu_buffer.native */
+    uint64_t offset;
+    uint64_t size;
+} gpu_descriptor;
+
+/* Checks the shader against the device first: returns UNSUPPORTED with the name of a missing
+ * feature, OUT_OF_RANGE with the value and the limit, or COMPILE if the driver refuses it.
+ * Messages do not name the kernel; the caller does. `label` is for debuggers. */
+millrace_status gpu_pipeline_create(gpu *device, const shader *code, const char *label,
+                                    gpu_pipeline **result);
+void gpu_pipeline_destroy(gpu *device, gpu_pipeline *pipeline);
+
+/* ---- Commands ------------------------------------------------------------------------------- */
+
+/* A command buffer with its pool, its fence and its descriptor pools. */
+typedef struct gpu_commands gpu_commands;
+
+millrace_status gpu_commands_create(gpu *device, gpu_commands **result);
+void gpu_commands_destroy(gpu_commands *commands);
+
+/* Forgets what was recorded, in any state, and starts anew. If it was submitted, the caller has
+ * seen its timeline value; this waits for the fence, which follows at once. Keeps its memory. */
+millrace_status gpu_commands_begin(gpu_commands *commands);
+
+/* The recording functions cannot fail: gpu_submit returns the first failure since the begin. */
+
+/* `push` has the reflection's push_size bytes, which need not be a multiple of 4. */
+void gpu_dispatch(gpu_commands *commands, const gpu_pipeline *pipeline,
+                  const gpu_descriptor *descriptors, const void *push, millrace_grid groups);
+
+/* Copies from.size bytes, at any alignment. */
+void gpu_copy(gpu_commands *commands, gpu_descriptor to, gpu_descriptor from);
+
+/* The offset and size are multiples of 4. */
+void gpu_fill(gpu_commands *commands, gpu_descriptor to, uint32_t word);
+
+enum {
+    GPU_BARRIER_HOST = 1 << 0,    /* to the host's reads and writes too */
+    GPU_BARRIER_INDIRECT = 1 << 1 /* to indirect grids too, which doubles a barrier's cost */
+};
+
+/* Orders the queue's earlier compute and transfer work before its later such work, and makes the
+ * writes visible to it. */
+void gpu_barrier(gpu_commands *commands, unsigned flags);
+
+/* ---- Submission ----------------------------------------------------------------------------- */
+
+typedef struct gpu_timeline {
+    uint64_t native;
+} gpu_timeline;
+
+typedef struct gpu_point {
+    gpu_timeline timeline;
+    uint64_t value;
+} gpu_point;
+
+enum {
+    GPU_MOST_WAITS = 16
+};
+
+millrace_status gpu_timeline_create(gpu *device, gpu_timeline *timeline); /* at 0 */
+void gpu_timeline_destroy(gpu *device, gpu_timeline *timeline);
+millrace_status gpu_timeline_read(gpu *device, gpu_timeline timeline, uint64_t *value);
+
+/* Sleeps. Returns NOT_READY, and leaves the last error alone, if time ran out. */
+millrace_status gpu_timeline_wait(gpu *device, gpu_point point, uint64_t timeout_ns);
+
+/* Ends the commands and submits them under the queue's lock. They start after `waits`, and signal
+ * `done` and their fence. The last error of a failure is the bare reason: "out of device memory".
+ */
+millrace_status gpu_submit(gpu_commands *commands, uint32_t queue, const gpu_point *waits,
+                           uint32_t wait_count, gpu_point done);
+
+#endif
