@@ -127,11 +127,12 @@ $(BUILD)/millrace: $(CLI_OBJECTS) $(BUILD)/libmillrace.so
 $(BUILD)/millrace-tests: $(TEST_OBJECTS) $(LIBRARY_OBJECTS)
 	$(LINK) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) $(shell pkg-config --libs check) -o $@
 
+# The program exports its malloc, and the functions that its CUDA module calls.
 $(BUILD)/millrace-bench: $(BENCH_OBJECTS) $(BUILD)/libmillrace.so
-	$(LINK) $(BENCH_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN' -lcjson -ldl -lm -o $@
+	$(LINK) -rdynamic $(BENCH_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN' -lcjson -ldl -lm -o $@
 
 $(BUILD)/millrace-bench-cuda.so: $(CUDA_OBJECTS)
-	$(NVCC) -shared $(CUDA_ARCH) $^ -o $@
+	$(NVCC) -shared -cudart static $(CUDA_ARCH) $^ -o $@
 
 bench: $(BUILD)/millrace-bench $(if $(NVCC),$(BUILD)/millrace-bench-cuda.so)
 	$(if $(NVCC),,@echo 'No nvcc was found, so the benchmark has no CUDA column.')

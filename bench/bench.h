@@ -1,0 +1,90 @@
+/* What a row of the benchmark is. A file adds rows with BENCH_ROWS; no other file has to change. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "runtime/millrace.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Marks the functions that the program and its CUDA module take from each other. */
+#define BENCH_SHARED __attribute__((visibility("default")))
+
+typedef enum bench_contestant {
+    BENCH_MILLRACE,
+    BENCH_VULKAN,
+    BENCH_CUDA,
+    BENCH_CONTESTANTS
+} bench_contestant;
+
+typedef struct bench_context {
+    bool quick; /* small counts: enough to check results, too few to time */
+    millrace_device device;
+    struct vulkan_peer *vulkan;
+} bench_context;
+
+/* Does a row's work once, checks the results with bench_check, and returns the figure. */
+typedef double bench_function(const bench_context *context, const void *parameters);
+
+typedef enum bench_bound {
+    BENCH_NO_TARGET,
+    BENCH_AT_MOST,
+    BENCH_AT_LEAST
+} bench_bound;
+
+/* Bounds Millrace's figure divided by the peer's; with no peer, the figure itself. */
+typedef struct bench_target {
+    bench_bound bound;
+    double limit;
+    bench_contestant peer;
+} bench_target;
+
+enum {
+    BENCH_MAX_TARGETS = 3,
+    BENCH_MAX_REPEATS = 15
+};
+
+typedef struct bench_row {
+    const char *name;
+    const char *unit;
+    const char *method;
+    const void *parameters;
+    /* Each is NULL where that contestant has no part in the row. */
+    bench_function *millrace;
+    bench_function *vulkan;
+    const char *cuda; /* the name of a bench_function in the CUDA module */
+    unsigned repeats; /* 0: the default */
+    bench_target targets[BENCH_MAX_TARGETS];
+} bench_row;
+
+void bench_add_rows(const bench_row *rows, size_t count);
+
+#define BENCH_ROWS(rows)                                      \
+    __attribute__((constructor)) static void add_##rows(void) \
+    {                                                         \
+        bench_add_rows(rows, sizeof(rows) / sizeof *(rows));  \
+    }
+
+/* Ends the program with a message that names the row and the contestant at work. */
+BENCH_SHARED __attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format,
+                                                                             ...);
+
+/* Fails unless the words are equal. A run that has checked nothing fails too. */
+BENCH_SHARED void bench_check(const uint32_t *actual, const uint32_t *expected, size_t count);
+
+/* Returns zeroed memory, or fails. */
+BENCH_SHARED void *bench_allocate(size_t count, size_t size);
+
+/* Fails with the library's message unless `status` is MILLRACE_OK. */
+static inline void bench_require(millrace_status status)
+{
+    if (status != MILLRACE_OK)
+        bench_fail("%s", millrace_last_error());
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

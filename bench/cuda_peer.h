@@ -1,0 +1,16 @@
+/* What the files of the CUDA module share. */
+#ifndef BENCH_CUDA_PEER_H
+#define BENCH_CUDA_PEER_H
+
+#include "bench/bench.h"
+
+#include <cuda_runtime.h>
+
+#define CUDA_REQUIRE(call)                                          \
+    do {                                                            \
+        cudaError_t error = (call);                                 \
+        if (error != cudaSuccess)                                   \
+            bench_fail("%s: %s", #call, cudaGetErrorString(error)); \
+    } while (0)
+
+#endif

@@ -1,0 +1,63 @@
+/* The rows that time launches. */
+#include "bench/launch/job.h"
+
+#define EVERY_CONTESTANT \
+    .millrace = launch_on_millrace, .vulkan = launch_on_vulkan, .cuda = LAUNCH_ON_CUDA
+#define FOUR_CHAINS                                                            \
+    .count = 64, .quick_count = 16, .cells = 4, .streams = 4, .rounds = 20000, \
+    .figure = LAUNCH_OVER_ONE_STREAM
+
+static const bench_row cost_rows[] = {
+    {.name = "dependent",
+     .unit = "us/launch",
+     .method = "16,384 launches on one stream, each on the result of the one before, then a wait",
+     .parameters = LAUNCH_JOB(.count = 16384, .quick_count = 300),
+     EVERY_CONTESTANT,
+     .targets = {{BENCH_AT_MOST, 1.10, BENCH_VULKAN}, {BENCH_AT_MOST, 0.75, BENCH_CUDA}}},
+    {.name = "dependent-batch-1",
+     .unit = "us/launch",
+     .method = "1,024 dependent launches in plain Vulkan, 1 to a submission",
+     .parameters = LAUNCH_JOB(.count = 1024, .quick_count = 16, .vulkan.batch = 1),
+     .vulkan = launch_on_vulkan},
+    {.name = "dependent-batch-16",
+     .unit = "us/launch",
+     .method = "4,096 dependent launches in plain Vulkan, 16 to a submission",
+     .parameters = LAUNCH_JOB(.count = 4096, .quick_count = 40, .vulkan.batch = 16),
+     .vulkan = launch_on_vulkan},
+    {.name = "dependent-batch-64",
+     .unit = "us/launch",
+     .method = "4,096 dependent launches in plain Vulkan, 64 to a submission",
+     .parameters = LAUNCH_JOB(.count = 4096, .quick_count = 80, .vulkan.batch = 64),
+     .vulkan = launch_on_vulkan},
+    {.name = "independent",
+     .unit = "us/launch",
+     .method = "16,384 launches on one stream, in turn on 1,024 ranges of a buffer, then a wait",
+     .parameters = LAUNCH_JOB(.count = 16384, .quick_count = 300, .cells = 1024),
+     EVERY_CONTESTANT,
+     .targets = {{BENCH_AT_MOST, 0.40, BENCH_CUDA}}},
+    {.name = "launch-and-wait",
+     .unit = "us/launch",
+     .method = "500 launches with a wait after each; plain Vulkan polls its fence",
+     .parameters = LAUNCH_JOB(.count = 500, .quick_count = 8, .wait_for_each = true),
+     EVERY_CONTESTANT,
+     .targets = {{BENCH_AT_MOST, 1.15, BENCH_VULKAN}}},
+    {.name = "launch-and-wait-asleep",
+     .unit = "us/launch",
+     .method = "250 launches in plain Vulkan with vkWaitForFences after each",
+     .parameters = LAUNCH_JOB(.count = 250, .quick_count = 8, .wait_for_each = true,
+                              .vulkan.wait_asleep = true),
+     .vulkan = launch_on_vulkan},
+    {.name = "four-streams",
+     .unit = "x one stream",
+     .method = "the time of 4 chains of 16 long kernels on 4 streams, over the time of 1 chain",
+     .parameters = LAUNCH_JOB(FOUR_CHAINS),
+     EVERY_CONTESTANT,
+     .targets = {{.bound = BENCH_AT_MOST, .limit = 1.25}}},
+    {.name = "four-streams-one-queue",
+     .unit = "x one stream",
+     .method = "the same 4 chains in plain Vulkan, all submitted to one queue",
+     .parameters = LAUNCH_JOB(FOUR_CHAINS, .vulkan.one_queue = true),
+     .vulkan = launch_on_vulkan},
+};
+
+BENCH_ROWS(cost_rows)

@@ -1,0 +1,84 @@
+/* A launch job in plain Vulkan, with each barrier placed from knowledge of the whole job. */
+#include "bench/launch/job.h"
+#include "bench/vulkan_peer.h"
+
+#include <stdlib.h>
+
+_Static_assert((int)LAUNCH_MAX_STREAMS <= (int)VULKAN_LANES, "each stream needs a lane");
+
+typedef struct job_state {
+    vulkan_peer *peer;
+    vulkan_kernel kernel;
+    vulkan_buffer buffer;
+} job_state;
+
+static void *open_job(const bench_context *context, const launch_job *job, const uint32_t *words)
+{
+    job_state *state = bench_allocate(1, sizeof *state);
+    state->peer = context->vulkan;
+    state->kernel =
+        vulkan_kernel_create(state->peer, launch_spirv, launch_spirv_size, 1, sizeof(launch_push));
+    state->buffer = vulkan_buffer_create(state->peer, launch_buffer_size(job),
+                                         VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    vulkan_buffer_write(state->peer, state->buffer, words, launch_buffer_size(job));
+    return state;
+}
+
+/* Records one stream's launches from `first` up to `end`. */
+static void record_batch(const job_state *state, const launch_job *job, VkCommandBuffer commands,
+                         uint32_t first, uint32_t end)
+{
+    const vulkan_kernel *kernel = &state->kernel;
+    VkDescriptorBufferInfo cell = {.buffer = state->buffer.handle, .range = LAUNCH_CELL_SIZE};
+    uint32_t first_since_barrier = first;
+
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
+    for (uint32_t launch = first; launch < end; launch += job->streams) {
+        if (launch - first_since_barrier == job->cells) {
+            vulkan_kernel_barrier(commands);
+            first_since_barrier = launch;
+        }
+        launch_push push = launch_push_of(job, launch);
+        cell.offset = (VkDeviceSize)(launch % job->cells) * LAUNCH_CELL_SIZE;
+        vkCmdPushDescriptorSetWithTemplateKHR(commands, kernel->arguments, kernel->layout, 0,
+                                              &cell);
+        vkCmdPushConstants(commands, kernel->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof push,
+                           &push);
+        vkCmdDispatch(commands, 1, 1, 1);
+    }
+    /* Submission order alone does not put the next batch after this one. */
+    vulkan_kernel_barrier(commands);
+}
+
+static void run_job(void *opaque, const launch_job *job, uint32_t count)
+{
+    const job_state *state = opaque;
+    vulkan_lane *lanes = state->peer->lanes;
+    uint32_t stride = job->streams * (job->wait_for_each ? 1 : job->vulkan.batch);
+    for (uint32_t first = 0; first < count; first += stride) {
+        uint32_t end = count - first < stride ? count : first + stride;
+        for (uint32_t i = 0; i < job->streams; i++) {
+            record_batch(state, job, vulkan_lane_begin(&lanes[i]), first + i, end);
+            vulkan_lane_submit(&lanes[i], lanes[job->vulkan.one_queue ? 0 : i].queue);
+            if (job->wait_for_each)
+                vulkan_lane_wait(&lanes[i], job->vulkan.wait_asleep);
+        }
+    }
+    for (uint32_t i = 0; i < job->streams; i++)
+        vulkan_lane_wait(&lanes[i], job->vulkan.wait_asleep);
+}
+
+static void close_job(void *opaque, const launch_job *job, uint32_t *words)
+{
+    job_state *state = opaque;
+    vulkan_buffer_read(state->peer, state->buffer, words, launch_buffer_size(job));
+    vulkan_buffer_destroy(state->peer, state->buffer);
+    vulkan_kernel_destroy(state->peer, state->kernel);
+    free(state);
+}
+
+double launch_on_vulkan(const bench_context *context, const void *parameters)
+{
+    static const launch_contestant contestant = {open_job, run_job, close_job};
+    return launch_measure(context, parameters, &contestant);
+}

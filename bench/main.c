@@ -1,0 +1,159 @@
+/* millrace-bench: which rows run, and with which contestants. */
+#include "bench/cuda_module.h"
+#include "bench/report.h"
+#include "bench/vulkan_peer.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const bench_row **all_rows;
+static size_t row_count;
+
+typedef struct options {
+    bool json;
+    bool quick;
+    const char *adapter;
+    char **filters; /* ends with NULL */
+} options;
+
+void bench_add_rows(const bench_row *rows, size_t count)
+{
+    const bench_row **grown = realloc(all_rows, (row_count + count) * sizeof *grown);
+    if (!grown)
+        bench_fail("out of memory for the list of rows");
+    all_rows = grown;
+    for (size_t i = 0; i < count; i++)
+        all_rows[row_count++] = &rows[i];
+}
+
+static void print_help(void)
+{
+    puts("Usage: millrace-bench [--json] [--quick] [--device ADAPTER] [ROW...]\n"
+         "Measures Millrace beside plain Vulkan and CUDA, and checks every result.\n\n"
+         "  --json            print JSON in place of the table\n"
+         "  --quick           use small counts, to check results on a slow device\n"
+         "  --device ADAPTER  an index or part of a name (default: $MILLRACE_DEVICE, or the best)\n"
+         "  ROW               run only the rows whose names contain this\n\n"
+         "Rows:");
+    for (size_t i = 0; i < row_count; i++)
+        printf("  %-24s %s\n", all_rows[i]->name, all_rows[i]->method);
+}
+
+static __attribute__((noreturn)) void exit_for_usage(void)
+{
+    fputs("millrace-bench --help lists the options and the rows.\n", stderr);
+    exit(EXIT_USAGE);
+}
+
+static void require_matching_row(const char *filter)
+{
+    for (size_t i = 0; i < row_count; i++)
+        if (strstr(all_rows[i]->name, filter))
+            return;
+    fprintf(stderr, "millrace-bench: no row's name contains \"%s\"\n", filter);
+    exit_for_usage();
+}
+
+static options parse_options(int argc, char **argv)
+{
+    static const struct option known[] = {{"json", no_argument, NULL, 'j'},
+                                          {"quick", no_argument, NULL, 'q'},
+                                          {"device", required_argument, NULL, 'd'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    options chosen = {0};
+    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        switch (option) {
+        case 'j':
+            chosen.json = true;
+            break;
+        case 'q':
+            chosen.quick = true;
+            break;
+        case 'd':
+            chosen.adapter = optarg;
+            break;
+        case 'h':
+            print_help();
+            exit(EXIT_SUCCESS);
+        default:
+            exit_for_usage();
+        }
+    }
+    chosen.filters = argv + optind;
+    for (char **filter = chosen.filters; *filter; filter++)
+        require_matching_row(*filter);
+    return chosen;
+}
+
+static bool is_selected(const bench_row *row, char **filters)
+{
+    for (char **filter = filters; *filter; filter++)
+        if (strstr(row->name, *filter))
+            return true;
+    return !*filters;
+}
+
+/* Rows without a peer run before any peer is opened, so that what they say of the whole process
+ * holds for a program that uses Millrace alone. */
+static void measure_rows(bench_context *context, report *run, bool with_peers)
+{
+    cuda_module *cuda = NULL;
+    for (size_t i = 0; i < run->result_count; i++) {
+        const bench_row *row = run->results[i].row;
+        if ((row->vulkan || row->cuda) != with_peers)
+            continue;
+        if (row->vulkan && !context->vulkan && !run->absent[BENCH_VULKAN])
+            context->vulkan = vulkan_peer_open(&run->adapter, &run->absent[BENCH_VULKAN]);
+        if (row->cuda && !cuda && !run->absent[BENCH_CUDA])
+            cuda = cuda_module_open(&run->adapter, &run->absent[BENCH_CUDA]);
+
+        bench_function *functions[BENCH_CONTESTANTS] = {
+            [BENCH_MILLRACE] = row->millrace,
+            [BENCH_VULKAN] = context->vulkan ? row->vulkan : NULL,
+            [BENCH_CUDA] = cuda && row->cuda ? cuda_module_function(cuda, row->cuda) : NULL};
+        measure_row(context, functions, &run->results[i]);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    options chosen = parse_options(argc, argv);
+    bench_context context = {.quick = chosen.quick};
+    report run = {.adapter.struct_size = sizeof run.adapter,
+                  .quick = chosen.quick,
+                  .results = bench_allocate(row_count, sizeof *run.results)};
+    for (size_t i = 0; i < row_count; i++)
+        if (is_selected(all_rows[i], chosen.filters))
+            run.results[run.result_count++].row = all_rows[i];
+
+    bench_require(millrace_device_open(
+        MILLRACE_DESC(millrace_device_desc, .adapter = chosen.adapter), &context.device));
+    bench_require(millrace_device_describe(context.device, &run.adapter));
+    if (run.adapter.kind == MILLRACE_ADAPTER_CPU && !chosen.quick)
+        fprintf(stderr,
+                "millrace-bench: %s is a CPU, where a full run takes minutes; try --quick\n",
+                run.adapter.name);
+
+    measure_rows(&context, &run, false);
+    measure_rows(&context, &run, true);
+    if (chosen.json)
+        report_print_json(&run);
+    else
+        report_print_table(&run);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        bench_fail("cannot write the report: %s", strerror(errno));
+
+    if (context.vulkan)
+        vulkan_peer_close(context.vulkan);
+    bench_require(millrace_device_close(context.device));
+    free(run.results);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,84 @@
+/* Plain Vulkan as an expert would write it for one known job: no tracking, locks or checks. */
+#ifndef BENCH_VULKAN_PEER_H
+#define BENCH_VULKAN_PEER_H
+
+#include "bench/bench.h"
+
+#include <volk.h>
+
+#define VULKAN_REQUIRE(call)                                           \
+    do {                                                               \
+        VkResult result = (call);                                      \
+        if (result != VK_SUCCESS)                                      \
+            bench_fail("%s returned VkResult %d", #call, (int)result); \
+    } while (0)
+
+enum {
+    VULKAN_LANES = 4,
+    VULKAN_MAX_BINDINGS = 8,
+    VULKAN_STAGING_SIZE = 1 << 20
+};
+
+typedef struct vulkan_slot {
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkFence fence;
+    bool in_flight;
+} vulkan_slot;
+
+/* The counterpart of a stream: one slot records while the other runs. */
+typedef struct vulkan_lane {
+    VkDevice device;
+    VkQueue queue;
+    vulkan_slot slots[2];
+    unsigned next;
+} vulkan_lane;
+
+typedef struct vulkan_buffer {
+    VkBuffer handle;
+    VkDeviceMemory memory;
+    void *mapped; /* NULL unless it was made host-visible */
+} vulkan_buffer;
+
+typedef struct vulkan_kernel {
+    VkDescriptorSetLayout set_layout;
+    VkPipelineLayout layout;
+    VkPipeline pipeline;
+    VkDescriptorUpdateTemplate arguments; /* pushes an array of VkDescriptorBufferInfo */
+} vulkan_kernel;
+
+typedef struct vulkan_peer {
+    VkInstance instance;
+    VkPhysicalDevice adapter;
+    VkDevice device;
+    vulkan_lane lanes[VULKAN_LANES]; /* each on a queue of its own, where there are enough */
+    vulkan_buffer staging;
+} vulkan_peer;
+
+/* Returns NULL, with the reason in `absent`, if the peer cannot run on that adapter. */
+vulkan_peer *vulkan_peer_open(const millrace_adapter_info *adapter, const char **absent);
+void vulkan_peer_close(vulkan_peer *peer);
+
+void vulkan_lane_init(vulkan_lane *lane, VkDevice device, uint32_t family, uint32_t queue);
+void vulkan_lane_finish(vulkan_lane *lane);
+/* Waits until the next slot is free, and starts recording in it. */
+VkCommandBuffer vulkan_lane_begin(vulkan_lane *lane);
+void vulkan_lane_submit(vulkan_lane *lane, VkQueue queue);
+/* Waits for all of the lane's work: by polling, or asleep in vkWaitForFences. */
+void vulkan_lane_wait(vulkan_lane *lane, bool asleep);
+
+/* Orders later kernels after earlier ones, and nothing else. */
+void vulkan_kernel_barrier(VkCommandBuffer commands);
+
+vulkan_buffer vulkan_buffer_create(vulkan_peer *peer, size_t size, VkMemoryPropertyFlags kind);
+void vulkan_buffer_destroy(vulkan_peer *peer, vulkan_buffer buffer);
+/* For setting up and checking, on an idle device: these two are not tuned. */
+void vulkan_buffer_write(vulkan_peer *peer, vulkan_buffer buffer, const void *data, size_t size);
+void vulkan_buffer_read(vulkan_peer *peer, vulkan_buffer buffer, void *data, size_t size);
+
+/* The kernel takes storage buffers at bindings 0 to `binding_count` - 1, and a push block. */
+vulkan_kernel vulkan_kernel_create(vulkan_peer *peer, const uint32_t *spirv, size_t spirv_size,
+                                   uint32_t binding_count, uint32_t push_size);
+void vulkan_kernel_destroy(vulkan_peer *peer, vulkan_kernel kernel);
+
+#endif
