@@ -30,14 +30,12 @@ static void record_batch(const job_state *state, const launch_job *job, VkComman
 {
     const vulkan_kernel *kernel = &state->kernel;
     VkDescriptorBufferInfo cell = {.buffer = state->buffer.handle, .range = LAUNCH_CELL_SIZE};
-    uint32_t first_since_barrier = first;
 
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
     for (uint32_t launch = first; launch < end; launch += job->streams) {
-        if (launch - first_since_barrier == job->cells) {
+        bool cells_repeat = launch != first && (launch - first) % job->cells == 0;
+        if (cells_repeat)
             vulkan_kernel_barrier(commands);
-            first_since_barrier = launch;
-        }
         launch_push push = launch_push_of(job, launch);
         cell.offset = (VkDeviceSize)(launch % job->cells) * LAUNCH_CELL_SIZE;
         vkCmdPushDescriptorSetWithTemplateKHR(commands, kernel->arguments, kernel->layout, 0,

@@ -1,0 +1,51 @@
+"""What a program that includes the header and links the library gets, and does not get."""
+
+import re
+import unittest
+
+from project import BUILD, ROOT, output_of, scratch_folder
+
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only", f"-I{ROOT}/runtime"]
+
+
+def declared_functions():
+    text = "".join(path.read_text() for path in ROOT.glob("*/millrace*.h"))
+    return set(re.findall(r"^MILLRACE_(?:API|CHECKED)\b[^;(]*\b(millrace_\w+)\(", text, re.M))
+
+
+def visible_symbols(*arguments):
+    lines = output_of("nm", "--defined-only", "--extern-only", *arguments).splitlines()
+    return {fields[2] for fields in map(str.split, lines) if len(fields) == 3}
+
+
+class Interface(unittest.TestCase):
+    def test_the_shared_library_shows_the_public_functions_and_nothing_else(self):
+        self.assertEqual(visible_symbols("-D", BUILD / "libmillrace.so"), declared_functions())
+
+    def test_the_static_library_shows_the_public_functions_and_nothing_else(self):
+        self.assertEqual(visible_symbols(BUILD / "libmillrace.a"), declared_functions())
+
+    def test_the_shared_library_loads_without_a_vulkan_loader(self):
+        needed = re.findall(r"NEEDED\s+(\S+)", output_of("objdump", "-p", BUILD / "libmillrace.so"))
+        self.assertIn("libc.so.6", needed)
+        self.assertEqual([name for name in needed if "vulkan" in name], [])
+
+    def compile(self, compiler, standard, name, description):
+        source = scratch_folder(self.addCleanup) / name
+        source.write_text(
+            "#include <millrace.h>\n#include <millrace.h>\n"
+            "int main(void) {\n"
+            f"    millrace_device device; {description};\n"
+            "    return millrace_device_open(&desc, &device) != MILLRACE_OK;\n"
+            "}\n"
+        )
+        self.assertEqual(output_of(compiler, f"-std={standard}", *STRICT, source), "")
+
+    def test_the_header_compiles_alone_as_c11(self):
+        description = "millrace_device_desc desc = *MILLRACE_DESC(millrace_device_desc, .flags = 0)"
+        self.compile("cc", "c11", "user.c", description)
+
+    def test_the_header_compiles_alone_as_cpp17(self):
+        self.compile(
+            "c++", "c++17", "user.cpp", "auto desc = millrace_desc<millrace_device_desc>()"
+        )

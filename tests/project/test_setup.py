@@ -1,0 +1,103 @@
+"""Which goals install packages, and which. The PATH holds only mocks and harmless tools."""
+
+import shutil
+import unittest
+
+from project import ROOT, attempt, scratch_folder
+
+REAL_TOOLS = ["make", "cp", "dirname", "env", "find", "grep", "mkdir", "nproc", "sed", "sort"]
+
+
+class Setup(unittest.TestCase):
+    """Each test starts as root, on a system that lacks glslc and libuv's header."""
+
+    def setUp(self):
+        self.folder = scratch_folder(self.addCleanup)
+        self.commands = self.folder / "commands"
+        self.log = self.folder / "log"
+        self.commands.mkdir()
+        self.log.touch()
+        for name in ["Makefile", "tools/setup", "tools/configure", "runtime/millrace.h"]:
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            shutil.copy(ROOT / name, self.folder / name)
+        for name in REAL_TOOLS:
+            (self.commands / name).symlink_to(shutil.which(name))
+        for name in ["c++", "objcopy", "pkg-config", "python"]:
+            self.mock(name, "")
+        self.mock("id", "echo 0")
+        self.mock("cc", "[ -f installed ] || ! grep -q '<uv.h>'")
+        self.mock("sudo", 'echo "sudo $1" >> log; "$@"')
+        self.mock("micromamba", 'echo "micromamba $*" >> log')
+        install = ": > installed; cp commands/c++ commands/glslc"
+        self.mock("apt-get", f'echo "apt-get $*" >> log; [ "$1" = update ] || {{ {install}; }}')
+
+    def mock(self, name, script):
+        (self.commands / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.commands / name).chmod(0o755)
+
+    def attempt(self, *command):
+        variables = {"PATH": str(self.commands), "PYTHON": "python"}
+        return attempt(*command, cwd=self.folder, env=variables)
+
+    def installed_packages(self):
+        lines = [line.split() for line in self.log.read_text().splitlines()]
+        installs = [words[2:] for words in lines if words[:2] == ["apt-get", "install"]]
+        return [word for words in installs for word in words if not word.startswith("-")]
+
+    def test_other_goals_name_what_is_missing_and_install_nothing(self):
+        for goal in [[], ["bench"], ["install", "DESTDIR=stage"]]:
+            with self.subTest(goal=goal):
+                result = self.attempt("make", *goal)
+                self.assertNotEqual(result.returncode, 0)
+                self.assertIn(": glslc libuv1-dev\n", result.stderr)
+                self.assertIn("tools/setup build", result.stderr)
+                self.assertEqual(self.log.read_text(), "")
+
+    def test_setup_installs_just_what_is_missing_and_says_so(self):
+        result = self.attempt("tools/setup", "build")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("Installing: glslc libuv1-dev\n", result.stdout)
+        self.assertEqual(self.installed_packages(), ["glslc", "libuv1-dev"])
+        self.assertNotIn("sudo", self.log.read_text())
+
+    def test_a_second_setup_installs_nothing(self):
+        self.attempt("tools/setup", "build")
+        self.log.write_text("")
+        self.assertEqual(self.attempt("tools/setup", "build").returncode, 0)
+        self.assertEqual(self.log.read_text(), "")
+
+    def test_a_user_who_is_not_root_installs_with_sudo(self):
+        self.mock("id", "echo 1000")
+        self.assertIn("with sudo", self.attempt("tools/setup", "build").stdout)
+        callers = [line.split()[0] for line in self.log.read_text().splitlines()]
+        self.assertEqual(callers, ["sudo", "apt-get", "sudo", "apt-get"])
+
+    def test_a_user_without_sudo_is_given_the_command_for_root(self):
+        self.mock("id", "echo 1000")
+        (self.commands / "sudo").unlink()
+        result = self.attempt("tools/setup", "build")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("As root: apt-get install glslc libuv1-dev", result.stderr)
+        self.assertEqual(self.log.read_text(), "")
+
+    def test_a_system_without_apt_is_told_what_to_install(self):
+        (self.commands / "apt-get").unlink()
+        result = self.attempt("tools/setup", "build")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(": glslc libuv1-dev\nThere is no apt-get", result.stderr)
+
+    def test_demo_and_test_install_first_and_stop_if_that_fails(self):
+        self.mock("apt-get", 'echo "apt-get $*" >> log; exit 100')
+        for goal in ["demo", "test"]:
+            with self.subTest(goal=goal):
+                self.log.write_text("")
+                self.assertNotEqual(self.attempt("make", goal).returncode, 0)
+                self.assertEqual(self.installed_packages()[:2], ["glslc", "libuv1-dev"])
+                self.assertFalse((self.folder / "build").exists())
+
+    def test_an_old_glslc_is_enough_without_micromamba(self):
+        (self.folder / "installed").touch()
+        (self.commands / "micromamba").unlink()
+        self.mock("glslc", "exit 1")
+        self.assertEqual(self.attempt("tools/setup", "build").returncode, 0)
+        self.assertEqual(self.log.read_text(), "")
