@@ -80,12 +80,12 @@ BENCH_SHARED int posix_memalign(void **memory, size_t alignment, size_t size)
 }
 
 /* glibc's would make the C library the caller of malloc. */
-BENCH_SHARED char *strdup(const char *text)
+BENCH_SHARED char *strdup(const char *s)
 {
     count_allocation(__builtin_return_address(0));
-    size_t size = strlen(text) + 1;
+    size_t size = strlen(s) + 1;
     char *copy = __libc_malloc(size);
-    return copy ? memcpy(copy, text, size) : NULL;
+    return copy ? memcpy(copy, s, size) : NULL;
 }
 
 static int note_own_code(struct dl_phdr_info *library, size_t size, void *unused)
