@@ -15,4 +15,12 @@ typedef struct adapter {
  * Adapters are listed once and last as long as the process. */
 millrace_status adapter_select(const char *wanted, const adapter **result);
 
+/* Puts the best first, keeping the order of equals, and numbers them. */
+void adapter_rank(adapter *adapters, uint32_t count);
+
+/* Picks from ranked adapters by index, or by part of the name or the driver in any case. "" picks
+ * the best. Returns NO_DEVICE with the choices, or with the reason that the match is unusable. */
+millrace_status adapter_match(const adapter *adapters, uint32_t count, const char *wanted,
+                              const adapter **result);
+
 #endif

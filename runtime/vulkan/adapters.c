@@ -1,0 +1,213 @@
+/* Describes each physical device as an adapter. One that is too old is listed with the reason, and
+ * is asked nothing that its version does not have. */
+#include "runtime/vulkan/device.h"
+#include "runtime/vulkan/disable.h"
+#include "runtime/vulkan/instance.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_FAMILIES = 32,
+    /* The largest buffer is a multiple of this, so that rounding it up for alignment keeps it. */
+    LARGEST_ALIGNMENT = 64 * 1024
+};
+
+/* Never closed once it has given adapters. */
+static vulkan_instance instance;
+
+static millrace_adapter_kind kind_of(VkPhysicalDeviceType type)
+{
+    switch (type) {
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+        return MILLRACE_ADAPTER_DISCRETE;
+    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
+        return MILLRACE_ADAPTER_INTEGRATED;
+    case VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU:
+        return MILLRACE_ADAPTER_VIRTUAL;
+    case VK_PHYSICAL_DEVICE_TYPE_CPU:
+        return MILLRACE_ADAPTER_CPU;
+    default:
+        return MILLRACE_ADAPTER_OTHER;
+    }
+}
+
+static void describe_basics(physical_device *physical, millrace_adapter_info *info)
+{
+    const VkPhysicalDeviceProperties *properties = &physical->properties;
+    const VkPhysicalDeviceLimits *limits = &properties->limits;
+    vkGetPhysicalDeviceProperties(physical->native, &physical->properties);
+    vkGetPhysicalDeviceMemoryProperties(physical->native, &physical->memory);
+    snprintf(physical->driver, sizeof physical->driver, "driver version %#x",
+             properties->driverVersion);
+    *info = (millrace_adapter_info){
+        .struct_size = sizeof *info,
+        .name = properties->deviceName,
+        .driver = physical->driver,
+        .features = physical->feature_names,
+        .kind = kind_of(properties->deviceType),
+        .vendor_id = properties->vendorID,
+        .device_id = properties->deviceID,
+        .vulkan_major = VK_API_VERSION_MAJOR(properties->apiVersion),
+        .vulkan_minor = VK_API_VERSION_MINOR(properties->apiVersion),
+        .max_storage_binding = limits->maxStorageBufferRange,
+        .max_uniform_binding = limits->maxUniformBufferRange,
+        .max_shared_memory = limits->maxComputeSharedMemorySize,
+        .binding_alignment = (uint32_t)limits->minStorageBufferOffsetAlignment,
+        .uniform_alignment = (uint32_t)limits->minUniformBufferOffsetAlignment,
+        .max_push_size = limits->maxPushConstantsSize,
+        .max_group_threads = limits->maxComputeWorkGroupInvocations,
+    };
+    memcpy(info->max_groups, limits->maxComputeWorkGroupCount, sizeof info->max_groups);
+    memcpy(info->max_group_size, limits->maxComputeWorkGroupSize, sizeof info->max_group_size);
+
+    memory_choice own = choose_memory(&physical->memory, UINT32_MAX, true, GPU_MEMORY_DEVICE);
+    for (uint32_t i = 0; i < own.count; i++) {
+        uint32_t heap = physical->memory.memoryTypes[own.types[i]].heapIndex;
+        info->memory_size = larger_of(info->memory_size, physical->memory.memoryHeaps[heap].size);
+    }
+}
+
+static void append_if(bool present, VkPhysicalDeviceProperties2 *head, void *properties)
+{
+    if (present) {
+        ((VkBaseOutStructure *)properties)->pNext = head->pNext;
+        head->pNext = properties;
+    }
+}
+
+/* Returns the subgroup operations that compute shaders have. */
+static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
+                                                millrace_adapter_info *info)
+{
+#define PROPERTIES(suffix) {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##suffix}
+    VkPhysicalDeviceProperties2 head = PROPERTIES(PROPERTIES_2);
+    VkPhysicalDeviceVulkan11Properties version11 = PROPERTIES(VULKAN_1_1_PROPERTIES);
+    VkPhysicalDeviceDriverProperties driver = PROPERTIES(DRIVER_PROPERTIES);
+    VkPhysicalDeviceSubgroupSizeControlProperties sizes =
+        PROPERTIES(SUBGROUP_SIZE_CONTROL_PROPERTIES);
+    VkPhysicalDeviceMaintenance4Properties maintenance4 = PROPERTIES(MAINTENANCE_4_PROPERTIES);
+    VkPhysicalDevicePushDescriptorPropertiesKHR push = PROPERTIES(PUSH_DESCRIPTOR_PROPERTIES_KHR);
+#undef PROPERTIES
+    const bool *has = physical->offer.has;
+    append_if(true, &head, &version11);
+    append_if(true, &head, &driver);
+    append_if(has[PART_size_control], &head, &sizes);
+    append_if(has[PART_maintenance4], &head, &maintenance4);
+    append_if(has[PART_push_descriptor], &head, &push);
+    vkGetPhysicalDeviceProperties2(physical->native, &head);
+
+    snprintf(physical->driver, sizeof physical->driver, "%s%s%s", driver.driverName,
+             *driver.driverInfo ? " " : "", driver.driverInfo);
+    physical->max_allocation = version11.maxMemoryAllocationSize;
+    physical->max_push_descriptors = push.maxPushDescriptors;
+    memcpy(info->uuid, version11.deviceUUID, sizeof info->uuid);
+    info->subgroup_size = version11.subgroupSize;
+    info->min_subgroup_size = sizes.minSubgroupSize ? sizes.minSubgroupSize : info->subgroup_size;
+    info->max_subgroup_size = sizes.maxSubgroupSize ? sizes.maxSubgroupSize : info->subgroup_size;
+
+    uint64_t largest = smaller_of(physical->max_allocation, info->memory_size);
+    if (maintenance4.maxBufferSize)
+        largest = smaller_of(largest, maintenance4.maxBufferSize);
+    info->max_buffer_size = largest - largest % LARGEST_ALIGNMENT;
+    return version11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT
+               ? version11.subgroupSupportedOperations
+               : 0;
+}
+
+static void describe_queues(physical_device *physical, adapter *result)
+{
+    VkQueueFamilyProperties families[MOST_FAMILIES];
+    uint32_t count = MOST_FAMILIES;
+    vkGetPhysicalDeviceQueueFamilyProperties(physical->native, &count, families);
+    physical->family = choose_queue_family(families, count);
+    if (physical->family == count) {
+        result->info.unusable = "it has no compute queue";
+        return;
+    }
+    const VkQueueFamilyProperties *family = &families[physical->family];
+    result->info.queue_count = (uint32_t)smaller_of(family->queueCount, MOST_QUEUES);
+    result->features.has[FEATURE_multipleQueues] = family->queueCount > 1;
+    result->features.has[FEATURE_timestamps] = family->timestampValidBits > 0;
+}
+
+static millrace_status describe(VkPhysicalDevice native, const feature_set *disabled,
+                                physical_device *physical, adapter *result)
+{
+    millrace_adapter_info *info = &result->info;
+    result->native = physical;
+    physical->native = native;
+    physical->validating = instance.layer_version != 0;
+    describe_basics(physical, info);
+    uint32_t version = (uint32_t)smaller_of(physical->properties.apiVersion, instance.version);
+    if (version < VK_API_VERSION_1_2) {
+        snprintf(physical->unusable, sizeof physical->unusable,
+                 "its driver has Vulkan %u.%u; update it to one with 1.2 or later",
+                 info->vulkan_major, info->vulkan_minor);
+        info->unusable = physical->unusable;
+        return MILLRACE_OK;
+    }
+
+    TRY(features_query(native, version, instance.layer_version, &physical->offer));
+    result->features = features_offered(&physical->offer, describe_extended(physical, info));
+    describe_queues(physical, result);
+    if (!physical->offer.chain.version12.timelineSemaphore)
+        info->unusable = "its driver lacks timeline semaphores; update it";
+
+    disable_apply(&result->features, disabled);
+    if (!result->features.has[FEATURE_multipleQueues])
+        info->queue_count = (uint32_t)smaller_of(info->queue_count, 1);
+    for (feature which = 0; which < FEATURE_COUNT; which++) {
+        if (result->features.has[which])
+            physical->feature_names[info->feature_count++] = feature_name(which);
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status enumerate(uint32_t *count, VkPhysicalDevice *natives)
+{
+    VkResult result = vkEnumeratePhysicalDevices(instance.native, count, natives);
+    /* The loader's answer when it has drivers, but none of them finds its hardware. */
+    if (result == VK_ERROR_INITIALIZATION_FAILED || (result == VK_SUCCESS && *count == 0))
+        return FAIL_NO_DRIVER();
+    return vulkan_check_listing(result, "list the adapters");
+}
+
+static millrace_status describe_all(const feature_set *disabled, adapter **result,
+                                    uint32_t *result_count)
+{
+    uint32_t count = 0;
+    TRY(enumerate(&count, NULL));
+    VkPhysicalDevice *natives = calloc(count, sizeof *natives);
+    physical_device *physicals = calloc(count, sizeof *physicals);
+    adapter *adapters = calloc(count, sizeof *adapters);
+    millrace_status status = natives && physicals && adapters
+                                 ? enumerate(&count, natives)
+                                 : FAIL_HOST_MEMORY("the list of adapters");
+    for (uint32_t i = 0; status == MILLRACE_OK && i < count; i++)
+        status = describe(natives[i], disabled, &physicals[i], &adapters[i]);
+    free(natives);
+    if (status != MILLRACE_OK) {
+        free(adapters);
+        free(physicals);
+        return status;
+    }
+    *result = adapters;
+    *result_count = count;
+    return MILLRACE_OK;
+}
+
+millrace_status gpu_list_adapters(adapter **adapters, uint32_t *count)
+{
+    feature_set disabled;
+    INVARIANT(!instance.native);
+    TRY(disable_parse(getenv("MILLRACE_DISABLE"), &disabled));
+    vulkan_instance opened;
+    TRY(instance_open(&opened));
+    instance = opened;
+    millrace_status status = describe_all(&disabled, adapters, count);
+    if (status != MILLRACE_OK)
+        instance_close(&instance);
+    return status;
+}

@@ -1,0 +1,88 @@
+/* Vulkan's declarations, with those that old headers lack, and what its results mean to us. */
+#ifndef RUNTIME_VULKAN_API_H
+#define RUNTIME_VULKAN_API_H
+
+#include "runtime/status.h"
+
+#include <volk.h>
+
+#ifndef VK_KHR_cooperative_matrix
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR \
+    ((VkStructureType)1000506000)
+typedef struct VkPhysicalDeviceCooperativeMatrixFeaturesKHR {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 cooperativeMatrix;
+    VkBool32 cooperativeMatrixRobustBufferAccess;
+} VkPhysicalDeviceCooperativeMatrixFeaturesKHR;
+#endif
+
+#ifndef VK_NV_cooperative_matrix2
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV \
+    ((VkStructureType)1000593000)
+typedef struct VkPhysicalDeviceCooperativeMatrix2FeaturesNV {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 cooperativeMatrixWorkgroupScope;
+    VkBool32 cooperativeMatrixFlexibleDimensions;
+    VkBool32 cooperativeMatrixReductions;
+    VkBool32 cooperativeMatrixConversions;
+    VkBool32 cooperativeMatrixPerElementOperations;
+    VkBool32 cooperativeMatrixTensorAddressing;
+    VkBool32 cooperativeMatrixBlockLoads;
+} VkPhysicalDeviceCooperativeMatrix2FeaturesNV;
+#endif
+
+/* Says what a failure means, in a few words: "out of device memory". */
+const char *vulkan_reason(VkResult result);
+
+/* DEVICE_LOST or OUT_OF_MEMORY where the result says so, else `otherwise`. */
+static inline millrace_status vulkan_status(VkResult result, millrace_status otherwise)
+{
+    switch (result) {
+    case VK_ERROR_DEVICE_LOST:
+        return MILLRACE_ERROR_DEVICE_LOST;
+    case VK_ERROR_OUT_OF_HOST_MEMORY:
+    case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+        return MILLRACE_ERROR_OUT_OF_MEMORY;
+    default:
+        return otherwise;
+    }
+}
+
+/* Turns a result into a status, and a failure into the last error: "cannot `action`: reason". */
+static inline millrace_status vulkan_check_as(VkResult result, const char *action,
+                                              millrace_status otherwise)
+{
+    if (result == VK_SUCCESS)
+        return MILLRACE_OK;
+    return FAIL(vulkan_status(result, otherwise), "cannot %s: %s", action, vulkan_reason(result));
+}
+
+/* The same for a call whose other failures all mean that the driver ran out of something. */
+static inline millrace_status vulkan_check(VkResult result, const char *action)
+{
+    return vulkan_check_as(result, action, MILLRACE_ERROR_OUT_OF_MEMORY);
+}
+
+/* The same for a call that lists what Vulkan has. A list that grew between its count and its
+ * reading is still good as far as it goes. */
+static inline millrace_status vulkan_check_listing(VkResult result, const char *action)
+{
+    return vulkan_check_as(result == VK_INCOMPLETE ? VK_SUCCESS : result, action,
+                           MILLRACE_ERROR_NO_DEVICE);
+}
+
+bool vulkan_has_extension(const VkExtensionProperties *offered, uint32_t count, const char *name);
+
+static inline uint64_t smaller_of(uint64_t one, uint64_t other)
+{
+    return one < other ? one : other;
+}
+
+static inline uint64_t larger_of(uint64_t one, uint64_t other)
+{
+    return one > other ? one : other;
+}
+
+#endif

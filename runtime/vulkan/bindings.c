@@ -1,0 +1,137 @@
+/* Whatever sets and bindings a shader declares, the driver sees one set without gaps. So a launch
+ * is one push of descriptors, and no device's limit on sets is ever met. */
+#include "runtime/vulkan/pipeline.h"
+
+#include <spirv/unified1/spirv.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    HEADER_WORDS = 5,
+    ID_BOUND_WORD = 3
+};
+
+const VkDescriptorType descriptor_types[RESOURCE_KIND_COUNT] = {
+    [MILLRACE_RESOURCE_STORAGE_BUFFER] = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+    [MILLRACE_RESOURCE_UNIFORM_BUFFER] = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+    [MILLRACE_RESOURCE_STORAGE_TEXEL_BUFFER] = VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
+    [MILLRACE_RESOURCE_UNIFORM_TEXEL_BUFFER] = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+    [MILLRACE_RESOURCE_STORAGE_IMAGE] = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+    [MILLRACE_RESOURCE_SAMPLED_IMAGE] = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+    [MILLRACE_RESOURCE_SAMPLER] = VK_DESCRIPTOR_TYPE_SAMPLER,
+    [MILLRACE_RESOURCE_IMAGE_AND_SAMPLER] = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+};
+
+descriptor_counts bindings_count(const millrace_reflection *reflection)
+{
+    descriptor_counts counts = {0};
+    for (size_t i = 0; i < reflection->resource_count; i++) {
+        const millrace_resource *resource = reflection->resources[i];
+        if (resource->access) {
+            counts.of_kind[resource->kind] += resource->count;
+            counts.total += resource->count;
+        }
+    }
+    return counts;
+}
+
+typedef struct declared {
+    uint32_t set;
+    bool placed; /* it has a set or a binding */
+} declared;
+
+typedef struct rewrite {
+    const millrace_reflection *reflection;
+    uint32_t *words;
+    size_t word_count;
+    declared *ids;
+    uint32_t *bindings; /* the new one of each resource */
+    uint32_t next_spare;
+} rewrite;
+
+static bool is_decoration(const rewrite *job, const uint32_t *instruction, SpvDecoration which)
+{
+    return instruction[0] == (4u << SpvWordCountShift | SpvOpDecorate) && instruction[2] == which &&
+           instruction[1] < job->words[ID_BOUND_WORD];
+}
+
+static millrace_status move_to_set_zero(rewrite *job)
+{
+    for (size_t at = HEADER_WORDS, length; at < job->word_count; at += length) {
+        uint32_t *instruction = job->words + at;
+        length = instruction[0] >> SpvWordCountShift;
+        if (length == 0 || length > job->word_count - at)
+            return FAIL(MILLRACE_ERROR_COMPILE, "the SPIR-V is damaged at word %zu", at);
+        if (is_decoration(job, instruction, SpvDecorationDescriptorSet)) {
+            job->ids[instruction[1]] = (declared){.set = instruction[3], .placed = true};
+            instruction[3] = 0;
+        } else if (is_decoration(job, instruction, SpvDecorationBinding)) {
+            job->ids[instruction[1]].placed = true;
+        } else if ((instruction[0] & SpvOpCodeMask) == SpvOpGroupDecorate && length > 1 &&
+                   instruction[1] < job->words[ID_BOUND_WORD] && job->ids[instruction[1]].placed) {
+            return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                        "the SPIR-V gives a set or a binding through a decoration group; "
+                        "run it through spirv-opt --flatten-decorations");
+        }
+    }
+    return MILLRACE_OK;
+}
+
+static int compare_places(const void *key, const void *element)
+{
+    const millrace_resource *one = key, *other = *(const millrace_resource *const *)element;
+    if (one->set != other->set)
+        return one->set < other->set ? -1 : 1;
+    return (one->binding > other->binding) - (one->binding < other->binding);
+}
+
+static uint32_t new_binding(rewrite *job, uint32_t set, uint32_t binding)
+{
+    const millrace_resource *const *all = job->reflection->resources, *const *found = NULL;
+    if (job->reflection->resource_count > 0)
+        found = bsearch(&(millrace_resource){.set = set, .binding = binding}, all,
+                        job->reflection->resource_count, sizeof *all, compare_places);
+    return found && (*found)->access ? job->bindings[found - all] : job->next_spare++;
+}
+
+static void renumber(rewrite *job)
+{
+    for (size_t i = 0; i < job->reflection->resource_count; i++) {
+        if (job->reflection->resources[i]->access)
+            job->bindings[i] = job->next_spare++;
+    }
+    for (size_t at = HEADER_WORDS; at < job->word_count;
+         at += job->words[at] >> SpvWordCountShift) {
+        uint32_t *instruction = job->words + at;
+        if (is_decoration(job, instruction, SpvDecorationBinding))
+            instruction[3] = new_binding(job, job->ids[instruction[1]].set, instruction[3]);
+    }
+}
+
+millrace_status bindings_compact(const shader *code, uint32_t **words)
+{
+    INVARIANT(code->word_count >= HEADER_WORDS);
+    rewrite job = {
+        .reflection = &code->reflection,
+        .words = malloc(code->word_count * sizeof *job.words),
+        .word_count = code->word_count,
+        .ids = calloc((size_t)code->words[ID_BOUND_WORD] + 1, sizeof *job.ids),
+        .bindings = calloc(code->reflection.resource_count + 1, sizeof *job.bindings),
+    };
+    millrace_status status;
+    if (job.words && job.ids && job.bindings) {
+        memcpy(job.words, code->words, code->word_count * sizeof *job.words);
+        status = move_to_set_zero(&job);
+    } else {
+        status = FAIL_HOST_MEMORY("a copy of the shader");
+    }
+    if (status == MILLRACE_OK) {
+        renumber(&job);
+        *words = job.words;
+    } else {
+        free(job.words);
+    }
+    free(job.bindings);
+    free(job.ids);
+    return status;
+}

@@ -1,0 +1,78 @@
+/* A fallback may be smaller than the first choice, but never many times slower: running out of
+ * memory is an error that the user sees, and a kernel that crawls is not. */
+#include "runtime/vulkan/choice.h"
+
+enum {
+    LOCAL = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+    VISIBLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT,
+    COHERENT = VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+    CACHED = VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+    /* The other flags mark memory for special uses, which needs features that are not on. */
+    ORDINARY = LOCAL | VISIBLE | COHERENT | CACHED
+};
+
+static const struct wish {
+    VkMemoryPropertyFlags required;
+    VkMemoryPropertyFlags preferred;    /* the values that the flags below should have */
+    VkMemoryPropertyFlags by_weight[3]; /* each outweighs all that follow it */
+    VkMemoryPropertyFlags kept;         /* what a fallback shares with the first choice */
+} wishes[GPU_MEMORY_KIND_COUNT] = {
+    [GPU_MEMORY_DEVICE] = {0, LOCAL, {LOCAL, VISIBLE}, 0},
+    [GPU_MEMORY_UPLOAD] = {VISIBLE | COHERENT, 0, {LOCAL, CACHED}, 0},
+    [GPU_MEMORY_READBACK] = {VISIBLE | COHERENT, CACHED, {CACHED, LOCAL}, CACHED},
+    [GPU_MEMORY_DOWNLOAD] = {VISIBLE, CACHED | COHERENT, {CACHED, LOCAL, COHERENT}, CACHED},
+};
+
+static bool is_better(const VkPhysicalDeviceMemoryProperties *memory, const struct wish *wish,
+                      const VkMemoryType *one, const VkMemoryType *other)
+{
+    for (size_t i = 0; i < COUNT_OF(wish->by_weight); i++) {
+        if ((one->propertyFlags ^ other->propertyFlags) & wish->by_weight[i])
+            return !((one->propertyFlags ^ wish->preferred) & wish->by_weight[i]);
+    }
+    return memory->memoryHeaps[one->heapIndex].size > memory->memoryHeaps[other->heapIndex].size;
+}
+
+memory_choice choose_memory(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
+                            bool discrete, gpu_memory_kind kind)
+{
+    const struct wish *wish = &wishes[kind];
+    const VkMemoryType *types = memory->memoryTypes, *first = NULL;
+    /* Only a discrete GPU has a bus between its own memory and the system's. */
+    VkMemoryPropertyFlags kept = wish->kept | (discrete ? LOCAL : 0);
+    bool heap_taken[VK_MAX_MEMORY_HEAPS] = {0};
+    memory_choice choice = {0};
+    for (;;) {
+        const VkMemoryType *best = NULL;
+        for (uint32_t i = 0; i < memory->memoryTypeCount; i++) {
+            VkMemoryPropertyFlags flags = types[i].propertyFlags;
+            bool suits = (allowed >> i & 1) && !(flags & ~ORDINARY) &&
+                         (flags & wish->required) == wish->required;
+            if (!suits || heap_taken[types[i].heapIndex] ||
+                (first && ((flags ^ first->propertyFlags) & kept)))
+                continue;
+            if (!best || is_better(memory, wish, &types[i], best))
+                best = &types[i];
+        }
+        if (!best)
+            return choice;
+        first = first ? first : best;
+        heap_taken[best->heapIndex] = true;
+        choice.types[choice.count++] = (uint32_t)(best - types);
+    }
+}
+
+/* A graphics family's queues do not overlap, and a submission costs half as much again there. */
+uint32_t choose_queue_family(const VkQueueFamilyProperties *families, uint32_t count)
+{
+    uint32_t chosen = count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!(families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) || families[i].queueCount == 0)
+            continue;
+        if (!(families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT))
+            return i;
+        if (chosen == count)
+            chosen = i;
+    }
+    return chosen;
+}

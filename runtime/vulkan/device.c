@@ -1,0 +1,112 @@
+/* Opening a device. Each has its own table of functions, which goes straight to its driver. */
+#include "runtime/vulkan/device.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+/* Waiting for a queue may itself need memory, which another thread may soon give back. */
+enum {
+    DRAIN_ATTEMPTS = 100,
+    DRAIN_PAUSE_NS = 10 * 1000 * 1000
+};
+
+static VkResult create_device(const adapter *on, const gpu_options *options, VkDevice *native)
+{
+    const physical_device *physical = on->native;
+    feature_set wanted = on->features;
+    if (!options->robust) {
+        wanted.has[FEATURE_robustBufferAccess] = false;
+        wanted.has[FEATURE_robustBufferAccess2] = false;
+        wanted.has[FEATURE_robustImageAccess] = false;
+    }
+    feature_request request;
+    features_request(&physical->offer, &wanted, &request);
+
+    /* A driver need not tell apart any priorities but these two. */
+    float priorities[MOST_QUEUES];
+    for (uint32_t i = 0; i < MOST_QUEUES; i++)
+        priorities[i] = i >= options->first_urgent_queue ? 1.0f : 0.0f;
+    VkDeviceQueueCreateInfo queues = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+        .queueFamilyIndex = physical->family,
+        .queueCount = on->info.queue_count,
+        .pQueuePriorities = priorities,
+    };
+    VkDeviceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .pNext = &request.chain.core,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queues,
+        .enabledExtensionCount = request.extension_count,
+        .ppEnabledExtensionNames = request.extensions,
+    };
+    return vkCreateDevice(physical->native, &info, NULL, native);
+}
+
+millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result)
+{
+    INVARIANT(!on->info.unusable);
+    gpu *device = calloc(1, sizeof *device);
+    if (!device)
+        return FAIL_HOST_MEMORY("a device");
+    device->on = on;
+    device->physical = on->native;
+    VkResult created = create_device(on, options, &device->native);
+    if (created != VK_SUCCESS) {
+        free(device);
+        return FAIL(vulkan_status(created, MILLRACE_ERROR_NO_DEVICE), "cannot open \"%s\" (%s): %s",
+                    on->info.name, on->info.driver, vulkan_reason(created));
+    }
+    volkLoadDeviceTable(&device->vk, device->native);
+    for (uint32_t i = 0; i < on->info.queue_count; i++) {
+        gpu_queue *queue = &device->queues[i];
+        pthread_mutex_init(&queue->lock, NULL);
+        device->vk.vkGetDeviceQueue(device->native, device->physical->family, i, &queue->native);
+    }
+    millrace_status status = memory_prepare(device);
+    if (status == MILLRACE_OK)
+        *result = device;
+    else
+        gpu_close(device);
+    return status;
+}
+
+void gpu_drain(gpu *device)
+{
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++) {
+        gpu_queue *queue = &device->queues[i];
+        for (int attempt = 0; attempt < DRAIN_ATTEMPTS; attempt++) {
+            pthread_mutex_lock(&queue->lock);
+            VkResult result = device->vk.vkQueueWaitIdle(queue->native);
+            pthread_mutex_unlock(&queue->lock);
+            if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)
+                break;
+            nanosleep(&(struct timespec){.tv_nsec = DRAIN_PAUSE_NS}, NULL);
+        }
+    }
+}
+
+void gpu_close(gpu *device)
+{
+    if (!device)
+        return;
+    device->vk.vkDestroyDevice(device->native, NULL);
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
+        pthread_mutex_destroy(&device->queues[i].lock);
+    free(device);
+}
+
+void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name)
+{
+    if (!device->physical->validating || !name || !*name)
+        return;
+    VkDebugUtilsObjectNameInfoEXT info = {
+        .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+        .objectType = type,
+        .objectHandle = native,
+        .pObjectName = name,
+    };
+    VkResult result = vkSetDebugUtilsObjectNameEXT(device->native, &info);
+    if (result != VK_SUCCESS)
+        log_line(LOG_WARN, "cannot name \"%s\" for validation: %s", name, vulkan_reason(result));
+}

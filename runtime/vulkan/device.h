@@ -1,0 +1,60 @@
+/* What the back end's files share of an adapter and of an open device. */
+#ifndef RUNTIME_VULKAN_DEVICE_H
+#define RUNTIME_VULKAN_DEVICE_H
+
+#include "runtime/vulkan/choice.h"
+#include "runtime/vulkan/features.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* The interface carries Vulkan's handles as integers, which on 64-bit hosts are pointers. */
+#define TO_NATIVE(handle) ((uint64_t)(handle))
+#define FROM_NATIVE(type, native) ((type)(native))
+
+enum {
+    MOST_QUEUES = 16,
+    CACHE_LINE = 64
+};
+
+/* An adapter's `native`. It never changes once it is listed. */
+typedef struct physical_device {
+    VkPhysicalDevice native;
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceMemoryProperties memory;
+    feature_offer offer;
+    uint64_t max_allocation;
+    uint32_t max_push_descriptors;
+    uint32_t family;
+    bool validating;
+    /* What the adapter's info points to. */
+    char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
+    char unusable[128];
+    const char *feature_names[FEATURE_COUNT];
+} physical_device;
+
+typedef struct gpu_queue {
+    pthread_mutex_t lock; /* guards the queue; no other lock is taken under it */
+    VkQueue native;
+    char padding[CACHE_LINE]; /* threads on different queues share no cache line */
+} gpu_queue;
+
+/* Only the queues and `allocation_count` change after gpu_open. */
+struct gpu {
+    VkDevice native;
+    struct VolkDeviceTable vk;
+    const adapter *on;
+    const physical_device *physical;
+    uint64_t alignment;
+    memory_choice memory[GPU_MEMORY_KIND_COUNT];
+    atomic_uint allocation_count;
+    gpu_queue queues[MOST_QUEUES];
+};
+
+/* Names an object in validation messages, if validation is on. */
+void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name);
+
+/* Sets the new device's `alignment` and `memory`. */
+millrace_status memory_prepare(gpu *device);
+
+#endif

@@ -1,0 +1,263 @@
+/* One table places every feature, and serves both asking the driver and turning it on. */
+#include "runtime/vulkan/features.h"
+
+#include <stdlib.h>
+
+#define STRUCT(name, suffix) \
+    .offset = offsetof(feature_chain, name), .type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##suffix
+#define CORE_IN(minor) .core_version = VK_API_VERSION_1_##minor
+
+static const struct part {
+    const char *extension;
+    size_t offset;          /* of its struct in a feature_chain */
+    VkStructureType type;   /* 0: it has no struct */
+    uint32_t core_version;  /* 0: it is only an extension */
+    uint32_t first_version; /* of the specification, where a validation layer may be older */
+} parts[PART_COUNT] = {
+    [PART_core] = {STRUCT(core, FEATURES_2), CORE_IN(0)},
+    [PART_version11] = {STRUCT(version11, VULKAN_1_1_FEATURES), CORE_IN(2)},
+    [PART_version12] = {STRUCT(version12, VULKAN_1_2_FEATURES), CORE_IN(2)},
+    [PART_size_control] = {"VK_EXT_subgroup_size_control",
+                           STRUCT(size_control, SUBGROUP_SIZE_CONTROL_FEATURES), CORE_IN(3)},
+    [PART_image_robustness] = {"VK_EXT_image_robustness",
+                               STRUCT(image_robustness, IMAGE_ROBUSTNESS_FEATURES), CORE_IN(3)},
+    [PART_maintenance4] = {"VK_KHR_maintenance4", STRUCT(maintenance4, MAINTENANCE_4_FEATURES),
+                           CORE_IN(3)},
+    [PART_zero_initialize] = {"VK_KHR_zero_initialize_workgroup_memory",
+                              STRUCT(zero_initialize, ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES),
+                              CORE_IN(3)},
+    [PART_dot_product] = {"VK_KHR_shader_integer_dot_product",
+                          STRUCT(dot_product, SHADER_INTEGER_DOT_PRODUCT_FEATURES), CORE_IN(3)},
+    [PART_non_semantic] = {"VK_KHR_shader_non_semantic_info", CORE_IN(3)},
+    [PART_push_descriptor] = {"VK_KHR_push_descriptor"},
+    [PART_memory_budget] = {"VK_EXT_memory_budget"},
+    [PART_host_memory] = {"VK_EXT_external_memory_host"},
+    [PART_portability] = {"VK_KHR_portability_subset"},
+    [PART_robustness2] = {"VK_EXT_robustness2", STRUCT(robustness2, ROBUSTNESS_2_FEATURES_EXT)},
+    [PART_explicit_layout] = {"VK_KHR_workgroup_memory_explicit_layout",
+                              STRUCT(explicit_layout,
+                                     WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR)},
+    [PART_clock] = {"VK_KHR_shader_clock", STRUCT(clock, SHADER_CLOCK_FEATURES_KHR)},
+    [PART_atomic_float] = {"VK_EXT_shader_atomic_float",
+                           STRUCT(atomic_float, SHADER_ATOMIC_FLOAT_FEATURES_EXT)},
+    [PART_atomic_float2] = {"VK_EXT_shader_atomic_float2",
+                            STRUCT(atomic_float2, SHADER_ATOMIC_FLOAT_2_FEATURES_EXT)},
+    [PART_uniform_flow] = {"VK_KHR_shader_subgroup_uniform_control_flow",
+                           STRUCT(uniform_flow, SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR)},
+    [PART_matrix] = {"VK_KHR_cooperative_matrix", STRUCT(matrix, COOPERATIVE_MATRIX_FEATURES_KHR),
+                     .first_version = VK_MAKE_API_VERSION(0, 1, 3, 255)},
+    [PART_matrix2] = {"VK_NV_cooperative_matrix2",
+                      STRUCT(matrix2, COOPERATIVE_MATRIX_2_FEATURES_NV),
+                      .first_version = VK_MAKE_API_VERSION(0, 1, 3, 300)},
+};
+
+#define FLAG(part, member) .offset = offsetof(feature_chain, part.member)
+#define IN(part, name)                                \
+    {                                                 \
+        FEATURE_##name, PART_##part, FLAG(part, name) \
+    }
+#define CORE(name)                                           \
+    {                                                        \
+        FEATURE_##name, PART_core, FLAG(core, features.name) \
+    }
+#define WHOLE(part, name)                        \
+    {                                            \
+        FEATURE_##name, PART_##part, .offset = 0 \
+    }
+#define SUBGROUP(name, bit)                                                     \
+    {                                                                           \
+        FEATURE_##name, PART_core, .subgroups = VK_SUBGROUP_FEATURE_##bit##_BIT \
+    }
+#define MATRIX2(name)                                                                \
+    {                                                                                \
+        FEATURE_cooperativeMatrix2, PART_matrix2, FLAG(matrix2, name), .extra = true \
+    }
+
+static const struct place {
+    feature which;
+    vulkan_part part;
+    size_t offset; /* of its flag in a feature_chain; 0: it has none */
+    VkSubgroupFeatureFlags subgroups;
+    bool extra; /* the feature does without this flag, and turns it on where the driver has it */
+} places[] = {
+    CORE(robustBufferAccess),
+    CORE(shaderFloat64),
+    CORE(shaderInt64),
+    CORE(shaderInt16),
+    CORE(shaderUniformBufferArrayDynamicIndexing),
+    CORE(shaderStorageBufferArrayDynamicIndexing),
+    CORE(shaderSampledImageArrayDynamicIndexing),
+    CORE(shaderStorageImageArrayDynamicIndexing),
+    CORE(shaderImageGatherExtended),
+    CORE(shaderStorageImageExtendedFormats),
+    CORE(shaderStorageImageReadWithoutFormat),
+    CORE(shaderStorageImageWriteWithoutFormat),
+    IN(version11, storageBuffer16BitAccess),
+    IN(version11, uniformAndStorageBuffer16BitAccess),
+    IN(version11, storagePushConstant16),
+    IN(version11, variablePointers),
+    IN(version11, variablePointersStorageBuffer),
+    IN(version12, bufferDeviceAddress),
+    IN(version12, shaderFloat16),
+    IN(version12, shaderInt8),
+    IN(version12, storageBuffer8BitAccess),
+    IN(version12, uniformAndStorageBuffer8BitAccess),
+    IN(version12, storagePushConstant8),
+    IN(version12, scalarBlockLayout),
+    IN(version12, uniformBufferStandardLayout),
+    IN(version12, vulkanMemoryModel),
+    IN(version12, vulkanMemoryModelDeviceScope),
+    IN(version12, shaderBufferInt64Atomics),
+    IN(version12, shaderSharedInt64Atomics),
+    IN(version12, shaderSubgroupExtendedTypes),
+    IN(version12, shaderUniformBufferArrayNonUniformIndexing),
+    IN(version12, shaderStorageBufferArrayNonUniformIndexing),
+    IN(version12, shaderSampledImageArrayNonUniformIndexing),
+    IN(version12, shaderStorageImageArrayNonUniformIndexing),
+    IN(version12, runtimeDescriptorArray),
+    IN(size_control, subgroupSizeControl),
+    IN(size_control, computeFullSubgroups),
+    IN(image_robustness, robustImageAccess),
+    IN(maintenance4, maintenance4),
+    IN(zero_initialize, shaderZeroInitializeWorkgroupMemory),
+    IN(dot_product, shaderIntegerDotProduct),
+    IN(robustness2, robustBufferAccess2),
+    IN(explicit_layout, workgroupMemoryExplicitLayout),
+    IN(explicit_layout, workgroupMemoryExplicitLayout8BitAccess),
+    IN(explicit_layout, workgroupMemoryExplicitLayout16BitAccess),
+    IN(clock, shaderSubgroupClock),
+    IN(clock, shaderDeviceClock),
+    IN(atomic_float, shaderBufferFloat32Atomics),
+    IN(atomic_float, shaderBufferFloat32AtomicAdd),
+    IN(atomic_float, shaderBufferFloat64Atomics),
+    IN(atomic_float, shaderBufferFloat64AtomicAdd),
+    IN(atomic_float, shaderSharedFloat32Atomics),
+    IN(atomic_float, shaderSharedFloat32AtomicAdd),
+    IN(atomic_float, shaderSharedFloat64Atomics),
+    IN(atomic_float, shaderSharedFloat64AtomicAdd),
+    IN(atomic_float, shaderImageFloat32Atomics),
+    IN(atomic_float, shaderImageFloat32AtomicAdd),
+    IN(atomic_float2, shaderBufferFloat16Atomics),
+    IN(atomic_float2, shaderBufferFloat16AtomicAdd),
+    IN(atomic_float2, shaderBufferFloat16AtomicMinMax),
+    IN(atomic_float2, shaderBufferFloat32AtomicMinMax),
+    IN(atomic_float2, shaderBufferFloat64AtomicMinMax),
+    IN(atomic_float2, shaderSharedFloat16Atomics),
+    IN(atomic_float2, shaderSharedFloat16AtomicAdd),
+    IN(atomic_float2, shaderSharedFloat16AtomicMinMax),
+    IN(atomic_float2, shaderSharedFloat32AtomicMinMax),
+    IN(atomic_float2, shaderSharedFloat64AtomicMinMax),
+    IN(uniform_flow, shaderSubgroupUniformControlFlow),
+    IN(matrix, cooperativeMatrix),
+    WHOLE(non_semantic, shaderNonSemanticInfo),
+    WHOLE(push_descriptor, pushDescriptor),
+    WHOLE(memory_budget, memoryBudget),
+    WHOLE(host_memory, externalMemoryHost),
+    SUBGROUP(subgroupVote, VOTE),
+    SUBGROUP(subgroupArithmetic, ARITHMETIC),
+    SUBGROUP(subgroupBallot, BALLOT),
+    SUBGROUP(subgroupShuffle, SHUFFLE),
+    SUBGROUP(subgroupShuffleRelative, SHUFFLE_RELATIVE),
+    SUBGROUP(subgroupClustered, CLUSTERED),
+    SUBGROUP(subgroupQuad, QUAD),
+    {FEATURE_workgroupMemoryExplicitLayout, PART_explicit_layout,
+     FLAG(explicit_layout, workgroupMemoryExplicitLayoutScalarBlockLayout), .extra = true},
+    {FEATURE_robustBufferAccess, PART_matrix, FLAG(matrix, cooperativeMatrixRobustBufferAccess),
+     .extra = true},
+    /* No capability shows that a shader uses workgroup scope, so the feature has to promise it. */
+    {FEATURE_cooperativeMatrix2, PART_matrix2, FLAG(matrix2, cooperativeMatrixWorkgroupScope)},
+    MATRIX2(cooperativeMatrixFlexibleDimensions),
+    MATRIX2(cooperativeMatrixReductions),
+    MATRIX2(cooperativeMatrixConversions),
+    MATRIX2(cooperativeMatrixPerElementOperations),
+    MATRIX2(cooperativeMatrixTensorAddressing),
+    MATRIX2(cooperativeMatrixBlockLoads),
+};
+
+static void link_chain(feature_chain *chain, const bool *included)
+{
+    VkBaseOutStructure *next = NULL;
+    for (size_t i = PART_COUNT; i-- > 0;) {
+        if (!included[i] || !parts[i].type)
+            continue;
+        VkBaseOutStructure *link = (VkBaseOutStructure *)((char *)chain + parts[i].offset);
+        link->sType = parts[i].type;
+        link->pNext = next;
+        next = link;
+    }
+}
+
+static bool is_core(const struct part *part, uint32_t version)
+{
+    return part->core_version && part->core_version <= version;
+}
+
+static bool is_flag_set(const feature_chain *chain, size_t offset)
+{
+    return *(const VkBool32 *)((const char *)chain + offset);
+}
+
+millrace_status features_query(VkPhysicalDevice native, uint32_t version, uint32_t layer_version,
+                               feature_offer *offer)
+{
+    const char *action = "list an adapter's extensions";
+    uint32_t count = 0;
+    TRY(vulkan_check_listing(vkEnumerateDeviceExtensionProperties(native, NULL, &count, NULL),
+                             action));
+    VkExtensionProperties *extensions = calloc(count + 1, sizeof *extensions);
+    if (!extensions)
+        return FAIL_HOST_MEMORY("an adapter's extensions");
+    millrace_status status = vulkan_check_listing(
+        vkEnumerateDeviceExtensionProperties(native, NULL, &count, extensions), action);
+    if (status == MILLRACE_OK) {
+        *offer = (feature_offer){.version = version};
+        for (size_t i = 0; i < PART_COUNT; i++) {
+            const struct part *part = &parts[i];
+            bool listed =
+                part->extension && vulkan_has_extension(extensions, count, part->extension);
+            bool too_new = layer_version && layer_version < part->first_version;
+            offer->has[i] = is_core(part, version) || (listed && !too_new);
+        }
+        link_chain(&offer->chain, offer->has);
+        vkGetPhysicalDeviceFeatures2(native, &offer->chain.core);
+    }
+    free(extensions);
+    return status;
+}
+
+feature_set features_offered(const feature_offer *offer, VkSubgroupFeatureFlags subgroups)
+{
+    feature_set set = {0};
+    for (const struct place *place = places; place < places + COUNT_OF(places); place++) {
+        if (!place->extra)
+            set.has[place->which] = offer->has[place->part] &&
+                                    (!place->offset || is_flag_set(&offer->chain, place->offset)) &&
+                                    (subgroups & place->subgroups) == place->subgroups;
+    }
+    return set;
+}
+
+void features_request(const feature_offer *offer, const feature_set *wanted,
+                      feature_request *request)
+{
+    /* A driver that lists the portability subset requires it to be turned on. */
+    bool used[PART_COUNT] = {[PART_core] = true,
+                             [PART_version12] = true,
+                             [PART_portability] = offer->has[PART_portability]};
+    *request = (feature_request){.chain.version12.timelineSemaphore = VK_TRUE};
+    for (const struct place *place = places; place < places + COUNT_OF(places); place++) {
+        if (!wanted->has[place->which])
+            continue;
+        used[place->part] |= !place->extra;
+        if (place->offset)
+            *(VkBool32 *)((char *)&request->chain + place->offset) =
+                is_flag_set(&offer->chain, place->offset);
+    }
+    used[PART_atomic_float] |= used[PART_atomic_float2];
+
+    link_chain(&request->chain, used);
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (used[i] && !is_core(&parts[i], offer->version))
+            request->extensions[request->extension_count++] = parts[i].extension;
+    }
+}

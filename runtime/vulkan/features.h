@@ -1,0 +1,78 @@
+/* Where Vulkan keeps each of our features: in which struct, and under which extension. */
+#ifndef RUNTIME_VULKAN_FEATURES_H
+#define RUNTIME_VULKAN_FEATURES_H
+
+#include "runtime/feature.h"
+#include "runtime/vulkan/api.h"
+
+/* A part of Vulkan that a driver has or lacks as a whole: a core version or an extension. */
+typedef enum vulkan_part {
+    PART_core,
+    PART_version11,
+    PART_version12,
+    PART_size_control,
+    PART_image_robustness,
+    PART_maintenance4,
+    PART_zero_initialize,
+    PART_dot_product,
+    PART_non_semantic,
+    PART_push_descriptor,
+    PART_memory_budget,
+    PART_host_memory,
+    PART_portability,
+    PART_robustness2,
+    PART_explicit_layout,
+    PART_clock,
+    PART_atomic_float,
+    PART_atomic_float2,
+    PART_uniform_flow,
+    PART_matrix,
+    PART_matrix2,
+    PART_COUNT
+} vulkan_part;
+
+/* The parts' feature structs, under the parts' names. */
+typedef struct feature_chain {
+    VkPhysicalDeviceFeatures2 core;
+    VkPhysicalDeviceVulkan11Features version11;
+    VkPhysicalDeviceVulkan12Features version12;
+    VkPhysicalDeviceSubgroupSizeControlFeatures size_control;
+    VkPhysicalDeviceImageRobustnessFeatures image_robustness;
+    VkPhysicalDeviceMaintenance4Features maintenance4;
+    VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeatures zero_initialize;
+    VkPhysicalDeviceShaderIntegerDotProductFeatures dot_product;
+    VkPhysicalDeviceRobustness2FeaturesEXT robustness2;
+    VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR explicit_layout;
+    VkPhysicalDeviceShaderClockFeaturesKHR clock;
+    VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
+    VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_float2;
+    VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR uniform_flow;
+    VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix;
+    VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrix2;
+} feature_chain;
+
+typedef struct feature_offer {
+    uint32_t version; /* of the API in use on the adapter */
+    bool has[PART_COUNT];
+    feature_chain chain;
+} feature_offer;
+
+/* What vkCreateDevice is given. It points into itself, so it must not be moved. */
+typedef struct feature_request {
+    feature_chain chain;
+    const char *extensions[PART_COUNT];
+    uint32_t extension_count;
+} feature_request;
+
+/* Asks an adapter of at least Vulkan 1.2. Parts that are newer than a validation layer of
+ * `layer_version` count as missing, since that layer would reject them. */
+millrace_status features_query(VkPhysicalDevice native, uint32_t version, uint32_t layer_version,
+                               feature_offer *offer);
+
+/* All but multipleQueues and timestamps, which belong to a queue family. */
+feature_set features_offered(const feature_offer *offer, VkSubgroupFeatureFlags subgroups);
+
+void features_request(const feature_offer *offer, const feature_set *wanted,
+                      feature_request *request);
+
+#endif

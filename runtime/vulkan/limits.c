@@ -1,0 +1,79 @@
+/* A driver may crash on a shader that is past its features or limits, so it never sees one. */
+#include "runtime/vulkan/pipeline.h"
+
+#include <inttypes.h>
+
+#define SPIRV_VERSION(minor) (0x10000u | (minor) << 8)
+
+static millrace_status check_features(const adapter *on, const shader *code)
+{
+    char missing[STATUS_TEXT_SIZE] = "";
+    for (feature which = 0; which < FEATURE_COUNT; which++) {
+        if (code->needs.has[which] && !on->features.has[which])
+            text_append(missing, sizeof missing, "%s%s", *missing ? ", " : "", feature_name(which));
+    }
+    if (*missing)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "the shader needs %s, which \"%s\" lacks or MILLRACE_DISABLE turns off",
+                    missing, on->info.name);
+
+    const physical_device *physical = on->native;
+    uint32_t newest = physical->offer.version >= VK_API_VERSION_1_3 ? 6 : 5;
+    if (code->spirv_version > SPIRV_VERSION(newest))
+        return FAIL(
+            MILLRACE_ERROR_UNSUPPORTED,
+            "the shader is SPIR-V %u.%u, and \"%s\" takes up to 1.%u; compile it for Vulkan 1.2",
+            code->spirv_version >> 16, code->spirv_version >> 8 & 0xff, on->info.name, newest);
+    return MILLRACE_OK;
+}
+
+static millrace_status check_most(uint64_t value, const char *what, uint64_t limit)
+{
+    if (value > limit)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "the shader has %" PRIu64 " %s; this device allows %" PRIu64, value, what,
+                    limit);
+    return MILLRACE_OK;
+}
+
+static millrace_status check_workgroup(const millrace_adapter_info *info,
+                                       const millrace_reflection *reflection)
+{
+    const uint32_t *size = reflection->group_size, *most = info->max_group_size;
+    for (int axis = 0; axis < 3; axis++) {
+        if (size[axis] == 0 || size[axis] > most[axis])
+            return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                        "the workgroup size in %c is %u; this device allows 1 to %u", "xyz"[axis],
+                        size[axis], most[axis]);
+    }
+    TRY(check_most((uint64_t)size[0] * size[1] * size[2], "threads in a workgroup",
+                   info->max_group_threads));
+    return check_most(reflection->shared_size, "bytes of shared memory", info->max_shared_memory);
+}
+
+static millrace_status check_descriptors(const VkPhysicalDeviceLimits *limits,
+                                         const millrace_reflection *reflection)
+{
+    descriptor_counts counts = bindings_count(reflection);
+#define COUNT(kind) counts.of_kind[MILLRACE_RESOURCE_##kind]
+#define LIMIT(name) smaller_of(limits->maxPerStageDescriptor##name, limits->maxDescriptorSet##name)
+    TRY(check_most(COUNT(STORAGE_BUFFER), "storage buffers", LIMIT(StorageBuffers)));
+    TRY(check_most(COUNT(UNIFORM_BUFFER), "uniform buffers", LIMIT(UniformBuffers)));
+    TRY(check_most(COUNT(STORAGE_IMAGE) + COUNT(STORAGE_TEXEL_BUFFER),
+                   "storage images and texel buffers", LIMIT(StorageImages)));
+    TRY(check_most(COUNT(SAMPLED_IMAGE) + COUNT(IMAGE_AND_SAMPLER) + COUNT(UNIFORM_TEXEL_BUFFER),
+                   "sampled images and texel buffers", LIMIT(SampledImages)));
+    TRY(check_most(COUNT(SAMPLER) + COUNT(IMAGE_AND_SAMPLER), "samplers", LIMIT(Samplers)));
+    return check_most(counts.total - COUNT(SAMPLER), "resources", limits->maxPerStageResources);
+#undef LIMIT
+#undef COUNT
+}
+
+millrace_status limits_check(const adapter *on, const shader *code)
+{
+    const physical_device *physical = on->native;
+    TRY(check_features(on, code));
+    TRY(check_workgroup(&on->info, &code->reflection));
+    TRY(check_most(code->reflection.push_size, "bytes of push constants", on->info.max_push_size));
+    return check_descriptors(&physical->properties.limits, &code->reflection);
+}

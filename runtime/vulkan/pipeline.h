@@ -1,0 +1,39 @@
+/* A pipeline, and the steps that prepare a shader for one. */
+#ifndef RUNTIME_VULKAN_PIPELINE_H
+#define RUNTIME_VULKAN_PIPELINE_H
+
+#include "runtime/vulkan/device.h"
+
+enum {
+    RESOURCE_KIND_COUNT = MILLRACE_RESOURCE_IMAGE_AND_SAMPLER + 1
+};
+
+/* By millrace_resource_kind. */
+extern const VkDescriptorType descriptor_types[RESOURCE_KIND_COUNT];
+
+typedef struct descriptor_counts {
+    uint64_t of_kind[RESOURCE_KIND_COUNT];
+    uint64_t total;
+} descriptor_counts;
+
+struct gpu_pipeline {
+    VkPipeline native;
+    VkPipelineLayout layout;
+    VkDescriptorUpdateTemplate update; /* reads a launch's gpu_descriptors; null if it uses none */
+    uint32_t push_size;
+    bool pushes_descriptors;
+    VkDescriptorSetLayout set_layout;
+    descriptor_counts descriptors;
+};
+
+/* Counts the descriptors of the resources that the entry point uses. */
+descriptor_counts bindings_count(const millrace_reflection *reflection);
+
+/* Gives a copy of the shader's words, for the caller to free, in which the Nth used resource is
+ * binding N of set 0. The others follow them, outside the layout. */
+millrace_status bindings_compact(const shader *code, uint32_t **words);
+
+/* Refuses a shader that needs more than the adapter has, as gpu_pipeline_create describes. */
+millrace_status limits_check(const adapter *on, const shader *code);
+
+#endif

@@ -1,0 +1,45 @@
+/* A timeline is a timeline semaphore, which any number of threads may read and wait for at once. */
+#include "runtime/vulkan/device.h"
+
+millrace_status gpu_timeline_create(gpu *device, gpu_timeline *timeline)
+{
+    VkSemaphoreTypeCreateInfo type = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
+    };
+    VkSemaphoreCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &type};
+    VkSemaphore native;
+    *timeline = (gpu_timeline){0};
+    TRY(vulkan_check(device->vk.vkCreateSemaphore(device->native, &info, NULL, &native),
+                     "create a timeline"));
+    timeline->native = TO_NATIVE(native);
+    return MILLRACE_OK;
+}
+
+void gpu_timeline_destroy(gpu *device, gpu_timeline *timeline)
+{
+    if (!timeline || !timeline->native)
+        return;
+    device->vk.vkDestroySemaphore(device->native, FROM_NATIVE(VkSemaphore, timeline->native), NULL);
+    *timeline = (gpu_timeline){0};
+}
+
+millrace_status gpu_timeline_read(gpu *device, gpu_timeline timeline, uint64_t *value)
+{
+    VkSemaphore native = FROM_NATIVE(VkSemaphore, timeline.native);
+    return vulkan_check(device->vk.vkGetSemaphoreCounterValue(device->native, native, value),
+                        "read the device's progress");
+}
+
+millrace_status gpu_timeline_wait(gpu *device, gpu_point point, uint64_t timeout_ns)
+{
+    VkSemaphore native = FROM_NATIVE(VkSemaphore, point.timeline.native);
+    VkSemaphoreWaitInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+        .semaphoreCount = 1,
+        .pSemaphores = &native,
+        .pValues = &point.value,
+    };
+    VkResult result = device->vk.vkWaitSemaphores(device->native, &info, timeout_ns);
+    return result == VK_TIMEOUT ? MILLRACE_NOT_READY : vulkan_check(result, "wait for the device");
+}
