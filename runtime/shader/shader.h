@@ -6,12 +6,31 @@
 #include "millrace.h"
 #include "runtime/feature.h"
 
+typedef enum shader_dimension {
+    SHADER_DIMENSION_1D,
+    SHADER_DIMENSION_2D,
+    SHADER_DIMENSION_3D,
+    SHADER_DIMENSION_CUBE,
+    SHADER_DIMENSION_BUFFER
+} shader_dimension;
+
+/* What a launch must check of an image or texel buffer argument. */
+typedef struct shader_image {
+    shader_dimension dimension;
+    bool arrayed;
+    bool multisampled;
+    uint32_t format;          /* a SpvImageFormat; 0 if the shader declares none */
+    millrace_dtype component; /* MILLRACE_F32, MILLRACE_I32 or MILLRACE_U32 */
+} shader_image;
+
 typedef struct shader {
     millrace_reflection reflection; /* first: the public pointer is the shader's own */
     const uint32_t *words;
     size_t word_count;
     feature_set needs;
-    uint32_t spirv_version; /* as in the module's header */
+    uint32_t spirv_version;     /* as in the module's header */
+    const shader_image *images; /* one for each resource; zero for blocks and samplers */
+    bool prints;                /* it uses debugPrintf */
 } shader;
 
 /* `desc` is complete: desc_read has copied it. The driver is to be given the value of every

@@ -1,0 +1,166 @@
+/* GLSL through shaderc. It is not optimised: that keeps names and unused bindings for reflection,
+ * and drivers optimise anyway. */
+#include "runtime/shader/source.h"
+
+#ifdef MILLRACE_NO_GLSL
+
+millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
+                                    arena *scratch, arena *kept, source_output *output)
+{
+    (void)text, (void)scratch, (void)kept, (void)output;
+    return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                "%s is not SPIR-V, and this Millrace was built without its GLSL compiler (GLSL=0); "
+                "compile it with glslc --target-env=vulkan1.2",
+                source_name(desc));
+}
+
+#else
+
+#include "runtime/shader/includes.h"
+
+#include <shaderc/shaderc.h>
+#include <string.h>
+#include <uv.h>
+
+#define DIGITS "0123456789"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
+
+/* Threads may share it. It is never released, since its tables of built-ins take far longer to
+ * make than a kernel takes to compile. */
+static shaderc_compiler_t compiler;
+
+static void start_compiler(void)
+{
+    compiler = shaderc_compiler_initialize();
+}
+
+typedef struct compilation {
+    includes includes;
+    /* After one include has failed, all do: the compiler would go on down every other branch. */
+    millrace_status include_status;
+    shaderc_include_result refusal;
+    char refusal_text[STATUS_TEXT_SIZE / 2];
+} compilation;
+
+static millrace_status load_include(includes *state, const char *name, const char *from,
+                                    size_t depth, shaderc_include_result **result)
+{
+    const char *path;
+    const char *text;
+    TRY(includes_follow(state, name, from, depth, &path, &text));
+    TRY(ALLOCATE(state->scratch, *result, 1));
+    **result = (shaderc_include_result){path, strlen(path), text, strlen(text), NULL};
+    return MILLRACE_OK;
+}
+
+static shaderc_include_result *resolve_include(void *context, const char *name, int type,
+                                               const char *from, size_t depth)
+{
+    (void)type;
+    compilation *job = context;
+    if (job->include_status != MILLRACE_OK)
+        return &job->refusal;
+    shaderc_include_result *result = NULL;
+    job->include_status = load_include(&job->includes, name, from, depth, &result);
+    if (job->include_status == MILLRACE_OK)
+        return result;
+    text_append(job->refusal_text, sizeof job->refusal_text, "%s", millrace_last_error());
+    job->refusal =
+        (shaderc_include_result){"", 0, job->refusal_text, strlen(job->refusal_text), NULL};
+    return &job->refusal;
+}
+
+/* The arena owns every include. */
+static void release_include(void *context, shaderc_include_result *result)
+{
+    (void)context, (void)result;
+}
+
+static bool is_macro_name(const char *name)
+{
+    const char *rest = name + strspn(name, NAME_CHARACTERS);
+    if (rest == name || strchr(DIGITS, name[0]))
+        return false;
+    if (rest[0] == '(')
+        return strcmp(rest + 1 + strspn(rest + 1, NAME_CHARACTERS ", "), ")") == 0;
+    return rest[0] == '\0';
+}
+
+/* Each becomes a line of source, which it must not be able to leave. */
+static millrace_status add_defines(const millrace_kernel_desc *desc,
+                                   shaderc_compile_options_t options)
+{
+    for (size_t i = 0; i < desc->define_count; i++) {
+        const char *name = desc->defines[i].name;
+        const char *value = desc->defines[i].value ? desc->defines[i].value : "";
+        size_t length = strlen(value);
+        if (!name || !is_macro_name(name))
+            return FAIL_INVALID("define %zu is named \"%s\"; a name is like TILE or LOAD(b,i)", i,
+                                name ? name : "");
+        if (strpbrk(value, "\r\n") || (length > 0 && value[length - 1] == '\\'))
+            return FAIL_INVALID("define \"%s\" must be one line, with no backslash at its end",
+                                name);
+        shaderc_compile_options_add_macro_definition(options, name, strlen(name), value, length);
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status take_result(const compilation *job, shaderc_compilation_result_t result,
+                                   arena *kept, source_output *output)
+{
+    if (!result || job->include_status == MILLRACE_ERROR_OUT_OF_MEMORY)
+        return FAIL_HOST_MEMORY("the GLSL compiler");
+    const char *messages = shaderc_result_get_error_message(result);
+    int length = (int)strnlen(messages, STATUS_TEXT_SIZE);
+    while (length > 0 && messages[length - 1] == '\n')
+        length--;
+    if (shaderc_result_get_compilation_status(result) != shaderc_compilation_status_success)
+        return FAIL(MILLRACE_ERROR_COMPILE, "%.*s", length, messages);
+    if (length > 0)
+        log_line(LOG_WARN, "%.*s", length, messages);
+
+    output->word_count = shaderc_result_get_length(result) / sizeof(uint32_t);
+    TRY(ALLOCATE(kept, output->words, output->word_count));
+    memcpy(output->words, shaderc_result_get_bytes(result), output->word_count * sizeof(uint32_t));
+    return includes_list(&job->includes, kept, output);
+}
+
+static millrace_status compile(compilation *job, const char *text,
+                               shaderc_compile_options_t options, arena *kept,
+                               source_output *output)
+{
+    const millrace_kernel_desc *desc = job->includes.desc;
+    TRY(add_defines(desc, options));
+    shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan,
+                                           shaderc_env_version_vulkan_1_2);
+    shaderc_compile_options_set_include_callbacks(options, resolve_include, release_include, job);
+    shaderc_compilation_result_t result = shaderc_compile_into_spv(
+        compiler, text, strlen(text), shaderc_compute_shader, source_name(desc), "main", options);
+    millrace_status status = take_result(job, result, kept, output);
+    shaderc_result_release(result);
+    return status;
+}
+
+millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
+                                    arena *scratch, arena *kept, source_output *output)
+{
+    static uv_once_t once = UV_ONCE_INIT;
+    uv_once(&once, start_compiler);
+
+    compilation *job;
+    TRY(ALLOCATE(scratch, job, 1));
+    job->includes.desc = desc;
+    job->includes.scratch = scratch;
+    job->includes.total_size = strlen(text);
+    if (job->includes.total_size > SOURCE_LARGEST_SIZE)
+        return FAIL(MILLRACE_ERROR_COMPILE, "%s is larger than %d MiB", source_name(desc),
+                    SOURCE_LARGEST_MIB);
+    shaderc_compile_options_t options = compiler ? shaderc_compile_options_initialize() : NULL;
+    if (!options)
+        return FAIL_HOST_MEMORY("the GLSL compiler");
+    millrace_status status = compile(job, text, options, kept, output);
+    shaderc_compile_options_release(options);
+    return status;
+}
+
+#endif

@@ -1,0 +1,104 @@
+/* A file may include itself if a guard ends the cycle, as in C, so a cycle is only called one once
+ * it has reached the depth limit. */
+#include "runtime/shader/includes.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Leaves `path` NULL if the folder, the first `length` bytes of `folder`, has no such file. */
+static millrace_status look_in(includes *state, const char *folder, size_t length, const char *name,
+                               const char **path)
+{
+    size_t size = length + strlen(name) + sizeof "/";
+    char *joined;
+    TRY(ALLOCATE(state->scratch, joined, size));
+    snprintf(joined, size, "%.*s%s%s", (int)length, folder,
+             length > 0 && folder[length - 1] != '/' ? "/" : "", name);
+    struct stat found;
+    if (stat(joined, &found) == 0 && S_ISREG(found.st_mode))
+        *path = joined;
+    return MILLRACE_OK;
+}
+
+static millrace_status find(includes *state, const char *name, const char *from, size_t depth,
+                            const char **path)
+{
+    const millrace_kernel_desc *desc = state->desc;
+    char searched[STATUS_TEXT_SIZE / 4] = "";
+    *path = NULL;
+    if (name[0] == '/') {
+        TRY(look_in(state, "", 0, name, path));
+        return *path ? MILLRACE_OK : FAIL(MILLRACE_ERROR_COMPILE, "there is no file %s", name);
+    }
+    if (depth > 1 || desc->file) {
+        const char *slash = strrchr(from, '/');
+        TRY(look_in(state, from, slash ? (size_t)(slash + 1 - from) : 0, name, path));
+        text_append(searched, sizeof searched, " beside %s or", from);
+    }
+    text_append(searched, sizeof searched, " in the include folders (%s",
+                desc->include_folder_count ? "" : "none are given");
+    for (size_t i = 0; !*path && i < desc->include_folder_count; i++) {
+        const char *folder = desc->include_folders[i];
+        TRY(look_in(state, folder, strlen(folder), name, path));
+        text_append(searched, sizeof searched, "%s%s", i ? ", " : "", folder);
+    }
+    return *path ? MILLRACE_OK : FAIL(MILLRACE_ERROR_COMPILE, "%s is not%s)", name, searched);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static millrace_status refuse_depth(const includes *state, const char *name, const char *path)
+{
+    for (size_t depth = 1; depth <= INCLUDES_DEEPEST; depth++) {
+        if (is_same_file(state->open[depth], path))
+            return FAIL(MILLRACE_ERROR_COMPILE,
+                        "%s includes itself in a cycle; give it an #ifndef guard", name);
+    }
+    return FAIL(MILLRACE_ERROR_COMPILE, "includes are nested more than %d deep", INCLUDES_DEEPEST);
+}
+
+millrace_status includes_follow(includes *state, const char *name, const char *from, size_t depth,
+                                const char **path, const char **text)
+{
+    if (state->count == INCLUDES_MOST)
+        return FAIL(MILLRACE_ERROR_COMPILE, "there are more than %d includes", INCLUDES_MOST);
+    TRY(find(state, name, from, depth, path));
+    if (depth > INCLUDES_DEEPEST)
+        return refuse_depth(state, name, *path);
+
+    source_bytes bytes;
+    TRY(source_read_file(*path, state->scratch, &bytes));
+    state->total_size += bytes.size;
+    if (state->total_size > SOURCE_LARGEST_SIZE)
+        return FAIL(MILLRACE_ERROR_COMPILE, "with its includes the text is larger than %d MiB",
+                    SOURCE_LARGEST_MIB);
+    state->open[depth] = state->paths[state->count++] = *path;
+    return source_clean_text(*path, bytes, state->scratch, text);
+}
+
+millrace_status includes_list(const includes *state, arena *kept, source_output *output)
+{
+    const char **files;
+    TRY(ALLOCATE(kept, files, output->file_count + state->count));
+    for (size_t i = 0; i < output->file_count; i++)
+        files[i] = output->files[i];
+    output->files = files;
+    for (size_t i = 0; i < state->count; i++) {
+        size_t place = 0;
+        while (place < output->file_count && strcmp(files[place], state->paths[i]) != 0)
+            place++;
+        if (place < output->file_count)
+            continue;
+        files[output->file_count++] = arena_copy_text(kept, state->paths[i]);
+        if (!files[place])
+            return FAIL_HOST_MEMORY("a shader");
+    }
+    return MILLRACE_OK;
+}

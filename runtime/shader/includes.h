@@ -1,0 +1,28 @@
+/* Finds and reads the files that one GLSL text includes, within limits that end any cycle. */
+#ifndef RUNTIME_SHADER_INCLUDES_H
+#define RUNTIME_SHADER_INCLUDES_H
+
+#include "runtime/shader/source.h"
+
+enum {
+    INCLUDES_DEEPEST = 64,
+    INCLUDES_MOST = 4096 /* #include lines followed, in all */
+};
+
+typedef struct includes {
+    const millrace_kernel_desc *desc;
+    arena *scratch;
+    const char *paths[INCLUDES_MOST]; /* one for each #include, so with repeats */
+    size_t count;
+    size_t total_size;
+    const char *open[INCLUDES_DEEPEST + 1]; /* the files that are being read, by depth */
+} includes;
+
+/* Follows an #include of `name` in the file `from`. `depth` is 1 for the main text's. */
+millrace_status includes_follow(includes *state, const char *name, const char *from, size_t depth,
+                                const char **path, const char **text);
+
+/* Adds the included files to the output's list. */
+millrace_status includes_list(const includes *state, arena *kept, source_output *output);
+
+#endif

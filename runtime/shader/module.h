@@ -1,0 +1,131 @@
+/* An index of a SPIR-V module that is safe to ask anything: a word past an instruction's end is 0,
+ * and an id that nothing defines is a blank definition. The passes over it (passes.h) therefore
+ * check meaning, never bounds. */
+#ifndef RUNTIME_SHADER_MODULE_H
+#define RUNTIME_SHADER_MODULE_H
+
+#include "runtime/shader/arena.h"
+#include "runtime/shader/spirv.h"
+
+#define FAIL_DAMAGED(...) FAIL(MILLRACE_ERROR_COMPILE, "the SPIR-V is damaged: " __VA_ARGS__)
+
+/* Points at an instruction's first word. */
+typedef const uint32_t *instruction;
+
+static inline uint32_t opcode_of(instruction at)
+{
+    return at[0] & SpvOpCodeMask;
+}
+
+static inline uint32_t length_of(instruction at)
+{
+    return at[0] >> SpvWordCountShift;
+}
+
+static inline uint32_t word_of(instruction at, uint32_t index)
+{
+    return index < length_of(at) ? at[index] : 0;
+}
+
+typedef struct member_notes {
+    const char *name;
+    uint32_t offset;
+    uint32_t matrix_stride;
+    bool has_offset;
+    bool row_major;
+} member_notes;
+
+/* One id: the instruction that defines it, its decorations, and what the passes have found. */
+typedef struct definition {
+    instruction at;
+    const char *name;
+    member_notes *members; /* of a struct type */
+    uint32_t set;
+    uint32_t binding;
+    uint32_t constant_id;
+    uint32_t array_stride;
+    bool has_binding;
+    bool has_constant_id;
+    bool is_block;
+    bool is_buffer_block;
+
+    bool sizes_workgroup;
+    bool used;                /* by the entry point's call graph */
+    bool indexed_dynamically; /* its outermost index is somewhere not a constant */
+    uint8_t access;           /* MILLRACE_ACCESS_... */
+    struct origin *origins;
+    const struct constant_value *value; /* NULL unless it is a scalar or vector that is known */
+    const struct layout *layout;        /* NULL unless it is a type whose size is known */
+} definition;
+
+typedef struct module {
+    arena *scratch; /* lasts as long as the index */
+    instruction first;
+    instruction end;
+    uint32_t id_bound;
+    uint32_t *index_of_id;
+    /* In the module's order. Before the first and after the last stands a blank one. */
+    definition *definitions;
+    size_t definition_count;
+    size_t entry_count; /* of every stage */
+    instruction entry;
+    const definition *workgroup_size; /* the constant that is that built-in, or NULL */
+    instruction local_size;           /* the entry point's LocalSize or LocalSizeId, or NULL */
+} module;
+
+#define EACH_INSTRUCTION(code, at) \
+    for (instruction at = (code)->first; (at) < (code)->end; (at) += length_of(at))
+
+#define EACH_DEFINITION(code, each) \
+    for (definition * (each) = (code)->definitions; (each)->at[0] != 0; (each)++)
+
+/* `words` are in the host's byte order and outlive the index; names point into them. */
+millrace_status module_index(const uint32_t *words, size_t word_count, arena *scratch,
+                             module *code);
+
+/* The definition of the id in word `index` of an instruction. */
+static inline definition *module_operand(const module *code, instruction at, uint32_t index)
+{
+    uint32_t id = word_of(at, index);
+    return code->definitions - 1 + (id < code->id_bound ? code->index_of_id[id] : 0);
+}
+
+/* The instruction that declares a value's type. */
+static inline instruction module_type_of(const module *code, const definition *value)
+{
+    return module_operand(code, value->at, 1)->at;
+}
+
+/* The type that a variable holds. */
+static inline const definition *module_pointee(const module *code, const definition *variable)
+{
+    return module_operand(code, module_type_of(code, variable), 3);
+}
+
+static inline bool is_variable_in(const definition *candidate, SpvStorageClass storage)
+{
+    return opcode_of(candidate->at) == SpvOpVariable && word_of(candidate->at, 3) == storage;
+}
+
+static inline bool is_constant(const definition *candidate)
+{
+    uint32_t opcode = opcode_of(candidate->at);
+    return opcode >= SpvOpConstantTrue && opcode <= SpvOpSpecConstantOp;
+}
+
+/* Whether `type` declares a buffer_reference. */
+static inline bool is_address_type(instruction type)
+{
+    return opcode_of(type) == SpvOpTypePointer &&
+           word_of(type, 2) == SpvStorageClassPhysicalStorageBuffer;
+}
+
+/* The string that starts at word `index`. */
+millrace_status module_string(instruction at, uint32_t index, const char **text);
+
+/* Whether `type` declares a bool or a number of a width that Vulkan has, and which. */
+bool module_scalar_dtype(instruction type, millrace_dtype *dtype);
+
+uint32_t dtype_size(millrace_dtype dtype);
+
+#endif

@@ -1,0 +1,104 @@
+/* A shader owns one arena, which holds its words and all that its reflection points to. */
+#include "runtime/shader/shader.h"
+
+#include "runtime/desc.h"
+#include "runtime/shader/passes.h"
+#include "runtime/shader/source.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct counted_shader {
+    shader code; /* first, as the reflection is in it */
+    atomic_size_t references;
+    arena memory;
+} counted_shader;
+
+static millrace_status reflect(const millrace_kernel_desc *desc, arena *scratch, arena *kept,
+                               shader *result)
+{
+    module code;
+    TRY(module_index(result->words, result->word_count, scratch, &code));
+    result->spirv_version = result->words[1];
+    TRY(needs_read_declarations(&code, result));
+    TRY(entry_choose(&code, desc->entry, result));
+    TRY(constants_specialize(&code, desc, kept, result));
+    TRY(expressions_evaluate(&code));
+    TRY(layouts_compute(&code, kept));
+    TRY(access_analyse(&code));
+    TRY(entry_measure_workgroup(&code, result));
+    TRY(resources_list(&code, kept, result));
+    return needs_read_instructions(&code, kept, result);
+}
+
+static millrace_status build(const millrace_kernel_desc *desc, arena *kept, shader *result)
+{
+    if (desc->constant_count > 0 && !desc->constants)
+        return FAIL_INVALID("`constants` is NULL, but constant_count is %zu", desc->constant_count);
+    source_output source;
+    TRY(source_to_spirv(desc, kept, &source));
+    result->words = source.words;
+    result->word_count = source.word_count;
+    result->reflection.files = source.files;
+    result->reflection.file_count = source.file_count;
+
+    arena scratch = {0};
+    millrace_status status = reflect(desc, &scratch, kept, result);
+    arena_free(&scratch);
+    return status;
+}
+
+millrace_status shader_build(const millrace_kernel_desc *desc, const shader **result)
+{
+    *result = NULL;
+    counted_shader *built = calloc(1, sizeof *built);
+    if (!built)
+        return FAIL_HOST_MEMORY("a shader");
+    atomic_init(&built->references, 1);
+    millrace_status status = build(desc, &built->memory, &built->code);
+    if (status != MILLRACE_OK) {
+        arena_free(&built->memory);
+        free(built);
+        return status;
+    }
+    *result = &built->code;
+    return MILLRACE_OK;
+}
+
+void shader_retain(const shader *code)
+{
+    atomic_fetch_add(&((counted_shader *)code)->references, 1);
+}
+
+void shader_release(const shader *code)
+{
+    counted_shader *counted = (counted_shader *)code;
+    if (counted && atomic_fetch_sub(&counted->references, 1) == 1) {
+        arena_free(&counted->memory);
+        free(counted);
+    }
+}
+
+millrace_status millrace_reflect(const millrace_kernel_desc *desc,
+                                 const millrace_reflection **reflection)
+{
+    if (!reflection)
+        return FAIL_NULL(reflection);
+    *reflection = NULL;
+    if (!desc)
+        return FAIL_NULL(desc);
+    millrace_kernel_desc complete;
+    TRY(DESC_READ(millrace_kernel_desc, desc, &complete));
+    const shader *code;
+    millrace_status status = shader_build(&complete, &code);
+    if (status == MILLRACE_OK)
+        *reflection = &code->reflection;
+    else if (complete.label)
+        status_set_text("kernel \"%s\": %s", complete.label, millrace_last_error());
+    return status;
+}
+
+void millrace_reflection_free(const millrace_reflection *reflection)
+{
+    shader_release((const shader *)reflection);
+}

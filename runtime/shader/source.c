@@ -1,0 +1,88 @@
+/* Decides what a description's source is. A file's contents decide, never its suffix. */
+#include "runtime/shader/source.h"
+
+#include "runtime/shader/spirv.h"
+
+#include <string.h>
+
+static bool is_spirv(source_bytes bytes)
+{
+    uint32_t magic = 0;
+    if (bytes.size >= sizeof magic)
+        memcpy(&magic, bytes.data, sizeof magic);
+    return magic == SpvMagicNumber || __builtin_bswap32(magic) == SpvMagicNumber;
+}
+
+static millrace_status copy_spirv(const millrace_kernel_desc *desc, source_bytes bytes, arena *kept,
+                                  source_output *output)
+{
+    if (!is_spirv(bytes))
+        return FAIL(MILLRACE_ERROR_COMPILE,
+                    "the %zu bytes of `spirv` do not start with SPIR-V's magic number", bytes.size);
+    if (bytes.size > SOURCE_LARGEST_SIZE)
+        return FAIL(MILLRACE_ERROR_COMPILE, "the SPIR-V has %zu bytes; the most is %d MiB",
+                    bytes.size, SOURCE_LARGEST_MIB);
+    if (bytes.size % sizeof(uint32_t) != 0)
+        return FAIL(MILLRACE_ERROR_COMPILE,
+                    "the SPIR-V is damaged: its %zu bytes are not whole words", bytes.size);
+    if (desc->define_count > 0)
+        return FAIL_INVALID("defines cannot change SPIR-V, which is already compiled; give the "
+                            "GLSL, or use specialization constants");
+    output->word_count = bytes.size / sizeof(uint32_t);
+    TRY(ALLOCATE(kept, output->words, output->word_count));
+    memcpy(output->words, bytes.data, bytes.size);
+    if (output->words[0] != SpvMagicNumber) {
+        for (size_t i = 0; i < output->word_count; i++)
+            output->words[i] = __builtin_bswap32(output->words[i]);
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status check_desc(const millrace_kernel_desc *desc)
+{
+    if (desc->glsl && desc->spirv)
+        return FAIL_INVALID("both `glsl` and `spirv` are set; give one");
+    if (!desc->glsl && !desc->spirv && !desc->file)
+        return FAIL_INVALID("there is no source; set `glsl`, `spirv` or `file`");
+    if (desc->define_count > 0 && !desc->defines)
+        return FAIL_INVALID("`defines` is NULL, but define_count is %zu", desc->define_count);
+    for (size_t i = 0; i < desc->include_folder_count; i++) {
+        if (!desc->include_folders || !desc->include_folders[i])
+            return FAIL_INVALID("include folder %zu is NULL", i);
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status translate(const millrace_kernel_desc *desc, arena *scratch, arena *kept,
+                                 source_output *output)
+{
+    if (desc->spirv)
+        return copy_spirv(desc, (source_bytes){desc->spirv, desc->spirv_size}, kept, output);
+
+    source_bytes bytes;
+    if (desc->glsl) {
+        bytes = (source_bytes){(const unsigned char *)desc->glsl, strlen(desc->glsl)};
+    } else {
+        TRY(source_read_file(desc->file, scratch, &bytes));
+        TRY(ALLOCATE(kept, output->files, 1));
+        output->files[output->file_count++] = arena_copy_text(kept, desc->file);
+        if (!output->files[0])
+            return FAIL_HOST_MEMORY("a shader");
+        if (is_spirv(bytes))
+            return copy_spirv(desc, bytes, kept, output);
+    }
+    const char *text;
+    TRY(source_clean_text(source_name(desc), bytes, scratch, &text));
+    return source_compile_glsl(desc, text, scratch, kept, output);
+}
+
+millrace_status source_to_spirv(const millrace_kernel_desc *desc, arena *kept,
+                                source_output *output)
+{
+    *output = (source_output){0};
+    TRY(check_desc(desc));
+    arena scratch = {0};
+    millrace_status status = translate(desc, &scratch, kept, output);
+    arena_free(&scratch);
+    return status;
+}
