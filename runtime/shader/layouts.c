@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 enum {
-    DEEPEST_NESTING = 64, /* users of a reflection walk types by recursion */
+    DEEPEST_NESTING = 64,      /* users of a reflection walk types by recursion */
+    DEEPEST_MATRIX_ARRAY = 10, /* each member gets its own copy of such a type */
     STD140_ALIGNMENT = 16
 };
 
@@ -108,6 +109,9 @@ static millrace_status place_matrices(arena *kept, const member_notes *notes, co
     const millrace_type type = (*part)->type;
     if (type.kind != MILLRACE_TYPE_ARRAY && type.kind != MILLRACE_TYPE_MATRIX)
         return MILLRACE_OK;
+    if ((*part)->depth > DEEPEST_MATRIX_ARRAY)
+        return FAIL(MILLRACE_ERROR_COMPILE, "an array of matrices is nested more than %d deep",
+                    DEEPEST_MATRIX_ARRAY);
     const layout *element = layout_of(type.element);
     if (type.kind == MILLRACE_TYPE_ARRAY) {
         TRY(place_matrices(kept, notes, &element));
@@ -193,6 +197,11 @@ static millrace_status lay_out_array(const module *code, arena *kept, definition
     uint64_t count = 0;
     if (opcode_of(type->at) == SpvOpTypeArray) {
         const definition *length = module_operand(code, type->at, 3);
+        /* glslang writes such a module for a length like `A || !(B < C) ? 1 : 2`. */
+        if (!is_constant(length))
+            return FAIL(MILLRACE_ERROR_COMPILE,
+                        "an array's length is not a constant in the SPIR-V; "
+                        "give the parts of its expression names, with `const`");
         if (!length->value)
             return MILLRACE_OK;
         count = length->value->lanes[0];

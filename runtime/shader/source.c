@@ -13,6 +13,46 @@ static bool is_spirv(source_bytes bytes)
     return magic == SpvMagicNumber || __builtin_bswap32(magic) == SpvMagicNumber;
 }
 
+static bool is_tool_hint(const uint32_t *at, uint32_t length)
+{
+    static const char prefix[] = "SPV_GOOGLE_";
+    switch (at[0] & SpvOpCodeMask) {
+    case SpvOpExtension:
+        return (length - 1) * sizeof *at >= strlen(prefix) &&
+               memcmp(at + 1, prefix, strlen(prefix)) == 0;
+    case SpvOpDecorateId:
+        return length > 2 && at[2] == SpvDecorationCounterBuffer;
+    case SpvOpDecorateString:
+    case SpvOpMemberDecorateString:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* HLSL and Slang compilers leave notes for tools. They change no result, but a device would have
+ * to enable extensions for them, and older validators refuse a language that they do not know. */
+static void drop_tool_hints(source_output *output)
+{
+    uint32_t *end = output->words + output->word_count;
+    uint32_t *to = output->words + SPIRV_HEADER_WORDS;
+    for (uint32_t *at = to; at < end;) {
+        uint32_t length = at[0] >> SpvWordCountShift;
+        bool is_whole = length > 0 && length <= end - at;
+        if (!is_whole)
+            length = (uint32_t)(end - at); /* kept as it is, for reflection to report */
+        else if ((at[0] & SpvOpCodeMask) == SpvOpSource && length > 1 &&
+                 at[1] > SpvSourceLanguageHLSL)
+            at[1] = SpvSourceLanguageUnknown;
+        if (!is_whole || !is_tool_hint(at, length)) {
+            memmove(to, at, length * sizeof *at);
+            to += length;
+        }
+        at += length;
+    }
+    output->word_count = (size_t)(to - output->words);
+}
+
 static millrace_status copy_spirv(const millrace_kernel_desc *desc, source_bytes bytes, arena *kept,
                                   source_output *output)
 {
@@ -35,6 +75,8 @@ static millrace_status copy_spirv(const millrace_kernel_desc *desc, source_bytes
         for (size_t i = 0; i < output->word_count; i++)
             output->words[i] = __builtin_bswap32(output->words[i]);
     }
+    if (output->word_count > SPIRV_HEADER_WORDS)
+        drop_tool_hints(output);
     return MILLRACE_OK;
 }
 
