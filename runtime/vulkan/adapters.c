@@ -169,7 +169,7 @@ static millrace_status enumerate(uint32_t *count, VkPhysicalDevice *natives)
 {
     VkResult result = vkEnumeratePhysicalDevices(instance.native, count, natives);
     /* The loader's answer when it has drivers, but none of them finds its hardware. */
-    if (result == VK_ERROR_INITIALIZATION_FAILED || (result == VK_SUCCESS && *count == 0))
+    if (result == VK_ERROR_INITIALIZATION_FAILED || (result >= VK_SUCCESS && *count == 0))
         return FAIL_NO_DRIVER();
     return vulkan_check_listing(result, "list the adapters");
 }

@@ -51,6 +51,7 @@ static const struct part {
                       .first_version = VK_MAKE_API_VERSION(0, 1, 3, 300)},
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's path cannot stand in parentheses. */
 #define FLAG(part, member) .offset = offsetof(feature_chain, part.member)
 #define IN(part, name)                                \
     {                                                 \
