@@ -14,8 +14,9 @@ enum {
     LARGEST_ALIGNMENT = 64 * 1024
 };
 
-/* Never closed once it has given adapters. */
+/* Once they have given adapters, these last as long as the process. */
 static vulkan_instance instance;
+static physical_device *physicals;
 
 static millrace_adapter_kind kind_of(VkPhysicalDeviceType type)
 {
@@ -180,7 +181,7 @@ static millrace_status describe_all(const feature_set *disabled, adapter **resul
     uint32_t count = 0;
     TRY(enumerate(&count, NULL));
     VkPhysicalDevice *natives = calloc(count, sizeof *natives);
-    physical_device *physicals = calloc(count, sizeof *physicals);
+    physicals = calloc(count, sizeof *physicals);
     adapter *adapters = calloc(count, sizeof *adapters);
     millrace_status status = natives && physicals && adapters
                                  ? enumerate(&count, natives)
