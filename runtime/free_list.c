@@ -1,0 +1,90 @@
+/* n pieces leave at most n + 1 free ranges, so the array grows on taking, never on giving. */
+#include "runtime/free_list.h"
+
+#include "runtime/status.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static millrace_status make_room(free_list *list)
+{
+    if (list->taken + 2 <= list->capacity)
+        return MILLRACE_OK;
+    size_t capacity = 2 * list->capacity + 8;
+    free_range *ranges = realloc(list->ranges, capacity * sizeof *ranges);
+    if (!ranges)
+        return FAIL_HOST_MEMORY("a block's free list");
+    list->ranges = ranges;
+    list->capacity = capacity;
+    return MILLRACE_OK;
+}
+
+millrace_status free_list_init(free_list *list, uint64_t size)
+{
+    *list = (free_list){0};
+    TRY(make_room(list));
+    list->ranges[list->count++] = (free_range){0, size};
+    return MILLRACE_OK;
+}
+
+void free_list_finish(free_list *list)
+{
+    free(list->ranges);
+}
+
+static void remove_range(free_list *list, size_t index)
+{
+    list->count--;
+    memmove(&list->ranges[index], &list->ranges[index + 1],
+            (list->count - index) * sizeof(free_range));
+}
+
+millrace_status free_list_take(free_list *list, uint64_t size, uint64_t *offset)
+{
+    size_t i = 0;
+    while (i < list->count && list->ranges[i].end - list->ranges[i].begin < size)
+        i++;
+    if (i == list->count)
+        return MILLRACE_NOT_READY;
+    TRY(make_room(list));
+    *offset = list->ranges[i].begin;
+    list->ranges[i].begin += size;
+    if (list->ranges[i].begin == list->ranges[i].end)
+        remove_range(list, i);
+    list->taken++;
+    return MILLRACE_OK;
+}
+
+static size_t first_range_after(const free_list *list, uint64_t offset)
+{
+    size_t low = 0, high = list->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (list->ranges[middle].begin < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void free_list_give(free_list *list, uint64_t offset, uint64_t size)
+{
+    free_range *ranges = list->ranges;
+    size_t next = first_range_after(list, offset);
+    bool joins_previous = next > 0 && ranges[next - 1].end == offset;
+    bool joins_next = next < list->count && ranges[next].begin == offset + size;
+    if (joins_previous && joins_next) {
+        ranges[next - 1].end = ranges[next].end;
+        remove_range(list, next);
+    } else if (joins_previous) {
+        ranges[next - 1].end += size;
+    } else if (joins_next) {
+        ranges[next].begin = offset;
+    } else {
+        memmove(&ranges[next + 1], &ranges[next], (list->count - next) * sizeof *ranges);
+        ranges[next] = (free_range){offset, offset + size};
+        list->count++;
+    }
+    list->taken--;
+}

@@ -1,0 +1,26 @@
+/* The free bytes of one block, as sorted ranges: first fit, and neighbours merge. */
+#ifndef RUNTIME_FREE_LIST_H
+#define RUNTIME_FREE_LIST_H
+
+#include "millrace.h"
+
+typedef struct free_range {
+    uint64_t begin, end;
+} free_range;
+
+typedef struct free_list {
+    free_range *ranges;
+    size_t count, capacity;
+    size_t taken; /* how many pieces are out */
+} free_list;
+
+millrace_status free_list_init(free_list *list, uint64_t size);
+void free_list_finish(free_list *list);
+
+/* Returns NOT_READY, and leaves the last error alone, if no range is large enough. */
+millrace_status free_list_take(free_list *list, uint64_t size, uint64_t *offset);
+
+/* Cannot fail: the room for it was set aside when the piece was taken. */
+void free_list_give(free_list *list, uint64_t offset, uint64_t size);
+
+#endif

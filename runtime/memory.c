@@ -1,0 +1,176 @@
+/* Blocks double with the memory in use, so a small program stays small and a large one makes few
+ * calls to the driver. */
+#include "runtime/memory.h"
+
+#include "runtime/free_list.h"
+#include "runtime/status.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct memory_block {
+    memory_block *next, **link; /* `link` is what points to this block */
+    gpu_memory_kind kind;
+    gpu_block native;
+    gpu_buffer whole; /* if the pool shares buffers */
+    free_list free;
+    bool dedicated;
+};
+
+void memory_init(memory_pool *pool, gpu *device, const adapter *on, bool robust)
+{
+    /* Plain robust access keeps a stray write inside its native buffer; only the second version
+     * keeps it inside its binding. */
+    bool contained = !robust || on->features.has[FEATURE_robustBufferAccess2];
+    *pool = (memory_pool){
+        .gpu = device, .shares_buffers = contained, .largest = on->info.max_buffer_size};
+    INVARIANT(uv_mutex_init(&pool->lock) == 0);
+}
+
+static void destroy_block(memory_pool *pool, memory_block *block)
+{
+    gpu_buffer_destroy(pool->gpu, &block->whole);
+    gpu_block_free(pool->gpu, &block->native);
+    free_list_finish(&block->free);
+    free(block);
+}
+
+static millrace_status add_block(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+                                 bool dedicated)
+{
+    memory_block *block = calloc(1, sizeof *block);
+    if (!block)
+        return FAIL_HOST_MEMORY("a block");
+    millrace_status status = free_list_init(&block->free, size);
+    if (status == MILLRACE_OK)
+        status = gpu_block_allocate(pool->gpu, kind, size, &block->native);
+    if (status == MILLRACE_OK && pool->shares_buffers)
+        status = gpu_buffer_create(pool->gpu, &block->native, 0, size, &block->whole);
+    if (status != MILLRACE_OK) {
+        destroy_block(pool, block);
+        return status;
+    }
+    block->kind = kind;
+    block->dedicated = dedicated;
+    block->link = &pool->blocks[kind];
+    block->next = pool->blocks[kind];
+    if (block->next)
+        block->next->link = &block->next;
+    pool->blocks[kind] = block;
+    pool->reserved[kind] += block->native.size;
+    return MILLRACE_OK;
+}
+
+static void remove_block(memory_pool *pool, memory_block *block)
+{
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+    pool->reserved[block->kind] -= block->native.size;
+    destroy_block(pool, block);
+}
+
+static uint64_t next_block_size(const memory_pool *pool, gpu_memory_kind kind)
+{
+    /* Host memory costs 0.4 ms a MiB to allocate, twenty times as much as the device's. */
+    uint64_t size = kind == GPU_MEMORY_DEVICE ? 16 * MIB : 2 * MIB;
+    uint64_t most = smaller(16 * size, pool->largest);
+    while (size < pool->reserved[kind] && 2 * size <= most)
+        size *= 2;
+    return size;
+}
+
+static millrace_status find_room(memory_pool *pool, gpu_memory_kind kind, allocation *piece)
+{
+    bool dedicated = piece->size >= MEMORY_DEDICATED_SIZE;
+    for (memory_block *block = pool->blocks[kind]; block && !dedicated; block = block->next) {
+        piece->block = block;
+        millrace_status status = free_list_take(&block->free, piece->size, &piece->block_offset);
+        if (status != MILLRACE_NOT_READY)
+            return status;
+    }
+
+    uint64_t roomy = dedicated ? piece->size : larger(piece->size, next_block_size(pool, kind));
+    millrace_status status = add_block(pool, kind, roomy, dedicated);
+    if (status == MILLRACE_ERROR_OUT_OF_MEMORY && roomy > piece->size)
+        status = add_block(pool, kind, piece->size, true);
+    TRY(status);
+    piece->block = pool->blocks[kind];
+    return free_list_take(&piece->block->free, piece->size, &piece->block_offset);
+}
+
+static uint64_t total_reserved(const memory_pool *pool)
+{
+    uint64_t total = 0;
+    for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++)
+        total += pool->reserved[kind];
+    return total;
+}
+
+millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+                                allocation *result)
+{
+    allocation piece = {.size = round_up(larger(size, 1), gpu_memory_alignment(pool->gpu))};
+    uv_mutex_lock(&pool->lock);
+    millrace_status status = find_room(pool, kind, &piece);
+    if (status == MILLRACE_ERROR_OUT_OF_MEMORY)
+        status_set_text("no room for %" PRIu64 " bytes beside the %" PRIu64
+                        " that this device holds: %s",
+                        size, total_reserved(pool), millrace_last_error());
+    uv_mutex_unlock(&pool->lock);
+    TRY(status);
+
+    const gpu_block *native = &piece.block->native;
+    piece.mapped = native->mapped ? native->mapped + piece.block_offset : NULL;
+    if (pool->shares_buffers) {
+        piece.buffer = piece.block->whole;
+        piece.offset = piece.block_offset;
+    } else {
+        status =
+            gpu_buffer_create(pool->gpu, native, piece.block_offset, piece.size, &piece.buffer);
+    }
+    if (status != MILLRACE_OK)
+        memory_free(pool, &piece);
+    *result = piece;
+    return status;
+}
+
+void memory_free(memory_pool *pool, allocation *piece)
+{
+    if (!piece->block)
+        return;
+    if (!pool->shares_buffers)
+        gpu_buffer_destroy(pool->gpu, &piece->buffer);
+    uv_mutex_lock(&pool->lock);
+    if (piece->block->dedicated)
+        remove_block(pool, piece->block);
+    else
+        free_list_give(&piece->block->free, piece->block_offset, piece->size);
+    uv_mutex_unlock(&pool->lock);
+    *piece = (allocation){0};
+}
+
+void memory_trim(memory_pool *pool)
+{
+    uv_mutex_lock(&pool->lock);
+    for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
+        for (memory_block *block = pool->blocks[kind], *next; block; block = next) {
+            next = block->next;
+            if (block->free.taken == 0)
+                remove_block(pool, block);
+        }
+    }
+    uv_mutex_unlock(&pool->lock);
+}
+
+void memory_finish(memory_pool *pool)
+{
+    memory_trim(pool);
+    INVARIANT(total_reserved(pool) == 0);
+    uv_mutex_destroy(&pool->lock);
+}
+
+millrace_status memory_invalidate(memory_pool *pool, const allocation *piece, uint64_t size)
+{
+    return gpu_block_invalidate(pool->gpu, &piece->block->native, piece->block_offset, size);
+}

@@ -1,0 +1,58 @@
+/* A device's memory, cut from large blocks because the driver takes milliseconds to allocate. */
+#ifndef RUNTIME_MEMORY_H
+#define RUNTIME_MEMORY_H
+
+#include "runtime/arithmetic.h"
+#include "runtime/vulkan/backend.h"
+
+#include <uv.h>
+
+/* From this size on, an allocation is a block of its own, which freeing gives back at once. */
+#define MEMORY_DEDICATED_SIZE (32 * MIB)
+
+typedef struct memory_block memory_block;
+
+typedef struct memory_pool {
+    gpu *gpu;
+    bool shares_buffers; /* allocations may share their block's native buffer */
+    uint64_t largest;    /* the device's limit on one allocation */
+    uv_mutex_t lock;     /* guards the rest */
+    memory_block *blocks[GPU_MEMORY_KIND_COUNT];
+    uint64_t reserved[GPU_MEMORY_KIND_COUNT];
+} memory_pool;
+
+/* All zero is no allocation. */
+typedef struct allocation {
+    gpu_buffer buffer;
+    uint64_t offset; /* in `buffer` */
+    uint64_t size;   /* at least what was asked for */
+    unsigned char *mapped;
+    memory_block *block;
+    uint64_t block_offset;
+} allocation;
+
+void memory_init(memory_pool *pool, gpu *device, const adapter *on, bool robust);
+
+/* Every allocation has been freed by now. */
+void memory_finish(memory_pool *pool);
+
+millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+                                allocation *result);
+
+/* The device is done with it. Zeroes `piece`. */
+void memory_free(memory_pool *pool, allocation *piece);
+
+/* Gives empty blocks back to the driver. */
+void memory_trim(memory_pool *pool);
+
+/* Makes the device's completed writes to the first `size` bytes visible to the host. */
+millrace_status memory_invalidate(memory_pool *pool, const allocation *piece, uint64_t size);
+
+static inline gpu_descriptor allocation_range(const allocation *piece, uint64_t offset,
+                                              uint64_t size)
+{
+    return (gpu_descriptor){
+        .buffer = piece->buffer.native, .offset = piece->offset + offset, .size = size};
+}
+
+#endif

@@ -1,0 +1,86 @@
+/* Reflection's resources are spread out to one parameter for each argument. */
+#include "runtime/program.h"
+
+#include "runtime/arithmetic.h"
+#include "runtime/status.h"
+
+#include <stdlib.h>
+
+static uint64_t alignment_of(const millrace_type *type)
+{
+    switch (type->kind) {
+    case MILLRACE_TYPE_VECTOR:
+        return type->element->size * (type->count == 3 ? 4 : type->count);
+    case MILLRACE_TYPE_MATRIX:
+    case MILLRACE_TYPE_ARRAY:
+        return alignment_of(type->element);
+    case MILLRACE_TYPE_STRUCT: {
+        uint64_t alignment = 1;
+        for (size_t i = 0; i < type->member_count; i++)
+            alignment = larger(alignment, alignment_of(type->members[i]->type));
+        return alignment;
+    }
+    default:
+        return type->size;
+    }
+}
+
+static millrace_status describe_parameter(const millrace_resource *resource,
+                                          const millrace_adapter_info *limits, parameter *result)
+{
+    bool uniform = resource->kind == MILLRACE_RESOURCE_UNIFORM_BUFFER;
+    if (resource->access && !uniform && resource->kind != MILLRACE_RESOURCE_STORAGE_BUFFER)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "set %u, binding %u (\"%s\") is not a storage or uniform buffer", resource->set,
+                    resource->binding, resource->name);
+    *result = (parameter){
+        .resource = resource,
+        .largest = uniform ? limits->max_uniform_binding : limits->max_storage_binding,
+        .alignment = uniform ? limits->uniform_alignment : limits->binding_alignment,
+        .access = resource->access,
+    };
+    return MILLRACE_OK;
+}
+
+static millrace_status describe_launch(program *p, const adapter *on)
+{
+    const millrace_reflection *reflection = &p->code->reflection;
+    p->push_size = reflection->push_size;
+    if (reflection->push)
+        p->padded_push_size = round_up(p->push_size, larger(4, alignment_of(reflection->push)));
+
+    p->parameter_count = reflection->arg_count;
+    p->parameters = calloc(p->parameter_count + 1, sizeof *p->parameters);
+    if (!p->parameters)
+        return FAIL_HOST_MEMORY("its parameters");
+    for (size_t i = 0; i < reflection->resource_count; i++) {
+        const millrace_resource *resource = reflection->resources[i];
+        for (uint32_t element = 0; element < resource->count; element++)
+            TRY(describe_parameter(resource, &on->info,
+                                   &p->parameters[resource->first_arg + element]));
+    }
+    return MILLRACE_OK;
+}
+
+millrace_status program_init(program *p, gpu *device, const adapter *on,
+                             const millrace_kernel_desc *desc, const char *label)
+{
+    *p = (program){0};
+    millrace_status status = shader_build(desc, &p->code);
+    if (status == MILLRACE_OK)
+        status = describe_launch(p, on);
+    if (status == MILLRACE_OK)
+        status = gpu_pipeline_create(device, p->code, label, &p->pipeline);
+    if (status == MILLRACE_OK)
+        return status;
+    program_finish(p, device);
+    return FAIL(status, "kernel \"%s\": %s", label, millrace_last_error());
+}
+
+void program_finish(program *p, gpu *device)
+{
+    gpu_pipeline_destroy(device, p->pipeline);
+    free(p->parameters);
+    if (p->code)
+        shader_release(p->code);
+}

@@ -1,0 +1,43 @@
+/* A buffer. Its table entry is its memory and its claims too, so a destroyed one can be handed to
+ * the next creator whole, with the work that is still running on it. */
+#ifndef STREAMS_BUFFER_H
+#define STREAMS_BUFFER_H
+
+#include "runtime/handle.h"
+#include "runtime/memory.h"
+#include "streams/tracking.h"
+
+typedef struct device device;
+
+typedef struct buffer {
+    handle handle;
+    spinlock lock; /* guards all that follows, and revoking the handle */
+    device *device;
+    uint64_t size;
+    allocation memory;
+    tracking tracking;
+    gpu_memory_kind kind;
+
+    /* Guarded by the ledger's lock, once the buffer is destroyed. */
+    struct buffer *next_retired;
+    uint64_t retired_at;
+} buffer;
+
+extern handle_table buffer_table;
+
+/* Pins the device of a live buffer and locks the buffer. */
+millrace_status buffer_enter(millrace_buffer which, buffer **result);
+
+/* Unlocks, then as device_leave. */
+millrace_status buffer_leave(buffer *b, millrace_status status);
+
+/* Checks a range of a locked buffer, and turns a size of MILLRACE_WHOLE into a number. */
+millrace_status buffer_check_range(const buffer *b, uint64_t offset, uint64_t *size);
+
+/* Gives back the memory and the entry of a destroyed buffer that the device is done with. */
+void buffer_free(buffer *b);
+
+/* Frees the buffers that a closing device still has. */
+void buffer_destroy_all(device *d);
+
+#endif

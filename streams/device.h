@@ -1,0 +1,69 @@
+/* An open device, and how a call keeps it open. */
+#ifndef STREAMS_DEVICE_H
+#define STREAMS_DEVICE_H
+
+#include "streams/custodian.h"
+#include "streams/ledger.h"
+#include "streams/registry.h"
+
+struct device {
+    handle handle; /* its pins are the calls in progress, which closing waits for */
+
+    /* Read by every launch, and hardly ever written. */
+    _Alignas(CACHE_LINE) uint64_t id;
+    const adapter *adapter;
+    gpu *gpu;
+    uint64_t flags;
+    millrace_stream default_stream;
+    atomic_bool lost;
+    custodian custodian;
+
+    _Atomic uint32_t slots_with_downloads;
+    _Atomic uint32_t pinned_objects; /* kernels and events that have yet to be released */
+    registry registry;
+    ledger ledger;
+    memory_pool memory;
+
+    spinlock loss_lock;
+    char loss_cause[256]; /* fixed once `lost` is set */
+};
+
+extern handle_table device_table;
+
+/* Pins an open device that is not lost. */
+millrace_status device_enter(uint64_t id, device **result);
+
+/* The same for the device of a live object, which is given too, but neither pinned nor locked. */
+millrace_status device_enter_owner(const handle_table *table, uint64_t id, handle **entry,
+                                   device **result);
+
+/* Unpins, and returns `status`, or the full story if the device is lost. No lock is held. */
+millrace_status device_leave(device *d, millrace_status status);
+
+/* Objects that live by their pins. `d` is pinned, or one of its streams locked. */
+
+/* Publishes the object; its table's release ends with device_forget. */
+uint64_t device_adopt(device *d, handle *object);
+void device_forget(device *d);
+
+/* Pins an object, which must be one of this device's. */
+millrace_status device_pin_object(const device *d, const handle_table *table, uint64_t id,
+                                  handle **object);
+
+/* The whole of a public destroy. */
+millrace_status device_destroy_object(const handle_table *table, uint64_t id);
+
+/* Names an object that closing found alive, if the user asked for that. */
+void device_report_leak(const device *d, const handle *object);
+
+static inline bool device_is_lost(const device *d)
+{
+    return atomic_load_explicit(&d->lost, memory_order_acquire);
+}
+
+static inline stream *registry_first(const device *d)
+{
+    return atomic_load(&d->registry.first);
+}
+
+#endif

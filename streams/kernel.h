@@ -1,0 +1,16 @@
+/* A kernel: a program with a handle. Batches pin it, so destroying one never waits. */
+#ifndef STREAMS_KERNEL_H
+#define STREAMS_KERNEL_H
+
+#include "runtime/program.h"
+#include "streams/slots.h"
+
+typedef struct kernel {
+    runnable base;
+    program program;
+    device *device;
+} kernel;
+
+extern handle_table kernel_table;
+
+#endif

@@ -1,0 +1,192 @@
+/* A busy buffer is reused only when many are waiting: its new owner inherits its claims, and would
+ * be ordered after work that has nothing to do with it. */
+#include "streams/ledger.h"
+
+#include "streams/device.h"
+
+#define SMALLEST_CAPACITY UINT64_C(256)
+/* Large buffers are not rounded to their class, which could waste a quarter of the device. */
+#define LARGE_GRANULE (2 * MIB)
+/* A shelf that holds this much, or this many, hands out busy buffers. */
+#define CROWDED_BYTES (256 * MIB)
+#define CROWDED_COUNT 1024
+/* How far down a shelf a creator looks. */
+#define MOST_LOOKS 8
+
+static uint64_t class_step(uint64_t size)
+{
+    return UINT64_C(1) << (63 - __builtin_clzll(size - 1) - 2);
+}
+
+uint64_t ledger_capacity_for(uint64_t size)
+{
+    if (size <= SMALLEST_CAPACITY)
+        return SMALLEST_CAPACITY;
+    uint64_t step = size > MEMORY_DEDICATED_SIZE ? LARGE_GRANULE : class_step(size);
+    return (size + step - 1) & ~(step - 1);
+}
+
+static ledger_shelf *shelf_for(ledger *l, gpu_memory_kind kind, uint64_t size)
+{
+    uint64_t last_byte = larger(size, SMALLEST_CAPACITY) - 1;
+    int power = 63 - __builtin_clzll(last_byte);
+    uint64_t class = 4 * (uint64_t)(power - 7) + (last_byte >> (power - 2) & 3);
+    return &l->shelves[kind][smaller(class, LEDGER_CLASS_COUNT - 1)];
+}
+
+void ledger_init(ledger *l)
+{
+    INVARIANT(uv_mutex_init(&l->lock) == 0);
+}
+
+static void set_count(ledger *l, int change)
+{
+    uint64_t count = atomic_load_explicit(&l->count, memory_order_relaxed);
+    /* Only leaving zero must be seen by a custodian that is about to sleep. */
+    if (count == 0)
+        atomic_store(&l->count, 1);
+    else
+        atomic_store_explicit(&l->count, count + change, memory_order_relaxed);
+}
+
+void ledger_retire(device *d, buffer *b)
+{
+    ledger *l = &d->ledger;
+    ledger_shelf *shelf = shelf_for(l, b->kind, b->size);
+    b->next_retired = NULL;
+    b->retired_at = process_now();
+    uv_mutex_lock(&l->lock);
+    *(shelf->last ? &shelf->last->next_retired : &shelf->first) = b;
+    shelf->last = b;
+    shelf->count++;
+    set_count(l, 1);
+    uv_mutex_unlock(&l->lock);
+    custodian_request(&d->custodian, CUSTODIAN_DOZING);
+}
+
+static void take_off(ledger *l, ledger_shelf *shelf, buffer *previous, const buffer *b)
+{
+    *(previous ? &previous->next_retired : &shelf->first) = b->next_retired;
+    if (shelf->last == b)
+        shelf->last = previous;
+    shelf->count--;
+    set_count(l, -1);
+}
+
+/* The worst state among a retired buffer's work: failed, then unfinished, then complete. No launch
+ * can reach its claims, so the ledger's lock is enough. */
+static ticket_state poll_work(const buffer *b)
+{
+    ticket_state worst = TICKET_COMPLETE;
+    for (uint32_t i = 0; i < b->tracking.count && worst != TICKET_FAILED; i++) {
+        ticket_state state = ticket_poll(b->tracking.claims[i].ticket);
+        worst = state == TICKET_COMPLETE ? worst : state;
+    }
+    return worst;
+}
+
+static buffer *take_suitable(ledger *l, ledger_shelf *shelf, uint64_t size, bool must_be_idle)
+{
+    buffer *previous = NULL, *b = shelf->first;
+    for (int looks = 0; b && looks < MOST_LOOKS; looks++, previous = b, b = b->next_retired) {
+        if (b->memory.size < size)
+            continue;
+        ticket_state state = poll_work(b);
+        if (state == TICKET_COMPLETE)
+            b->tracking.count = 0;
+        else if (must_be_idle || state == TICKET_FAILED)
+            continue;
+        take_off(l, shelf, previous, b);
+        return b;
+    }
+    return NULL;
+}
+
+buffer *ledger_reuse(ledger *l, const ledger_request *wanted)
+{
+    ledger_shelf *shelf = shelf_for(l, wanted->kind, wanted->size);
+    uv_mutex_lock(&l->lock);
+    buffer *b = take_suitable(l, shelf, wanted->size, true);
+    bool crowded = shelf->count >= CROWDED_COUNT || shelf->count * wanted->size >= CROWDED_BYTES;
+    if (!b && crowded && !wanted->must_be_idle)
+        b = take_suitable(l, shelf, wanted->size, false);
+    uv_mutex_unlock(&l->lock);
+    return b;
+}
+
+static bool free_chosen(ledger *l, uint64_t retired_before, bool busy_too)
+{
+    buffer *chosen = NULL;
+    uv_mutex_lock(&l->lock);
+    for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
+        for (int class = 0; class < LEDGER_CLASS_COUNT; class ++) {
+            ledger_shelf *shelf = &l->shelves[kind][class];
+            buffer *previous = NULL;
+            for (buffer *b = shelf->first, *next; b && b->retired_at < retired_before; b = next) {
+                next = b->next_retired;
+                if (!busy_too && poll_work(b) != TICKET_COMPLETE) {
+                    previous = b;
+                    continue;
+                }
+                take_off(l, shelf, previous, b);
+                b->next_retired = chosen;
+                chosen = b;
+            }
+        }
+    }
+    uv_mutex_unlock(&l->lock);
+
+    bool any = chosen != NULL;
+    for (buffer *next; chosen; chosen = next) {
+        next = chosen->next_retired;
+        buffer_free(chosen);
+    }
+    return any;
+}
+
+bool ledger_sweep(device *d, uint64_t retired_before)
+{
+    return free_chosen(&d->ledger, retired_before, false);
+}
+
+void ledger_finish(device *d)
+{
+    free_chosen(&d->ledger, UINT64_MAX, true);
+    uv_mutex_destroy(&d->ledger.lock);
+}
+
+/* The newest unfinished batch of `s` that a retired buffer waits for. */
+static ticket last_retired_work(ledger *l, stream *s)
+{
+    ticket last = {s, 0};
+    uv_mutex_lock(&l->lock);
+    for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
+        for (int class = 0; class < LEDGER_CLASS_COUNT; class ++) {
+            for (const buffer *b = l->shelves[kind][class].first; b; b = b->next_retired) {
+                for (uint32_t i = 0; i < b->tracking.count; i++) {
+                    ticket t = b->tracking.claims[i].ticket;
+                    last.serial = t.stream == s ? larger(last.serial, t.serial) : last.serial;
+                }
+            }
+        }
+    }
+    uv_mutex_unlock(&l->lock);
+    return last;
+}
+
+millrace_status ledger_reclaim(device *d)
+{
+    for (stream *s = registry_first(d); s; s = s->next) {
+        /* A stream's failure is its owner's to hear; those buffers stay for now. */
+        millrace_status status = ticket_wait(last_retired_work(&d->ledger, s), MILLRACE_FOREVER);
+        if (status != MILLRACE_ERROR_SUBMIT)
+            TRY(status);
+        uv_mutex_lock(&s->lock);
+        INVARIANT(slots_reap(s, false) == MILLRACE_OK);
+        slots_trim(s);
+        uv_mutex_unlock(&s->lock);
+    }
+    ledger_sweep(d, UINT64_MAX);
+    memory_trim(&d->memory);
+    return MILLRACE_OK;
+}

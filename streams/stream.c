@@ -1,0 +1,142 @@
+/* The public calls on a stream as a whole. Its lock is also what keeps it alive: the handle is
+ * checked, and revoked, under it. */
+#include "streams/stream.h"
+
+#include "runtime/desc.h"
+#include "streams/device.h"
+#include "streams/failure.h"
+
+static void prepare_entry(void *entry)
+{
+    INVARIANT(uv_mutex_init(&((stream *)entry)->lock) == 0);
+}
+
+handle_table stream_table = {
+    .kind = HANDLE_STREAM, .entry_size = HANDLE_ENTRY_SIZE(stream), .prepare = prepare_entry};
+
+millrace_status stream_enter(millrace_stream which, stream **result)
+{
+    TRY(process_check());
+    stream *s = (stream *)handle_find(&stream_table, which.id);
+    if (!s)
+        return FAIL_UNKNOWN(&stream_table, which.id);
+    uv_mutex_lock(&s->lock);
+    if (!handle_is(&s->handle, which.id)) {
+        uv_mutex_unlock(&s->lock);
+        return FAIL_STALE(&stream_table);
+    }
+    if (device_is_lost(s->device)) {
+        stream_leave(s, MILLRACE_ERROR_DEVICE_LOST);
+        return MILLRACE_ERROR_DEVICE_LOST;
+    }
+    *result = s;
+    return MILLRACE_OK;
+}
+
+device *stream_leave_for_device(stream *s)
+{
+    device *d = s->device;
+    handle_retain(&d->handle);
+    uv_mutex_unlock(&s->lock);
+    return d;
+}
+
+millrace_status stream_leave(stream *s, millrace_status status)
+{
+    if (status == MILLRACE_ERROR_DEVICE_LOST || device_is_lost(s->device))
+        return device_leave(stream_leave_for_device(s), status);
+    uv_mutex_unlock(&s->lock);
+    return status;
+}
+
+ticket stream_flush_all(stream *s)
+{
+    uv_mutex_lock(&s->lock);
+    slots_submit(s);
+    ticket last = stream_last_ticket(s);
+    uv_mutex_unlock(&s->lock);
+    return last;
+}
+
+millrace_status stream_wait_and_clear(ticket last, uint64_t deadline)
+{
+    millrace_status status = ticket_synchronize(last, deadline);
+    if (status == MILLRACE_ERROR_SUBMIT) {
+        uv_mutex_lock(&last.stream->lock);
+        failure_clear(last.stream, last.serial);
+        uv_mutex_unlock(&last.stream->lock);
+    }
+    return status;
+}
+
+millrace_status millrace_stream_default(millrace_device which, millrace_stream *result)
+{
+    device *d;
+    if (!result)
+        return FAIL_NULL(stream);
+    *result = (millrace_stream){0};
+    TRY(device_enter(which.id, &d));
+    *result = d->default_stream;
+    return device_leave(d, MILLRACE_OK);
+}
+
+millrace_status millrace_stream_create(millrace_device which, const millrace_stream_desc *desc,
+                                       millrace_stream *result)
+{
+    millrace_stream_desc given;
+    device *d;
+    if (!result)
+        return FAIL_NULL(stream);
+    *result = (millrace_stream){0};
+    TRY(DESC_READ(millrace_stream_desc, desc, &given));
+    TRY(device_enter(which.id, &d));
+    return device_leave(d, registry_add(d, &given, STREAM_USERS, result));
+}
+
+millrace_status millrace_stream_device(millrace_stream which, millrace_device *result)
+{
+    stream *s;
+    if (!result)
+        return FAIL_NULL(device);
+    TRY(stream_enter(which, &s));
+    result->id = s->device->id;
+    return stream_leave(s, MILLRACE_OK);
+}
+
+millrace_status millrace_stream_flush(millrace_stream which)
+{
+    stream *s;
+    TRY(stream_enter(which, &s));
+    slots_submit(s);
+    return stream_leave(s, MILLRACE_OK);
+}
+
+millrace_status millrace_stream_wait(millrace_stream which, uint64_t timeout_ns)
+{
+    uint64_t deadline = ticket_deadline(timeout_ns);
+    stream *s;
+    TRY(stream_enter(which, &s));
+    slots_submit(s);
+    ticket last = stream_last_ticket(s);
+    slots_open_ahead(s);
+    device *d = stream_leave_for_device(s);
+    return device_leave(d, stream_wait_and_clear(last, deadline));
+}
+
+millrace_status millrace_stream_synchronize(millrace_stream which)
+{
+    return millrace_stream_wait(which, MILLRACE_FOREVER);
+}
+
+millrace_status millrace_stream_destroy(millrace_stream which)
+{
+    stream *s;
+    TRY(stream_enter(which, &s));
+    if (s->role != STREAM_USERS)
+        return stream_leave(s, FAIL_INVALID("the default stream cannot be destroyed; closing its "
+                                            "device does that"));
+    slots_submit(s);
+    handle_revoke(&s->handle, which.id);
+    registry_vacate(s);
+    return stream_leave(s, MILLRACE_OK);
+}

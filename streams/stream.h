@@ -1,0 +1,112 @@
+/* A stream, and how a call gets hold of one.
+ *
+ * Lock order, outermost first. No thread holds two streams' locks, and none holds any of these
+ * while it waits for the device.
+ *   1. a stream's lock, or the ledger's
+ *   2. buffers' locks: any number, all tried at once and all let go if one is taken
+ *   3. leaves: the registry's, the memory pool's, a queue's, the custodian's, a handle table's,
+ *      an event's, and those of the failure texts */
+#ifndef STREAMS_STREAM_H
+#define STREAMS_STREAM_H
+
+#include "streams/order.h"
+#include "streams/slots.h"
+#include "streams/tracking.h"
+
+enum {
+    FAILURE_TEXT_SIZE = 2048
+};
+
+typedef enum stream_role {
+    STREAM_USERS,
+    STREAM_DEFAULT,
+    STREAM_HOST /* carries host reads and writes; no user has its handle */
+} stream_role;
+
+/* The custodian's own notes on a stream. */
+typedef struct stream_watch {
+    uint64_t activity;    /* at its last look */
+    uint64_t active_at;   /* when that last changed */
+    uint64_t open_serial; /* of the batch that it has seen open since... */
+    uint64_t open_since;
+    bool trimmed;
+} stream_watch;
+
+struct stream {
+    handle handle;
+    uv_mutex_t lock;
+
+    /* Fixed from when the entry joins a device's registry until the device is closed. */
+    device *device;
+    stream *next;
+
+    /* Guarded by the lock. */
+    slot *open; /* NULL: the next batch has no slot yet */
+    slot *slots;
+    window *window;
+    struct binding *bindings; /* room for the command that is being queued */
+    gpu_descriptor *descriptors;
+    size_t binding_capacity;
+    uint32_t slot_count, batch_cap;
+    uint64_t reaped; /* the serial up to which slots have been freed */
+    stream_role role;
+    order order;
+
+    /* Written under the lock, but for `overdue` and `early_count`; read by anyone. */
+    _Atomic uint64_t activity; /* counts commands */
+    _Atomic uint32_t queue;
+    _Atomic uint32_t early_count; /* a batch of this many goes at once if the device has run dry */
+    _Atomic uint32_t slots_with_downloads;
+    atomic_bool has_open_work;
+    atomic_bool overdue; /* the custodian wants the open batch submitted */
+
+    _Alignas(CACHE_LINE) progress progress;
+
+    /* Guarded by the registry's lock. */
+    bool vacant; /* destroyed: free for a new stream once its work is complete */
+    stream *next_spare;
+
+    spinlock failure_lock;
+    char failure_text[FAILURE_TEXT_SIZE];
+    stream_watch watch;
+};
+
+extern handle_table stream_table;
+
+/* Locks a live stream of a device that is not lost. While it is locked the device stays open. */
+millrace_status stream_enter(millrace_stream which, stream **result);
+
+/* Unlocks, and returns `status` with a lost device's full message. */
+millrace_status stream_leave(stream *s, millrace_status status);
+
+/* Trades the stream's lock for a pin on its device, to be given up with device_leave. */
+device *stream_leave_for_device(stream *s);
+
+static inline bool stream_has_failed(const stream *s)
+{
+    return atomic_load_explicit(&s->progress.failed, memory_order_relaxed) != 0;
+}
+
+/* The rest are called under the stream's lock. */
+
+/* The batch that the next command joins. */
+static inline ticket stream_open_ticket(stream *s)
+{
+    return (ticket){s, atomic_load_explicit(&s->progress.submitted, memory_order_relaxed) + 1};
+}
+
+/* The batch that covers all the stream's work so far. */
+static inline ticket stream_last_ticket(stream *s)
+{
+    ticket last = stream_open_ticket(s);
+    last.serial -= !atomic_load(&s->has_open_work) && !stream_has_failed(s);
+    return last;
+}
+
+/* Submits the open batch and gives the stream's last ticket. Takes the lock itself. */
+ticket stream_flush_all(stream *s);
+
+/* Waits as the stream's owner: a failure is returned and cleared. No lock is held. */
+millrace_status stream_wait_and_clear(ticket last, uint64_t deadline);
+
+#endif

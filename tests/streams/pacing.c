@@ -1,0 +1,48 @@
+/* The decisions on batch sizes and queues, without a device. */
+#include "streams/registry.h"
+#include "tests/support/test.h"
+
+static uint32_t batch_size(pace measured, float groups)
+{
+    uint32_t commands = 0;
+    float cost = 0;
+    for (; !pacing_is_full(commands, cost, PACING_BATCH_CAP); commands++)
+        cost += pacing_launch_cost(measured, groups);
+    return commands;
+}
+
+TEST(batches_are_sized_by_what_the_kernel_took_last_time)
+{
+    ck_assert_uint_eq(batch_size((pace){0}, 1), 32);
+    ck_assert_uint_eq(batch_size(pacing_measure(600 * MICROSECOND, 256, 256), 1), 256);
+
+    pace ten_milliseconds = pacing_measure(40 * MILLISECOND, 4, 400);
+    ck_assert_uint_eq(batch_size(ten_milliseconds, 100), 5);
+    ck_assert_uint_eq(batch_size(ten_milliseconds, 1), 5);
+    ck_assert_uint_eq(batch_size(ten_milliseconds, 1000), 1);
+}
+END_TEST
+
+TEST(early_batches_grow_up_to_the_cap)
+{
+    const uint32_t wanted[] = {4, 16, 64, 100, 100};
+    uint32_t count = 1;
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        count = pacing_next_early_count(count, 100);
+        ck_assert_uint_eq(count, wanted[i]);
+    }
+    ck_assert(pacing_should_look(1, 1) && pacing_should_look(96, 64));
+    ck_assert(!pacing_should_look(2, 4) && !pacing_should_look(0, 1));
+}
+END_TEST
+
+TEST_REPEATED(planned_queues_exist_and_four_streams_overlap_where_they_can, 7)
+{
+    uint32_t count = (const uint32_t[]){1, 2, 4, 5, 6, 8, 100}[_i];
+    queue_plan plan = registry_plan_queues(count);
+    ck_assert_uint_ge(plan.ordinary.count, smaller(count, 4));
+    ck_assert_uint_le(plan.ordinary.first + plan.ordinary.count, smaller(count, MOST_QUEUES));
+    ck_assert_uint_le(plan.host.first + plan.host.count, smaller(count, MOST_QUEUES));
+    ck_assert(count <= 4 || plan.host.first >= plan.ordinary.count);
+}
+END_TEST
