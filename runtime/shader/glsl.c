@@ -86,8 +86,22 @@ static bool is_macro_name(const char *name)
     return rest[0] == '\0';
 }
 
+/* Defines come before the shader's #extension lines, where the compiler would refuse a literal such
+ * as 1ul or 0.5hf. Within an #if it does not, so the value defines the macro again there. */
+static millrace_status add_define(const char *name, const char *value, arena *scratch,
+                                  shaderc_compile_options_t options)
+{
+    static const char form[] = "\n#undef %.*s\n#if 1\n#define %s %s\n#endif";
+    size_t size = sizeof form + 2 * strlen(name) + strlen(value);
+    char *lines;
+    TRY(ALLOCATE(scratch, lines, size));
+    text_append(lines, size, form, (int)strcspn(name, "("), name, name, value);
+    shaderc_compile_options_add_macro_definition(options, name, strlen(name), lines, strlen(lines));
+    return MILLRACE_OK;
+}
+
 /* Each becomes a line of source, which it must not be able to leave. */
-static millrace_status add_defines(const millrace_kernel_desc *desc,
+static millrace_status add_defines(const millrace_kernel_desc *desc, arena *scratch,
                                    shaderc_compile_options_t options)
 {
     for (size_t i = 0; i < desc->define_count; i++) {
@@ -100,7 +114,7 @@ static millrace_status add_defines(const millrace_kernel_desc *desc,
         if (strpbrk(value, "\r\n") || (length > 0 && value[length - 1] == '\\'))
             return FAIL_INVALID("define \"%s\" must be one line, with no backslash at its end",
                                 name);
-        shaderc_compile_options_add_macro_definition(options, name, strlen(name), value, length);
+        TRY(add_define(name, value, scratch, options));
     }
     return MILLRACE_OK;
 }
@@ -130,9 +144,7 @@ static millrace_status compile(compilation *job, const char *text,
                                source_output *output)
 {
     const millrace_kernel_desc *desc = job->includes.desc;
-    TRY(add_defines(desc, options));
-    shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan,
-                                           shaderc_env_version_vulkan_1_2);
+    TRY(add_defines(desc, job->includes.scratch, options));
     shaderc_compile_options_set_include_callbacks(options, resolve_include, release_include, job);
     shaderc_compilation_result_t result = shaderc_compile_into_spv(
         compiler, text, strlen(text), shaderc_compute_shader, source_name(desc), "main", options);
@@ -141,12 +153,10 @@ static millrace_status compile(compilation *job, const char *text,
     return status;
 }
 
-millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
-                                    arena *scratch, arena *kept, source_output *output)
+static millrace_status compile_for(shaderc_env_version vulkan, const millrace_kernel_desc *desc,
+                                   const char *text, arena *scratch, arena *kept,
+                                   source_output *output)
 {
-    static uv_once_t once = UV_ONCE_INIT;
-    uv_once(&once, start_compiler);
-
     compilation *job;
     TRY(ALLOCATE(scratch, job, 1));
     job->includes.desc = desc;
@@ -158,8 +168,24 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
     shaderc_compile_options_t options = compiler ? shaderc_compile_options_initialize() : NULL;
     if (!options)
         return FAIL_HOST_MEMORY("the GLSL compiler");
+    shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan, vulkan);
     millrace_status status = compile(job, text, options, kept, output);
     shaderc_compile_options_release(options);
+    return status;
+}
+
+millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
+                                    arena *scratch, arena *kept, source_output *output)
+{
+    static uv_once_t once = UV_ONCE_INIT;
+    uv_once(&once, start_compiler);
+
+    millrace_status status =
+        compile_for(shaderc_env_version_vulkan_1_2, desc, text, scratch, kept, output);
+    /* Some extensions, such as GL_NV_cooperative_matrix2, exist only for Vulkan 1.3's SPIR-V. */
+    if (status == MILLRACE_ERROR_COMPILE &&
+        strstr(millrace_last_error(), "not supported for current targeted SPIR-V version"))
+        status = compile_for(shaderc_env_version_vulkan_1_3, desc, text, scratch, kept, output);
     return status;
 }
 

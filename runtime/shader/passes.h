@@ -33,9 +33,10 @@ typedef struct layout {
     uint64_t std430_size;
 } layout;
 
+/* `alignment` is a power of two. */
 static inline uint64_t round_up(uint64_t size, uint64_t alignment)
 {
-    return (size + alignment - 1) / alignment * alignment;
+    return (size + alignment - 1) & ~(alignment - 1);
 }
 
 /* Refuses what no device is asked for, and notes the features that the module declares. */

@@ -100,3 +100,26 @@ TEST(what_no_device_is_asked_for_is_refused_by_name)
           "SPV_AMD_gcn_shader");
 }
 END_TEST
+
+TEST(an_extension_that_needs_newer_spirv_gets_it)
+{
+    ck_assert_uint_eq(build(KERNEL(.glsl = VERSION MAIN("")))->spirv_version, 0x10500);
+    if (try_build(KERNEL(.glsl = VERSION "#ifndef GL_NV_cooperative_matrix2\n#error\n#endif\n" MAIN(
+                             ""))) != MILLRACE_OK)
+        test_skip("the GLSL compiler lacks GL_NV_cooperative_matrix2");
+    const shader *code = build(
+        KERNEL(.glsl = VERSION ALL_TYPES EXTENSION(KHR_memory_scope_semantics)
+                   EXTENSION(KHR_cooperative_matrix) EXTENSION(
+                       NV_cooperative_matrix2) "layout(binding = 0) buffer A { float a[]; }; "
+                                               "layout(binding = 1) buffer B { float b[]; };"
+                                               "void main() { coopmat<float, gl_ScopeWorkgroup, "
+                                               "32, 32, gl_MatrixUseAccumulator> tile;"
+                                               "tensorLayoutNV<2> shape = createTensorLayoutNV(2);"
+                                               "coopMatLoadTensorNV(tile, a, 0, shape); "
+                                               "coopMatStoreTensorNV(tile, b, 0, shape); }"));
+    ck_assert_uint_eq(code->spirv_version, 0x10600);
+    ck_assert(code->needs.has[FEATURE_cooperativeMatrix2]);
+    ck_assert_uint_eq(resource_named(&code->reflection, "a")->access, MILLRACE_ACCESS_READ);
+    ck_assert_uint_eq(resource_named(&code->reflection, "b")->access, MILLRACE_ACCESS_WRITE);
+}
+END_TEST

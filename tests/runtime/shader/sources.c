@@ -195,6 +195,15 @@ TEST(defines_may_be_empty_or_take_parameters)
 }
 END_TEST
 
+TEST(a_define_may_hold_a_literal_that_needs_an_extension)
+{
+    const shader *code =
+        build(KERNEL(.glsl = VERSION ALL_TYPES SIZED_BY("int(BIG >> 32) + int(HALF)"),
+                     DEFINES({"BIG", "0x500000000ul"}, {"HALF", "2.0hf"})));
+    ck_assert_uint_eq(code->reflection.group_size[0], 7);
+}
+END_TEST
+
 TEST(a_description_that_cannot_be_meant_is_refused)
 {
     const millrace_status invalid = MILLRACE_ERROR_INVALID_ARGUMENT;
