@@ -1,0 +1,56 @@
+/* How a failure travels: the function that finds it records the cause and returns false, callers
+ * add where it happened, and only a command prints it. Nothing in between exits. */
+#ifndef CLI_FAILURE_H
+#define CLI_FAILURE_H
+
+#include "millrace.h"
+
+#include <cjson/cJSON.h>
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+typedef enum exit_code {
+    EXIT_DONE = 0,
+    EXIT_UNMET = 1, /* an expect or an until */
+    EXIT_BAD_INPUT = 2,
+    EXIT_DEVICE = 3
+} exit_code;
+
+typedef struct failure {
+    exit_code code;
+    const cJSON *node; /* the part of the batch to blame, until a location replaces it */
+    char message[8192];
+} failure;
+
+failure *failure_last(void);
+PRINTF_LIKE(3) void failure_record(exit_code code, const cJSON *node, const char *format, ...);
+PRINTF_LIKE(1) void failure_prepend(const char *format, ...);
+PRINTF_LIKE(1) void failure_append(const char *format, ...);
+
+/* Ends a function that failed: `return fail(...)`. */
+static inline bool failed(void)
+{
+    return false;
+}
+
+#define fail(...) (failure_record(EXIT_BAD_INPUT, NULL, __VA_ARGS__), failed())
+#define fail_at(node, ...) (failure_record(EXIT_BAD_INPUT, node, __VA_ARGS__), failed())
+
+/* Lays the last failure on `node`, unless something nearer the cause has it already. */
+static inline bool blame(const cJSON *node)
+{
+    if (!failure_last()->node)
+        failure_last()->node = node;
+    return false;
+}
+
+/* Tells whether a library call went well, and records its message if not. */
+bool succeeded(millrace_status status);
+
+/* Writes one line to standard error. */
+PRINTF_LIKE(1) void tell_user(const char *format, ...);
+
+/* Prints the last failure and returns its exit code. */
+exit_code failure_report(void);
+
+#endif

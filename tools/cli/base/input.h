@@ -1,0 +1,28 @@
+/* Reading whole files, as bytes or as text in whatever encoding an editor chose. */
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
+
+#include "tools/cli/base/arena.h"
+
+#include <stdio.h>
+
+typedef struct bytes {
+    char *data; /* followed by a zero byte */
+    size_t size;
+} bytes;
+
+/* Both refuse more than `limit` bytes. */
+bool input_read_stream(arena *memory, FILE *stream, const char *name, uint64_t limit, bytes *read);
+bool input_read_file(arena *memory, const char *path, uint64_t limit, bytes *read);
+
+/* Turns UTF-16 and UTF-32 into UTF-8, drops a byte-order mark and ends every line with "\n". */
+bool input_decode_text(arena *memory, const char *name, bytes *text);
+
+/* Returns `path` as seen from the folder of the file `neighbour`. */
+const char *path_beside(arena *memory, const char *neighbour, const char *path);
+const char *path_file_name(const char *path);
+
+/* Ignores case. */
+bool path_has_suffix(const char *path, const char *suffix);
+
+#endif

@@ -1,0 +1,38 @@
+/* Files that a run saves. Each is written under a temporary name beside its target and takes the
+ * target's place only once the whole run has succeeded. */
+#ifndef CLI_OUTPUTS_H
+#define CLI_OUTPUTS_H
+
+#include "tools/cli/base/names.h"
+
+#include <stdio.h>
+
+typedef struct output {
+    struct output *next;
+    const char *path;   /* as the user wrote it */
+    const char *target; /* with links resolved */
+    char *temporary;    /* NULL for a pipe or a device, which is written in place */
+    _Atomic bool staged;
+} output;
+
+typedef struct output_set {
+    name_table by_target;
+    output *first;
+    output *last;
+} output_set;
+
+/* Checks that `path` can be written. Two paths to one file give the same output. */
+output *outputs_declare(output_set *outputs, arena *memory, const char *path);
+bool outputs_include(const output_set *outputs, const char *path);
+
+/* Brackets a run. In between, a signal that ends the process removes the temporary files. */
+void outputs_begin(output_set *outputs);
+void outputs_end(output_set *outputs);
+
+FILE *output_open(output *file);
+bool output_close(output *file, FILE *stream);
+
+/* Puts a staged file in its target's place. */
+bool output_commit(output *file);
+
+#endif
