@@ -1,6 +1,7 @@
 /* The last failure. The CLI works on one thread, so one record serves. */
 #include "tools/cli/base/failure.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -82,6 +83,12 @@ void tell_user(const char *format, ...)
             *at = '?';
     fflush(stdout);
     fprintf(stderr, "millrace: %s\n", line);
+}
+
+bool results_delivered(void)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail("cannot write to standard output: %s", strerror(errno));
 }
 
 exit_code failure_report(void)

@@ -50,6 +50,9 @@ bool succeeded(millrace_status status);
 /* Writes one line to standard error. */
 PRINTF_LIKE(1) void tell_user(const char *format, ...);
 
+/* Fails if anything written to standard output so far did not get there. */
+bool results_delivered(void);
+
 /* Prints the last failure and returns its exit code. */
 exit_code failure_report(void);
 

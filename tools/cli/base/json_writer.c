@@ -83,6 +83,22 @@ void json_unsigned(json_writer *json, const char *key, uint64_t value)
     printf("%" PRIu64, value);
 }
 
+void json_unsigned_list(json_writer *json, const char *key, const uint32_t *values, size_t count)
+{
+    json_open(json, key, '[');
+    for (size_t i = 0; i < count; i++)
+        json_unsigned(json, NULL, values[i]);
+    json_close(json, ']');
+}
+
+void json_string_list(json_writer *json, const char *key, const char *const *texts, size_t count)
+{
+    json_open(json, key, '[');
+    for (size_t i = 0; i < count; i++)
+        json_string(json, NULL, texts[i]);
+    json_close(json, ']');
+}
+
 void json_bool(json_writer *json, const char *key, bool value)
 {
     json_begin_value(json, key);

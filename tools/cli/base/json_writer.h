@@ -4,6 +4,7 @@
 #define CLI_JSON_WRITER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct json_writer {
@@ -21,6 +22,8 @@ void json_begin_value(json_writer *json, const char *key);
 /* NULL is null. Bytes that are not UTF-8 become U+FFFD. */
 void json_string(json_writer *json, const char *key, const char *text);
 void json_unsigned(json_writer *json, const char *key, uint64_t value);
+void json_unsigned_list(json_writer *json, const char *key, const uint32_t *values, size_t count);
+void json_string_list(json_writer *json, const char *key, const char *const *texts, size_t count);
 void json_bool(json_writer *json, const char *key, bool value);
 
 #endif

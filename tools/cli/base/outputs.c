@@ -124,7 +124,7 @@ static void discard_and_die(int signal_number)
 
 void outputs_begin(output_set *outputs)
 {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     running = outputs;
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
         struct sigaction action;

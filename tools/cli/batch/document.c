@@ -163,10 +163,22 @@ static char *skip_punctuation(char *at)
     return at + strspn(at, " \t\n\v\f,:]}");
 }
 
+static size_t word_length(const char *start)
+{
+    return strcspn(start, " \t\n\v\f,]}");
+}
+
+/* A member's offset is its key's. */
+static char *find_value(const document *batch, const cJSON *node)
+{
+    char *start = batch->text.data + node->valueint;
+    return node->string ? skip_punctuation(find_string_end(start) + 1) : start;
+}
+
 static bool annotate_scalar(cJSON *node, char **cursor)
 {
     char *start = *cursor;
-    *cursor = *start == '"' ? find_string_end(start) + 1 : start + strcspn(start, " \t\n\v\f,]}");
+    *cursor = *start == '"' ? find_string_end(start) + 1 : start + word_length(start);
     size_t length = (size_t)(*cursor - start);
     if (!cJSON_IsNumber(node) ||
         (length <= EXACT_DIGITS && fabs(node->valuedouble) < (double)LARGEST_EXACT_DOUBLE))
@@ -179,8 +191,7 @@ static bool annotate(const document *batch, cJSON *node, char **cursor)
 {
     *cursor = skip_punctuation(*cursor);
     node->valueint = (int)(*cursor - batch->text.data);
-    if (node->string)
-        *cursor = skip_punctuation(find_string_end(*cursor) + 1);
+    *cursor = find_value(batch, node);
     if (!cJSON_IsArray(node) && !cJSON_IsObject(node))
         return annotate_scalar(node, cursor);
     ++*cursor;
@@ -209,6 +220,12 @@ bool document_load(document *batch, const char *path)
         return fail_in_text(batch, end, "text after the end of the JSON; a file holds one batch");
     char *cursor = batch->text.data;
     return annotate(batch, batch->root, &cursor);
+}
+
+const char *document_spelling(const document *batch, arena *memory, const cJSON *node)
+{
+    const char *start = find_value(batch, node);
+    return arena_adopt(memory, strndup(start, word_length(start)));
 }
 
 void document_free(document *batch)

@@ -17,6 +17,9 @@ typedef struct document {
 bool document_load(document *batch, const char *path);
 void document_free(document *batch);
 
+/* Returns a number, true, false or null as the file spells it. */
+const char *document_spelling(const document *batch, arena *memory, const cJSON *node);
+
 /* If the last failure blames a node, puts its file, line, column and path before the message. */
 void document_locate_failure(const document *batch);
 

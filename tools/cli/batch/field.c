@@ -44,7 +44,7 @@ bool field_mismatch(const cJSON *node, const char *wanted)
     return fail_at(node, "expected %s, found %s", wanted, found);
 }
 
-static bool is_among(const char *key, const char *const *keys)
+bool field_is_among(const char *key, const char *const *keys)
 {
     while (*keys && strcmp(*keys, key) != 0)
         keys++;
@@ -56,7 +56,7 @@ bool field_check_keys(const cJSON *node, const char *const *keys)
     if (!field_object(node))
         return false;
     FOR_EACH_CHILD (member, node) {
-        if (is_among(member->string, keys) || has_remark_key(member))
+        if (field_is_among(member->string, keys) || has_remark_key(member))
             continue;
         suggestion guess = {.given = member->string};
         for (; *keys; keys++)
@@ -71,7 +71,7 @@ bool field_one_of(const cJSON *object, const char *const *keys, const cJSON **fo
 {
     *found = NULL;
     FOR_EACH_CHILD (member, object) {
-        if (!is_among(member->string, keys))
+        if (!field_is_among(member->string, keys))
             continue;
         if (*found)
             return fail_at(member, "\"%s\" and \"%s\" cannot go together; keep one",

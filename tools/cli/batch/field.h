@@ -19,7 +19,10 @@ bool field_is_remark(const cJSON *member);
 /* Fails with "expected <wanted>, found <what the node is>". */
 bool field_mismatch(const cJSON *node, const char *wanted);
 
-/* Checks that `node` is an object with no keys but remarks and `keys`, which ends with NULL. */
+/* `keys` ends with NULL. */
+bool field_is_among(const char *key, const char *const *keys);
+
+/* Checks that `node` is an object with no keys but remarks and `keys`. */
 bool field_check_keys(const cJSON *node, const char *const *keys);
 
 /* Finds which one of `keys` the object has, if any; two are a failure. */

@@ -1,0 +1,15 @@
+/* The commands. Each returns false with a failure recorded. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "tools/cli/options.h"
+
+bool command_run(options *given);
+bool command_check(options *given);
+bool command_devices(options *given);
+bool command_inspect(options *given);
+
+/* Prints a heading and a list of names that wraps at the terminal's usual width. */
+void print_name_list(const char *heading, const char *const *names, size_t count);
+
+#endif

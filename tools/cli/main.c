@@ -1,0 +1,103 @@
+/* The table of commands. Only this file prints a failure and turns it into an exit code. */
+#include "tools/cli/base/names.h"
+#include "tools/cli/commands/commands.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct command {
+    const char *name;
+    const char *operand; /* NULL if it takes none */
+    const char *summary;
+    unsigned allowed;
+    bool (*perform)(options *given);
+} command;
+
+enum {
+    COMMON_OPTIONS = OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_HELP),
+    BATCH_OPTIONS = COMMON_OPTIONS | OPTION_BIT(OPTION_DEVICE) | OPTION_BIT(OPTION_INPUT) |
+                    OPTION_BIT(OPTION_OUTPUT),
+    SHADER_OPTIONS = COMMON_OPTIONS | OPTION_BIT(OPTION_ENTRY) | OPTION_BIT(OPTION_DEFINE) |
+                     OPTION_BIT(OPTION_INCLUDE)
+};
+
+static const command commands[] = {
+    {"run", "FILE", "check a batch, then run it; - reads standard input", BATCH_OPTIONS,
+     command_run},
+    {"check", "FILE", "check a batch without running it", BATCH_OPTIONS, command_check},
+    {"devices", NULL, "list the adapters with their limits and features", COMMON_OPTIONS,
+     command_devices},
+    {"inspect", "SHADER", "show a shader's bindings, push members and constants", SHADER_OPTIONS,
+     command_inspect},
+    {0},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: millrace COMMAND [OPTION]...\n"
+          "Runs compute shaders on the GPU, as a JSON batch file describes.\n\nCommands:\n",
+          stream);
+    for (const command *each = commands; each->name; each++)
+        fprintf(stream, "  %-7s %-7s %s\n", each->name, each->operand ? each->operand : "",
+                each->summary);
+    fputs("\n`millrace COMMAND --help` lists a command's options; `millrace --version` gives the "
+          "version.\n\nA batch that prints 0, 2, 4, 6:\n"
+          "  {\"buffers\": {\"x\": {\"shape\": 4, \"range\": {\"step\": 2}}}, "
+          "\"steps\": [{\"print\": \"x\"}]}\n\n"
+          "Exit codes: 0 done; 1 an expect or until failed; 2 wrong usage or input;\n"
+          "3 no device, or it failed.\n",
+          stream);
+}
+
+static bool perform(const command *chosen, options *given)
+{
+    if (given->given[OPTION_HELP].count) {
+        printf("Usage: millrace %s [OPTION]... %s\n  %s\n\nOptions:\n", chosen->name,
+               chosen->operand ? chosen->operand : "", chosen->summary);
+        options_print_help(chosen->allowed);
+        return true;
+    }
+    if (chosen->operand && !given->operand)
+        return fail("%s needs a %s: millrace %s %s", chosen->name, chosen->operand, chosen->name,
+                    chosen->operand);
+    if (!chosen->operand && given->operand)
+        return fail("%s takes no argument, but \"%s\" was given", chosen->name, given->operand);
+    return chosen->perform(given);
+}
+
+static bool dispatch(const char *name, char *const *words, size_t word_count)
+{
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help(stdout);
+        return true;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("millrace %s\n", millrace_version());
+        return true;
+    }
+    suggestion guess = {.given = name};
+    for (const command *each = commands; each->name; each++) {
+        suggestion_offer(&guess, each->name);
+        if (strcmp(name, each->name) != 0)
+            continue;
+        options given = {0};
+        bool done = options_parse(&given, each->allowed, words, word_count) && perform(each, &given);
+        arena_free(&given.memory);
+        return done;
+    }
+    failure_record(EXIT_BAD_INPUT, NULL, "unknown command \"%s\"", name);
+    return suggest(&guess);
+}
+
+int main(int argc, char **argv)
+{
+    /* A write past the file size limit then fails like any other, and is cleaned up. */
+    signal(SIGXFSZ, SIG_IGN);
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    bool done = dispatch(argv[1], argv + 2, (size_t)argc - 2) && results_delivered();
+    return (int)(done ? EXIT_DONE : failure_report());
+}

@@ -1,0 +1,105 @@
+/* One table gives both the parser and the help. Options are never abbreviated, so a new one cannot
+ * change what an old command line means. */
+#include "tools/cli/options.h"
+
+#include "tools/cli/base/names.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct option_info {
+    const char *name;
+    const char *value; /* how the help shows it; NULL if it takes none */
+    const char *help;
+    bool repeats;
+} option_info;
+
+static const option_info known[OPTION_COUNT] = {
+    [OPTION_DEVICE] = {"--device", "ADAPTER", "the adapter, by index or part of its name", false},
+    [OPTION_INPUT] = {"--input", "NAME=FILE", "take a buffer's contents from FILE", true},
+    [OPTION_OUTPUT] = {"--output", "NAME=FILE", "save a buffer to FILE at the end", true},
+    [OPTION_ENTRY] = {"--entry", "NAME", "the entry point, if there are several", false},
+    [OPTION_DEFINE] = {"--define", "NAME[=VALUE]", "define a GLSL macro", true},
+    [OPTION_INCLUDE] = {"--include", "FOLDER", "search FOLDER for #include files", true},
+    [OPTION_JSON] = {"--json", NULL, "write the results as JSON", true},
+    [OPTION_HELP] = {"--help", NULL, "show this help", true},
+};
+
+const char *option_split(arena *memory, const char *assignment, const char **value)
+{
+    const char *equals = strchrnul(assignment, '=');
+    *value = *equals ? equals + 1 : NULL;
+    return arena_format(memory, "%.*s", (int)(equals - assignment), assignment);
+}
+
+static bool find_option(const char *name, unsigned allowed, option_id *id)
+{
+    suggestion guess = {.given = name};
+    for (*id = 0; *id < OPTION_COUNT; ++*id) {
+        if (!(allowed & OPTION_BIT(*id)))
+            continue;
+        if (strcmp(name, known[*id].name) == 0)
+            return true;
+        suggestion_offer(&guess, known[*id].name);
+    }
+    failure_record(EXIT_BAD_INPUT, NULL, "unknown option \"%s\"", name);
+    return suggest(&guess);
+}
+
+/* `words` ends with NULL, as argv does. */
+static bool take_option(options *parsed, unsigned allowed, char *const **words)
+{
+    const char *word = *(*words)++, *value;
+    const char *name = option_split(&parsed->memory, strcmp(word, "-h") ? word : "--help", &value);
+    option_id id;
+    if (!name || !find_option(name, allowed, &id))
+        return false;
+    const option_info *option = &known[id];
+    if (value && !option->value)
+        return fail("%s takes no value", name);
+    if (!value && option->value && **words && strncmp(**words, "--", 2) != 0)
+        value = *(*words)++;
+    if (option->value && (!value || !*value))
+        return fail("%s needs a value: %s %s", name, name, option->value);
+    option_values *given = &parsed->given[id];
+    if (given->count && !option->repeats)
+        return fail("%s is given twice; keep one", name);
+    given->values[given->count++] = value ? value : "";
+    return true;
+}
+
+bool options_parse(options *parsed, unsigned allowed, char *const *words, size_t word_count)
+{
+    for (option_id id = 0; id < OPTION_COUNT; id++) {
+        parsed->given[id].values = arena_array(&parsed->memory, word_count + 1, sizeof(char *));
+        if (!parsed->given[id].values)
+            return false;
+    }
+    for (bool options_ended = false; *words;) {
+        const char *word = *words;
+        if (options_ended || word[0] != '-' || !word[1]) {
+            if (parsed->operand)
+                return fail("\"%s\" is one argument too many", word);
+            parsed->operand = *words++;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+            words++;
+        } else if (!take_option(parsed, allowed, &words)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void options_print_help(unsigned allowed)
+{
+    enum {
+        HELP_COLUMN = 26
+    };
+    for (option_id id = 0; id < OPTION_COUNT; id++) {
+        if (!(allowed & OPTION_BIT(id)))
+            continue;
+        int used = printf("  %s %s", known[id].name, known[id].value ? known[id].value : "");
+        printf("%*s%s\n", HELP_COLUMN - used, "", known[id].help);
+    }
+}

@@ -1,0 +1,39 @@
+/* The command line, parsed. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "tools/cli/base/arena.h"
+
+typedef enum option_id {
+    OPTION_DEVICE,
+    OPTION_INPUT,
+    OPTION_OUTPUT,
+    OPTION_ENTRY,
+    OPTION_DEFINE,
+    OPTION_INCLUDE,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_COUNT
+} option_id;
+
+#define OPTION_BIT(id) (1U << (id))
+
+typedef struct option_values {
+    const char **values; /* [0] is NULL if the option was not given */
+    size_t count;
+} option_values;
+
+typedef struct options {
+    arena memory;
+    const char *operand;
+    option_values given[OPTION_COUNT];
+} options;
+
+/* Parses the words after the command's name. `allowed` is a set of OPTION_BIT. */
+bool options_parse(options *parsed, unsigned allowed, char *const *words, size_t word_count);
+void options_print_help(unsigned allowed);
+
+/* Splits NAME=VALUE. Returns the name; without "=", `value` is NULL. */
+const char *option_split(arena *memory, const char *assignment, const char **value);
+
+#endif

@@ -1,0 +1,173 @@
+/* Buffers are only described while the batch is checked. The device's memory is taken when it runs. */
+#include "tools/cli/plan/buffers.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+/* Generated contents pass through the host in pieces of this many elements. */
+enum {
+    PIECE_COUNT = 1 << 20
+};
+
+static bool declare(plan *batch, const cJSON *node)
+{
+    named_buffer *buffer = ARENA_NEW(&batch->memory, named_buffer);
+    if (!buffer || !names_add(&batch->buffers, &batch->memory, node->string, buffer))
+        return false;
+    buffer->name = node->string;
+    buffer->node = node;
+    *(batch->last_buffer ? &batch->last_buffer->next : &batch->first_buffer) = buffer;
+    batch->last_buffer = buffer;
+    return true;
+}
+
+bool buffers_parse_assignment(plan *batch, const char *option, const char *assignment,
+                              named_buffer **buffer, const char **path)
+{
+    const char *name = option_split(&batch->memory, assignment, path);
+    if (!name)
+        return false;
+    if (!*path || !**path)
+        return fail("%s %s: expected NAME=FILE", option, assignment);
+    *buffer = names_find(&batch->buffers, name);
+    if (*buffer)
+        return true;
+    failure_record(EXIT_BAD_INPUT, NULL, "%s %s: %s has no buffer \"%s\"", option, assignment,
+                   batch->source->name, name);
+    return suggest_from_table(&batch->buffers, name);
+}
+
+static bool apply_inputs(plan *batch)
+{
+    const option_values *inputs = &batch->options->given[OPTION_INPUT];
+    for (size_t i = 0; i < inputs->count; i++) {
+        named_buffer *buffer;
+        const char *path;
+        if (!buffers_parse_assignment(batch, "--input", inputs->values[i], &buffer, &path))
+            return false;
+        if (buffer->first.path)
+            return fail("--input names buffer \"%s\" twice; keep one", buffer->name);
+        buffer->first.path = path;
+    }
+    return true;
+}
+
+static bool describe(plan *batch, named_buffer *buffer)
+{
+    if (!contents_compile(batch, &buffer->host_memory, buffer->node, &buffer->first))
+        return blame(buffer->node);
+    uint64_t size = array_size(&buffer->first.values);
+    if (batch->device.id && size > batch->adapter.max_buffer_size)
+        return fail_at(buffer->node,
+                       "it takes %" PRIu64 " bytes; this device's limit for a buffer is %" PRIu64,
+                       size, batch->adapter.max_buffer_size);
+    return true;
+}
+
+bool buffers_compile(plan *batch, const cJSON *declarations)
+{
+    if (!field_object(declarations))
+        return false;
+    FOR_EACH_CHILD (node, declarations)
+        if (!field_is_remark(node) && !declare(batch, node))
+            return false;
+    if (!apply_inputs(batch))
+        return false;
+    for (named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next)
+        if (!describe(batch, buffer))
+            return false;
+    return true;
+}
+
+void buffers_free(plan *batch)
+{
+    for (named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next)
+        arena_free(&buffer->host_memory);
+}
+
+static bool upload_generated(const plan *batch, named_buffer *buffer)
+{
+    const contents *first = &buffer->first;
+    uint64_t total = first->values.shape.count, size = dtype_size(first->values.dtype);
+    char *piece = arena_array(&buffer->host_memory, MIN(total, PIECE_COUNT), size);
+    for (uint64_t start = 0; piece && start < total; start += PIECE_COUNT) {
+        uint64_t count = MIN(total - start, PIECE_COUNT);
+        for (uint64_t i = 0; i < count; i++)
+            if (!first->generate(first, start + i, piece + i * size))
+                return false;
+        if (!succeeded(millrace_upload(batch->stream, buffer->storage.handle, start * size, piece,
+                                       count * size)))
+            return false;
+    }
+    return piece;
+}
+
+static bool create(const plan *batch, named_buffer *buffer)
+{
+    const array *values = &buffer->first.values;
+    millrace_buffer *handle = &buffer->storage.handle;
+    if (!succeeded(millrace_buffer_create(batch->device,
+                                          MILLRACE_DESC(millrace_buffer_desc, .label = buffer->name,
+                                                        .size = array_size(values),
+                                                        .data = values->data),
+                                          handle)))
+        return false;
+    if (buffer->first.generate)
+        return upload_generated(batch, buffer);
+    return values->data || succeeded(millrace_fill(batch->stream, *handle, 0, array_size(values),
+                                                   buffer->first.fill, dtype_size(values->dtype)));
+}
+
+bool buffers_create(plan *batch)
+{
+    for (named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next) {
+        if (!create(batch, buffer))
+            return blame(buffer->node);
+        arena_free(&buffer->host_memory);
+        buffer->first.values.data = NULL;
+    }
+    return true;
+}
+
+view view_of_whole(named_buffer *buffer)
+{
+    const array *values = &buffer->first.values;
+    return (view){buffer, values->dtype, values->shape, .size = array_size(values)};
+}
+
+static bool narrow(plan *batch, const cJSON *node, view *read)
+{
+    const cJSON *shape_node = field_find(node, "shape"), *count_node = field_find(node, "count");
+    uint64_t total = read->shape.count, offset = 0;
+    if (!field_count(field_find(node, "offset"), &offset) ||
+        !field_shape(shape_node, &batch->memory, &read->shape))
+        return false;
+    uint64_t count = shape_node ? read->shape.count : total - MIN(offset, total);
+    if (!field_count(count_node, &count))
+        return false;
+    if (offset > total || count > total - offset)
+        return fail_at(node,
+                       "%" PRIu64 " elements from offset %" PRIu64
+                       " lie outside buffer \"%s\", which has %" PRIu64,
+                       count, offset, read->buffer->name, total);
+    if (shape_node && read->shape.count != count)
+        return fail_at(shape_node, "the shape %s does not have the view's %" PRIu64 " elements",
+                       shape_format(read->shape).text, count);
+    read->offset = offset * dtype_size(read->dtype);
+    read->size = count * dtype_size(read->dtype);
+    return shape_node || (!count_node && !offset) ||
+           shape_make(&batch->memory, &count, 1, &read->shape);
+}
+
+bool view_compile(plan *batch, const cJSON *node, view *read)
+{
+    bool is_view = cJSON_IsObject(node);
+    if (is_view && !field_check_keys(node, KEYS("buffer", "offset", "count", "shape")))
+        return false;
+    named_buffer *buffer =
+        plan_look_up(&batch->buffers, "buffer", is_view ? field_require(node, "buffer") : node);
+    if (!buffer)
+        return false;
+    *read = view_of_whole(buffer);
+    return !is_view || narrow(batch, node, read);
+}

@@ -1,0 +1,46 @@
+/* A batch's buffers, and the views through which steps use them. */
+#ifndef CLI_BUFFERS_H
+#define CLI_BUFFERS_H
+
+#include "tools/cli/plan/contents.h"
+
+/* What a name stands for right now: a repeat's swap exchanges these. */
+typedef struct buffer_storage {
+    millrace_buffer handle;
+    uint64_t address; /* 0 until a launch needs it */
+} buffer_storage;
+
+typedef struct named_buffer {
+    struct named_buffer *next;
+    const char *name;
+    const cJSON *node;
+    contents first; /* also gives the dtype and shape */
+    arena host_memory; /* of `first`, freed once the device has it */
+    buffer_storage storage;
+    bool warned;
+} named_buffer;
+
+typedef struct view {
+    named_buffer *buffer;
+    millrace_dtype dtype;
+    shape shape;
+    uint64_t offset; /* in bytes, like the size */
+    uint64_t size;
+} view;
+
+bool buffers_compile(plan *batch, const cJSON *declarations);
+void buffers_free(plan *batch);
+
+/* Creates them on the device, with their first contents. */
+bool buffers_create(plan *batch);
+
+/* Reads an option's NAME=FILE, where NAME is a buffer's. */
+bool buffers_parse_assignment(plan *batch, const char *option, const char *assignment,
+                              named_buffer **buffer, const char **path);
+
+view view_of_whole(named_buffer *buffer);
+
+/* Reads a buffer's name or a view object. An absent node fails, as field_require has recorded. */
+bool view_compile(plan *batch, const cJSON *node, view *read);
+
+#endif

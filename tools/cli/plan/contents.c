@@ -1,0 +1,138 @@
+/* Which of the dtype and the shape come from the declaration, and which from the values. */
+#include "tools/cli/plan/contents.h"
+
+#include "tools/cli/data/array_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* With no device to ask, a file may be as large as on the largest of them. */
+#define MAX_FILE_ARRAY_SIZE (UINT64_C(1) << 40)
+
+static bool store_nested(const cJSON *node, const array *values, uint32_t axis, char **element)
+{
+    if (axis == values->shape.rank) {
+        if (cJSON_IsArray(node))
+            return fail_at(node, "found a list among numbers; rows must not be ragged");
+        *element += dtype_size(values->dtype);
+        return field_element(node, values->dtype, *element - dtype_size(values->dtype));
+    }
+    FOR_EACH_CHILD (item, node)
+        if (!store_nested(item, values, axis + 1, element))
+            return false;
+    return true;
+}
+
+/* A pass of its own, so that memory is taken only for elements that are there. */
+static bool check_rows(const cJSON *node, const uint64_t *sizes, uint32_t rank)
+{
+    if (rank == 0)
+        return true;
+    if (!cJSON_IsArray(node) || (uint64_t)cJSON_GetArraySize(node) != sizes[0]) {
+        char wanted[64];
+        snprintf(wanted, sizeof wanted, "a list of %" PRIu64 " like the first", sizes[0]);
+        field_mismatch(node, wanted);
+        failure_append("; rows must not be ragged");
+        return false;
+    }
+    FOR_EACH_CHILD (item, node)
+        if (!check_rows(item, sizes + 1, rank - 1))
+            return false;
+    return true;
+}
+
+static bool read_data(arena *memory, const cJSON *node, array *values)
+{
+    uint64_t sizes[MAX_RANK] = {0};
+    uint32_t rank = 0;
+    for (const cJSON *first = node; cJSON_IsArray(first); first = first->child) {
+        if (rank == MAX_RANK)
+            return fail_at(node, "an array has at most %d dimensions", MAX_RANK);
+        sizes[rank++] = (uint64_t)cJSON_GetArraySize(first);
+    }
+    if (!check_rows(node, sizes, rank) || !shape_make(memory, sizes, rank, &values->shape) ||
+        !array_allocate(memory, values))
+        return false;
+    char *element = values->data;
+    return store_nested(node, values, 0, &element);
+}
+
+static bool read_decimal_mark(const cJSON *node, char *mark)
+{
+    if (!node)
+        return true;
+    const char *text = cJSON_IsString(node) ? node->valuestring : "";
+    *mark = *text;
+    return strcmp(text, ".") == 0 || strcmp(text, ",") == 0 || field_mismatch(node, "\".\" or \",\"");
+}
+
+/* Reads the file of `request`, else the object's "file", else its "data". */
+static bool read_values(plan *batch, arena *memory, const cJSON *object, array_request *request,
+                        array *values)
+{
+    const cJSON *file = request->path ? NULL : field_find(object, "file");
+    const cJSON *data = request->path ? NULL : field_find(object, "data");
+    request->size_limit = batch->device.id ? batch->adapter.max_buffer_size : MAX_FILE_ARRAY_SIZE;
+    values->dtype = request->dtype;
+    if (!read_decimal_mark(field_find(object, "decimal"), &request->decimal) ||
+        (file && !plan_path(batch, file, &request->path)))
+        return false;
+    if (file && outputs_include(&batch->outputs, request->path))
+        return fail_at(file,
+                       "an earlier step saves %s, but files are read before the run and saved "
+                       "after it; use another name",
+                       request->path);
+    if (data ? !read_data(memory, data, values) : !array_file_read(memory, request, values))
+        return blame(data ? data : file);
+    if (request->shape && !shape_suits(values->shape, *request->shape))
+        return fail_at(data ? data : file, "%s has shape %s, but shape %s is needed",
+                       data ? "the data" : request->path, shape_format(values->shape).text,
+                       shape_format(*request->shape).text);
+    shape kept = request->shape ? *request->shape : values->shape;
+    return shape_make(&batch->memory, kept.sizes, kept.rank, &values->shape);
+}
+
+bool contents_compile_like(plan *batch, const cJSON *object, array *values)
+{
+    shape wanted = values->shape;
+    array_request request = {.dtype = values->dtype, .dtype_given = true, .shape = &wanted};
+    return read_values(batch, &batch->memory, object, &request, values);
+}
+
+static bool read_dtype(const cJSON *node, millrace_dtype *dtype)
+{
+    const char *name = "f32";
+    return field_text(node, &name) && (dtype_from_name(name, dtype) || blame(node));
+}
+
+bool contents_compile(plan *batch, arena *memory, const cJSON *declaration, contents *read)
+{
+    const cJSON *dtype_node = field_find(declaration, "dtype"), *source;
+    const cJSON *shape_node = field_find(declaration, "shape");
+    array *values = &read->values;
+    if (!field_check_keys(declaration, KEYS("dtype", "shape", "data", "fill", "range", "random",
+                                            "file", "decimal")) ||
+        !field_one_of(declaration, KEYS("data", "fill", "range", "random", "file"), &source) ||
+        !read_dtype(dtype_node, &values->dtype) ||
+        !field_shape(shape_node, &batch->memory, &values->shape))
+        return false;
+
+    const char *key = source ? source->string : "";
+    bool from_file = strcmp(key, "file") == 0;
+    if (read->path || from_file || strcmp(key, "data") == 0) {
+        shape declared = values->shape;
+        /* An --input for a buffer that was f32 by default does not change its dtype. */
+        array_request request = {.path = read->path,
+                                 .dtype = values->dtype,
+                                 .dtype_given = dtype_node || (!from_file && (source || shape_node)),
+                                 .shape = shape_node ? &declared : NULL};
+        return read_values(batch, memory, declaration, &request, values);
+    }
+    if (!shape_node)
+        return fail_at(declaration, "\"shape\" is missing; only \"data\" and \"file\" give their own");
+    if (strcmp(key, "range") == 0)
+        return range_compile(source, read);
+    if (strcmp(key, "random") == 0)
+        return random_compile(source, read);
+    return field_element(source, values->dtype, read->fill);
+}

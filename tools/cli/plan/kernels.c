@@ -1,0 +1,184 @@
+/* From a kernel's JSON to the library's description of it. */
+#include "tools/cli/plan/kernels.h"
+
+#include "tools/cli/shader/shader.h"
+
+#include <string.h>
+
+static bool join_lines(arena *memory, const cJSON *lines, const char **text)
+{
+    size_t size = 1;
+    if (!cJSON_IsArray(lines))
+        return field_mismatch(lines, "GLSL in a string, or a list of lines");
+    FOR_EACH_CHILD (line, lines) {
+        if (!cJSON_IsString(line))
+            return field_mismatch(line, "a line of GLSL in quotes");
+        size += strlen(line->valuestring) + 1;
+    }
+    char *end = arena_array(memory, size, 1);
+    if (!end)
+        return false;
+    *text = end;
+    FOR_EACH_CHILD (line, lines)
+        end = stpcpy(stpcpy(end, line->valuestring), "\n");
+    return true;
+}
+
+static bool read_code(plan *batch, arena *scratch, const cJSON *code, millrace_kernel_desc *desc)
+{
+    if (strcmp(code->string, "file") == 0) {
+        const char *path = NULL;
+        return plan_path(batch, code, &path) && shader_load(scratch, path, desc);
+    }
+    /* The name places the source beside the batch file, for its #include lines. */
+    desc->file = path_beside(scratch, batch->source->path, "<source>");
+    desc->glsl = cJSON_GetStringValue(code);
+    return desc->file && (desc->glsl || join_lines(scratch, code, &desc->glsl));
+}
+
+static bool read_defines(plan *batch, arena *scratch, const cJSON *node, millrace_kernel_desc *desc)
+{
+    millrace_define *defines = arena_array(scratch, cJSON_GetArraySize(node), sizeof *defines);
+    desc->defines = defines;
+    if (!defines || !field_object(node))
+        return false;
+    FOR_EACH_CHILD (member, node) {
+        if (field_is_remark(member))
+            continue;
+        if (cJSON_IsArray(member) || cJSON_IsObject(member))
+            return field_mismatch(member, "a macro's text");
+        /* As spelled, because 1.0 and 1 are different types in GLSL. */
+        const char *value = cJSON_IsString(member) ? member->valuestring
+                            : cJSON_IsNull(member) ? ""
+                                                   : document_spelling(batch->source, scratch, member);
+        if (!value)
+            return false;
+        defines[desc->define_count++] = (millrace_define){member->string, value};
+    }
+    return true;
+}
+
+static bool read_includes(plan *batch, arena *scratch, const cJSON *node,
+                          millrace_kernel_desc *desc)
+{
+    const char **folders = arena_array(scratch, cJSON_GetArraySize(node) + 1, sizeof *folders);
+    desc->include_folders = folders;
+    if (!folders)
+        return false;
+    if (cJSON_IsString(node))
+        return plan_path(batch, node, &folders[desc->include_folder_count++]);
+    if (!field_list(node))
+        return false;
+    FOR_EACH_CHILD (folder, node)
+        if (!plan_path(batch, folder, &folders[desc->include_folder_count++]))
+            return false;
+    return true;
+}
+
+static const millrace_constant_info *find_constant(const millrace_reflection *shader,
+                                                   const cJSON *member)
+{
+    suggestion guess = {.given = member->string};
+    for (size_t i = 0; i < shader->constant_count; i++) {
+        const millrace_constant_info *constant = shader->constants[i];
+        char id[16];
+        snprintf(id, sizeof id, "%u", constant->id);
+        if (strcmp(member->string, id) == 0 ||
+            (*constant->name && strcmp(member->string, constant->name) == 0))
+            return constant;
+        suggestion_offer(&guess, constant->name);
+    }
+    failure_record(EXIT_BAD_INPUT, member, "the shader has no specialization constant \"%s\"",
+                   member->string);
+    suggest(&guess);
+    return NULL;
+}
+
+static bool store_constants(const millrace_reflection *shader, const cJSON *node,
+                            millrace_constant *constants, size_t *count)
+{
+    FOR_EACH_CHILD (member, node) {
+        if (field_is_remark(member))
+            continue;
+        const millrace_constant_info *known = find_constant(shader, member);
+        char element[LARGEST_ELEMENT];
+        if (!known || !field_element(member, known->dtype, element))
+            return false;
+        for (size_t i = 0; i < *count; i++)
+            if (constants[i].id == known->id)
+                return fail_at(member, "constant %u is given twice; keep one", known->id);
+        constants[(*count)++] = (millrace_constant){
+            .id = known->id, .use_bits = true, .bits = dtype_load_bits(known->dtype, element)};
+    }
+    return true;
+}
+
+/* Reflecting first gives each value its type, so that it is read and refused like any other. */
+static bool read_constants(arena *scratch, const cJSON *node, millrace_kernel_desc *desc)
+{
+    if (!node)
+        return true;
+    millrace_constant *constants = arena_array(scratch, cJSON_GetArraySize(node), sizeof *constants);
+    const millrace_reflection *shader;
+    if (!constants || !field_object(node) || !succeeded(millrace_reflect(desc, &shader)))
+        return false;
+    desc->constants = constants;
+    bool stored = store_constants(shader, node, constants, &desc->constant_count);
+    millrace_reflection_free(shader);
+    return stored;
+}
+
+static bool build(plan *batch, arena *scratch, const cJSON *node, named_kernel *kernel)
+{
+    millrace_kernel_desc desc = {.struct_size = sizeof desc, .label = kernel->name};
+    const cJSON *code;
+    if (!field_check_keys(node,
+                          KEYS("file", "source", "entry", "defines", "include", "constants")) ||
+        !field_one_of(node, KEYS("file", "source"), &code))
+        return false;
+    if (!code)
+        return fail("a kernel needs a \"file\" or a \"source\"");
+    if (!read_code(batch, scratch, code, &desc))
+        return blame(code);
+    if (!field_text(field_find(node, "entry"), &desc.entry) ||
+        !read_defines(batch, scratch, field_find(node, "defines"), &desc) ||
+        !read_includes(batch, scratch, field_find(node, "include"), &desc))
+        return false;
+    if (desc.spirv && desc.define_count)
+        return fail_at(field_find(node, "defines"),
+                       "SPIR-V is compiled already, so it takes no defines; use \"constants\"");
+    if (!read_constants(scratch, field_find(node, "constants"), &desc))
+        return false;
+    if (!batch->device.id)
+        return succeeded(millrace_reflect(&desc, &kernel->reflection));
+    return succeeded(millrace_kernel_create(batch->device, &desc, &kernel->handle)) &&
+           succeeded(millrace_kernel_reflect(kernel->handle, &kernel->reflection));
+}
+
+bool kernels_compile(plan *batch, const cJSON *declarations)
+{
+    if (!field_object(declarations))
+        return false;
+    FOR_EACH_CHILD (node, declarations) {
+        if (field_is_remark(node))
+            continue;
+        named_kernel *kernel = ARENA_NEW(&batch->memory, named_kernel);
+        if (!kernel || !names_add(&batch->kernels, &batch->memory, node->string, kernel))
+            return false;
+        *kernel = (named_kernel){.previous = batch->last_kernel, .name = node->string};
+        batch->last_kernel = kernel;
+
+        arena scratch = {0};
+        bool built = build(batch, &scratch, node, kernel);
+        arena_free(&scratch);
+        if (!built)
+            return blame(node);
+    }
+    return true;
+}
+
+void kernels_free(plan *batch)
+{
+    for (const named_kernel *kernel = batch->last_kernel; kernel; kernel = kernel->previous)
+        millrace_reflection_free(kernel->reflection);
+}

@@ -1,0 +1,17 @@
+/* A batch's kernels: compiled for the device, or only reflected if there is none. */
+#ifndef CLI_KERNELS_H
+#define CLI_KERNELS_H
+
+#include "tools/cli/plan/plan.h"
+
+typedef struct named_kernel {
+    struct named_kernel *previous;
+    const char *name;
+    millrace_kernel handle;
+    const millrace_reflection *reflection;
+} named_kernel;
+
+bool kernels_compile(plan *batch, const cJSON *declarations);
+void kernels_free(plan *batch);
+
+#endif

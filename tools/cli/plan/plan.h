@@ -1,0 +1,58 @@
+/* A batch, checked and compiled: every name is resolved and every value laid out, so that running
+ * a step looks nothing up. Without a device its handles are zero, and it can only be freed. */
+#ifndef CLI_PLAN_H
+#define CLI_PLAN_H
+
+#include "tools/cli/base/outputs.h"
+#include "tools/cli/batch/document.h"
+#include "tools/cli/batch/field.h"
+#include "tools/cli/options.h"
+
+typedef struct step_list {
+    struct step *steps;
+    size_t count;
+} step_list;
+
+/* The round counter of a repeat. While its steps are compiled, it is in the plan's `loops`. */
+typedef struct loop_index {
+    const struct loop_index *outer;
+    const char *name; /* NULL if the repeat gave none */
+    uint64_t rounds;
+    uint64_t round;
+} loop_index;
+
+typedef struct plan {
+    arena memory;
+    const document *source;
+    const options *options;
+    millrace_device device;
+    millrace_adapter_info adapter;
+
+    name_table buffers, kernels, streams, events;
+    struct named_buffer *first_buffer, *last_buffer;
+    struct named_kernel *last_kernel;
+    struct named_event *last_event;
+    output_set outputs;
+    step_list steps;
+    step_list final_steps; /* from the command line */
+    size_t step_count;
+    double total_work; /* steps to run, with every round counted */
+
+    /* What surrounds the step that is being compiled. */
+    const loop_index *loops;
+    millrace_stream stream;
+    double times_run;
+} plan;
+
+/* `batch` has its source and options set and all else zero. Free it even if this fails. The device
+ * owns the plan's device objects. */
+bool plan_compile(plan *batch, millrace_device device);
+void plan_free(plan *batch);
+
+/* Reads a path, which is relative to the batch file. */
+bool plan_path(plan *batch, const cJSON *node, const char **path);
+
+/* Reads a name and finds it in `table`. Returns NULL if it is not there. `noun` is for messages. */
+void *plan_look_up(const name_table *table, const char *noun, const cJSON *node);
+
+#endif

@@ -1,0 +1,61 @@
+/* Saved files take their places last, when nothing else can fail the run any more. */
+#include "tools/cli/run/execution.h"
+
+#include "tools/cli/steps/step.h"
+
+bool execution_read(execution *run, const view *source, array *values)
+{
+    if (!run->scratch || source->size > run->scratch_size) {
+        arena_free(&run->scratch_memory);
+        run->scratch = arena_array(&run->scratch_memory, source->size, 1);
+        run->scratch_size = source->size;
+    }
+    *values = (array){source->dtype, source->shape, run->scratch};
+    return run->scratch && succeeded(millrace_buffer_read(source->buffer->storage.handle,
+                                                          source->offset, run->scratch, source->size));
+}
+
+static bool run_all_steps(plan *batch, json_writer *json)
+{
+    execution run = {.batch = batch, .json = json};
+    progress_start(&run.progress, batch->total_work);
+    bool done = buffers_create(batch) && steps_run(&run, &batch->steps) &&
+                steps_run(&run, &batch->final_steps) &&
+                succeeded(millrace_device_synchronize(batch->device));
+    progress_stop(&run.progress);
+    arena_free(&run.scratch_memory);
+    return done;
+}
+
+static bool commit_files(output_set *outputs, json_writer *json)
+{
+    for (output *file = outputs->first; file; file = file->next) {
+        if (!file->staged)
+            continue;
+        if (!output_commit(file))
+            return false;
+        if (json)
+            json_string(json, NULL, file->path);
+    }
+    return true;
+}
+
+bool execute(plan *batch, json_writer *json)
+{
+    uint64_t start = uv_hrtime();
+    outputs_begin(&batch->outputs);
+    if (json)
+        json_open(json, "prints", '[');
+    bool done = run_all_steps(batch, json);
+    if (json) {
+        json_close(json, ']');
+        json_begin_value(json, "seconds");
+        printf("%.6f", (double)(uv_hrtime() - start) * 1e-9);
+        json_open(json, "saved", '[');
+    }
+    done = done && results_delivered() && commit_files(&batch->outputs, json);
+    if (json)
+        json_close(json, ']');
+    outputs_end(&batch->outputs);
+    return done;
+}

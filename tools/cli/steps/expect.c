@@ -1,0 +1,97 @@
+/* The expect step. Wanted values are first rounded to the buffer's dtype, so that an f32 0.1 is 0.1.
+ * Then the rule is numpy.isclose's, with NaN equal to NaN. */
+#include "tools/cli/steps/step.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    DIFFERENCES_SHOWN = 5
+};
+
+typedef struct expectation {
+    view source;
+    array wanted; /* without data, every element should be `value` */
+    char value[LARGEST_ELEMENT];
+    double rtol, atol;
+} expectation;
+
+static bool read_tolerance(const cJSON *node, double *tolerance)
+{
+    number value = {0};
+    if (!field_number(node, &value))
+        return false;
+    *tolerance = value.real;
+    return (isfinite(value.real) && value.real >= 0) ||
+           field_mismatch(node, "a finite tolerance, 0 or more");
+}
+
+static bool compile_expect(plan *batch, const cJSON *subject, step *compiled)
+{
+    expectation *work = compiled->details;
+    const cJSON *node = compiled->node, *wanted;
+    if (!view_compile(batch, subject, &work->source) ||
+        !field_one_of(node, KEYS("data", "file", "value"), &wanted) ||
+        !read_tolerance(field_find(node, "rtol"), &work->rtol) ||
+        !read_tolerance(field_find(node, "atol"), &work->atol))
+        return false;
+    if (!wanted)
+        return fail("an expect needs \"data\", \"file\" or \"value\"");
+    work->wanted = (array){.dtype = work->source.dtype, .shape = work->source.shape};
+    return strcmp(wanted->string, "value") == 0
+               ? field_element(wanted, work->source.dtype, work->value)
+               : contents_compile_like(batch, node, &work->wanted);
+}
+
+static number wanted_at(const expectation *work, uint64_t index)
+{
+    return work->wanted.data ? array_get(&work->wanted, index)
+                             : dtype_load(work->wanted.dtype, work->value);
+}
+
+static bool is_close(const expectation *work, number got, number wanted)
+{
+    if (!isfinite(got.real) || !isfinite(wanted.real))
+        return got.real == wanted.real || (isnan(got.real) && isnan(wanted.real));
+    return number_distance(got, wanted) <= work->atol + work->rtol * fabs(wanted.real);
+}
+
+static void append_difference(const expectation *work, const array *got, uint64_t index)
+{
+    uint64_t place[MAX_RANK], rest = index;
+    for (uint32_t axis = got->shape.rank; axis-- > 0; rest /= got->shape.sizes[axis])
+        place[axis] = rest % got->shape.sizes[axis];
+    failure_append("\n  %s: got %s, wanted %s",
+                   shape_format((shape){.sizes = place, .rank = got->shape.rank}).text,
+                   dtype_format(got->dtype, array_get(got, index)).text,
+                   dtype_format(got->dtype, wanted_at(work, index)).text);
+}
+
+static bool run_expect(execution *run, const step *compiled)
+{
+    const expectation *work = compiled->details;
+    array got;
+    if (!execution_read(run, &work->source, &got))
+        return false;
+    uint64_t first[DIFFERENCES_SHOWN], count = 0;
+    for (uint64_t i = 0; i < got.shape.count; i++) {
+        if (is_close(work, array_get(&got, i), wanted_at(work, i)))
+            continue;
+        if (count < DIFFERENCES_SHOWN)
+            first[count] = i;
+        count++;
+    }
+    if (count == 0)
+        return true;
+    failure_record(EXIT_UNMET, compiled->node,
+                   "%" PRIu64 " of %" PRIu64 " elements of \"%s\" differ (rtol %g, atol %g)", count,
+                   got.shape.count, work->source.buffer->name, work->rtol, work->atol);
+    for (uint64_t i = 0; i < count && i < DIFFERENCES_SHOWN; i++)
+        append_difference(work, &got, first[i]);
+    return false;
+}
+
+const step_kind expect_step = {
+    KEYS("expect", "data", "file", "value", "rtol", "atol", "decimal", "stream"),
+    sizeof(expectation), compile_expect, run_expect};

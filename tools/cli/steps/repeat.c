@@ -1,0 +1,165 @@
+/* The repeat step. Its body is compiled once: a round changes only the counter and which storage
+ * the swapped names stand for, so memory does not grow with the rounds. */
+#include "tools/cli/steps/step.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct swap {
+    named_buffer *first, *second;
+} swap;
+
+typedef struct repeat {
+    loop_index index;
+    step_list body;
+    double work_per_round;
+    swap *swaps;
+    size_t swap_count;
+    const cJSON *until; /* NULL without one; else: */
+    view watched;
+    number below;
+    uint64_t every;
+} repeat;
+
+static bool read_swap(const plan *batch, const cJSON *pair, swap *read)
+{
+    if (!cJSON_IsArray(pair) || cJSON_GetArraySize(pair) != 2)
+        return field_mismatch(pair, "a pair of names, as in \"swap\": [[\"u\", \"v\"]]");
+    read->first = plan_look_up(&batch->buffers, "buffer", pair->child);
+    read->second = read->first ? plan_look_up(&batch->buffers, "buffer", pair->child->next) : NULL;
+    if (!read->second)
+        return false;
+    view first = view_of_whole(read->first), second = view_of_whole(read->second);
+    if (read->first == read->second)
+        return fail_at(pair, "\"%s\" is swapped with itself", read->first->name);
+    if (first.dtype != second.dtype || !shape_suits(first.shape, second.shape))
+        return fail_at(pair, "cannot swap \"%s\", %s %s, with \"%s\", %s %s; they must be alike",
+                       read->first->name, dtype_describe(first.dtype)->name,
+                       shape_format(first.shape).text, read->second->name,
+                       dtype_describe(second.dtype)->name, shape_format(second.shape).text);
+    return true;
+}
+
+static bool read_swaps(plan *batch, const cJSON *list, repeat *loop)
+{
+    loop->swaps = arena_array(&batch->memory, cJSON_GetArraySize(list), sizeof *loop->swaps);
+    if (!loop->swaps || !field_list(list))
+        return false;
+    FOR_EACH_CHILD (pair, list)
+        if (!read_swap(batch, pair, &loop->swaps[loop->swap_count++]))
+            return false;
+    return true;
+}
+
+static bool read_until(plan *batch, const cJSON *node, repeat *loop)
+{
+    loop->until = node;
+    loop->every = 1;
+    if (!node)
+        return true;
+    if (!field_check_keys(node, KEYS("buffer", "below", "every")) ||
+        !view_compile(batch, field_require(node, "buffer"), &loop->watched))
+        return false;
+    const cJSON *below = field_require(node, "below"), *every = field_find(node, "every");
+    if (!below || !field_number(below, &loop->below) || !field_count(every, &loop->every))
+        return false;
+    if (isnan(loop->below.real))
+        return field_mismatch(below, "a number");
+    if (loop->watched.size == 0)
+        return fail_at(node, "the buffer is empty, so there is nothing to compare");
+    return loop->every || field_mismatch(every, "1 or more");
+}
+
+static bool read_index(const plan *batch, const cJSON *node, loop_index *index)
+{
+    index->outer = batch->loops;
+    if (!field_text(node, &index->name))
+        return false;
+    for (const loop_index *outer = index->outer; index->name && outer; outer = outer->outer)
+        if (outer->name && strcmp(outer->name, index->name) == 0)
+            return fail_at(node, "a repeat around this one has the index \"%s\" too; rename one",
+                           index->name);
+    return true;
+}
+
+static bool compile_repeat(plan *batch, const cJSON *subject, step *compiled)
+{
+    repeat *loop = compiled->details;
+    const cJSON *node = compiled->node;
+    if (!field_count(subject, &loop->index.rounds) ||
+        !read_index(batch, field_find(node, "index"), &loop->index) ||
+        !read_swaps(batch, field_find(node, "swap"), loop) ||
+        !read_until(batch, field_find(node, "until"), loop))
+        return false;
+
+    millrace_stream outer_stream = batch->stream;
+    double outer_times = batch->times_run, work_before = batch->total_work;
+    batch->loops = &loop->index;
+    batch->stream = compiled->stream;
+    batch->times_run *= (double)loop->index.rounds;
+    bool done = steps_compile(batch, node, &loop->body);
+    loop->work_per_round = (batch->total_work - work_before) / fmax(batch->times_run, 1);
+    batch->loops = loop->index.outer;
+    batch->stream = outer_stream;
+    batch->times_run = outer_times;
+    return done;
+}
+
+static void exchange_names(const repeat *loop)
+{
+    for (const swap *pair = loop->swaps; pair < loop->swaps + loop->swap_count; pair++) {
+        buffer_storage first = pair->first->storage;
+        pair->first->storage = pair->second->storage;
+        pair->second->storage = first;
+    }
+}
+
+/* Returns the first element that is not below the bound, or the count if all are. */
+static uint64_t find_not_below(const array *values, number bound)
+{
+    uint64_t i = 0;
+    while (i < values->shape.count && number_is_below(array_get(values, i), bound))
+        i++;
+    return i;
+}
+
+static bool check_until_at_end(execution *run, const repeat *loop)
+{
+    array values;
+    if (!execution_read(run, &loop->watched, &values))
+        return false;
+    uint64_t index = find_not_below(&values, loop->below);
+    if (index == values.shape.count)
+        return true;
+    failure_record(EXIT_UNMET, loop->until,
+                   "after %" PRIu64 " rounds, element %" PRIu64 " of \"%s\" is %s, not below %g",
+                   loop->index.rounds, index, loop->watched.buffer->name,
+                   dtype_format(values.dtype, array_get(&values, index)).text, loop->below.real);
+    return false;
+}
+
+static bool run_repeat(execution *run, const step *compiled)
+{
+    repeat *loop = compiled->details;
+    loop_index *index = &loop->index;
+    for (index->round = 0; index->round < index->rounds;) {
+        if (!steps_run(run, &loop->body))
+            return false;
+        exchange_names(loop);
+        uint64_t rounds_left = index->rounds - ++index->round;
+        if (!loop->until || index->round % loop->every || !rounds_left)
+            continue;
+        array values;
+        if (!execution_read(run, &loop->watched, &values))
+            return false;
+        if (find_not_below(&values, loop->below) == values.shape.count) {
+            progress_advance(&run->progress, (double)rounds_left * loop->work_per_round);
+            return true;
+        }
+    }
+    return !loop->until || check_until_at_end(run, loop);
+}
+
+const step_kind repeat_step = {KEYS("repeat", "steps", "swap", "index", "until", "stream"),
+                               sizeof(repeat), compile_repeat, run_repeat};

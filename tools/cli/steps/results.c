@@ -1,0 +1,96 @@
+/* The print and save steps. A host read waits for every stream's writes to its bytes, so the
+ * stream that these steps name changes nothing. */
+#include "tools/cli/data/array_file.h"
+#include "tools/cli/steps/step.h"
+
+typedef struct save {
+    view source;
+    const char *path;
+    output *file;
+} save;
+
+static bool compile_print(plan *batch, const cJSON *subject, step *compiled)
+{
+    return view_compile(batch, subject, compiled->details);
+}
+
+static void write_result(json_writer *json, const char *name, const array *values)
+{
+    json_open(json, NULL, '{');
+    json_string(json, "name", name);
+    json_string(json, "dtype", dtype_describe(values->dtype)->name);
+    json_begin_value(json, "shape");
+    fputs(shape_format(values->shape).text, stdout);
+    json_begin_value(json, "data");
+    array_print(values, true);
+    json_close(json, '}');
+}
+
+static bool run_print(execution *run, const step *compiled)
+{
+    const view *source = compiled->details;
+    array values;
+    if (!execution_read(run, source, &values))
+        return false;
+    progress_hide(&run->progress);
+    if (run->json) {
+        write_result(run->json, source->buffer->name, &values);
+    } else {
+        printf("%s =%c", source->buffer->name, values.shape.rank > 1 ? '\n' : ' ');
+        array_print(&values, false);
+        putchar('\n');
+    }
+    bool delivered = results_delivered();
+    progress_resume(&run->progress);
+    return delivered;
+}
+
+static bool declare_file(plan *batch, save *work)
+{
+    if (!array_file_check_suffix(work->path))
+        return false;
+    work->file = outputs_declare(&batch->outputs, &batch->memory, work->path);
+    return work->file;
+}
+
+static bool compile_save(plan *batch, const cJSON *subject, step *compiled)
+{
+    save *work = compiled->details;
+    const cJSON *file = field_require(compiled->node, "file");
+    return file && view_compile(batch, subject, &work->source) &&
+           plan_path(batch, file, &work->path) && (declare_file(batch, work) || blame(file));
+}
+
+static bool run_save(execution *run, const step *compiled)
+{
+    const save *work = compiled->details;
+    array values;
+    return execution_read(run, &work->source, &values) &&
+           array_file_write(work->file, work->path, &values);
+}
+
+bool saves_compile_from_options(plan *batch)
+{
+    const option_values *given = &batch->options->given[OPTION_OUTPUT];
+    step *steps = arena_array(&batch->memory, given->count, sizeof *steps);
+    save *saves = arena_array(&batch->memory, given->count, sizeof *saves);
+    if (!steps || !saves)
+        return false;
+    for (size_t i = 0; i < given->count; i++) {
+        named_buffer *buffer;
+        if (!buffers_parse_assignment(batch, "--output", given->values[i], &buffer, &saves[i].path) ||
+            !declare_file(batch, &saves[i]))
+            return false;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (saves[earlier].file == saves[i].file && saves[i].file->temporary)
+                return fail("--output names the file %s twice; keep one", saves[i].path);
+        saves[i].source = view_of_whole(buffer);
+        steps[i] = (step){.kind = &save_step, .details = &saves[i]};
+    }
+    batch->final_steps = (step_list){steps, given->count};
+    batch->total_work += (double)given->count;
+    return true;
+}
+
+const step_kind print_step = {KEYS("print", "stream"), sizeof(view), compile_print, run_print};
+const step_kind save_step = {KEYS("save", "file", "stream"), sizeof(save), compile_save, run_save};

@@ -1,0 +1,39 @@
+/* A kind of step is a file that defines a step_kind, and a row in the table of steps.c. */
+#ifndef CLI_STEP_H
+#define CLI_STEP_H
+
+#include "tools/cli/plan/buffers.h"
+#include "tools/cli/run/execution.h"
+
+typedef struct step {
+    const struct step_kind *kind;
+    const cJSON *node;
+    millrace_stream stream;
+    void *details; /* the kind's own */
+} step;
+
+typedef struct step_kind {
+    const char *const *keys; /* all that it allows; the first names the kind */
+    size_t details_size;
+    /* `subject` is the value of the first key. `compiled` has zeroed details. */
+    bool (*compile)(plan *batch, const cJSON *subject, step *compiled);
+    bool (*run)(execution *run, const step *compiled);
+} step_kind;
+
+extern const step_kind launch_step, copy_step, fill_step, repeat_step, record_step, wait_step,
+    synchronize_step, print_step, save_step, expect_step;
+
+/* Compiles the "steps" of `owner`. */
+bool steps_compile(plan *batch, const cJSON *owner, step_list *compiled);
+bool steps_run(execution *run, const step_list *list);
+
+/* Finds the stream that `node` names, or creates it. An absent node leaves `stream` as it was. */
+bool stream_compile(plan *batch, const cJSON *node, millrace_stream *stream);
+
+/* Refuses a wait for an event that no step records. */
+bool events_check_recorded(const plan *batch);
+
+/* Turns each --output into a final step. */
+bool saves_compile_from_options(plan *batch);
+
+#endif
