@@ -82,7 +82,8 @@ static bool dispatch(const char *name, char *const *words, size_t word_count)
         if (strcmp(name, each->name) != 0)
             continue;
         options given = {0};
-        bool done = options_parse(&given, each->allowed, words, word_count) && perform(each, &given);
+        bool done =
+            options_parse(&given, each->allowed, words, word_count) && perform(each, &given);
         arena_free(&given.memory);
         return done;
     }

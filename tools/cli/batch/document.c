@@ -120,8 +120,8 @@ static bool fail_to_parse(const document *batch, const char *at)
     else if (isalpha((unsigned char)*at))
         hint = "keys and words, \"nan\" and \"inf\" too, take double quotes";
     int shown = (int)strcspn(at, "\n");
-    failure_record(EXIT_BAD_INPUT, NULL, "not valid JSON at `%.*s`; %s", shown < 24 ? shown : 24, at,
-                   hint);
+    failure_record(EXIT_BAD_INPUT, NULL, "not valid JSON at `%.*s`; %s", shown < 24 ? shown : 24,
+                   at, hint);
     prepend_position(batch, at);
     return false;
 }

@@ -4,8 +4,13 @@
 
 #include "tools/cli/data/array.h"
 
-#define FOR_EACH_CHILD(child, parent) \
-    for (const cJSON *(child) = (parent) ? (parent)->child : NULL; (child); (child) = (child)->next)
+#define FOR_EACH_CHILD(item, parent) \
+    for (const cJSON *(item) = field_first_child(parent); (item); (item) = (item)->next)
+
+static inline const cJSON *field_first_child(const cJSON *parent)
+{
+    return parent ? parent->child : NULL;
+}
 
 /* Returns NULL if `object`, or its member, is absent. */
 const cJSON *field_find(const cJSON *object, const char *key);

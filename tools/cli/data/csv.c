@@ -87,8 +87,7 @@ static void survey_line(comma_survey *survey, span line)
     csv_next_cell(&line, '\n', &whole);
     const char *comma = strchr(whole.text, ',');
     survey->line_count++;
-    survey->could_be_decimal &=
-        !strchr(whole.text, '.') && csv_parse_number(&whole, ',', &ignored);
+    survey->could_be_decimal &= !strchr(whole.text, '.') && csv_parse_number(&whole, ',', &ignored);
     survey->looks_decimal |= !comma || (comma[1] == '0' && comma[2]);
 }
 
@@ -102,7 +101,8 @@ static bool settle_commas(table *csv, const comma_survey *survey)
         return true;
     if (request->decimal != ',' && (two_headings || !dtype_is_float(request->dtype)))
         return true;
-    if (request->decimal == ',' || (request->shape && request->shape->count == survey->line_count)) {
+    if (request->decimal == ',' ||
+        (request->shape && request->shape->count == survey->line_count)) {
         csv->delimiter = ';';
         return true;
     }
@@ -285,6 +285,7 @@ void csv_write(FILE *stream, const array *values)
         number_text value = dtype_format(values->dtype, array_get(values, i));
         /* With its point, a float is never mistaken for half of a number with a decimal comma. */
         bool needs_point = dtype_is_float(values->dtype) && !strpbrk(value.text, ".en");
-        fprintf(stream, "%s%s%c", value.text, needs_point ? ".0" : "", (i + 1) % width ? ',' : '\n');
+        fprintf(stream, "%s%s%c", value.text, needs_point ? ".0" : "",
+                (i + 1) % width ? ',' : '\n');
     }
 }

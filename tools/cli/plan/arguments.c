@@ -24,7 +24,8 @@ static bool check_device_limits(const binder *state, const millrace_resource *re
     uint32_t alignment = is_uniform ? adapter->uniform_alignment : adapter->binding_alignment;
     uint64_t limit = is_uniform ? adapter->max_uniform_binding : adapter->max_storage_binding;
     if (given->offset % alignment)
-        return fail("the view starts at byte %" PRIu64 " of \"%s\"; this device needs a multiple of "
+        return fail("the view starts at byte %" PRIu64
+                    " of \"%s\"; this device needs a multiple of "
                     "%u, and a multiple of %d suits every device",
                     given->offset, given->buffer->name, alignment, MILLRACE_BINDING_ALIGNMENT);
     if (given->size > limit)
@@ -184,7 +185,8 @@ static bool bind_member(const binder *state, const cJSON *member)
     if (!found)
         return field_is_remark(member) || fail_unknown(state, member);
     if (rival)
-        return fail_at(member, "\"%s\" is ambiguous: it may be %s or %s; use a key such as \"%u.%u\"",
+        return fail_at(member,
+                       "\"%s\" is ambiguous: it may be %s or %s; use a key such as \"%u.%u\"",
                        member->string, shader_resource_label(found).text,
                        shader_resource_label(rival).text, found->set, found->binding);
     if (found->count && state->bound->buffers[found->first_arg])

@@ -149,7 +149,8 @@ bool block_compile(plan *batch, const cJSON *node, const millrace_type *type, si
 bool block_refresh(const block *laid_out)
 {
     for (const index_patch *patch = laid_out->indices; patch; patch = patch->next)
-        if (!dtype_store(patch->dtype, number_advance(patch->start, patch->step, patch->index->round),
+        if (!dtype_store(patch->dtype,
+                         number_advance(patch->start, patch->step, patch->index->round),
                          patch->element))
             return false;
     for (const address_patch *patch = laid_out->addresses; patch; patch = patch->next) {

@@ -1,4 +1,5 @@
-/* Buffers are only described while the batch is checked. The device's memory is taken when it runs. */
+/* Buffers are only described while the batch is checked. The device's memory is taken when it runs.
+ */
 #include "tools/cli/plan/buffers.h"
 
 #include <inttypes.h>
@@ -106,11 +107,11 @@ static bool create(const plan *batch, named_buffer *buffer)
 {
     const array *values = &buffer->first.values;
     millrace_buffer *handle = &buffer->storage.handle;
-    if (!succeeded(millrace_buffer_create(batch->device,
-                                          MILLRACE_DESC(millrace_buffer_desc, .label = buffer->name,
-                                                        .size = array_size(values),
-                                                        .data = values->data),
-                                          handle)))
+    if (!succeeded(
+            millrace_buffer_create(batch->device,
+                                   MILLRACE_DESC(millrace_buffer_desc, .label = buffer->name,
+                                                 .size = array_size(values), .data = values->data),
+                                   handle)))
         return false;
     if (buffer->first.generate)
         return upload_generated(batch, buffer);

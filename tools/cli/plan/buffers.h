@@ -14,7 +14,7 @@ typedef struct named_buffer {
     struct named_buffer *next;
     const char *name;
     const cJSON *node;
-    contents first; /* also gives the dtype and shape */
+    contents first;    /* also gives the dtype and shape */
     arena host_memory; /* of `first`, freed once the device has it */
     buffer_storage storage;
     bool warned;

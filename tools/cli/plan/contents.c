@@ -63,7 +63,8 @@ static bool read_decimal_mark(const cJSON *node, char *mark)
         return true;
     const char *text = cJSON_IsString(node) ? node->valuestring : "";
     *mark = *text;
-    return strcmp(text, ".") == 0 || strcmp(text, ",") == 0 || field_mismatch(node, "\".\" or \",\"");
+    return strcmp(text, ".") == 0 || strcmp(text, ",") == 0 ||
+           field_mismatch(node, "\".\" or \",\"");
 }
 
 /* Reads the file of `request`, else the object's "file", else its "data". */
@@ -124,12 +125,14 @@ bool contents_compile(plan *batch, arena *memory, const cJSON *declaration, cont
         /* An --input for a buffer that was f32 by default does not change its dtype. */
         array_request request = {.path = read->path,
                                  .dtype = values->dtype,
-                                 .dtype_given = dtype_node || (!from_file && (source || shape_node)),
+                                 .dtype_given =
+                                     dtype_node || (!from_file && (source || shape_node)),
                                  .shape = shape_node ? &declared : NULL};
         return read_values(batch, memory, declaration, &request, values);
     }
     if (!shape_node)
-        return fail_at(declaration, "\"shape\" is missing; only \"data\" and \"file\" give their own");
+        return fail_at(declaration,
+                       "\"shape\" is missing; only \"data\" and \"file\" give their own");
     if (strcmp(key, "range") == 0)
         return range_compile(source, read);
     if (strcmp(key, "random") == 0)

@@ -49,8 +49,9 @@ static bool read_defines(plan *batch, arena *scratch, const cJSON *node, millrac
             return field_mismatch(member, "a macro's text");
         /* As spelled, because 1.0 and 1 are different types in GLSL. */
         const char *value = cJSON_IsString(member) ? member->valuestring
-                            : cJSON_IsNull(member) ? ""
-                                                   : document_spelling(batch->source, scratch, member);
+                            : cJSON_IsNull(member)
+                                ? ""
+                                : document_spelling(batch->source, scratch, member);
         if (!value)
             return false;
         defines[desc->define_count++] = (millrace_define){member->string, value};
@@ -118,7 +119,8 @@ static bool read_constants(arena *scratch, const cJSON *node, millrace_kernel_de
 {
     if (!node)
         return true;
-    millrace_constant *constants = arena_array(scratch, cJSON_GetArraySize(node), sizeof *constants);
+    millrace_constant *constants =
+        arena_array(scratch, cJSON_GetArraySize(node), sizeof *constants);
     const millrace_reflection *shader;
     if (!constants || !field_object(node) || !succeeded(millrace_reflect(desc, &shader)))
         return false;

@@ -11,8 +11,9 @@ bool execution_read(execution *run, const view *source, array *values)
         run->scratch_size = source->size;
     }
     *values = (array){source->dtype, source->shape, run->scratch};
-    return run->scratch && succeeded(millrace_buffer_read(source->buffer->storage.handle,
-                                                          source->offset, run->scratch, source->size));
+    return run->scratch &&
+           succeeded(millrace_buffer_read(source->buffer->storage.handle, source->offset,
+                                          run->scratch, source->size));
 }
 
 static bool run_all_steps(plan *batch, json_writer *json)

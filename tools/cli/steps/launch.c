@@ -81,7 +81,8 @@ static bool make_room_for_arguments(plan *batch, launch *work)
     if (!bound->args || !bound->buffers)
         return false;
     for (const address_patch *patch = work->push.addresses; patch; patch = patch->next) {
-        bound->args[position] = (millrace_arg){.size = MILLRACE_WHOLE, .flags = MILLRACE_ARG_TRACKED};
+        bound->args[position] =
+            (millrace_arg){.size = MILLRACE_WHOLE, .flags = MILLRACE_ARG_TRACKED};
         bound->buffers[position++] = patch->target.buffer;
     }
     return true;

@@ -78,7 +78,8 @@ bool saves_compile_from_options(plan *batch)
         return false;
     for (size_t i = 0; i < given->count; i++) {
         named_buffer *buffer;
-        if (!buffers_parse_assignment(batch, "--output", given->values[i], &buffer, &saves[i].path) ||
+        if (!buffers_parse_assignment(batch, "--output", given->values[i], &buffer,
+                                      &saves[i].path) ||
             !declare_file(batch, &saves[i]))
             return false;
         for (size_t earlier = 0; earlier < i; earlier++)

@@ -70,7 +70,8 @@ static bool compile_step(plan *batch, const cJSON *node, step *compiled)
 
 static bool is_only_a_remark(const cJSON *node)
 {
-    return cJSON_IsObject(node) && node->child && !node->child->next && field_is_remark(node->child);
+    return cJSON_IsObject(node) && node->child && !node->child->next &&
+           field_is_remark(node->child);
 }
 
 bool steps_compile(plan *batch, const cJSON *owner, step_list *compiled)

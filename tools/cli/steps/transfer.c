@@ -1,4 +1,5 @@
-/* The copy and fill steps. A copy moves bytes, so it is refused wherever that would change values. */
+/* The copy and fill steps. A copy moves bytes, so it is refused wherever that would change values.
+ */
 #include "tools/cli/steps/step.h"
 
 typedef struct copy {

@@ -1,0 +1,101 @@
+"""Runs the CLI as a user does, in a scratch folder, with the validation layers on."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("MILLRACE_BUILD", ROOT / "build")).resolve()
+CLI = BUILD / "millrace"
+NO_DEVICE = {"MILLRACE_DEVICE": "none"}
+
+
+def glsl(declarations, body, threads=1):
+    return (
+        f"#version 450\n{declarations}\nlayout(local_size_x = {threads}) in;\n"
+        f"void main() {{ uint i = gl_GlobalInvocationID.x; {body} }}\n"
+    )
+
+
+SAXPY = glsl(
+    """layout(binding = 0) readonly buffer X { float x[]; };
+    layout(binding = 1) buffer Y { float y[]; };
+    layout(push_constant) uniform Push { float a; uint n; };""",
+    "if (i < n) y[i] += a * x[i];",
+    threads=64,
+)
+
+
+def saxpy_launch(**changes):
+    """A launch step; a change to None leaves that key out."""
+    step = {"launch": "saxpy", "threads": 4, "args": ["x", "y"], "push": {"a": 2, "n": 4}}
+    return {key: value for key, value in (step | changes).items() if value is not None}
+
+
+def saxpy_batch(*steps, kernel=None):
+    return {
+        "buffers": {"x": {"data": [1, 2, 3, 4]}, "y": {"shape": 4, "fill": 10}},
+        "kernels": {"saxpy": kernel or {"source": SAXPY}},
+        "steps": list(steps),
+    }
+
+
+class CliCase(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def write(self, name, contents):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(contents, dict):
+            contents = json.dumps(contents, indent=1)
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return path
+
+    def execute(self, *command, code=0, env=None, **options):
+        result = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=os.environ | {"MILLRACE_VALIDATE": "1", "MILLRACE_CACHE": "none"} | (env or {}),
+            encoding="utf-8",
+            errors="replace",
+            timeout=300,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
+        )
+        self.assertNotIn("millrace: validation:", result.stderr or "")
+        self.assertEqual(result.returncode, code, result.stderr)
+        return result
+
+    def cli(self, *words, **options):
+        return self.execute(CLI, *words, **options)
+
+    def run_batch(self, batch, *words, **options):
+        self.write("batch.json", batch)
+        return self.cli("run", "batch.json", *words, **options)
+
+    def printed(self, batch, *words):
+        """Runs a batch and returns the data of its print steps."""
+        report = json.loads(self.run_batch(batch, "--json", *words).stdout)
+        return [each["data"] for each in report["prints"]]
+
+    def adapter(self):
+        """What `devices` says of the adapter that batches run on."""
+        name = json.loads(self.run_batch({"steps": []}, "--json").stdout)["device"]
+        adapters = json.loads(self.cli("devices", "--json").stdout)["devices"]
+        return next(each for each in adapters if each["name"] == name)
+
+    def assert_mentions(self, text, *parts):
+        for part in parts:
+            self.assertIn(part, text)
+
+    def assert_refused(self, batch, *parts):
+        """Checks without a device, which is quick and so also tests that none is needed."""
+        self.write("batch.json", batch)
+        with self.subTest(parts=parts):
+            result = self.cli("check", "batch.json", code=2, env=NO_DEVICE)
+            self.assert_mentions(result.stderr, *parts)
