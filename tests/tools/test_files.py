@@ -4,7 +4,7 @@ import io
 import json
 
 import numpy as np
-from cli_case import CliCase
+from cli_case import NO_DEVICE, CliCase
 
 DTYPES = "float16 float32 float64 int8 uint8 int16 uint16 int32 uint32 int64 uint64".split()
 TABLE = [[1.5, -2, 1000], [0.25, 5, 6]]
@@ -120,6 +120,7 @@ class Files(CliCase):
             "titled": "Results for 2024\n\na,b,c\n1.5,-2,1000\n,,\n\n0.25,5,6",
             "quoted": '"1.5", "-2", "1,000"\n"0.25", "5", "6"\n',
             "declared": "sep=|\n1.5|-2|1e3\n.25|+5|6.\n",
+            "pasted": "```csv\n\uff11\uff0e\uff15,\u22122,1\u00a0000\n0.25,5,6\n```\n",
             "savetxt": "# a b c\n1.5e+00 -2.0e+00 1.0e+03\n2.5e-01 5.0e+00 6.0e+00\n",
         }
         for name, contents in forms.items():
@@ -135,6 +136,18 @@ class Files(CliCase):
         }
         expected = {"one": np.float32([1.05, 2.5]), "two": np.float32([[1, 5], [2, 5]])}
         self.assert_loads_as(buffers, expected)
+
+    def test_a_skipped_part_of_a_csv_that_may_be_data_is_pointed_out(self):
+        self.write("batch.json", {"buffers": {"x": {"file": "x.csv"}}, "steps": []})
+        for contents, note in (
+            ("about 1.5\n2\n3\n", '"about 1.5", is skipped'),
+            ("1\n\n3\n", "empty rows"),
+            ("a,b,c\n1.5,2,\n3,4,\n", "3 headings"),
+        ):
+            self.write("x.csv", contents)
+            self.assertIn(note, self.cli("check", "batch.json", env=NO_DEVICE).stderr)
+        self.write("x.csv", "wind speed\n1\n3\n\n")
+        self.assertNotIn("x.csv", self.cli("check", "batch.json", env=NO_DEVICE).stderr)
 
     def test_a_csv_that_could_be_misread_is_refused(self):
         self.assert_file_refused("x.csv", "1,2,3\n4,5\n", "line 2", "ragged")

@@ -117,6 +117,8 @@ static bool fail_to_parse(const document *batch, const char *at)
     const char *hint = "look for a missing or extra comma, colon or bracket";
     if (*at == '\'' || strncmp(at, "\xe2\x80", 2) == 0)
         hint = "strings take straight double quotes";
+    else if (*at == '`')
+        hint = "remove the Markdown fence around it";
     else if (isalpha((unsigned char)*at))
         hint = "keys and words, \"nan\" and \"inf\" too, take double quotes";
     int shown = (int)strcspn(at, "\n");

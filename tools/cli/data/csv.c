@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 typedef struct table {
     const array_request *request;
@@ -152,6 +153,21 @@ static bool find_delimiter(table *csv)
 
 /* ---- Headings ------------------------------------------------------------------------------- */
 
+/* These are headings as a rule, but they are also what lost data would look like. */
+static void note_doubtful_heading(const table *csv, const row *heading, uint64_t width,
+                                  uint64_t data_width)
+{
+    const span text = heading->cells;
+    int length = (int)MIN(text.end - text.start, 60);
+    if (width > data_width && csv->delimiter != ' ')
+        tell_user("note: %s: line %zu has %" PRIu64 " headings, but only %" PRIu64
+                  " columns have values",
+                  csv->request->path, heading->line, width, data_width);
+    else if (data_width == 1 && text.start + strcspn(text.start, "0123456789") < text.end)
+        tell_user("note: %s: line %zu, \"%.*s\", is skipped as a heading", csv->request->path,
+                  heading->line, length, text.start);
+}
+
 /* Leaves the first row that is not a heading for the next passes, which report what it lacks. */
 static bool skip_headings(table *csv)
 {
@@ -172,6 +188,8 @@ static bool skip_headings(table *csv)
         return fail("%s: line %zu: the first column has no heading, so it may be a row index; "
                     "remove it or name it",
                     csv->request->path, heading_row.line);
+    if (heading.width)
+        note_doubtful_heading(csv, &heading_row, heading.width, summary.width);
     csv->text = heading_row.rest_of_file;
     csv->lines_before = heading_row.line;
     return true;
@@ -216,7 +234,7 @@ static bool find_decimal_mark(table *csv)
 
 static bool measure(table *csv)
 {
-    size_t first_line = 0;
+    size_t first_line = 0, last_line = 0;
     for (row at = before_first_row(csv); next_row(csv, &at); csv->sizes[0]++) {
         uint64_t width = 0;
         for (cell value; csv_next_cell(&at.cells, csv->delimiter, &value);)
@@ -225,6 +243,7 @@ static bool measure(table *csv)
             first_line = at.line;
             csv->sizes[1] = width;
         }
+        last_line = at.line;
         if (width != csv->sizes[1])
             return fail("%s: line %zu has %" PRIu64 " values, but line %zu has %" PRIu64
                         "; rows must not be ragged",
@@ -233,6 +252,11 @@ static bool measure(table *csv)
     const shape *wanted = csv->request->shape;
     if (csv->sizes[0] == 0 && (!wanted || wanted->count))
         return fail("%s has no rows of numbers", csv->request->path);
+    /* In a single column, a missing value is an empty row. */
+    if (!wanted && csv->sizes[1] == 1 && last_line - first_line >= csv->sizes[0])
+        tell_user(
+            "note: %s: empty rows among its values are skipped; write nan for a missing value",
+            csv->request->path);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define FULL_WIDTH_PREFIX "\xef\xbc" /* of U+FF01 to U+FF3F, which mirror ASCII from "!" on */
 #define MINUS_SIGN "\xe2\x88\x92"
 
 static bool starts_with(span text, const char *prefix)
@@ -27,7 +28,7 @@ static span trim(span text)
 static bool is_blank_or_comment(span line)
 {
     line = trim(line);
-    if (starts_with(line, "# "))
+    if (starts_with(line, "# ") || starts_with(line, "```"))
         return true;
     return line.start + strspn(line.start, " \t,;|\"") >= line.end;
 }
@@ -86,14 +87,32 @@ bool csv_has_unquoted(span line, char wanted)
     return find_unquoted(line, wanted) < line.end;
 }
 
+/* Takes a byte, or a whole character that is a typographer's form of an ASCII one. */
+static char take_plain_character(span *text)
+{
+    const unsigned char *at = (const unsigned char *)text->start;
+    if (starts_with(*text, NO_BREAK_SPACE)) {
+        text->start += strlen(NO_BREAK_SPACE);
+        return ' ';
+    }
+    if (starts_with(*text, MINUS_SIGN)) {
+        text->start += strlen(MINUS_SIGN);
+        return '-';
+    }
+    if (starts_with(*text, FULL_WIDTH_PREFIX) && text->end - text->start > 2 && at[2] > 0x80 &&
+        at[2] < 0xc0) {
+        text->start += 3;
+        return (char)(at[2] - 0x80 + ' ');
+    }
+    return *text->start++;
+}
+
 static void copy_plainly(span text, cell *copy)
 {
     size_t length = 0;
     while (text.start < text.end && length < sizeof copy->text - 2) {
-        bool minus = starts_with(text, MINUS_SIGN), space = starts_with(text, NO_BREAK_SPACE);
-        if (!space || length)
-            copy->text[length++] = (char)(minus ? '-' : space ? ' ' : *text.start);
-        text.start += minus ? strlen(MINUS_SIGN) : space ? strlen(NO_BREAK_SPACE) : 1;
+        copy->text[length] = take_plain_character(&text);
+        length += length || copy->text[0] != ' ';
     }
     while (length && copy->text[length - 1] == ' ')
         length--;
