@@ -23,6 +23,8 @@ static void print_number(double value, int width, int decimals)
 {
     if (isnan(value))
         printf(" %*s", width, "-");
+    else if (value != 0 && fabs(value) < pow(10, -decimals))
+        printf(" %*.1e", width, value); /* must not pass for 0, which some targets ask for */
     else
         printf(" %*.*f", width, decimals, value);
 }
