@@ -8,17 +8,23 @@
  * it is OVERDUE_NS old: both within a millisecond. */
 #define WATCH_TICK_NS (250 * MICROSECOND)
 #define OVERDUE_NS (500 * MICROSECOND)
+/* How often it asks after work that is still running. */
 #define DOZE_TICK_NS (100 * MILLISECOND)
+/* A stream that has had no command for this long is tidied up. */
+#define SETTLE_NS (20 * MILLISECOND)
 /* Waking it costs a launch about as much as ten launches, so it keeps watch for a while. */
 #define KEEP_WATCHING_NS (5 * MILLISECOND)
 /* Memory that has not been used for this long goes back to the driver. */
 #define IDLE_NS (1000 * MILLISECOND)
+#define NEVER UINT64_MAX
 
 typedef struct patrol {
     device *device;
     uint64_t now;
-    uint64_t last_open_at, swept_at;
-    bool freed; /* some memory, in this round */
+    uint64_t last_open_at;
+    uint64_t sweep_due;
+    uint64_t due; /* of the next tidying up */
+    bool freed;   /* some memory, in this round */
 } patrol;
 
 static void submit_if_lingering(patrol *p, stream *s, bool quiet)
@@ -41,63 +47,75 @@ static void submit_if_lingering(patrol *p, stream *s, bool quiet)
     uv_mutex_unlock(&s->lock);
 }
 
-/* Returns whether there will be more to do. */
-static bool tidy_stream(patrol *p, stream *s)
+/* Returns when to look again. */
+static uint64_t tidy_stream(patrol *p, stream *s)
 {
     if (uv_mutex_trylock(&s->lock) != 0)
-        return true;
-    ticket last = {s, atomic_load(&s->progress.submitted)};
-    bool complete = ticket_poll(last) == TICKET_COMPLETE;
-    INVARIANT(slots_reap(s, false) == MILLRACE_OK);
-    if (!complete)
-        s->watch.active_at = p->now;
-    else
+        return p->now + DOZE_TICK_NS;
+    bool complete =
+        ticket_poll((ticket){s, atomic_load(&s->progress.submitted)}) == TICKET_COMPLETE;
+    slots_reap_quietly(s);
+    uint64_t due =
+        complete ? atomic_load(&s->progress.completed_at) + IDLE_NS : p->now + DOZE_TICK_NS;
+    if (complete)
         atomic_store(&s->early_count, 1);
-    if (p->now - s->watch.active_at >= IDLE_NS) {
+    if (due <= p->now) {
         slots_trim(s);
-        s->watch.trimmed = p->freed = true;
+        p->freed = true;
+        due = NEVER;
     }
     uv_mutex_unlock(&s->lock);
-    return !s->watch.trimmed;
+    return due;
 }
 
-static bool visit_stream(patrol *p, stream *s)
+static void visit_stream(patrol *p, stream *s)
 {
     stream_watch *watch = &s->watch;
     uint64_t activity = atomic_load(&s->activity);
     bool quiet = activity == watch->activity;
-    if (!quiet) {
-        watch->activity = activity;
-        watch->active_at = p->now;
-        watch->trimmed = false;
-    }
+    watch->activity = activity;
     if (atomic_load(&s->has_open_work))
         submit_if_lingering(p, s, quiet);
-    if (watch->trimmed)
-        return false;
     /* A stream in use reaps its own slots, and is better off without a rival for its lock. */
-    return p->now - watch->active_at < KEEP_WATCHING_NS || tidy_stream(p, s);
+    if (!quiet)
+        watch->tidy_due = p->now + SETTLE_NS;
+    else if (watch->tidy_due <= p->now)
+        watch->tidy_due = tidy_stream(p, s);
+    p->due = smaller(p->due, watch->tidy_due);
 }
 
 static custodian_level make_round(patrol *p)
 {
     device *d = p->device;
+    p->now = process_now();
+    p->due = NEVER;
+    p->freed = false;
     if (device_is_lost(d))
         return CUSTODIAN_ASLEEP;
-    p->now = process_now();
-    p->freed = false;
-    bool more = false;
     for (stream *s = registry_first(d); s; s = s->next)
-        more |= visit_stream(p, s);
-    if (p->now - p->swept_at >= DOZE_TICK_NS && p->now > IDLE_NS) {
-        p->swept_at = p->now;
-        p->freed |= ledger_sweep(d, p->now - IDLE_NS);
+        visit_stream(p, s);
+    if (!ledger_is_empty(&d->ledger) && p->sweep_due <= p->now) {
+        uint64_t oldest = ledger_sweep(d, p->now - smaller(p->now, IDLE_NS));
+        p->sweep_due = larger(smaller(oldest, p->now) + IDLE_NS, p->now + DOZE_TICK_NS);
+        p->freed = true;
     }
+    if (!ledger_is_empty(&d->ledger))
+        p->due = smaller(p->due, p->sweep_due);
     if (p->freed)
         memory_trim(&d->memory);
     if (p->now - p->last_open_at < KEEP_WATCHING_NS)
         return CUSTODIAN_WATCHING;
-    return more || !ledger_is_empty(&d->ledger) ? CUSTODIAN_DOZING : CUSTODIAN_ASLEEP;
+    return p->due == NEVER ? CUSTODIAN_ASLEEP : CUSTODIAN_DOZING;
+}
+
+static void rest(custodian *c, const patrol *p, custodian_level level)
+{
+    if (level == CUSTODIAN_ASLEEP)
+        uv_cond_wait(&c->wake, &c->lock);
+    else if (level == CUSTODIAN_WATCHING || p->due == NEVER)
+        uv_cond_timedwait(&c->wake, &c->lock, WATCH_TICK_NS);
+    else
+        uv_cond_timedwait(&c->wake, &c->lock, p->due - smaller(p->due, p->now));
 }
 
 static void *run(void *argument)
@@ -107,21 +125,14 @@ static void *run(void *argument)
     custodian_level needed = CUSTODIAN_ASLEEP;
     uv_mutex_lock(&c->lock);
     while (c->running) {
-
         atomic_store(&c->level, needed);
         uv_mutex_unlock(&c->lock);
         needed = make_round(&p);
         uv_mutex_lock(&c->lock);
 
-        custodian_level level = larger(needed, atomic_load(&c->level));
-        atomic_store(&c->level, level);
-        if (!c->running)
-            break;
-        if (level == CUSTODIAN_ASLEEP)
-            uv_cond_wait(&c->wake, &c->lock);
-        else
-            uv_cond_timedwait(&c->wake, &c->lock,
-                              level == CUSTODIAN_WATCHING ? WATCH_TICK_NS : DOZE_TICK_NS);
+        atomic_store(&c->level, larger(needed, atomic_load(&c->level)));
+        if (c->running)
+            rest(c, &p, atomic_load(&c->level));
     }
     uv_mutex_unlock(&c->lock);
     return NULL;

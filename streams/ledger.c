@@ -114,9 +114,10 @@ buffer *ledger_reuse(ledger *l, const ledger_request *wanted)
     return b;
 }
 
-static bool free_chosen(ledger *l, uint64_t retired_before, bool busy_too)
+static uint64_t free_chosen(ledger *l, uint64_t retired_before, bool busy_too)
 {
     buffer *chosen = NULL;
+    uint64_t oldest = UINT64_MAX;
     uv_mutex_lock(&l->lock);
     for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
         for (int class = 0; class < LEDGER_CLASS_COUNT; class ++) {
@@ -132,19 +133,19 @@ static bool free_chosen(ledger *l, uint64_t retired_before, bool busy_too)
                 b->next_retired = chosen;
                 chosen = b;
             }
+            oldest = shelf->first ? smaller(oldest, shelf->first->retired_at) : oldest;
         }
     }
     uv_mutex_unlock(&l->lock);
 
-    bool any = chosen != NULL;
     for (buffer *next; chosen; chosen = next) {
         next = chosen->next_retired;
         buffer_free(chosen);
     }
-    return any;
+    return oldest;
 }
 
-bool ledger_sweep(device *d, uint64_t retired_before)
+uint64_t ledger_sweep(device *d, uint64_t retired_before)
 {
     return free_chosen(&d->ledger, retired_before, false);
 }
@@ -182,7 +183,7 @@ millrace_status ledger_reclaim(device *d)
         if (status != MILLRACE_ERROR_SUBMIT)
             TRY(status);
         uv_mutex_lock(&s->lock);
-        INVARIANT(slots_reap(s, false) == MILLRACE_OK);
+        slots_reap_quietly(s);
         slots_trim(s);
         uv_mutex_unlock(&s->lock);
     }

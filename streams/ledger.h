@@ -41,8 +41,9 @@ void ledger_retire(device *d, buffer *b);
 /* Returns a retired buffer that suits, or NULL. It may still have claims. */
 buffer *ledger_reuse(ledger *l, const ledger_request *wanted);
 
-/* Frees the idle buffers that were retired before that time. Returns whether there were any. */
-bool ledger_sweep(device *d, uint64_t retired_before);
+/* Frees the idle buffers that were retired before that time. Returns when the oldest of
+ * those that stay was retired, or UINT64_MAX. */
+uint64_t ledger_sweep(device *d, uint64_t retired_before);
 
 /* After running out of memory: waits for the work on retired buffers, then gives the driver back
  * all that is not in use. No lock is held. */

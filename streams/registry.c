@@ -69,8 +69,9 @@ static bool try_to_reuse(registry *r, stream *s)
     if (atomic_load(&s->handle.id) != 0 || uv_mutex_trylock(&s->lock) != 0)
         return false;
     ticket last = stream_last_ticket(s);
-    bool taken = ticket_poll(last) == TICKET_COMPLETE && slots_reap(s, false) == MILLRACE_OK &&
-                 s->reaped == last.serial;
+    bool taken = ticket_poll(last) == TICKET_COMPLETE;
+    slots_reap_quietly(s);
+    taken &= s->reaped == last.serial;
     spinlock_take(&r->lock);
     taken &= s->vacant;
     s->vacant &= !taken;

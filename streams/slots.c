@@ -42,7 +42,7 @@ static void measure(const stream *s, const slot *done)
     }
 }
 
-millrace_status slots_reap(stream *s, bool deliver)
+static millrace_status reap(stream *s, bool deliver)
 {
     for (; s->reaped < atomic_load(&s->progress.completed); s->reaped++) {
         slot *done = slots_get(s, s->reaped + 1);
@@ -59,13 +59,23 @@ millrace_status slots_reap(stream *s, bool deliver)
     return MILLRACE_OK;
 }
 
+millrace_status slots_reap(stream *s)
+{
+    return reap(s, true);
+}
+
+void slots_reap_quietly(stream *s)
+{
+    reap(s, false);
+}
+
 millrace_status slots_open(stream *s, ticket *busy)
 {
     uint64_t serial = stream_open_ticket(s).serial;
     slot *next = slots_get(s, serial);
     if (next->state == SLOT_IN_FLIGHT)
         TRY(ticket_refresh(s));
-    TRY(slots_reap(s, next->state == SLOT_IN_FLIGHT));
+    TRY(reap(s, next->state == SLOT_IN_FLIGHT));
     if (next->state == SLOT_IN_FLIGHT) {
         *busy = (ticket){s, next->serial};
         return MILLRACE_OK;

@@ -66,9 +66,12 @@ void slots_submit(stream *s);
 /* Forgets the open batch. */
 void slots_drop_open(stream *s);
 
-/* Frees the slots whose batches are known to be complete. Without `deliver` it stops at one that
- * has downloads: only a call from the user may write to the user's memory. */
-millrace_status slots_reap(stream *s, bool deliver);
+/* Frees the slots whose batches are known to be complete, and delivers their downloads. */
+millrace_status slots_reap(stream *s);
+
+/* The same up to the first that has downloads: only a call from the user may write to the user's
+ * memory, which can be gone once `main` has returned. */
+void slots_reap_quietly(stream *s);
 
 /* Keeps the downloads that are still to be delivered from reaching their targets. */
 void slots_cancel_downloads(stream *s);

@@ -85,7 +85,7 @@ millrace_status staging_deliver_all(device *d)
         /* A failure to ask must be returned: the wait would pass for one that had delivered. */
         millrace_status status = ticket_refresh(s);
         if (status == MILLRACE_OK)
-            status = slots_reap(s, true);
+            status = slots_reap(s);
         uv_mutex_unlock(&s->lock);
         TRY(status);
     }

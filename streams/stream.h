@@ -25,11 +25,10 @@ typedef enum stream_role {
 
 /* The custodian's own notes on a stream. */
 typedef struct stream_watch {
-    uint64_t activity;    /* at its last look */
-    uint64_t active_at;   /* when that last changed */
+    uint64_t activity; /* at its last look */
+    uint64_t tidy_due;
     uint64_t open_serial; /* of the batch that it has seen open since... */
     uint64_t open_since;
-    bool trimmed;
 } stream_watch;
 
 struct stream {

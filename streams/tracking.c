@@ -2,8 +2,7 @@
  * complete: the work that was ordered after them may yet fail, and then orders nothing. */
 #include "streams/tracking.h"
 
-#include "runtime/arithmetic.h"
-#include "runtime/status.h"
+#include "streams/stream.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,13 +58,15 @@ static uint64_t gap_between(const claim *c, const byte_access *a)
 void tracking_publish(const byte_access *a, ticket by, uint32_t window_number)
 {
     tracking *t = a->on;
+    uint64_t completed = atomic_load(&by.stream->progress.completed);
     claim *nearest = NULL;
     uint64_t least_gap = UINT64_MAX;
     uint32_t alike = 0;
     for (uint32_t i = 0; i < t->count;) {
         claim *c = &t->claims[i];
         bool own = c->ticket.stream == by.stream;
-        if (own && (a->write || !c->write) && a->begin <= c->begin && c->end <= a->end) {
+        bool covered = (a->write || !c->write) && a->begin <= c->begin && c->end <= a->end;
+        if (own && (covered || c->ticket.serial <= completed)) {
             *c = t->claims[--t->count];
             continue;
         }
