@@ -54,7 +54,7 @@ typedef struct bench_row {
     bench_function *millrace;
     bench_function *vulkan;
     const char *cuda; /* the name of a bench_function in the CUDA module */
-    unsigned repeats; /* 0: the default */
+    unsigned repeats; /* 0: the default; 1: a single run, with no round to warm up */
     bench_target targets[BENCH_MAX_TARGETS];
 } bench_row;
 

@@ -97,7 +97,7 @@ void measure_row(const bench_context *context, bench_function *const *functions,
         repeats = QUICK_REPEATS;
 
     /* Round 0 only warms up caches and clocks. */
-    for (unsigned round = 0; round <= repeats; round++) {
+    for (unsigned round = repeats == 1 ? 1 : 0; round <= repeats; round++) {
         for (unsigned turn = 0; turn < BENCH_CONTESTANTS; turn++) {
             bench_contestant contestant = (round + turn) % BENCH_CONTESTANTS;
             if (!functions[contestant])

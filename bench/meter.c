@@ -15,8 +15,8 @@
 #define OWN_THREAD_PREFIX "millrace-"
 
 enum {
-    /* Time for the runtime and the driver to finish what the work left them to do. */
-    SETTLE_MILLISECONDS = 100,
+    /* The runtime gives unused memory back a second after the work ends, and only then rests. */
+    SETTLE_MILLISECONDS = 1500,
     IDLE_MILLISECONDS = 250
 };
 
@@ -109,25 +109,32 @@ static void sleep_milliseconds(long milliseconds)
         continue;
 }
 
-static double idle_load(bool own_only)
+static double load_over(long milliseconds, bool own_only)
 {
-    sleep_milliseconds(SETTLE_MILLISECONDS);
     int64_t start = nanoseconds(CLOCK_MONOTONIC);
     int64_t before = cpu_nanoseconds(own_only);
-    sleep_milliseconds(IDLE_MILLISECONDS);
+    sleep_milliseconds(milliseconds);
     int64_t used = cpu_nanoseconds(own_only) - before;
     return 100 * (double)used / (double)(nanoseconds(CLOCK_MONOTONIC) - start);
 }
 
+static double own_settling_load(void)
+{
+    return load_over(SETTLE_MILLISECONDS, true);
+}
+
 static double own_idle_load(void)
 {
-    return idle_load(true);
+    sleep_milliseconds(SETTLE_MILLISECONDS);
+    return load_over(IDLE_MILLISECONDS, true);
 }
 
 static double process_idle_load(void)
 {
-    return idle_load(false);
+    sleep_milliseconds(SETTLE_MILLISECONDS);
+    return load_over(IDLE_MILLISECONDS, false);
 }
 
+const bench_meter meter_own_settling_load = {NULL, own_settling_load};
 const bench_meter meter_own_idle_load = {NULL, own_idle_load};
 const bench_meter meter_process_idle_load = {NULL, process_idle_load};

@@ -17,7 +17,9 @@ extern const bench_meter meter_resident_kibibytes;
 extern const bench_meter meter_own_allocations;
 extern const bench_meter meter_other_allocations;
 
-/* Percent of one core that is used once the work is over: by Millrace's threads, and by all. */
+/* Percent of one core that is used after the work: by Millrace's threads while they tidy up, by
+ * them from then on, and by all threads from then on. */
+extern const bench_meter meter_own_settling_load;
 extern const bench_meter meter_own_idle_load;
 extern const bench_meter meter_process_idle_load;
 

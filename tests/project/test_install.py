@@ -6,6 +6,9 @@ import unittest
 
 from project import BUILD, ROOT, output_of, scratch_folder
 
+# The example adds 0.5 x to y 100 times, and both start as 1, 2, 3, 4.
+SAXPY_OUTPUT = "51 102 153 204\n"
+
 
 class Install(unittest.TestCase):
     @classmethod
@@ -42,14 +45,11 @@ class Install(unittest.TestCase):
     def test_the_example_runs_on_the_shared_library(self):
         program = self.build_example("shared", self.pkg_config("--libs"))
         self.assertIn("libmillrace.so", output_of("objdump", "-p", program))
-        self.assert_right(output_of(program, LD_LIBRARY_PATH=self.prefix / "lib"))
+        self.assertEqual(output_of(program, LD_LIBRARY_PATH=self.prefix / "lib"), SAXPY_OUTPUT)
 
     def test_the_example_runs_on_the_static_library(self):
         libraries = self.pkg_config("--libs", "--static")
         libraries[libraries.index("-lmillrace")] = "-l:libmillrace.a"
         program = self.build_example("static", libraries)
         self.assertNotIn("libmillrace.so", output_of("objdump", "-p", program))
-        self.assert_right(output_of(program))
-
-    def assert_right(self, output):
-        self.assertNotEqual(output, "")
+        self.assertEqual(output_of(program), SAXPY_OUTPUT)
