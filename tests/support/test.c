@@ -46,6 +46,24 @@ void test_skip(const char *reason)
     _exit(EXIT_SUCCESS);
 }
 
+void *test_allocate(size_t size)
+{
+    void *memory = calloc(1, size ? size : 1);
+    if (!memory)
+        ck_abort_msg("no memory for %zu bytes", size);
+    return memory;
+}
+
+void *test_grow(void *items, size_t count, size_t item_size)
+{
+    bool full = (count & (count - 1)) == 0;
+    if (full)
+        items = realloc(items, (count ? 2 * count : 1) * item_size);
+    if (!items)
+        ck_abort_msg("no memory for %zu items", 2 * count);
+    return items;
+}
+
 static bool is_picked(const struct entry *entry, int count, char **patterns)
 {
     char name[256];

@@ -4,6 +4,7 @@
 #define TESTS_SUPPORT_TEST_H
 
 #include "millrace.h"
+#include "runtime/status.h" /* COUNT_OF */
 
 #include <check.h>
 #include <string.h>
@@ -32,5 +33,11 @@ void test_expect_status(millrace_status got, millrace_status wanted, const char 
 
 /* Ends the test as passed, and says why on standard error: the device lacks what it needs. */
 _Noreturn void test_skip(const char *reason);
+
+/* Returns zeroed memory, or fails the test. */
+void *test_allocate(size_t size);
+
+/* Returns the array of `count` items, which has only grown this way, with room for one more. */
+void *test_grow(void *items, size_t count, size_t item_size);
 
 #endif

@@ -1,0 +1,181 @@
+/* The test program is linked with --wrap=dlopen and --wrap=dlsym, so the library's one way into
+ * Vulkan, vkGetInstanceProcAddr, can be ours without a line of test code in the library. */
+#include "tests/support/spy_hook.h"
+
+#include <stdatomic.h>
+
+#define SPY_LAYER SPY_LAYER_LOADER
+
+enum {
+    MOST_HOOKS = 64,
+    NOTE_BUCKETS = 4093
+};
+
+static struct hook {
+    const char *name;
+    PFN_vkVoidFunction function;
+    PFN_vkVoidFunction *next;
+} hooks[SPY_LAYER_COUNT][MOST_HOOKS];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static PFN_vkGetInstanceProcAddr real_lookup;
+static _Atomic(VkInstance) last_instance;
+static bool loader_hidden;
+
+void spy_register(spy_layer layer, const char *name, PFN_vkVoidFunction hook,
+                  PFN_vkVoidFunction *next)
+{
+    for (size_t i = 0; i < MOST_HOOKS; i++) {
+        if (!hooks[layer][i].name) {
+            hooks[layer][i] = (struct hook){name, hook, next};
+            return;
+        }
+    }
+    abort();
+}
+
+/* A hook always leads to the loader's own entry point, which serves every device. */
+static PFN_vkVoidFunction hooked(VkInstance instance, const char *name, PFN_vkVoidFunction found)
+{
+    PFN_vkVoidFunction top = NULL;
+    pthread_mutex_lock(&lock);
+    for (size_t layer = 0; found && layer < SPY_LAYER_COUNT; layer++) {
+        for (size_t i = 0; i < MOST_HOOKS && hooks[layer][i].name; i++) {
+            const struct hook *hook = &hooks[layer][i];
+            if (strcmp(hook->name, name) != 0)
+                continue;
+            if (!*hook->next)
+                *hook->next = top ? top : real_lookup(instance, name);
+            top = hook->function;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return top ? top : found;
+}
+
+static PFN_vkVoidFunction look_up(VkInstance instance, const char *name)
+{
+    if (instance)
+        last_instance = instance;
+    return hooked(instance, name, real_lookup(instance, name));
+}
+
+HOOK(PFN_vkVoidFunction, vkGetDeviceProcAddr, VkDevice device, const char *name)
+{
+    return hooked(last_instance, name, NEXT(vkGetDeviceProcAddr)(device, name));
+}
+
+void *__real_dlopen(const char *file, int flags);
+void *__real_dlsym(void *library, const char *name);
+
+void *__wrap_dlopen(const char *file, int flags)
+{
+    if (loader_hidden && file && strstr(file, "libvulkan"))
+        file = "/nonexistent/libvulkan.so.1";
+    return __real_dlopen(file, flags);
+}
+
+void *__wrap_dlsym(void *library, const char *name)
+{
+    void *found = __real_dlsym(library, name);
+    if (!found || strcmp(name, "vkGetInstanceProcAddr") != 0)
+        return found;
+    real_lookup = (PFN_vkGetInstanceProcAddr)found;
+    return (void *)look_up;
+}
+
+void spy_hide_loader(void)
+{
+    loader_hidden = true;
+}
+
+void spy_hide_drivers(void)
+{
+    setenv("VK_DRIVER_FILES", "/nonexistent/driver.json", 1);
+    setenv("VK_ICD_FILENAMES", "/nonexistent/driver.json", 1);
+    unsetenv("VK_ADD_DRIVER_FILES");
+}
+
+/* ---- Validation ----------------------------------------------------------------------------- */
+
+__attribute__((constructor)) static void validate_by_default(void)
+{
+    setenv("MILLRACE_VALIDATE", "1", 0);
+}
+
+void spy_skip_validation(void)
+{
+    unsetenv("MILLRACE_VALIDATE");
+}
+
+/* General messages are the loader's remarks on the machine's other drivers and layers. */
+static VkBool32 fail_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                                VkDebugUtilsMessageTypeFlagsEXT types,
+                                const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
+{
+    (void)user;
+    if (severity >= VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT &&
+        types != VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT)
+        ck_abort_msg("validation: %.1800s", data->pMessage);
+    return VK_FALSE;
+}
+
+HOOK(VkResult, vkCreateDebugUtilsMessengerEXT, VkInstance instance,
+     const VkDebugUtilsMessengerCreateInfoEXT *info, spy_allocator allocator,
+     VkDebugUtilsMessengerEXT *messenger)
+{
+    VkDebugUtilsMessengerCreateInfoEXT ours = *info;
+    ours.pfnUserCallback = fail_on_message;
+    return NEXT(vkCreateDebugUtilsMessengerEXT)(instance, &ours, allocator, messenger);
+}
+
+/* ---- What the layers share ------------------------------------------------------------------ */
+
+void *spy_find_in_chain(const void *chain, VkStructureType type)
+{
+    const VkBaseInStructure *link = chain;
+    while (link && link->sType != type)
+        link = link->pNext;
+    return (void *)link;
+}
+
+const VkTimelineSemaphoreSubmitInfo *spy_timeline_values(uint32_t count, const VkSubmitInfo *submit)
+{
+    const VkTimelineSemaphoreSubmitInfo *values =
+        count == 1
+            ? spy_find_in_chain(submit->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO)
+            : NULL;
+    if (!values || submit->commandBufferCount != 1 || submit->signalSemaphoreCount != 1 ||
+        values->waitSemaphoreValueCount != submit->waitSemaphoreCount)
+        ck_abort_msg("the spy does not understand a submission of this shape");
+    return values;
+}
+
+void *spy_notes(VkObjectType type, const void *handle, size_t size)
+{
+    static struct note {
+        struct note *next;
+        VkObjectType type;
+        const void *handle;
+        max_align_t bytes[];
+    } * buckets[NOTE_BUCKETS];
+
+    pthread_mutex_lock(&lock);
+    struct note **place = &buckets[(uintptr_t)handle % NOTE_BUCKETS];
+    while (*place && ((*place)->type != type || (*place)->handle != handle))
+        place = &(*place)->next;
+    if (!*place) {
+        *place = test_allocate(sizeof **place + size);
+        (*place)->type = type;
+        (*place)->handle = handle;
+    }
+    void *bytes = (*place)->bytes;
+    pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
+uint64_t spy_new_number(void)
+{
+    static _Atomic uint64_t last;
+    return ++last;
+}

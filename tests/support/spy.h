@@ -1,0 +1,129 @@
+/* The spy stands between the library and the Vulkan loader, where a test can watch and disturb it.
+ * Unless the environment says otherwise, tests run with MILLRACE_VALIDATE=1, and a validation
+ * message fails the test. */
+#ifndef TESTS_SUPPORT_SPY_H
+#define TESTS_SUPPORT_SPY_H
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- The machine: call these before the library first touches Vulkan ------------------------ */
+
+void spy_skip_validation(void);
+void spy_hide_loader(void);
+void spy_hide_drivers(void);
+
+typedef struct spy_adapter {
+    const char *name;
+    const char *driver;
+    VkPhysicalDeviceType type;
+    uint8_t uuid;         /* every byte of the device's UUID */
+    uint32_t api_version; /* 0: the real one */
+    bool portability;     /* listed and opened only by the rules for portability drivers */
+} spy_adapter;
+
+/* Lists these in place of the real adapters. The first real one does the work of all. */
+void spy_fake_adapters(const spy_adapter *adapters, uint32_t count);
+
+/* Gives every queue family `count` queues, which all lead to its first real one. */
+void spy_fake_queues(uint32_t count);
+
+/* ---- Faults --------------------------------------------------------------------------------- */
+
+/* Makes the `nth` call from now (1 is the next) of `function` return `result` without reaching the
+ * driver. NULL counts all calls that can fail. VK_ERROR_DEVICE_LOST loses the device for good. */
+void spy_fail(const char *function, unsigned nth, VkResult result);
+
+/* Makes every call of `function` fail, until spy_stop_failing. */
+void spy_keep_failing(const char *function, VkResult result);
+void spy_stop_failing(void);
+
+/* Whether the fault that was last asked for has happened. */
+bool spy_has_failed(void);
+
+/* Loses the device that was opened last. */
+void spy_lose_device(void);
+
+/* ---- Live objects --------------------------------------------------------------------------- */
+
+/* Counts the live objects of a type; VK_OBJECT_TYPE_UNKNOWN counts devices and all they own. */
+long spy_live(VkObjectType type);
+uint64_t spy_live_bytes(void);
+
+/* ---- The gate: submissions succeed, but the driver gets them only when the test says so ----- */
+
+typedef enum spy_gate_mode {
+    SPY_GATE_OPEN,   /* lets all through, what was held too */
+    SPY_GATE_CLOSED, /* holds all */
+    SPY_GATE_AJAR,   /* keeps what it holds, and lets new work pass that need not follow it */
+    SPY_GATE_LAZY    /* holds all, until a thread sleeps on it or on work that must follow it */
+} spy_gate_mode;
+
+void spy_gate(spy_gate_mode mode);
+size_t spy_gate_held(void);
+
+/* These return once so many submissions are held, or a thread sleeps on one. */
+void spy_gate_await_held(size_t count);
+void spy_gate_await_sleeper(void);
+
+/* ---- The record ----------------------------------------------------------------------------- */
+
+enum {
+    SPY_MOST_ACCESSES = 8,
+    SPY_MOST_QUEUES = 64
+};
+
+/* Bytes of a VkDeviceMemory, which is numbered because drivers reuse handles. */
+typedef struct spy_access {
+    uint64_t memory, begin, end;
+    bool writes;
+    bool mapped;
+} spy_access;
+
+typedef enum spy_command_kind {
+    SPY_DISPATCH,
+    SPY_COPY,
+    SPY_FILL,
+    SPY_BARRIER
+} spy_command_kind;
+
+typedef struct spy_command {
+    spy_command_kind kind;
+    spy_access accesses[SPY_MOST_ACCESSES];
+    size_t access_count;
+    VkPipelineStageFlags from_stages, to_stages; /* of a barrier, like the next two */
+    VkAccessFlags from_access, to_access;
+} spy_command;
+
+typedef struct spy_batch {
+    spy_command *commands;
+    size_t command_count;
+    VkResult result;
+    uint32_t queue; /* numbered in the order of first use */
+    uint32_t wait_count;
+    uint64_t timeline, value; /* what it signals; timelines are numbered like memory */
+    /* On each queue, the batches with a lower index than this were complete before this one began:
+     * a chain of semaphore waits and of completions that the host saw says so. */
+    size_t follows[SPY_MOST_QUEUES];
+} spy_batch;
+
+/* Call before the device is opened. */
+void spy_record_start(void);
+
+/* Drops the batches so far. The device must be idle. */
+void spy_record_forget(void);
+
+/* The batches in the order of submission, failed ones included. */
+size_t spy_batch_count(void);
+const spy_batch *spy_batch_at(size_t index);
+
+size_t spy_count_in(const spy_batch *batch, spy_command_kind kind);
+
+/* Counts over all batches that reached the driver. */
+size_t spy_count(spy_command_kind kind);
+
+#endif

@@ -1,0 +1,167 @@
+/* Fakes the list of adapters. A fake's handle is the address of its description, and every call on
+ * it goes to the first real adapter. */
+#include "tests/support/spy_hook.h"
+
+#include <stdio.h>
+
+#define SPY_LAYER SPY_LAYER_ADAPTERS
+
+enum {
+    MOST_EXTENSIONS = 512
+};
+
+static const char portability_subset[] = "VK_KHR_portability_subset";
+
+static const spy_adapter *fakes;
+static uint32_t fake_count;
+static VkPhysicalDevice first_real;
+static bool portability_wanted;
+
+void spy_fake_adapters(const spy_adapter *adapters, uint32_t count)
+{
+    fakes = adapters;
+    fake_count = count;
+    unsetenv("MILLRACE_DEVICE");
+}
+
+static VkPhysicalDevice real(VkPhysicalDevice adapter)
+{
+    return fakes ? first_real : adapter;
+}
+
+static const spy_adapter *fake(VkPhysicalDevice adapter)
+{
+    return (const spy_adapter *)adapter;
+}
+
+/* Answers by Vulkan's rule for lists: without `items` it gives the count. */
+static VkResult give_list(const void *all, uint32_t total, size_t item_size, uint32_t *count,
+                          void *items)
+{
+    if (!items || *count > total)
+        *count = total;
+    if (items)
+        memcpy(items, all, *count * item_size);
+    return *count < total ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
+HOOK(VkResult, vkCreateInstance, const VkInstanceCreateInfo *info, spy_allocator allocator,
+     VkInstance *instance)
+{
+    portability_wanted = info->flags & VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+    return NEXT(vkCreateInstance)(info, allocator, instance);
+}
+
+HOOK(VkResult, vkEnumeratePhysicalDevices, VkInstance instance, uint32_t *count,
+     VkPhysicalDevice *adapters)
+{
+    if (!fakes)
+        return NEXT(vkEnumeratePhysicalDevices)(instance, count, adapters);
+
+    VkPhysicalDevice listed[16];
+    uint32_t total = COUNT_OF(listed);
+    ck_assert_int_ge(NEXT(vkEnumeratePhysicalDevices)(instance, &total, listed), VK_SUCCESS);
+    first_real = listed[0];
+    total = 0;
+    for (uint32_t i = 0; i < fake_count && total < COUNT_OF(listed); i++) {
+        if (!fakes[i].portability || portability_wanted)
+            listed[total++] = (VkPhysicalDevice)&fakes[i];
+    }
+    return give_list(listed, total, sizeof *listed, count, adapters);
+}
+
+static void disguise(const spy_adapter *as, VkPhysicalDeviceProperties *properties)
+{
+    snprintf(properties->deviceName, sizeof properties->deviceName, "%s", as->name);
+    properties->deviceType = as->type;
+    if (as->api_version)
+        properties->apiVersion = as->api_version;
+}
+
+HOOK(void, vkGetPhysicalDeviceProperties, VkPhysicalDevice adapter,
+     VkPhysicalDeviceProperties *properties)
+{
+    NEXT(vkGetPhysicalDeviceProperties)(real(adapter), properties);
+    if (fakes)
+        disguise(fake(adapter), properties);
+}
+
+HOOK(void, vkGetPhysicalDeviceProperties2, VkPhysicalDevice adapter,
+     VkPhysicalDeviceProperties2 *properties)
+{
+    NEXT(vkGetPhysicalDeviceProperties2)(real(adapter), properties);
+    if (!fakes)
+        return;
+    disguise(fake(adapter), &properties->properties);
+
+    /* The UUID and the driver's name each stand in two structs; the library may ask for either. */
+    VkPhysicalDeviceVulkan11Properties *core11 =
+        spy_find_in_chain(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
+    VkPhysicalDeviceIDProperties *id =
+        spy_find_in_chain(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
+    VkPhysicalDeviceVulkan12Properties *core12 =
+        spy_find_in_chain(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES);
+    VkPhysicalDeviceDriverProperties *driver =
+        spy_find_in_chain(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    if (core11 || id)
+        memset(core11 ? core11->deviceUUID : id->deviceUUID, fake(adapter)->uuid, VK_UUID_SIZE);
+    if (core12 || driver)
+        snprintf(core12 ? core12->driverName : driver->driverName, VK_MAX_DRIVER_NAME_SIZE, "%s",
+                 fake(adapter)->driver);
+}
+
+#define FORWARD(name, Type)                                 \
+    HOOK(void, name, VkPhysicalDevice adapter, Type answer) \
+    {                                                       \
+        NEXT(name)(real(adapter), answer);                  \
+    }
+
+FORWARD(vkGetPhysicalDeviceFeatures, VkPhysicalDeviceFeatures *)
+FORWARD(vkGetPhysicalDeviceFeatures2, VkPhysicalDeviceFeatures2 *)
+FORWARD(vkGetPhysicalDeviceMemoryProperties, VkPhysicalDeviceMemoryProperties *)
+FORWARD(vkGetPhysicalDeviceMemoryProperties2, VkPhysicalDeviceMemoryProperties2 *)
+
+HOOK(void, vkGetPhysicalDeviceQueueFamilyProperties, VkPhysicalDevice adapter, uint32_t *count,
+     VkQueueFamilyProperties *families)
+{
+    NEXT(vkGetPhysicalDeviceQueueFamilyProperties)(real(adapter), count, families);
+}
+
+HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, const char *layer,
+     uint32_t *count, VkExtensionProperties *extensions)
+{
+    if (!fakes)
+        return NEXT(vkEnumerateDeviceExtensionProperties)(adapter, layer, count, extensions);
+
+    static VkExtensionProperties all[MOST_EXTENSIONS + 1];
+    uint32_t real_count = MOST_EXTENSIONS;
+    uint32_t total = 0;
+    NEXT(vkEnumerateDeviceExtensionProperties)(first_real, layer, &real_count, all);
+    /* Cooperative matrices come with queries of their own, which would get the fake handle. */
+    for (uint32_t i = 0; i < real_count; i++) {
+        if (!strstr(all[i].extensionName, "cooperative"))
+            all[total++] = all[i];
+    }
+    if (fake(adapter)->portability)
+        memcpy(all[total++].extensionName, portability_subset, sizeof portability_subset);
+    return give_list(all, total, sizeof *all, count, extensions);
+}
+
+HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
+     spy_allocator allocator, VkDevice *device)
+{
+    if (!fakes || !fake(adapter)->portability)
+        return NEXT(vkCreateDevice)(real(adapter), info, allocator, device);
+
+    const char *names[MOST_EXTENSIONS];
+    VkDeviceCreateInfo plain = *info;
+    plain.ppEnabledExtensionNames = names;
+    plain.enabledExtensionCount = 0;
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
+        if (strcmp(info->ppEnabledExtensionNames[i], portability_subset) != 0)
+            names[plain.enabledExtensionCount++] = info->ppEnabledExtensionNames[i];
+    }
+    ck_assert_msg(plain.enabledExtensionCount < info->enabledExtensionCount,
+                  "a device that offers %s must be opened with it", portability_subset);
+    return NEXT(vkCreateDevice)(first_real, &plain, allocator, device);
+}

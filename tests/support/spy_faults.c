@@ -1,0 +1,212 @@
+/* Makes Vulkan calls fail. One table lists all that can, so a sweep can fail each in turn. */
+#include "tests/support/spy_hook.h"
+
+#define SPY_LAYER SPY_LAYER_FAULTS
+
+enum {
+    MOST_DEVICES = 64
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below */
+
+static struct fault {
+    const char *function;
+    unsigned countdown; /* 0: none is planned */
+    bool lasting;
+    bool happened;
+    VkResult result;
+} fault;
+
+static struct device {
+    VkDevice handle;
+    bool lost;
+} devices[MOST_DEVICES], *newest;
+
+static void plan(struct fault planned)
+{
+    pthread_mutex_lock(&lock);
+    fault = planned;
+    pthread_mutex_unlock(&lock);
+}
+
+void spy_fail(const char *function, unsigned nth, VkResult result)
+{
+    plan((struct fault){.function = function, .countdown = nth, .result = result});
+}
+
+void spy_keep_failing(const char *function, VkResult result)
+{
+    plan((struct fault){.function = function, .countdown = 1, .lasting = true, .result = result});
+}
+
+void spy_stop_failing(void)
+{
+    plan((struct fault){0});
+}
+
+bool spy_has_failed(void)
+{
+    pthread_mutex_lock(&lock);
+    bool happened = fault.happened;
+    pthread_mutex_unlock(&lock);
+    return happened;
+}
+
+static VkResult planned_result(const char *function)
+{
+    VkResult result = VK_SUCCESS;
+    pthread_mutex_lock(&lock);
+    bool counts = fault.countdown > 0 && (!fault.function || strcmp(fault.function, function) == 0);
+    if (counts && --fault.countdown == 0) {
+        result = fault.result;
+        fault.happened = true;
+        fault.countdown = fault.lasting;
+    }
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+/* ---- Lost devices --------------------------------------------------------------------------- */
+
+void spy_lose_device(void)
+{
+    pthread_mutex_lock(&lock);
+    newest->lost = true;
+    VkDevice handle = newest->handle;
+    pthread_mutex_unlock(&lock);
+    spy_gate_drain(handle);
+}
+
+/* The real device lives on, so it must be idle before the library learns that it may free all. */
+static VkResult unless_lost(const void *device_or_queue, VkResult result)
+{
+    VkDevice lost = NULL;
+    pthread_mutex_lock(&lock);
+    for (struct device *device = devices; device < devices + MOST_DEVICES; device++) {
+        if (!device->handle ||
+            spy_dispatch_key(device->handle) != spy_dispatch_key(device_or_queue))
+            continue;
+        device->lost |= result == VK_ERROR_DEVICE_LOST;
+        lost = device->lost ? device->handle : NULL;
+    }
+    pthread_mutex_unlock(&lock);
+    if (!lost)
+        return result;
+    spy_gate_drain(lost);
+    return VK_ERROR_DEVICE_LOST;
+}
+
+static void replace_device(VkDevice old, VkDevice replacement)
+{
+    pthread_mutex_lock(&lock);
+    struct device *device = devices;
+    while (device->handle != old) {
+        if (++device == devices + MOST_DEVICES)
+            abort();
+    }
+    *device = (struct device){.handle = replacement};
+    newest = replacement ? device : newest;
+    pthread_mutex_unlock(&lock);
+}
+
+HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
+     spy_allocator allocator, VkDevice *device)
+{
+    VkResult result = planned_result("vkCreateDevice");
+    if (result == VK_SUCCESS)
+        result = NEXT(vkCreateDevice)(adapter, info, allocator, device);
+    if (result == VK_SUCCESS)
+        replace_device(NULL, *device);
+    return result;
+}
+
+HOOK(void, vkDestroyDevice, VkDevice device, spy_allocator allocator)
+{
+    replace_device(device, NULL);
+    NEXT(vkDestroyDevice)(device, allocator);
+}
+
+/* ---- The table ------------------------------------------------------------------------------ */
+
+#define PARAMETERS_1(A) A a
+#define PARAMETERS_2(A, B) A a, B b
+#define PARAMETERS_3(A, B, C) A a, B b, C c
+#define PARAMETERS_4(A, B, C, D) A a, B b, C c, D d
+#define PARAMETERS_5(A, B, C, D, E) A a, B b, C c, D d, E e
+#define PARAMETERS_6(A, B, C, D, E, F) A a, B b, C c, D d, E e, F f
+#define ARGUMENTS_1 a
+#define ARGUMENTS_2 a, b
+#define ARGUMENTS_3 a, b, c
+#define ARGUMENTS_4 a, b, c, d
+#define ARGUMENTS_5 a, b, c, d, e
+#define ARGUMENTS_6 a, b, c, d, e, f
+
+#define CAN_FAIL(name, count, ...)                                            \
+    HOOK(VkResult, name, PARAMETERS_##count(__VA_ARGS__))                     \
+    {                                                                         \
+        VkResult result = planned_result(#name);                              \
+        return result == VK_SUCCESS ? NEXT(name)(ARGUMENTS_##count) : result; \
+    }
+
+#define REPORTS_LOSS(name, count, ...)                                                        \
+    HOOK(VkResult, name, PARAMETERS_##count(__VA_ARGS__))                                     \
+    {                                                                                         \
+        VkResult result = unless_lost(a, planned_result(#name));                              \
+        return result == VK_SUCCESS ? unless_lost(a, NEXT(name)(ARGUMENTS_##count)) : result; \
+    }
+
+#define CREATES(Type) \
+    CAN_FAIL(vkCreate##Type, 4, VkDevice, const Vk##Type##CreateInfo *, spy_allocator, Vk##Type *)
+
+/* clang-format off */
+CREATES(Buffer)
+CREATES(BufferView)
+CREATES(CommandPool)
+CREATES(DescriptorPool)
+CREATES(DescriptorSetLayout)
+CREATES(DescriptorUpdateTemplate)
+CREATES(Fence)
+CREATES(Image)
+CREATES(ImageView)
+CREATES(PipelineCache)
+CREATES(PipelineLayout)
+CREATES(QueryPool)
+CREATES(Sampler)
+CREATES(Semaphore)
+CREATES(ShaderModule)
+CAN_FAIL(vkAllocateCommandBuffers, 3, VkDevice, const VkCommandBufferAllocateInfo *,
+         VkCommandBuffer *)
+CAN_FAIL(vkAllocateDescriptorSets, 3, VkDevice, const VkDescriptorSetAllocateInfo *,
+         VkDescriptorSet *)
+CAN_FAIL(vkAllocateMemory, 4, VkDevice, const VkMemoryAllocateInfo *, spy_allocator,
+         VkDeviceMemory *)
+CAN_FAIL(vkBeginCommandBuffer, 2, VkCommandBuffer, const VkCommandBufferBeginInfo *)
+CAN_FAIL(vkBindBufferMemory, 4, VkDevice, VkBuffer, VkDeviceMemory, VkDeviceSize)
+CAN_FAIL(vkBindImageMemory, 4, VkDevice, VkImage, VkDeviceMemory, VkDeviceSize)
+CAN_FAIL(vkCreateComputePipelines, 6, VkDevice, VkPipelineCache, uint32_t,
+         const VkComputePipelineCreateInfo *, spy_allocator, VkPipeline *)
+CAN_FAIL(vkCreateInstance, 3, const VkInstanceCreateInfo *, spy_allocator, VkInstance *)
+CAN_FAIL(vkEndCommandBuffer, 1, VkCommandBuffer)
+CAN_FAIL(vkEnumerateDeviceExtensionProperties, 4, VkPhysicalDevice, const char *, uint32_t *,
+         VkExtensionProperties *)
+CAN_FAIL(vkEnumerateInstanceExtensionProperties, 3, const char *, uint32_t *,
+         VkExtensionProperties *)
+CAN_FAIL(vkEnumerateInstanceLayerProperties, 2, uint32_t *, VkLayerProperties *)
+CAN_FAIL(vkEnumeratePhysicalDevices, 3, VkInstance, uint32_t *, VkPhysicalDevice *)
+CAN_FAIL(vkFlushMappedMemoryRanges, 3, VkDevice, uint32_t, const VkMappedMemoryRange *)
+CAN_FAIL(vkGetPipelineCacheData, 4, VkDevice, VkPipelineCache, size_t *, void *)
+CAN_FAIL(vkInvalidateMappedMemoryRanges, 3, VkDevice, uint32_t, const VkMappedMemoryRange *)
+CAN_FAIL(vkMapMemory, 6, VkDevice, VkDeviceMemory, VkDeviceSize, VkDeviceSize, VkMemoryMapFlags,
+         void **)
+CAN_FAIL(vkResetCommandBuffer, 2, VkCommandBuffer, VkCommandBufferResetFlags)
+CAN_FAIL(vkResetCommandPool, 3, VkDevice, VkCommandPool, VkCommandPoolResetFlags)
+CAN_FAIL(vkResetFences, 3, VkDevice, uint32_t, const VkFence *)
+CAN_FAIL(vkSignalSemaphore, 2, VkDevice, const VkSemaphoreSignalInfo *)
+REPORTS_LOSS(vkDeviceWaitIdle, 1, VkDevice)
+REPORTS_LOSS(vkGetFenceStatus, 2, VkDevice, VkFence)
+REPORTS_LOSS(vkGetSemaphoreCounterValue, 3, VkDevice, VkSemaphore, uint64_t *)
+REPORTS_LOSS(vkQueueSubmit, 4, VkQueue, uint32_t, const VkSubmitInfo *, VkFence)
+REPORTS_LOSS(vkQueueWaitIdle, 1, VkQueue)
+REPORTS_LOSS(vkWaitForFences, 5, VkDevice, uint32_t, const VkFence *, VkBool32, uint64_t)
+REPORTS_LOSS(vkWaitSemaphores, 3, VkDevice, const VkSemaphoreWaitInfo *, uint64_t)
+/* clang-format on */

@@ -1,0 +1,69 @@
+/* How the spy's parts hook Vulkan functions. Each part is a layer, and a call goes down through
+ * every layer that hooks it. A file defines SPY_LAYER before it uses HOOK. */
+#ifndef TESTS_SUPPORT_SPY_HOOK_H
+#define TESTS_SUPPORT_SPY_HOOK_H
+
+#include "tests/support/spy.h"
+#include "tests/support/test.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* From the driver up to the library. */
+typedef enum spy_layer {
+    SPY_LAYER_LOADER,
+    SPY_LAYER_QUEUES,
+    SPY_LAYER_ADAPTERS,
+    SPY_LAYER_GATE,
+    SPY_LAYER_OBJECTS,
+    SPY_LAYER_FAULTS,
+    SPY_LAYER_RECORD,
+    SPY_LAYER_COUNT
+} spy_layer;
+
+void spy_register(spy_layer layer, const char *name, PFN_vkVoidFunction hook,
+                  PFN_vkVoidFunction *next);
+
+/* Starts the definition of a hook, in which NEXT(name) is the layer below. */
+#define HOOK(type, name, ...)                                                      \
+    static PFN_vkVoidFunction next_##name;                                         \
+    static type hook_##name(__VA_ARGS__);                                          \
+    __attribute__((constructor)) static void register_##name(void)                 \
+    {                                                                              \
+        PFN_##name checked = hook_##name;                                          \
+        spy_register(SPY_LAYER, #name, (PFN_vkVoidFunction)checked, &next_##name); \
+    }                                                                              \
+    static type hook_##name(__VA_ARGS__)
+
+#define NEXT(name) ((PFN_##name)next_##name)
+
+typedef const VkAllocationCallbacks *spy_allocator;
+
+/* Finds a struct in a pNext chain; NULL if there is none. */
+void *spy_find_in_chain(const void *chain, VkStructureType type);
+
+/* Returns a submission's timeline values, having checked that it has the one shape that the spy
+ * understands: one command buffer, one signal, timelines only. */
+const VkTimelineSemaphoreSubmitInfo *spy_timeline_values(uint32_t count,
+                                                         const VkSubmitInfo *submit);
+
+/* The loader's dispatch table, which a device shares with its queues and command buffers. */
+static inline void *spy_dispatch_key(const void *handle)
+{
+    return *(void *const *)handle;
+}
+
+/* Lets all held work through, and waits for the device. */
+void spy_gate_drain(VkDevice device);
+
+/* Takes the commands that were recorded in a command buffer. The caller frees them. */
+spy_command *spy_take_commands(VkCommandBuffer buffer, size_t *count);
+bool spy_is_recording(void);
+
+/* Returns the `size` bytes that the spy keeps about an object, zeroed at first. */
+void *spy_notes(VkObjectType type, const void *handle, size_t size);
+
+/* Returns a number that was never returned before. */
+uint64_t spy_new_number(void);
+
+#endif
