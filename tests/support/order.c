@@ -102,7 +102,7 @@ static bool examine_pair(order_report *report, const step *earlier, const step *
         }
     }
     if (conflict && earlier->batch->queue == later->batch->queue)
-        report->by_barrier++;
+        report->on_one_queue++;
     else if (conflict)
         report->across_queues++;
     return conflict;

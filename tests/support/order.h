@@ -7,7 +7,7 @@
 
 typedef struct order_report {
     char fault[256];      /* the first one; "" if there is none */
-    size_t by_barrier;    /* how many conflicting pairs were ordered on one queue */
+    size_t on_one_queue;  /* how many conflicting pairs were ordered on one queue */
     size_t across_queues; /* and how many between two */
 } order_report;
 

@@ -54,6 +54,9 @@ void spy_lose_device(void);
 long spy_live(VkObjectType type);
 uint64_t spy_live_bytes(void);
 
+/* Makes vkAllocateMemory fail where the live bytes would pass `limit`. */
+void spy_limit_memory(uint64_t limit);
+
 /* ---- The gate: submissions succeed, but the driver gets them only when the test says so ----- */
 
 typedef enum spy_gate_mode {

@@ -12,6 +12,7 @@ enum {
 
 static atomic_long live[LATER_TYPES + 1];
 static _Atomic uint64_t live_bytes;
+static _Atomic uint64_t byte_limit = UINT64_MAX;
 
 static atomic_long *counter(VkObjectType type)
 {
@@ -26,6 +27,11 @@ long spy_live(VkObjectType type)
 uint64_t spy_live_bytes(void)
 {
     return live_bytes;
+}
+
+void spy_limit_memory(uint64_t limit)
+{
+    byte_limit = limit;
 }
 
 static void count(VkObjectType type, long change)
@@ -104,6 +110,8 @@ static uint64_t *size_of(VkDeviceMemory memory)
 HOOK(VkResult, vkAllocateMemory, VkDevice device, const VkMemoryAllocateInfo *info,
      spy_allocator allocator, VkDeviceMemory *memory)
 {
+    if (live_bytes + info->allocationSize > byte_limit)
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     VkResult result = NEXT(vkAllocateMemory)(device, info, allocator, memory);
     if (result == VK_SUCCESS) {
         *size_of(*memory) = info->allocationSize;

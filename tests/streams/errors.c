@@ -1,0 +1,360 @@
+/* Deferred failures and lost devices, with a vkQueueSubmit that really fails. */
+#include "tests/support/fixture.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define SUBMIT MILLRACE_ERROR_SUBMIT
+#define LOST MILLRACE_ERROR_DEVICE_LOST
+
+static const char failed_add[] = "submitting stream \"solver\" failed (out of device memory): add";
+
+typedef struct scene {
+    fixture f;
+    millrace_stream solver, other;
+    millrace_buffer data, result;
+    millrace_event event;
+} scene;
+
+static scene open_scene(uint32_t queue_count)
+{
+    scene s = {.f = fixture_open_recorded(queue_count)};
+    s.solver = new_stream(&s.f, "solver");
+    s.other = new_stream(&s.f, "other");
+    s.data = new_words(&s.f, "data", WORDS, 0);
+    s.result = new_words(&s.f, "result", WORDS, 0);
+    s.event = new_event(&s.f);
+    return s;
+}
+
+/* Adds 100 to the data in a batch that does not reach the device. */
+static void fail_a_batch(const scene *s)
+{
+    spy_fail("vkQueueSubmit", 1, VK_ERROR_OUT_OF_DEVICE_MEMORY);
+    add(&s->f, s->solver, s->data, 100);
+    OK(millrace_stream_flush(s->solver));
+    ck_assert(spy_has_failed());
+}
+
+/* ---- Deferred failures ---------------------------------------------------------------------- */
+
+TEST(the_next_wait_returns_a_failed_submission_and_clears_it)
+{
+    scene s = open_scene(4);
+    for (uint32_t round = 1; round <= 3; round++) {
+        fail_a_batch(&s);
+        FAILS(millrace_stream_wait(s.solver, round == 1 ? 0 : MILLRACE_FOREVER), SUBMIT,
+              failed_add);
+        OK(millrace_stream_synchronize(s.solver));
+        OK(millrace_device_synchronize(s.f.device));
+        add(&s.f, s.solver, s.data, 1);
+        OK(millrace_stream_synchronize(s.solver));
+        EXPECT_WORDS(s.data, round);
+    }
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(other_waits_return_the_failure_without_clearing_it)
+{
+    scene s = open_scene(4);
+    uint32_t word = 0;
+    fail_a_batch(&s);
+    OK(millrace_event_record(s.event, s.solver));
+    for (int round = 0; round < 2; round++) {
+        FAILS(millrace_event_wait(s.event, MILLRACE_FOREVER), SUBMIT, failed_add);
+        FAILS(millrace_device_synchronize(s.f.device), SUBMIT, failed_add);
+        FAILS(millrace_buffer_read(s.data, 0, &word, sizeof word), SUBMIT, failed_add);
+        FAILS(millrace_buffer_write(s.data, 0, &word, sizeof word), SUBMIT, failed_add);
+    }
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, failed_add);
+    OK(millrace_device_synchronize(s.f.device));
+    EXPECT_WORDS(s.data, 0);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(close_returns_a_failure_that_no_wait_has_and_frees_everything)
+{
+    scene s = open_scene(4);
+    fail_a_batch(&s);
+    FAILS(millrace_device_close(s.f.device), SUBMIT, failed_add);
+    ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_UNKNOWN), 0);
+    FAILS(millrace_device_close(s.f.device), MILLRACE_ERROR_DESTROYED, NULL);
+}
+END_TEST
+
+TEST(waits_that_do_not_cover_the_failed_work_succeed)
+{
+    scene s = open_scene(4);
+    add(&s.f, s.solver, s.result, 1);
+    OK(millrace_event_record(s.event, s.solver));
+    OK(millrace_stream_flush(s.solver));
+    fail_a_batch(&s);
+    OK(millrace_event_wait(s.event, MILLRACE_FOREVER));
+    add(&s.f, s.other, s.result, 2);
+    OK(millrace_stream_synchronize(s.other));
+    EXPECT_WORDS(s.result, 3);
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, failed_add);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(the_streams_later_work_is_skipped_until_the_failure_is_returned)
+{
+    scene s = open_scene(4);
+    uint32_t word = 77;
+    spy_gate(SPY_GATE_LAZY);
+    add(&s.f, s.solver, s.data, 1);
+    fail_a_batch(&s);
+    for (int i = 0; i < 100; i++)
+        add(&s.f, s.solver, s.result, 1);
+    OK(millrace_fill(s.solver, s.result, 0, MILLRACE_WHOLE, &word, sizeof word));
+    OK(millrace_upload(s.solver, s.result, 0, &word, sizeof word));
+    OK(millrace_download(s.solver, s.data, 0, &word, sizeof word));
+    OK(millrace_stream_flush(s.solver));
+    FAILS(millrace_buffer_read(s.result, 0, &word, sizeof word), SUBMIT, failed_add);
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, failed_add);
+    ck_assert_uint_eq(spy_gate_held(), 0); /* the wait still covered the work before the failure */
+    ck_assert_uint_eq(word, 77);
+    EXPECT_WORDS(s.data, 1);
+    EXPECT_WORDS(s.result, 0);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST_REPEATED(work_that_depends_on_a_failure_is_skipped_and_reports_it_too, 4)
+{
+    scene s = open_scene(_i % 2 ? 4 : 1);
+    millrace_buffer last = new_words(&s.f, "last", WORDS, 9);
+    fail_a_batch(&s);
+    if (_i / 2) {
+        OK(millrace_event_record(s.event, s.solver));
+        OK(millrace_stream_wait_event(s.other, s.event));
+    } else {
+        assign(&s.f, s.other, s.result, s.data);
+    }
+    add(&s.f, s.other, s.result, 1);
+    assign(&s.f, s.f.stream, last, s.result);
+
+    FAILS(millrace_stream_synchronize(s.f.stream), SUBMIT, failed_add);
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, failed_add);
+    FAILS(millrace_stream_synchronize(s.other), SUBMIT, failed_add);
+    EXPECT_WORDS(s.result, 0);
+    EXPECT_WORDS(last, 9);
+    add(&s.f, s.other, s.data, 1);
+    OK(millrace_stream_synchronize(s.other));
+    EXPECT_WORDS(s.data, 1);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(a_failure_of_the_flush_that_another_stream_forces_reaches_both)
+{
+    scene s = open_scene(4);
+    spy_gate(SPY_GATE_LAZY);
+    add(&s.f, s.solver, s.data, 1);
+    spy_fail("vkQueueSubmit", 1, VK_ERROR_OUT_OF_DEVICE_MEMORY);
+    add(&s.f, s.solver, s.data, 100);
+    assign(&s.f, s.other, s.result, s.data);
+    FAILS(millrace_stream_synchronize(s.other), SUBMIT, failed_add);
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, failed_add);
+    EXPECT_WORDS(s.data, 1);
+    EXPECT_WORDS(s.result, 0);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(a_failure_that_the_custodian_meets_reaches_the_streams_wait)
+{
+    scene s = open_scene(4);
+    spy_gate(SPY_GATE_CLOSED);
+    add(&s.f, s.solver, s.data, 1);
+    spy_fail("vkQueueSubmit", 1, VK_ERROR_OUT_OF_HOST_MEMORY);
+    add(&s.f, s.solver, s.data, 100);
+    while (!spy_has_failed())
+        usleep(1000);
+    spy_gate(SPY_GATE_OPEN);
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, "failed (out of host memory): add");
+    EXPECT_WORDS(s.data, 1);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(a_destroyed_streams_failure_is_cleared_by_the_next_device_wait)
+{
+    scene s = open_scene(4);
+    uint32_t word;
+    fail_a_batch(&s);
+    OK(millrace_stream_destroy(s.solver));
+    OK(millrace_stream_synchronize(new_stream(&s.f, "successor")));
+    FAILS(millrace_buffer_read(s.data, 0, &word, sizeof word), SUBMIT, failed_add);
+    FAILS(millrace_device_synchronize(s.f.device), SUBMIT, failed_add);
+    OK(millrace_device_synchronize(s.f.device));
+    EXPECT_WORDS(s.data, 0);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(a_host_access_whose_own_submission_fails_says_so_and_can_be_repeated)
+{
+    scene s = open_scene(4);
+    uint32_t word = 0;
+    add(&s.f, s.solver, s.data, 5);
+    OK(millrace_stream_synchronize(s.solver));
+    spy_fail("vkQueueSubmit", 1, VK_ERROR_OUT_OF_DEVICE_MEMORY);
+    millrace_status status = millrace_buffer_read(s.data, 0, &word, sizeof word);
+    if (!spy_has_failed())
+        test_skip("a read submits nothing on this device");
+    ck_assert_int_ne(status, MILLRACE_OK);
+    ck_assert_ptr_nonnull(strstr(millrace_last_error(), "out of device memory"));
+    EXPECT_WORDS(s.data, 5);
+    fixture_close(&s.f);
+}
+END_TEST
+
+static const char *const solver_names[] = {"spmv", "dot", "axpy"};
+static const size_t solver_steps[] = {0, 1, 1, 2, 2, 2};
+
+static void list_solver_kernels(char *text, size_t size, size_t first, size_t count)
+{
+    size_t totals[COUNT_OF(solver_names)] = {0};
+    for (size_t i = first; i < first + count; i++)
+        totals[solver_steps[i % COUNT_OF(solver_steps)]]++;
+    for (size_t i = first; i < first + count; i++) {
+        size_t kernel = solver_steps[i % COUNT_OF(solver_steps)];
+        if (totals[kernel] > 0)
+            text_append(text, size, "%s%s", i == first ? "" : ", ", solver_names[kernel]);
+        if (totals[kernel] > 1)
+            text_append(text, size, " x%zu", totals[kernel]);
+        totals[kernel] = 0;
+    }
+}
+
+/* Where batches end depends on timing, so the record says which launches the failed one had. */
+TEST(the_message_lists_the_failed_batchs_kernels_and_what_ran_is_a_prefix)
+{
+    scene s = open_scene(4);
+    millrace_kernel kernels[COUNT_OF(solver_names)];
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        kernels[i] = new_kernel(&s.f, solver_names[i], add_source);
+    spy_gate(SPY_GATE_LAZY);
+    size_t total = 0;
+    size_t longest = 0;
+    for (unsigned attempt = 0; attempt < 6 || longest < 2 * COUNT_OF(solver_steps); attempt++) {
+        spy_record_forget();
+        spy_fail("vkQueueSubmit", 1 + attempt % 6, VK_ERROR_OUT_OF_DEVICE_MEMORY);
+        for (size_t i = 0; !spy_has_failed(); i++)
+            OK(launch_on(s.solver, kernels[solver_steps[i % COUNT_OF(solver_steps)]],
+                         millrace_whole(s.data), 1));
+        FAILS(millrace_stream_synchronize(s.solver), SUBMIT, NULL);
+
+        size_t ran = spy_count(SPY_DISPATCH);
+        size_t failed = spy_count_in(spy_batch_at(spy_batch_count() - 1), SPY_DISPATCH);
+        char expected[128] = "submitting stream \"solver\" failed (out of device memory): ";
+        list_solver_kernels(expected, sizeof expected, ran, failed);
+        ck_assert_str_eq(millrace_last_error(), expected);
+        longest = failed > longest ? failed : longest;
+        total += ran;
+        EXPECT_WORDS(s.data, total);
+    }
+    fixture_close(&s.f);
+}
+END_TEST
+
+/* ---- Lost devices --------------------------------------------------------------------------- */
+
+static void expect_every_call_to_say(const scene *s, const char *cause)
+{
+    uint32_t word = 0;
+    millrace_device device = s->f.device;
+    FAILS(millrace_stream_synchronize(s->solver), LOST, cause);
+    FAILS(millrace_stream_synchronize(s->solver), LOST, cause);
+    FAILS(millrace_stream_wait(s->other, 0), LOST, cause);
+    FAILS(millrace_stream_flush(s->other), LOST, cause);
+    FAILS(millrace_device_synchronize(device), LOST, cause);
+    FAILS(launch_on(s->other, s->f.add, millrace_whole(s->result), 1), LOST, cause);
+    FAILS(millrace_copy(s->other, s->result, 0, s->data, 0, 4), LOST, cause);
+    FAILS(millrace_fill(s->other, s->result, 0, 4, &word, 4), LOST, cause);
+    FAILS(millrace_upload(s->other, s->result, 0, &word, 4), LOST, cause);
+    FAILS(millrace_download(s->other, s->result, 0, &word, 4), LOST, cause);
+    FAILS(millrace_buffer_read(s->result, 0, &word, 4), LOST, cause);
+    FAILS(millrace_buffer_write(s->result, 0, &word, 4), LOST, cause);
+    FAILS(millrace_event_record(s->event, s->other), LOST, cause);
+    FAILS(millrace_event_wait(s->event, 0), LOST, cause);
+    FAILS(millrace_stream_wait_event(s->other, s->event), LOST, cause);
+    FAILS(millrace_stream_create(device, NULL, &(millrace_stream){0}), LOST, cause);
+    FAILS(millrace_event_create(device, NULL, &(millrace_event){0}), LOST, cause);
+    FAILS(millrace_buffer_create(device, MILLRACE_DESC(millrace_buffer_desc, .size = 4),
+                                 &(millrace_buffer){0}),
+          LOST, cause);
+    FAILS(millrace_kernel_create(device, MILLRACE_DESC(millrace_kernel_desc, .glsl = add_source),
+                                 &(millrace_kernel){0}),
+          LOST, cause);
+    FAILS(millrace_device_close(device), LOST, cause);
+}
+
+static void expect_a_new_device_to_work(void)
+{
+    ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_UNKNOWN), 0);
+    fixture f = fixture_open();
+    millrace_buffer data = new_words(&f, "data", WORDS, 1);
+    add(&f, f.stream, data, 1);
+    EXPECT_WORDS(data, 2);
+    fixture_close(&f);
+}
+
+TEST_REPEATED(a_lost_device_is_final_and_names_the_kernels_in_flight, 3)
+{
+    static const char *const finders[] = {"vkQueueSubmit", "vkGetSemaphoreCounterValue",
+                                          "vkWaitSemaphores"};
+    scene s = open_scene(4);
+    millrace_kernel culprit = new_kernel(&s.f, "culprit", add_source);
+    spy_gate(SPY_GATE_CLOSED);
+    OK(launch_on(s.solver, culprit, millrace_whole(s.data), 1));
+    spy_fail(finders[_i], 1, VK_ERROR_DEVICE_LOST);
+    millrace_status status = launch_on(s.solver, s.f.add, millrace_whole(s.data), 1);
+    ck_assert(status == MILLRACE_OK || status == LOST);
+    FAILS(millrace_stream_synchronize(s.solver), LOST, "culprit");
+    spy_gate(SPY_GATE_OPEN);
+    expect_every_call_to_say(&s, "culprit");
+    expect_a_new_device_to_work();
+}
+END_TEST
+
+static void *wait_for_the_loss(void *stream)
+{
+    FAILS(millrace_stream_synchronize(*(millrace_stream *)stream), LOST, "add");
+    return NULL;
+}
+
+TEST(losing_the_device_wakes_a_thread_that_waits)
+{
+    scene s = open_scene(4);
+    spy_gate(SPY_GATE_CLOSED);
+    add(&s.f, s.solver, s.data, 1);
+    pthread_t waiter = start_thread(wait_for_the_loss, &s.solver);
+    spy_gate_await_sleeper();
+    spy_lose_device();
+    join_thread(waiter);
+    spy_gate(SPY_GATE_OPEN);
+    expect_every_call_to_say(&s, "add");
+    expect_a_new_device_to_work();
+}
+END_TEST
+
+TEST(losing_one_device_leaves_another_working)
+{
+    fixture survivor = fixture_open();
+    millrace_buffer data = new_words(&survivor, "data", WORDS, 0);
+    fixture doomed = fixture_open();
+    millrace_buffer doomed_data = new_words(&doomed, "data", WORDS, 0);
+    spy_lose_device();
+    millrace_status status = launch_on(doomed.stream, doomed.add, millrace_whole(doomed_data), 1);
+    ck_assert(status == MILLRACE_OK || status == LOST);
+    add(&survivor, survivor.stream, data, 1);
+    FAILS(millrace_device_close(doomed.device), LOST, NULL);
+    EXPECT_WORDS(data, 1);
+    fixture_close(&survivor);
+}
+END_TEST

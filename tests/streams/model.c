@@ -1,0 +1,109 @@
+/* The model test: random programs must give what they would give run in order on the CPU, and the
+ * commands they record must obey Vulkan's rules of order.
+ *
+ * $MILLRACE_TEST_SEEDS sets the number of programs for each kind of device, and
+ * $MILLRACE_TEST_FIRST_SEED the first seed. A soak also needs $CK_TIMEOUT_MULTIPLIER. */
+#include "tests/streams/model.h"
+
+#include "tests/support/order.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    USUAL_SEEDS = 12,
+    STEPS = 400
+};
+
+static const struct variant {
+    uint32_t faked_queues; /* 0: the driver's own */
+    const char *disabled;
+} variants[] = {
+    {0, ""},
+    {1, ""},
+    {1, "pushDescriptor"},
+    {1, "robustBufferAccess2"},
+    {1, "pushDescriptor,robustBufferAccess2"},
+    {4, ""},
+    {3, "pushDescriptor"},
+    {8, "robustBufferAccess2"},
+    {2, "pushDescriptor,robustBufferAccess2"},
+};
+
+static unsigned long from_environment(const char *name, unsigned long otherwise)
+{
+    const char *text = getenv(name);
+    return text ? strtoul(text, NULL, 10) : otherwise;
+}
+
+static const model_operation *pick_operation(model *m)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < model_operation_count; i++)
+        total += model_operations[i].weight;
+    const model_operation *operation = model_operations;
+    for (uint64_t left = model_pick(m, total); left >= operation->weight; operation++)
+        left -= operation->weight;
+    return operation;
+}
+
+/* Behind the lazy gate, work runs as late as it may and queues overtake each other. */
+static order_report run_program(model *m, unsigned long seed)
+{
+    spy_gate(seed % 3 ? SPY_GATE_LAZY : SPY_GATE_OPEN);
+    m->random = seed;
+    m->step = 0;
+    snprintf(m->context, sizeof m->context, "seed %lu, at its start", seed);
+    model_begin(m);
+    while (++m->step < STEPS) {
+        const model_operation *operation = pick_operation(m);
+        snprintf(m->context, sizeof m->context, "seed %lu, step %u (%s)", seed, m->step,
+                 operation->name);
+        operation->run(m);
+    }
+    snprintf(m->context, sizeof m->context, "seed %lu, at its end", seed);
+    model_end(m);
+    order_report report = order_check(m->context);
+    spy_record_forget();
+    return report;
+}
+
+static void run_programs(struct variant variant, uint64_t device_flags, unsigned long number)
+{
+    unsigned long count = from_environment("MILLRACE_TEST_SEEDS", USUAL_SEEDS);
+    unsigned long first = from_environment("MILLRACE_TEST_FIRST_SEED", number * count);
+    if (variant.disabled[0])
+        setenv("MILLRACE_DISABLE", variant.disabled, 1);
+    spy_fake_queues(variant.faked_queues);
+    spy_record_start();
+    model m = {.f = fixture_open_with(MILLRACE_DESC(millrace_device_desc, .flags = device_flags))};
+    for (size_t i = 0; i < m.f.info.feature_count; i++) {
+        const char *found = strstr(variant.disabled, m.f.info.features[i]);
+        ck_assert(!found || !strchr(",", found[strlen(m.f.info.features[i])]));
+    }
+    model_create_kernels(&m);
+
+    size_t on_one_queue = 0;
+    size_t across_queues = 0;
+    for (unsigned long seed = first; seed < first + count; seed++) {
+        order_report report = run_program(&m, seed);
+        on_one_queue += report.on_one_queue;
+        across_queues += report.across_queues;
+    }
+    ck_assert_uint_gt(on_one_queue, 0);
+    ck_assert_int_eq(across_queues > 0, m.f.info.queue_count > 1);
+    fixture_close(&m.f);
+}
+
+TEST_REPEATED(random_programs_run_as_if_in_order, COUNT_OF(variants))
+{
+    run_programs(variants[_i], 0, _i);
+}
+END_TEST
+
+/* Without robust access, buffers share a VkBuffer even where robustBufferAccess2 is missing. */
+TEST(random_programs_run_as_if_in_order_with_unchecked_access)
+{
+    run_programs((struct variant){3, ""}, MILLRACE_DEVICE_UNCHECKED_ACCESS, COUNT_OF(variants));
+}
+END_TEST

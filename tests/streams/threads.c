@@ -1,0 +1,250 @@
+/* Calls from several threads at once. */
+#include "tests/support/fixture.h"
+#include "tests/support/order.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum {
+    THREADS = 8,
+    LAUNCHES = 300
+};
+
+static fixture f;
+static millrace_buffer shared;
+
+static void run_threads(void *(*run)(void *))
+{
+    pthread_t threads[THREADS];
+    for (uintptr_t i = 0; i < THREADS; i++)
+        threads[i] = start_thread(run, (void *)i);
+    for (size_t i = 0; i < THREADS; i++)
+        join_thread(threads[i]);
+}
+
+static void *work_alone(void *number)
+{
+    uint32_t amount = 1 + (uint32_t)(uintptr_t)number;
+    millrace_stream stream = new_stream(&f, NULL);
+    millrace_buffer data = new_words(&f, "own", WORDS, 0);
+    for (int i = 0; i < LAUNCHES; i++)
+        add(&f, stream, data, amount);
+    EXPECT_WORDS(data, LAUNCHES * amount);
+    OK(millrace_buffer_destroy(data));
+    OK(millrace_stream_destroy(stream));
+    return NULL;
+}
+
+TEST_REPEATED(threads_with_their_own_streams_share_a_kernel, 2)
+{
+    spy_fake_queues(_i ? 3 : 0);
+    f = fixture_open();
+    run_threads(work_alone);
+    fixture_close(&f);
+}
+END_TEST
+
+/* Half of the threads share the default stream too. */
+static void *work_on_the_shared_buffer(void *number)
+{
+    millrace_stream stream = (uintptr_t)number % 2 ? f.stream : new_stream(&f, NULL);
+    for (uint32_t i = 1; i <= LAUNCHES; i++) {
+        add(&f, stream, shared, 1);
+        if (i % 50 != 0)
+            continue;
+        uint32_t words[WORDS];
+        OK(millrace_buffer_read(shared, 0, words, sizeof words));
+        ck_assert_uint_ge(words[0], i);
+        EXPECT_ARRAY(words, WORDS, words[0]);
+    }
+    return NULL;
+}
+
+TEST_REPEATED(threads_that_share_a_buffer_lose_no_update, 2)
+{
+    f = fixture_open_recorded(_i ? 3 : 0);
+    shared = new_words(&f, "shared", WORDS, 0);
+    run_threads(work_on_the_shared_buffer);
+    EXPECT_WORDS(shared, THREADS * LAUNCHES);
+    order_check("a shared buffer");
+    fixture_close(&f);
+}
+END_TEST
+
+static void *wait_in_some_way(void *way)
+{
+    if ((uintptr_t)way == 0)
+        OK(millrace_stream_synchronize(f.stream));
+    else if ((uintptr_t)way == 1)
+        OK(millrace_device_synchronize(f.device));
+    else
+        EXPECT_WORDS(shared, 1);
+    return NULL;
+}
+
+TEST_REPEATED(a_thread_that_waits_holds_up_no_other, 3)
+{
+    f = fixture_open_recorded(8);
+    shared = new_words(&f, "shared", WORDS, 0);
+    millrace_buffer data = new_words(&f, "data", WORDS, 0);
+    millrace_buffer behind = new_words(&f, "behind", WORDS, 0);
+    spy_gate(SPY_GATE_CLOSED);
+    add(&f, f.stream, shared, 1);
+    pthread_t waiter = start_thread(wait_in_some_way, (void *)(uintptr_t)_i);
+    spy_gate_await_sleeper();
+    spy_gate(SPY_GATE_AJAR);
+
+    add(&f, f.stream, behind, 1);
+    millrace_stream stream = new_stream(&f, NULL);
+    for (int i = 0; i < LAUNCHES; i++)
+        add(&f, stream, data, 1);
+    OK(millrace_stream_synchronize(stream));
+    EXPECT_WORDS(data, LAUNCHES);
+    OK(millrace_buffer_destroy(data));
+    spy_gate(SPY_GATE_OPEN);
+    join_thread(waiter);
+    EXPECT_WORDS(behind, 1);
+    fixture_close(&f);
+}
+END_TEST
+
+static void *fail_in_another_way(void *unused)
+{
+    ck_assert_str_eq(millrace_last_error(), "");
+    FAILS(millrace_event_destroy((millrace_event){0}), MILLRACE_ERROR_INVALID_ARGUMENT, "event");
+    return unused;
+}
+
+TEST(each_thread_has_its_own_last_error)
+{
+    FAILS(millrace_stream_flush((millrace_stream){0}), MILLRACE_ERROR_INVALID_ARGUMENT, "stream");
+    join_thread(start_thread(fail_in_another_way, NULL));
+    ck_assert_ptr_nonnull(strstr(millrace_last_error(), "stream"));
+}
+END_TEST
+
+/* ---- Destroying what others use ------------------------------------------------------------- */
+
+static struct {
+    millrace_stream stream;
+    millrace_buffer buffer;
+    millrace_kernel kernel;
+    millrace_event event;
+} target;
+
+static atomic_uint call_count;
+
+static millrace_status use_the_target(unsigned way)
+{
+    uint32_t word = 0;
+    switch (way % 10) {
+    case 0:
+        return millrace_buffer_read(target.buffer, 0, &word, sizeof word);
+    case 1:
+        return millrace_upload(target.stream, target.buffer, 0, &word, sizeof word);
+    case 2:
+        return millrace_event_record(target.event, target.stream);
+    case 3:
+        return millrace_event_wait(target.event, MILLRACE_FOREVER);
+    case 4:
+        return millrace_stream_synchronize(target.stream);
+    case 5:
+        return millrace_stream_wait_event(f.stream, target.event);
+    case 6:
+        return millrace_buffer_create(f.device, MILLRACE_DESC(millrace_buffer_desc, .size = 4),
+                                      &(millrace_buffer){0});
+    case 7:
+        return launch_on(f.stream, target.kernel, millrace_whole(target.buffer), 1);
+    default:
+        return launch_on(target.stream, target.kernel, millrace_whole(target.buffer), 1);
+    }
+}
+
+/* Goes on until it has been refused a few times, in several kinds of call. */
+static void *use_until_refused(void *first_way)
+{
+    for (unsigned way = (unsigned)(uintptr_t)first_way, refusals = 0; refusals < 10; way++) {
+        millrace_status status = use_the_target(way);
+        if (status != MILLRACE_OK)
+            FAILS(status, MILLRACE_ERROR_DESTROYED, NULL);
+        refusals += status != MILLRACE_OK;
+        call_count++;
+    }
+    return NULL;
+}
+
+static void race_against_use(void (*end)(unsigned round), unsigned round)
+{
+    target.stream = new_stream(&f, "target");
+    target.buffer = new_words(&f, "target", WORDS, 0);
+    target.kernel = new_kernel(&f, "target", add_source);
+    target.event = new_event(&f);
+    call_count = 0;
+    pthread_t users[4];
+    for (uintptr_t i = 0; i < COUNT_OF(users); i++)
+        users[i] = start_thread(use_until_refused, (void *)(3 * i));
+    while (call_count < 20 + 7 * round)
+        usleep(100);
+    end(round);
+    for (size_t i = 0; i < COUNT_OF(users); i++)
+        join_thread(users[i]);
+}
+
+static void destroy_one_object(unsigned round)
+{
+    if (round % 4 == 0)
+        OK(millrace_stream_destroy(target.stream));
+    else if (round % 4 == 1)
+        OK(millrace_buffer_destroy(target.buffer));
+    else if (round % 4 == 2)
+        OK(millrace_kernel_destroy(target.kernel));
+    else
+        OK(millrace_event_destroy(target.event));
+}
+
+TEST(a_call_that_races_with_destroy_works_or_is_refused)
+{
+    spy_fake_queues(3);
+    f = fixture_open();
+    for (unsigned round = 0; round < 24; round++)
+        race_against_use(destroy_one_object, round);
+    fixture_close(&f);
+}
+END_TEST
+
+static void close_the_device(unsigned round)
+{
+    (void)round;
+    fixture_close(&f);
+}
+
+TEST(a_call_that_races_with_close_works_or_is_refused)
+{
+    spy_fake_queues(3);
+    for (unsigned round = 0; round < 12; round++) {
+        f = fixture_open();
+        race_against_use(close_the_device, round);
+    }
+}
+END_TEST
+
+static atomic_int winner_count;
+
+static void *try_to_close(void *unused)
+{
+    millrace_status status = millrace_device_close(f.device);
+    if (status != MILLRACE_OK)
+        FAILS(status, MILLRACE_ERROR_DESTROYED, NULL);
+    winner_count += status == MILLRACE_OK;
+    return unused;
+}
+
+TEST(of_several_threads_that_close_a_device_one_succeeds)
+{
+    f = fixture_open();
+    add(&f, f.stream, new_words(&f, "data", WORDS, 0), 1);
+    run_threads(try_to_close);
+    ck_assert_int_eq(winner_count, 1);
+    ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_UNKNOWN), 0);
+}
+END_TEST
