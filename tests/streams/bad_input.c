@@ -220,8 +220,8 @@ TEST(a_range_outside_a_buffer_is_refused)
     }
     FAILS(millrace_copy(f.stream, data, 0, spare, 0, MILLRACE_WHOLE), OUT_OF_RANGE, "\"data\"");
     FAILS(millrace_fill(f.stream, data, BYTES + 1, MILLRACE_WHOLE, &word, 4), OUT_OF_RANGE, "257");
-    FAILS(millrace_upload(f.stream, data, 0, host, MILLRACE_WHOLE), OUT_OF_RANGE, "\"data\"");
-    FAILS(millrace_buffer_read(data, 0, host, MILLRACE_WHOLE), OUT_OF_RANGE, "\"data\"");
+    FAILS(millrace_upload(f.stream, data, 0, host, MILLRACE_WHOLE), OUT_OF_RANGE, "WHOLE");
+    FAILS(millrace_buffer_read(data, 0, host, MILLRACE_WHOLE), OUT_OF_RANGE, "WHOLE");
     expect_no_harm();
 }
 END_TEST

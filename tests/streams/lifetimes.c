@@ -134,7 +134,6 @@ static void expect_clean_exit(pid_t child)
 
 TEST_REPEATED(a_program_may_exit_with_work_in_flight_and_nothing_closed, 4)
 {
-    spy_skip_validation(); /* the layer's own threads do not survive its static destructors */
     capture_start();
     pid_t child = fork();
     if (child == 0) {
