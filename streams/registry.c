@@ -96,8 +96,8 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
     s->batch_cap = PACING_BATCH_CAP;
     s->order = (order){0}; /* it was about another queue */
     atomic_store(&s->early_count, 1);
-    atomic_store(&s->queue,
-                 take_least_used_queue(r, role == STREAM_HOST ? r->plan.host : r->plan.ordinary));
+    atomic_store(&s->queue, role == STREAM_HOST ? r->plan.host.first
+                                                : take_least_used_queue(r, r->plan.ordinary));
     handle_set_label(&s->handle, desc->label);
     result->id = handle_publish(&s->handle, d->id);
     uv_mutex_unlock(&s->lock);
