@@ -149,6 +149,38 @@ TEST_REPEATED(work_that_depends_on_a_failure_is_skipped_and_reports_it_too, 4)
 }
 END_TEST
 
+/* The write that did not run must not stand in for the one before it, which still does. */
+TEST_REPEATED(a_failed_or_skipped_write_does_not_hide_another_streams_earlier_work, 2)
+{
+    scene s = open_scene(8);
+    spy_gate(SPY_GATE_LAZY);
+    add(&s.f, s.other, _i ? s.result : s.data, 1);
+    OK(millrace_stream_flush(s.other));
+    fail_a_batch(&s);
+    add(&s.f, s.solver, s.result, 100);
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, failed_add);
+    EXPECT_WORDS(_i ? s.result : s.data, 1);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(a_new_buffer_does_not_inherit_a_failure_with_its_memory)
+{
+    scene s = open_scene(4);
+    const uint32_t word = 8;
+    millrace_buffer heir;
+    fail_a_batch(&s);
+    OK(millrace_buffer_destroy(s.data));
+    OK(millrace_buffer_create(s.f.device, MILLRACE_DESC(millrace_buffer_desc, .size = BYTES),
+                              &heir));
+    OK(millrace_fill(s.other, heir, 0, MILLRACE_WHOLE, &word, sizeof word));
+    OK(millrace_stream_synchronize(s.other));
+    EXPECT_WORDS(heir, word);
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, failed_add);
+    fixture_close(&s.f);
+}
+END_TEST
+
 TEST(a_failure_of_the_flush_that_another_stream_forces_reaches_both)
 {
     scene s = open_scene(4);
@@ -192,6 +224,19 @@ TEST(a_destroyed_streams_failure_is_cleared_by_the_next_device_wait)
     FAILS(millrace_device_synchronize(s.f.device), SUBMIT, failed_add);
     OK(millrace_device_synchronize(s.f.device));
     EXPECT_WORDS(s.data, 0);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(one_device_wait_clears_every_destroyed_streams_failure)
+{
+    scene s = open_scene(4);
+    fail_a_batch(&s);
+    assign(&s.f, s.other, s.result, s.data);
+    OK(millrace_stream_destroy(s.solver));
+    OK(millrace_stream_destroy(s.other));
+    FAILS(millrace_device_synchronize(s.f.device), SUBMIT, failed_add);
+    OK(millrace_device_synchronize(s.f.device));
     fixture_close(&s.f);
 }
 END_TEST

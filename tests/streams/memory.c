@@ -1,5 +1,6 @@
 /* Buffers at their extremes: huge, many, out of memory, and indexed out of range. */
 #include "tests/support/fixture.h"
+#include "tests/support/order.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,6 +133,31 @@ TEST(memory_levels_off_while_buffers_come_and_go_with_no_wait)
     EXPECT_WORDS(total, ROUNDS);
     ck_assert_uint_lt(most_bytes, GIBIBYTE);
     ck_assert_int_lt(most_objects, ROUNDS / 10);
+    fixture_close(&f);
+}
+END_TEST
+
+/* The buffer is so large that taking it over, busy as it is, beats allocating another. */
+TEST(memory_that_is_reused_while_busy_follows_its_old_work)
+{
+    fixture f = fixture_open_recorded(8);
+    millrace_stream other = new_stream(&f, "other");
+    millrace_buffer large;
+    uint32_t words[WORDS] = {0};
+    OK(create(&f, 256 * MEBIBYTE, &large));
+    spy_gate(SPY_GATE_CLOSED);
+    OK(launch_on(f.stream, f.add, millrace_slice(large, 0, BYTES), 1));
+    OK(millrace_buffer_destroy(large));
+    OK(create(&f, 256 * MEBIBYTE, &large));
+    ck_assert_uint_lt(spy_live_bytes(), 512 * MEBIBYTE);
+
+    spy_gate(SPY_GATE_LAZY);
+    OK(millrace_upload(other, large, 0, words, BYTES));
+    OK(millrace_stream_synchronize(other));
+    OK(millrace_stream_synchronize(f.stream));
+    OK(millrace_buffer_read(large, 0, words, BYTES));
+    EXPECT_ARRAY(words, WORDS, 0);
+    order_check("reused memory");
     fixture_close(&f);
 }
 END_TEST

@@ -18,16 +18,20 @@ enum {
 static const struct variant {
     uint32_t faked_queues; /* 0: the driver's own */
     const char *disabled;
+    uint64_t device_flags;
+    bool failing;
 } variants[] = {
-    {0, ""},
-    {1, ""},
-    {1, "pushDescriptor"},
-    {1, "robustBufferAccess2"},
-    {1, "pushDescriptor,robustBufferAccess2"},
-    {4, ""},
-    {3, "pushDescriptor"},
-    {8, "robustBufferAccess2"},
-    {2, "pushDescriptor,robustBufferAccess2"},
+    {0, "", 0, false},
+    {1, "", 0, false},
+    {1, "pushDescriptor", 0, false},
+    {1, "robustBufferAccess2", 0, false},
+    {1, "pushDescriptor,robustBufferAccess2", 0, false},
+    {4, "", 0, false},
+    {3, "pushDescriptor", 0, false},
+    {8, "robustBufferAccess2", 0, false},
+    {2, "pushDescriptor,robustBufferAccess2", 0, false},
+    /* Without robust access, buffers share a VkBuffer even where robustBufferAccess2 is missing. */
+    {3, "", MILLRACE_DEVICE_UNCHECKED_ACCESS, false},
 };
 
 static unsigned long from_environment(const char *name, unsigned long otherwise)
@@ -59,8 +63,11 @@ static order_report run_program(model *m, unsigned long seed)
         const model_operation *operation = pick_operation(m);
         snprintf(m->context, sizeof m->context, "seed %lu, step %u (%s)", seed, m->step,
                  operation->name);
+        if (m->failing && m->step % 50 == 0)
+            spy_fail("vkQueueSubmit", 1 + model_pick(m, 4), VK_ERROR_OUT_OF_DEVICE_MEMORY);
         operation->run(m);
     }
+    spy_stop_failing();
     snprintf(m->context, sizeof m->context, "seed %lu, at its end", seed);
     model_end(m);
     order_report report = order_check(m->context);
@@ -68,7 +75,7 @@ static order_report run_program(model *m, unsigned long seed)
     return report;
 }
 
-static void run_programs(struct variant variant, uint64_t device_flags, unsigned long number)
+static void run_programs(struct variant variant, unsigned long number)
 {
     unsigned long count = from_environment("MILLRACE_TEST_SEEDS", USUAL_SEEDS);
     unsigned long first = from_environment("MILLRACE_TEST_FIRST_SEED", number * count);
@@ -76,11 +83,13 @@ static void run_programs(struct variant variant, uint64_t device_flags, unsigned
         setenv("MILLRACE_DISABLE", variant.disabled, 1);
     spy_fake_queues(variant.faked_queues);
     spy_record_start();
-    model m = {.f = fixture_open_with(MILLRACE_DESC(millrace_device_desc, .flags = device_flags))};
+    model m = {
+        .f = fixture_open_with(MILLRACE_DESC(millrace_device_desc, .flags = variant.device_flags))};
     for (size_t i = 0; i < m.f.info.feature_count; i++) {
         const char *found = strstr(variant.disabled, m.f.info.features[i]);
         ck_assert(!found || !strchr(",", found[strlen(m.f.info.features[i])]));
     }
+    m.failing = variant.failing;
     model_create_kernels(&m);
 
     size_t on_one_queue = 0;
@@ -97,13 +106,12 @@ static void run_programs(struct variant variant, uint64_t device_flags, unsigned
 
 TEST_REPEATED(random_programs_run_as_if_in_order, COUNT_OF(variants))
 {
-    run_programs(variants[_i], 0, _i);
+    run_programs(variants[_i], _i);
 }
 END_TEST
 
-/* Without robust access, buffers share a VkBuffer even where robustBufferAccess2 is missing. */
-TEST(random_programs_run_as_if_in_order_with_unchecked_access)
+TEST(random_programs_neither_hang_nor_race_when_submissions_fail)
 {
-    run_programs((struct variant){3, ""}, MILLRACE_DEVICE_UNCHECKED_ACCESS, COUNT_OF(variants));
+    run_programs((struct variant){4, "", 0, true}, COUNT_OF(variants));
 }
 END_TEST

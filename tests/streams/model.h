@@ -43,6 +43,7 @@ typedef struct model {
     unsigned step;
     char context[96]; /* the seed, step and operation, for messages */
     unsigned last_stream;
+    bool failing; /* submissions fail, so contents are unknown and only the order can be checked */
     millrace_stream streams[MODEL_STREAMS];
     model_buffer buffers[MODEL_BUFFERS];
     model_event events[MODEL_EVENTS];

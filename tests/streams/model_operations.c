@@ -10,6 +10,14 @@ enum {
 
 #define CALL(call) test_expect_status(call, MILLRACE_OK, NULL, m->context, __FILE__, __LINE__)
 
+/* For a call that waits, and so may return a deferred failure. */
+#define WAIT(call) CALL(unless_foreseen(m, call))
+
+static millrace_status unless_foreseen(const model *m, millrace_status status)
+{
+    return m->failing && status == MILLRACE_ERROR_SUBMIT ? MILLRACE_OK : status;
+}
+
 /* ---- Random choices ------------------------------------------------------------------------- */
 
 /* A linear congruential generator with Knuth's constants; only its high bits are good. */
@@ -88,7 +96,7 @@ static uint64_t size_or_whole(model *m, range of)
 static void expect_same(const model *m, const char *what, const unsigned char *got,
                         const unsigned char *expected, uint64_t size)
 {
-    for (uint64_t i = 0; i < size; i++) {
+    for (uint64_t i = 0; !m->failing && i < size; i++) {
         if (got[i] != expected[i])
             ck_abort_msg("%s: byte %ju of a %s of %ju is %u, not %u", m->context, (uintmax_t)i,
                          what, (uintmax_t)size, got[i], expected[i]);
@@ -205,14 +213,14 @@ static void host_write(model *m)
 {
     range to = pick_range(m);
     unsigned char *bytes = random_bytes(m, to.size);
-    CALL(millrace_buffer_write(to.buffer->handle, to.offset, bytes, to.size));
+    WAIT(millrace_buffer_write(to.buffer->handle, to.offset, bytes, to.size));
     take_bytes(to, bytes);
 }
 
 static void read_range(model *m, range from)
 {
     unsigned char *got = test_allocate(from.size);
-    CALL(millrace_buffer_read(from.buffer->handle, from.offset, got, from.size));
+    WAIT(millrace_buffer_read(from.buffer->handle, from.offset, got, from.size));
     expect_same(m, "read", got, bytes_of(from), from.size);
     free(got);
 }
@@ -263,7 +271,7 @@ static void after_wait(model *m, millrace_status status, uint64_t timeout, model
 {
     if (status == MILLRACE_NOT_READY && timeout == 0)
         return;
-    CALL(status);
+    WAIT(status);
     check_downloads(m, &point);
 }
 
@@ -276,7 +284,7 @@ static void wait_for_stream(model *m)
 
 static void wait_for_device(model *m)
 {
-    CALL(millrace_device_synchronize(m->f.device));
+    WAIT(millrace_device_synchronize(m->f.device));
     check_downloads(m, NULL);
 }
 
@@ -320,9 +328,11 @@ static void create_buffer(model *m, model_buffer *buffer)
     size = model_pick(m, 24) ? size : LARGE_SIZE;
     unsigned char *first = model_pick(m, 2) ? random_bytes(m, size) : NULL;
     *buffer = (model_buffer){.size = size, .bytes = test_allocate(size)};
-    CALL(millrace_buffer_create(m->f.device,
-                                MILLRACE_DESC(millrace_buffer_desc, .size = size, .data = first),
-                                &buffer->handle));
+    do {
+        WAIT(millrace_buffer_create(
+            m->f.device, MILLRACE_DESC(millrace_buffer_desc, .size = size, .data = first),
+            &buffer->handle));
+    } while (!buffer->handle.id);
     if (first)
         take_bytes((range){buffer, 0, size}, first);
     else
@@ -390,6 +400,8 @@ void model_end(model *m)
         CALL(millrace_event_destroy(m->events[i].handle));
     for (size_t i = 1; i < MODEL_STREAMS; i++)
         CALL(millrace_stream_destroy(m->streams[i]));
+    if (m->failing)
+        WAIT(millrace_stream_synchronize(m->f.stream));
     wait_for_device(m);
 }
 
