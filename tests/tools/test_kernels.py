@@ -121,6 +121,8 @@ class Kernels(CliCase):
         self.write("bad.comp", "#version 450\n\nvoid main() { oops = 1; }\n")
         batch = saxpy_batch(kernel={"file": "bad.comp"})
         self.assert_refused(batch, "kernels.saxpy", "bad.comp:3", "oops")
+        self.write("bad.comp", "\n")
+        self.assert_refused(batch, "bad.comp is empty")
 
     def test_a_buffer_of_another_dtype_than_the_shaders_gets_one_warning(self):
         np.save(self.folder / "x.npy", np.ones(4))
@@ -171,6 +173,13 @@ class Spirv(CliCase):
         words = self.compiled()
         words[self.find(words, opcode=3) + 1] = 11
         self.assertEqual(self.printed(self.batch(words)), [[12, 14, 16, 18]])
+
+    def test_a_capability_that_the_validator_lacks_is_left_to_the_library(self):
+        capability = struct.pack("<2HI", 17, 2, 6022)
+        extension = struct.pack("<2H28s", 10, 8, b"SPV_KHR_cooperative_matrix")
+        words = self.compiled()
+        self.write("module.bin", words[:7].tobytes() + capability + extension + words[7:].tobytes())
+        self.assertIn("cooperativeMatrix", self.cli("inspect", "module.bin").stdout)
 
     def test_a_damaged_module_is_refused(self):
         words = self.compiled()

@@ -1,12 +1,15 @@
 """What each kind of step does."""
 
 import json
-import os
-import subprocess
+import sys
 
 import numpy as np
 from cli_case import CLI, CliCase, glsl, saxpy_batch, saxpy_launch
 
+# A child's peak starts from its parent's, so the parent has to be smaller than this process.
+PEAK_MEMORY = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 HALVE = glsl("layout(binding = 0) buffer R { float r[]; };", "r[i] *= 0.5;")
 
 
@@ -120,10 +123,7 @@ class Steps(CliCase):
         def peak_kibibytes(rounds):
             inner = {"repeat": 1, "swap": [["x", "y"]], "steps": [saxpy_launch(threads=0)]}
             path = self.write("batch.json", saxpy_batch({"repeat": rounds, "steps": [inner]}))
-            with subprocess.Popen([CLI, "run", path], stderr=subprocess.DEVNULL) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-            self.assertEqual(status, 0)
-            return usage.ru_maxrss
+            return int(self.execute(sys.executable, "-c", PEAK_MEMORY, CLI, "run", path).stdout)
 
         self.assertLess(peak_kibibytes(1_000_000), peak_kibibytes(1000) + 8192)
 

@@ -75,6 +75,8 @@ bool shader_load(arena *memory, const char *path, millrace_kernel_desc *desc)
         failure_append("; a shader is GLSL text, or SPIR-V that starts with its magic number");
         return false;
     }
+    if (!file.data[strspn(file.data, " \t\n")])
+        return fail("%s is empty", path);
     desc->glsl = file.data;
     desc->file = path;
     return true;
