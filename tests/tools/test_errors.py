@@ -49,6 +49,16 @@ class Errors(CliCase):
         self.assert_buffer_refused({"shape": 1, "random": {"low": 1}}, "below")
         self.assert_buffer_refused({"file": "absent.npy"}, "absent.npy", "No such file")
 
+    def test_a_table_with_numbered_rows_and_columns_is_told_to_drop_its_labels(self):
+        self.write("frame.csv", ",0,1\n0,1.5,2.5\n1,3.5,4.5\n")
+        self.assert_buffer_refused({"file": "frame.csv"}, "line 1, column 1", "index=False")
+
+    def test_a_count_of_one_argument_is_singular(self):
+        source = "#version 450\nlayout(binding = 0) buffer Y { float y; }; void main() { y = 1; }"
+        batch = saxpy_batch({"launch": "one", "groups": 1, "args": ["x", "y"]})
+        batch["kernels"] = {"one": {"source": source}}
+        self.assert_refused(batch, "takes 1 argument, but 2 are given")
+
     def test_a_wrong_launch_is_refused(self):
         self.assert_step_refused(saxpy_launch(push={"a": 1}), '"n"', "missing")
         self.assert_step_refused(saxpy_launch(push=None), '"push" is missing')

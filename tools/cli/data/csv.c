@@ -188,6 +188,12 @@ static bool skip_headings(table *csv)
         return fail("%s: line %zu: the first column has no heading, so it may be a row index; "
                     "remove it or name it",
                     csv->request->path, heading_row.line);
+    /* Filling in the corner of a table with numbered columns would turn its labels into data. */
+    if (!heading.width && summary.starts_empty)
+        return fail(
+            "%s: line %zu, column 1: the cell is empty; if this row and this column are labels, "
+            "remove both (pandas: header=False, index=False), else write a number, or nan",
+            csv->request->path, at.line);
     if (heading.width)
         note_doubtful_heading(csv, &heading_row, heading.width, summary.width);
     csv->text = heading_row.rest_of_file;

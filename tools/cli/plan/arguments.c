@@ -114,8 +114,9 @@ static bool bind_list(const binder *state, const cJSON *list)
     for (size_t i = 0; i < shader->resource_count; i++)
         used += shader->resources[i]->access ? shader->resources[i]->count : 0;
     if (given > shader->arg_count)
-        return fail_at(list, "kernel \"%s\" takes %zu arguments, but %zu are given",
-                       state->kernel->name, shader->arg_count, given);
+        return fail_at(list, "kernel \"%s\" takes %zu argument%s, but %zu %s given",
+                       state->kernel->name, shader->arg_count, shader->arg_count == 1 ? "" : "s",
+                       given, given == 1 ? "is" : "are");
 
     const cJSON *item = list->child;
     for (size_t i = 0; item && i < shader->resource_count; i++) {
