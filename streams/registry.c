@@ -153,7 +153,8 @@ millrace_status registry_synchronize(device *d)
     millrace_status first = MILLRACE_OK;
     char text[STATUS_TEXT_SIZE] = "";
     for (stream *s = registry_first(d); s; s = s->next) {
-        millrace_status status = synchronize_stream(s, first == MILLRACE_OK);
+        millrace_status status =
+            synchronize_stream(s, first == MILLRACE_OK || first == MILLRACE_ERROR_SUBMIT);
         if (status == MILLRACE_ERROR_DEVICE_LOST)
             return status;
         if (status != MILLRACE_OK && (first == MILLRACE_OK || first == status))
