@@ -71,6 +71,7 @@ typedef struct millrace_image { uint64_t id; } millrace_image;
 typedef struct millrace_sampler { uint64_t id; } millrace_sampler;
 typedef struct millrace_kernel { uint64_t id; } millrace_kernel;
 typedef struct millrace_graph { uint64_t id; } millrace_graph;
+typedef struct millrace_prepared { uint64_t id; } millrace_prepared;
 /* clang-format on */
 
 /* A description starts with its own size and only ever grows at its end. A zero member means the
@@ -82,9 +83,9 @@ typedef struct millrace_graph { uint64_t id; } millrace_graph;
 
 #define MILLRACE_WHOLE UINT64_MAX   /* as the size of an argument, copy or fill: to the end */
 #define MILLRACE_FOREVER UINT64_MAX /* as a timeout */
-#define MILLRACE_BINDING_ALIGNMENT                                 \
-    256 /* suits every device; its own is in millrace_adapter_info \
-         */
+
+/* Suits every device; its own figure is in millrace_adapter_info. */
+#define MILLRACE_BINDING_ALIGNMENT 256
 
 /* ---- Adapters and devices ------------------------------------------------------------------- */
 
@@ -125,7 +126,8 @@ typedef struct millrace_adapter_info {
     uint32_t subgroup_size;
     uint32_t min_subgroup_size;
     uint32_t max_subgroup_size;
-    uint32_t queue_count; /* how many streams can run at once */
+    uint32_t queue_count;      /* the most streams that can run at once */
+    uint64_t import_alignment; /* of a buffer's `host_memory` and size; 0: it cannot import */
 } millrace_adapter_info;
 
 /* Counts the adapters, unusable ones included. They are numbered best first.
@@ -148,6 +150,8 @@ typedef struct millrace_device_desc {
     size_t struct_size;
     const char *adapter; /* index or part of a name; NULL: $MILLRACE_DEVICE, else the best one */
     uint64_t flags;      /* MILLRACE_DEVICE_... */
+    /* Options for the default stream. Its wait policy is also that of host reads and writes. */
+    const struct millrace_stream_desc *default_stream;
 } millrace_device_desc;
 
 /* Opens a device. Each open is a device of its own, also on one adapter. `desc` may be NULL.
@@ -169,16 +173,34 @@ MILLRACE_CHECKED millrace_status millrace_device_close(millrace_device device);
 
 /* ---- Streams -------------------------------------------------------------------------------- */
 
+/* A hint to the driver, which needs a device with several queues. */
+typedef enum millrace_priority {
+    MILLRACE_PRIORITY_NORMAL,
+    MILLRACE_PRIORITY_HIGH
+} millrace_priority;
+
+/* How any thread waits for a stream's work. Sleeping saves a core, and answers 30 us later. */
+typedef enum millrace_wait_policy {
+    MILLRACE_WAIT_POLL_THEN_SLEEP,
+    MILLRACE_WAIT_POLL,
+    MILLRACE_WAIT_SLEEP
+} millrace_wait_policy;
+
 typedef struct millrace_stream_desc {
     size_t struct_size;
     const char *label;
+    uint32_t priority;    /* a millrace_priority */
+    uint32_t wait_policy; /* a millrace_wait_policy */
+    uint32_t slot_count;  /* batches in flight before a launch blocks: 1 to 8; 0: 2 */
+    uint32_t batch_cap;   /* the most commands in one submission: up to 65,536; 0: 256 */
 } millrace_stream_desc;
 
 /* Gives the stream that every device has. It is an ordinary stream that cannot be destroyed. */
 MILLRACE_CHECKED millrace_status millrace_stream_default(millrace_device device,
                                                          millrace_stream *stream);
 
-/* Creates a stream on the least used of the device's queues. `desc` may be NULL. */
+/* Creates a stream on the least used of the device's queues. `desc` may be NULL.
+ * Returns OUT_OF_RANGE for an option past its limit. */
 MILLRACE_CHECKED millrace_status millrace_stream_create(millrace_device device,
                                                         const millrace_stream_desc *desc,
                                                         millrace_stream *stream);
@@ -209,12 +231,19 @@ MILLRACE_CHECKED millrace_status millrace_stream_destroy(millrace_stream stream)
 
 /* ---- Events --------------------------------------------------------------------------------- */
 
+enum {
+    /* The event notes the device's clock, for millrace_event_elapsed. */
+    MILLRACE_EVENT_TIMED = 1 << 0
+};
+
 typedef struct millrace_event_desc {
     size_t struct_size;
     const char *label;
+    uint64_t flags; /* MILLRACE_EVENT_... */
 } millrace_event_desc;
 
-/* Creates an event, which counts as complete until it is recorded. `desc` may be NULL. */
+/* Creates an event, which counts as complete until it is recorded. `desc` may be NULL.
+ * Returns UNSUPPORTED for a timed one on a device without timestamps. */
 MILLRACE_CHECKED millrace_status millrace_event_create(millrace_device device,
                                                        const millrace_event_desc *desc,
                                                        millrace_event *event);
@@ -228,20 +257,46 @@ MILLRACE_CHECKED millrace_status millrace_event_record(millrace_event event,
  */
 MILLRACE_CHECKED millrace_status millrace_event_wait(millrace_event event, uint64_t timeout_ns);
 
+/* Waits for two timed events, and gives the device's time from `start` to `end`, which is negative
+ * if `end` came first. Returns INVALID_ARGUMENT for an event that is not timed or was never
+ * recorded, or a deferred failure before either, without clearing it. */
+MILLRACE_CHECKED millrace_status millrace_event_elapsed(millrace_event start, millrace_event end,
+                                                        int64_t *elapsed_ns);
+
 /* Destroys an event. Waits that streams have already queued on it still hold. */
 MILLRACE_CHECKED millrace_status millrace_event_destroy(millrace_event event);
 
 /* ---- Buffers -------------------------------------------------------------------------------- */
+
+enum {
+    MILLRACE_ACCESS_READ = 1 << 0,
+    MILLRACE_ACCESS_WRITE = 1 << 1
+};
+
+typedef enum millrace_memory_kind {
+    MILLRACE_MEMORY_DEVICE,  /* the fastest for kernels */
+    MILLRACE_MEMORY_UPLOAD,  /* maps; for the host to write, and slow for it to read */
+    MILLRACE_MEMORY_READBACK /* maps; for the host to read */
+} millrace_memory_kind;
 
 typedef struct millrace_buffer_desc {
     size_t struct_size;
     const char *label;
     uint64_t size;
     const void *data; /* first contents, copied before the call returns; NULL: unspecified */
+    uint64_t memory;  /* a millrace_memory_kind */
+    /* A hint: the stream that will use it first. It may then take over memory that this stream's
+     * earlier work is still using, with no wait. */
+    millrace_stream stream;
+    /* The caller's memory, which becomes the buffer's with no copy. Its address and `size` are
+     * multiples of the adapter's import_alignment. It must stay valid until the buffer is destroyed
+     * and a wait has covered the work on it. Such a buffer maps, and has no `data` or `memory`. */
+    void *host_memory;
 } millrace_buffer_desc;
 
 /* Creates a buffer; a size of 0 is allowed.
- * Returns OUT_OF_RANGE past the device's max_buffer_size, or OUT_OF_MEMORY. */
+ * Returns OUT_OF_RANGE past the device's max_buffer_size; OUT_OF_MEMORY with the sizes; UNSUPPORTED
+ * for `host_memory` that the device cannot import. */
 MILLRACE_CHECKED millrace_status millrace_buffer_create(millrace_device device,
                                                         const millrace_buffer_desc *desc,
                                                         millrace_buffer *buffer);
@@ -261,6 +316,48 @@ MILLRACE_CHECKED millrace_status millrace_buffer_write(millrace_buffer buffer, u
  * Returns that work's deferred failure, without clearing it. */
 MILLRACE_CHECKED millrace_status millrace_buffer_read(millrace_buffer buffer, uint64_t offset,
                                                       void *data, uint64_t size);
+
+/* As millrace_buffer_read, but returns NOT_READY, with `data` untouched, while a writer of those
+ * bytes has yet to finish. It starts that writer if it was still being batched. */
+MILLRACE_CHECKED millrace_status millrace_buffer_try_read(millrace_buffer buffer, uint64_t offset,
+                                                          void *data, uint64_t size);
+
+/* Gives the first byte of an upload, readback or imported buffer, valid until it is destroyed. It
+ * does not wait: the caller orders its use of the pointer, with millrace_buffer_wait or any other
+ * wait. No flush is needed. Returns INVALID_ARGUMENT for device memory. */
+MILLRACE_CHECKED millrace_status millrace_buffer_map(millrace_buffer buffer, void **pointer);
+
+/* Waits up to `timeout_ns` until no earlier work conflicts with the host's `access`
+ * (MILLRACE_ACCESS_...) to these bytes; 0 makes it a query. `size` may be MILLRACE_WHOLE.
+ * Returns NOT_READY if time ran out, or that work's deferred failure, without clearing it. */
+MILLRACE_CHECKED millrace_status millrace_buffer_wait(millrace_buffer buffer, uint64_t offset,
+                                                      uint64_t size, uint32_t access,
+                                                      uint64_t timeout_ns);
+
+/* ---- Memory --------------------------------------------------------------------------------- */
+
+/* In bytes. */
+typedef struct millrace_memory_info {
+    size_t struct_size;
+    uint64_t used;          /* by live objects in device memory */
+    uint64_t reserved;      /* device memory held from the driver: `used`, and what awaits reuse */
+    uint64_t peak_reserved; /* since the device was opened */
+    uint64_t limit;         /* on `reserved`; 0: none */
+    uint64_t budget;        /* what the driver says this process can have; else the memory's size */
+    uint64_t host_used;     /* the same for upload and readback memory, */
+    uint64_t host_reserved; /* where staging counts too */
+} millrace_memory_info;
+
+/* Describes the device's use of memory in `info`, whose struct_size the caller has set. */
+MILLRACE_CHECKED millrace_status millrace_memory_describe(millrace_device device,
+                                                          millrace_memory_info *info);
+
+/* Caps the device memory that is reserved; 0 lifts the cap. Live buffers above it stay. */
+MILLRACE_CHECKED millrace_status millrace_memory_set_limit(millrace_device device, uint64_t limit);
+
+/* Waits for the work on destroyed buffers, then gives the driver back all memory that is not in
+ * use. Without this call, that happens after a second of idleness. */
+MILLRACE_CHECKED millrace_status millrace_memory_trim(millrace_device device);
 
 /* ---- Kernels -------------------------------------------------------------------------------- */
 
@@ -370,11 +467,6 @@ typedef enum millrace_resource_kind {
     MILLRACE_RESOURCE_IMAGE_AND_SAMPLER
 } millrace_resource_kind;
 
-enum {
-    MILLRACE_ACCESS_READ = 1 << 0,
-    MILLRACE_ACCESS_WRITE = 1 << 1
-};
-
 /* One (set, binding). Blocks that are aliased on a binding are one resource. */
 typedef struct millrace_resource {
     const char *name;         /* the first of `names`, or "" */
@@ -473,6 +565,12 @@ MILLRACE_CHECKED millrace_status millrace_launch(millrace_stream stream, millrac
                                                  size_t arg_count, const void *push,
                                                  size_t push_size);
 
+/* As millrace_launch, with the grid that lies at `grid_offset`, a multiple of 4, of `grid` when the
+ * launch runs: three 32-bit words. Nothing checks them, so their writer must keep to max_groups. */
+MILLRACE_CHECKED millrace_status millrace_launch_indirect(
+    millrace_stream stream, millrace_kernel kernel, millrace_buffer grid, uint64_t grid_offset,
+    const millrace_arg *args, size_t arg_count, const void *push, size_t push_size);
+
 /* The next four take bytes at any alignment; a size of 0 does nothing. Each returns OUT_OF_RANGE
  * for bytes outside a buffer. */
 
@@ -495,6 +593,95 @@ MILLRACE_CHECKED millrace_status millrace_upload(millrace_stream stream, millrac
  * download (on the stream, a later event or the device) has returned. */
 MILLRACE_CHECKED millrace_status millrace_download(millrace_stream stream, millrace_buffer buffer,
                                                    uint64_t offset, void *data, uint64_t size);
+
+/* ---- Prepared launches ---------------------------------------------------------------------- */
+
+typedef struct millrace_prepared_desc {
+    size_t struct_size;
+    const char *label;
+    millrace_kernel kernel;
+    const millrace_arg *args;
+    size_t arg_count;
+} millrace_prepared_desc;
+
+/* Checks and binds a kernel's arguments once, as millrace_launch would. It keeps the kernel. */
+MILLRACE_CHECKED millrace_status millrace_prepared_create(millrace_device device,
+                                                          const millrace_prepared_desc *desc,
+                                                          millrace_prepared *prepared);
+
+/* As millrace_launch. Returns DESTROYED if one of its buffers has been destroyed. */
+MILLRACE_CHECKED millrace_status millrace_prepared_launch(millrace_stream stream,
+                                                          millrace_prepared prepared,
+                                                          millrace_grid groups, const void *push,
+                                                          size_t push_size);
+
+/* Destroys a prepared launch without waiting: its launches still run. */
+MILLRACE_CHECKED millrace_status millrace_prepared_destroy(millrace_prepared prepared);
+
+/* ---- Graphs --------------------------------------------------------------------------------- */
+
+/* Starts recording: the stream's work is kept, not run, and nothing else sees it. Upload data is
+ * copied. Waits and events on the stream are INVALID_ARGUMENT until the end.
+ * Returns INVALID_ARGUMENT for the default stream, which is shared, or one that is recording. */
+MILLRACE_CHECKED millrace_status millrace_graph_begin(millrace_stream stream);
+
+/* Ends the recording, whatever the result; a NULL `graph` abandons it. The graph keeps its kernels,
+ * and those of its buffers that were destroyed while it was recorded. */
+MILLRACE_CHECKED millrace_status millrace_graph_end(millrace_stream stream, millrace_graph *graph);
+
+/* Tells whether the stream is recording. */
+MILLRACE_CHECKED millrace_status millrace_stream_is_recording(millrace_stream stream,
+                                                              bool *recording);
+
+/* Gives the number of launches that the stream has recorded so far, empty ones included, which is
+ * the index of the next. Returns INVALID_ARGUMENT if it is not recording. */
+MILLRACE_CHECKED millrace_status millrace_graph_position(millrace_stream stream, size_t *launch);
+
+/* Queues the graph's work on any stream of its device, as if the recorded calls were made again.
+ * It may be queued many times over. Returns DESTROYED if one of its buffers has been destroyed. */
+MILLRACE_CHECKED millrace_status millrace_graph_launch(millrace_stream stream,
+                                                       millrace_graph graph);
+
+/* `replacement` takes the place of the buffer that the recorded calls named as `recorded`, with the
+ * same offsets and sizes. An address among push values does not follow: update it too. */
+typedef struct millrace_buffer_update {
+    millrace_buffer recorded;
+    millrace_buffer replacement;
+} millrace_buffer_update;
+
+typedef struct millrace_push_update {
+    size_t launch; /* its index, in the order of recording */
+    const void *push;
+    size_t push_size;
+} millrace_push_update;
+
+typedef struct millrace_graph_update_desc {
+    size_t struct_size;
+    const millrace_buffer_update *buffers;
+    size_t buffer_count;
+    const millrace_push_update *pushes;
+    size_t push_count;
+} millrace_graph_update_desc;
+
+/* Gives later replays new buffers and push values; those already queued keep the old ones. What it
+ * does not name stays as the last update left it, and a refused update changes nothing.
+ * Returns OUT_OF_RANGE for a replacement that is too small, or a launch that the graph lacks. */
+MILLRACE_CHECKED millrace_status millrace_graph_update(millrace_graph graph,
+                                                       const millrace_graph_update_desc *desc);
+
+typedef struct millrace_graph_info {
+    size_t struct_size;
+    size_t launch_count;
+    size_t command_count; /* launches and transfers */
+    size_t level_count;   /* groups of independent commands, with a barrier between each two */
+} millrace_graph_info;
+
+/* Describes the graph in `info`, whose struct_size the caller has set. */
+MILLRACE_CHECKED millrace_status millrace_graph_describe(millrace_graph graph,
+                                                         millrace_graph_info *info);
+
+/* Destroys a graph without waiting: its replays still run. */
+MILLRACE_CHECKED millrace_status millrace_graph_destroy(millrace_graph graph);
 
 #ifdef __cplusplus
 }

@@ -72,6 +72,21 @@ void buffer_free(buffer *b)
     handle_give_back(&b->handle);
 }
 
+static void unlock_and_retire_if_unused(buffer *b)
+{
+    bool unused = b->keepers == 0 && handle_is(&b->handle, 0);
+    spinlock_release(&b->lock);
+    if (unused)
+        ledger_retire(b->device, b);
+}
+
+void buffer_let_go(buffer *b)
+{
+    spinlock_take(&b->lock);
+    b->keepers--;
+    unlock_and_retire_if_unused(b);
+}
+
 static millrace_status obtain(device *d, const millrace_buffer_desc *desc, buffer **result)
 {
     uint64_t limit = d->adapter->info.max_buffer_size;
@@ -109,8 +124,7 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, millr
     }
     spinlock_take(&b->lock);
     handle_revoke(&b->handle, made.id);
-    spinlock_release(&b->lock);
-    ledger_retire(d, b);
+    unlock_and_retire_if_unused(b);
     return status;
 }
 
@@ -160,8 +174,7 @@ millrace_status millrace_buffer_destroy(millrace_buffer which)
     TRY(buffer_enter(which, &b));
     device *d = b->device;
     handle_revoke(&b->handle, which.id);
-    spinlock_release(&b->lock);
-    ledger_retire(d, b);
+    unlock_and_retire_if_unused(b);
     return device_leave(d, MILLRACE_OK);
 }
 

@@ -17,6 +17,7 @@ typedef struct buffer {
     allocation memory;
     tracking tracking;
     gpu_memory_kind kind;
+    uint32_t keepers; /* while it has any, a destroyed buffer stays out of the ledger */
 
     /* Guarded by the ledger's lock, once the buffer is destroyed. */
     struct buffer *next_retired;
@@ -33,6 +34,15 @@ millrace_status buffer_leave(buffer *b, millrace_status status);
 
 /* Checks a range of a locked buffer, and turns a size of MILLRACE_WHOLE into a number. */
 millrace_status buffer_check_range(const buffer *b, uint64_t offset, uint64_t *size);
+
+/* Keeps a locked buffer, live or kept already, usable after it is destroyed. */
+static inline void buffer_keep(buffer *b)
+{
+    b->keepers++;
+}
+
+/* Undoes one buffer_keep. No buffer is locked. */
+void buffer_let_go(buffer *b);
 
 /* Gives back the memory and the entry of a destroyed buffer that the device is done with. */
 void buffer_free(buffer *b);

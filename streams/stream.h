@@ -2,8 +2,8 @@
  *
  * Lock order, outermost first. No thread holds two streams' locks, and none holds any of these
  * while it waits for the device.
- *   1. a stream's lock, or the ledger's
- *   2. buffers' locks: any number, all tried at once and all let go if one is taken
+ *   1. a stream's lock
+ *   2. the ledger's; or buffers': any number, all tried at once and all let go if one is taken
  *   3. leaves: the registry's, the memory pool's, a queue's, the custodian's, a handle table's,
  *      an event's, and those of the failure texts */
 #ifndef STREAMS_STREAM_H
