@@ -15,6 +15,7 @@
     X(timestamps)                                 \
     X(memoryBudget)                               \
     X(externalMemoryHost)                         \
+    X(unifiedMemory)                              \
     X(subgroupSizeControl)                        \
     X(computeFullSubgroups)                       \
     /* Needed by shaders. */                      \

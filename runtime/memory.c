@@ -8,6 +8,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* Under a limit, a block is at most this fraction of it, or as large as its one allocation: what
+ * lies empty in a block must not crowd out a request that fits. */
+#define BLOCKS_IN_A_LIMIT 256
+
 struct memory_block {
     memory_block *next, **link; /* `link` is what points to this block */
     gpu_memory_kind kind;
@@ -38,6 +42,10 @@ static void destroy_block(memory_pool *pool, memory_block *block)
 static millrace_status add_block(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
                                  bool dedicated)
 {
+    uint64_t limit = atomic_load(&pool->limit);
+    if (kind == GPU_MEMORY_DEVICE && limit != 0 && pool->reserved[kind] + size > limit)
+        return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY,
+                    "its limit is %" PRIu64 " bytes; destroy buffers, or raise the limit", limit);
     memory_block *block = calloc(1, sizeof *block);
     if (!block)
         return FAIL_HOST_MEMORY("a block");
@@ -58,6 +66,7 @@ static millrace_status add_block(memory_pool *pool, gpu_memory_kind kind, uint64
         block->next->link = &block->next;
     pool->blocks[kind] = block;
     pool->reserved[kind] += block->native.size;
+    pool->peak_reserved = larger(pool->peak_reserved, pool->reserved[GPU_MEMORY_DEVICE]);
     return MILLRACE_OK;
 }
 
@@ -70,6 +79,12 @@ static void remove_block(memory_pool *pool, memory_block *block)
     destroy_block(pool, block);
 }
 
+uint64_t memory_slack(const memory_pool *pool, gpu_memory_kind kind)
+{
+    uint64_t limit = atomic_load_explicit(&pool->limit, memory_order_relaxed);
+    return kind == GPU_MEMORY_DEVICE && limit != 0 ? limit / BLOCKS_IN_A_LIMIT : UINT64_MAX;
+}
+
 static uint64_t next_block_size(const memory_pool *pool, gpu_memory_kind kind)
 {
     /* Host memory costs 0.4 ms a MiB to allocate, twenty times as much as the device's. */
@@ -77,7 +92,7 @@ static uint64_t next_block_size(const memory_pool *pool, gpu_memory_kind kind)
     uint64_t most = smaller(16 * size, pool->largest);
     while (size < pool->reserved[kind] && 2 * size <= most)
         size *= 2;
-    return size;
+    return smaller(size, memory_slack(pool, kind)) & ~(gpu_memory_alignment(pool->gpu) - 1);
 }
 
 static millrace_status find_room(memory_pool *pool, gpu_memory_kind kind, allocation *piece)
@@ -91,7 +106,7 @@ static millrace_status find_room(memory_pool *pool, gpu_memory_kind kind, alloca
     }
 
     uint64_t roomy = dedicated ? piece->size : larger(piece->size, next_block_size(pool, kind));
-    millrace_status status = add_block(pool, kind, roomy, dedicated);
+    millrace_status status = add_block(pool, kind, roomy, roomy == piece->size);
     if (status == MILLRACE_ERROR_OUT_OF_MEMORY && roomy > piece->size)
         status = add_block(pool, kind, piece->size, true);
     TRY(status);
@@ -99,11 +114,11 @@ static millrace_status find_room(memory_pool *pool, gpu_memory_kind kind, alloca
     return free_list_take(&piece->block->free, piece->size, &piece->block_offset);
 }
 
-static uint64_t total_reserved(const memory_pool *pool)
+static uint64_t host_reserved(const memory_pool *pool)
 {
     uint64_t total = 0;
     for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++)
-        total += pool->reserved[kind];
+        total += kind == GPU_MEMORY_DEVICE ? 0 : pool->reserved[kind];
     return total;
 }
 
@@ -114,9 +129,10 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
     uv_mutex_lock(&pool->lock);
     millrace_status status = find_room(pool, kind, &piece);
     if (status == MILLRACE_ERROR_OUT_OF_MEMORY)
-        status_set_text("no room for %" PRIu64 " bytes beside the %" PRIu64
-                        " that this device holds: %s",
-                        size, total_reserved(pool), millrace_last_error());
+        status_set_text(
+            "no room for %" PRIu64 " bytes beside the %" PRIu64 " that this device holds: %s", size,
+            kind == GPU_MEMORY_DEVICE ? pool->reserved[kind] : host_reserved(pool),
+            millrace_last_error());
     uv_mutex_unlock(&pool->lock);
     TRY(status);
 
@@ -135,10 +151,31 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
     return status;
 }
 
+millrace_status memory_import(memory_pool *pool, void *memory, uint64_t size, allocation *result)
+{
+    memory_block *block = calloc(1, sizeof *block);
+    if (!block)
+        return FAIL_HOST_MEMORY("a block");
+    millrace_status status = gpu_block_import(pool->gpu, memory, size, &block->native);
+    if (status == MILLRACE_OK)
+        status = gpu_buffer_create(pool->gpu, &block->native, 0, size, &block->whole);
+    if (status != MILLRACE_OK) {
+        destroy_block(pool, block);
+        return status;
+    }
+    *result = (allocation){.buffer = block->whole, .size = size, .mapped = memory, .block = block};
+    return MILLRACE_OK;
+}
+
 void memory_free(memory_pool *pool, allocation *piece)
 {
     if (!piece->block)
         return;
+    if (piece->block->native.imported) {
+        destroy_block(pool, piece->block);
+        *piece = (allocation){0};
+        return;
+    }
     if (!pool->shares_buffers)
         gpu_buffer_destroy(pool->gpu, &piece->buffer);
     uv_mutex_lock(&pool->lock);
@@ -163,10 +200,34 @@ void memory_trim(memory_pool *pool)
     uv_mutex_unlock(&pool->lock);
 }
 
+bool memory_set_limit(memory_pool *pool, uint64_t limit)
+{
+    uv_mutex_lock(&pool->lock);
+    atomic_store(&pool->limit, limit);
+    bool within = limit == 0 || pool->reserved[GPU_MEMORY_DEVICE] <= limit;
+    uv_mutex_unlock(&pool->lock);
+    return within;
+}
+
+millrace_memory_info memory_describe(memory_pool *pool)
+{
+    millrace_memory_info info = {.struct_size = sizeof info,
+                                 .budget = gpu_memory_budget(pool->gpu)};
+    uv_mutex_lock(&pool->lock);
+    info.used = atomic_load(&pool->device_used);
+    info.reserved = pool->reserved[GPU_MEMORY_DEVICE];
+    info.peak_reserved = pool->peak_reserved;
+    info.limit = atomic_load(&pool->limit);
+    info.host_used = atomic_load(&pool->host_used);
+    info.host_reserved = host_reserved(pool);
+    uv_mutex_unlock(&pool->lock);
+    return info;
+}
+
 void memory_finish(memory_pool *pool)
 {
     memory_trim(pool);
-    INVARIANT(total_reserved(pool) == 0);
+    INVARIANT(pool->reserved[GPU_MEMORY_DEVICE] == 0 && host_reserved(pool) == 0);
     uv_mutex_destroy(&pool->lock);
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/arithmetic.h"
 #include "runtime/vulkan/backend.h"
 
+#include <stdatomic.h>
 #include <uv.h>
 
 /* From this size on, an allocation is a block of its own, which freeing gives back at once. */
@@ -14,9 +15,12 @@ typedef struct memory_block memory_block;
 
 typedef struct memory_pool {
     gpu *gpu;
-    bool shares_buffers; /* allocations may share their block's native buffer */
-    uint64_t largest;    /* the device's limit on one allocation */
-    uv_mutex_t lock;     /* guards the rest */
+    bool shares_buffers;    /* allocations may share their block's native buffer */
+    uint64_t largest;       /* the device's limit on one allocation */
+    _Atomic uint64_t limit; /* on reserved device memory; 0: none */
+    _Atomic uint64_t device_used, host_used;
+    uv_mutex_t lock; /* guards the rest */
+    uint64_t peak_reserved;
     memory_block *blocks[GPU_MEMORY_KIND_COUNT];
     uint64_t reserved[GPU_MEMORY_KIND_COUNT];
 } memory_pool;
@@ -39,11 +43,29 @@ void memory_finish(memory_pool *pool);
 millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
                                 allocation *result);
 
+/* Wraps the caller's memory, which counts in no figure. As gpu_block_import. */
+millrace_status memory_import(memory_pool *pool, void *memory, uint64_t size, allocation *result);
+
 /* The device is done with it. Zeroes `piece`. */
 void memory_free(memory_pool *pool, allocation *piece);
 
 /* Gives empty blocks back to the driver. */
 void memory_trim(memory_pool *pool);
+
+/* Returns whether what is reserved now is within the new limit. */
+bool memory_set_limit(memory_pool *pool, uint64_t limit);
+
+/* The most bytes that a block or an allocation may have to spare; UINT64_MAX without a limit. */
+uint64_t memory_slack(const memory_pool *pool, gpu_memory_kind kind);
+
+/* Counts the bytes of an object that has come to life, or with a negative `change` gone. */
+static inline void memory_count_used(memory_pool *pool, gpu_memory_kind kind, int64_t change)
+{
+    atomic_fetch_add_explicit(kind == GPU_MEMORY_DEVICE ? &pool->device_used : &pool->host_used,
+                              (uint64_t)change, memory_order_relaxed);
+}
+
+millrace_memory_info memory_describe(memory_pool *pool);
 
 /* Makes the device's completed writes to the first `size` bytes visible to the host. */
 millrace_status memory_invalidate(memory_pool *pool, const allocation *piece, uint64_t size);

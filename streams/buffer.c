@@ -4,6 +4,7 @@
 
 #include "runtime/desc.h"
 #include "streams/device.h"
+#include "streams/host_access.h"
 
 #include <inttypes.h>
 
@@ -47,19 +48,23 @@ millrace_status buffer_check_range(const buffer *b, uint64_t offset, uint64_t *s
     return MILLRACE_OK;
 }
 
-static millrace_status allocate(device *d, gpu_memory_kind kind, uint64_t size, buffer **result)
+/* `host_memory` is the memory to import, or NULL. */
+static millrace_status allocate(device *d, gpu_memory_kind kind, uint64_t capacity,
+                                void *host_memory, buffer **result)
 {
     handle *entry;
     TRY(handle_take(&buffer_table, &entry));
     buffer *b = (buffer *)entry;
-    uint64_t capacity = smaller(ledger_capacity_for(size), d->adapter->info.max_buffer_size);
-    millrace_status status = memory_allocate(&d->memory, kind, capacity, &b->memory);
+    millrace_status status = host_memory
+                                 ? memory_import(&d->memory, host_memory, capacity, &b->memory)
+                                 : memory_allocate(&d->memory, kind, capacity, &b->memory);
     if (status != MILLRACE_OK) {
         handle_give_back(entry);
         return status;
     }
     b->device = d;
     b->kind = kind;
+    b->imported = host_memory != NULL;
     tracking_init(&b->tracking);
     *result = b;
     return MILLRACE_OK;
@@ -76,7 +81,15 @@ static void unlock_and_retire_if_unused(buffer *b)
 {
     bool unused = b->keepers == 0 && handle_is(&b->handle, 0);
     spinlock_release(&b->lock);
-    if (unused)
+    if (!unused)
+        return;
+    if (b->imported)
+        tracking_prune(&b->tracking);
+    else
+        memory_count_used(&b->device->memory, b->kind, -(int64_t)b->size);
+    if (b->imported && b->tracking.count == 0)
+        buffer_free(b);
+    else
         ledger_retire(b->device, b);
 }
 
@@ -87,23 +100,72 @@ void buffer_let_go(buffer *b)
     unlock_and_retire_if_unused(b);
 }
 
+void buffer_end_host_access(buffer *b)
+{
+    spinlock_take(&b->lock);
+    b->host_accesses--;
+    b->keepers--;
+    unlock_and_retire_if_unused(b);
+}
+
+static millrace_status import(device *d, const millrace_buffer_desc *desc, buffer **result)
+{
+    uint64_t alignment = d->adapter->info.import_alignment;
+    if (desc->data || desc->memory != MILLRACE_MEMORY_DEVICE)
+        return FAIL_INVALID("`host_memory` goes with neither `data` nor `memory`");
+    if (alignment == 0)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "this device lacks externalMemoryHost; use an upload or readback buffer");
+    if ((uintptr_t)desc->host_memory % alignment || desc->size % alignment || desc->size == 0)
+        return FAIL_INVALID("`host_memory` is %" PRIu64 " bytes at %p; both must be non-zero "
+                            "multiples of this device's import_alignment, %" PRIu64,
+                            desc->size, desc->host_memory, alignment);
+    return allocate(d, GPU_MEMORY_READBACK, desc->size, desc->host_memory, result);
+}
+
+/* The stream is only ever compared with others, so it need not stay alive. */
+static millrace_status find_first_user(const device *d, millrace_stream hint, const stream **result)
+{
+    handle *entry;
+    uint64_t owner;
+    if (hint.id == 0)
+        return MILLRACE_OK;
+    TRY(handle_look_up(&stream_table, hint.id, &entry, &owner));
+    *result = (const stream *)entry;
+    return owner == d->id ? MILLRACE_OK : FAIL_INVALID("its stream belongs to another device");
+}
+
 static millrace_status obtain(device *d, const millrace_buffer_desc *desc, buffer **result)
 {
-    uint64_t limit = d->adapter->info.max_buffer_size;
-    if (desc->size > limit)
+    static const gpu_memory_kind kinds[] = {[MILLRACE_MEMORY_DEVICE] = GPU_MEMORY_DEVICE,
+                                            [MILLRACE_MEMORY_UPLOAD] = GPU_MEMORY_UPLOAD,
+                                            [MILLRACE_MEMORY_READBACK] = GPU_MEMORY_READBACK};
+    uint64_t largest = d->adapter->info.max_buffer_size;
+    if (desc->size > largest)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
                     "%" PRIu64 " bytes are more than this device's max_buffer_size, %" PRIu64,
-                    desc->size, limit);
-    /* The first contents are a host write, which would have to wait for inherited work. */
-    ledger_request wanted = {GPU_MEMORY_DEVICE, desc->size, .must_be_idle = desc->data != NULL};
+                    desc->size, largest);
+    if (desc->memory >= COUNT_OF(kinds))
+        return FAIL_INVALID("`memory` is %" PRIu64 ", which is no millrace_memory_kind",
+                            desc->memory);
+    gpu_memory_kind kind = kinds[desc->memory];
+    /* First contents would have to wait for inherited work, and a mapped pointer could not. */
+    ledger_request wanted = {kind, desc->size, memory_slack(&d->memory, kind),
+                             .must_be_idle = desc->data || kind != GPU_MEMORY_DEVICE};
+    TRY(find_first_user(d, desc->stream, &wanted.first_user));
+    if (desc->host_memory)
+        return import(d, desc, result);
     *result = ledger_reuse(&d->ledger, &wanted);
     if (*result)
         return MILLRACE_OK;
-    millrace_status status = allocate(d, wanted.kind, desc->size, result);
+
+    /* Room to spare makes it suit more later requests, but is not worth a limit's bytes. */
+    uint64_t capacity = wanted.slack == UINT64_MAX ? ledger_capacity_for(desc->size) : desc->size;
+    millrace_status status = allocate(d, kind, smaller(capacity, largest), NULL, result);
     if (status != MILLRACE_ERROR_OUT_OF_MEMORY)
         return status;
     TRY(ledger_reclaim(d));
-    return allocate(d, wanted.kind, desc->size, result);
+    return allocate(d, kind, desc->size, NULL, result);
 }
 
 static millrace_status create(device *d, const millrace_buffer_desc *desc, millrace_buffer *result)
@@ -114,6 +176,8 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, millr
         return FAIL(status, "buffer \"%s\": %s", desc->label ? desc->label : "",
                     millrace_last_error());
     b->size = desc->size;
+    if (!b->imported)
+        memory_count_used(&d->memory, b->kind, (int64_t)b->size);
     handle_set_label(&b->handle, desc->label);
     millrace_buffer made = {handle_publish(&b->handle, d->id)};
     if (desc->data)
@@ -168,12 +232,51 @@ millrace_status millrace_buffer_address(millrace_buffer which, uint64_t *address
     return buffer_leave(b, MILLRACE_OK);
 }
 
+millrace_status millrace_buffer_map(millrace_buffer which, void **pointer)
+{
+    buffer *b;
+    if (!pointer)
+        return FAIL_NULL(pointer);
+    *pointer = NULL;
+    TRY(buffer_enter(which, &b));
+    /* Also where it could be, so that a program which works here works on a discrete GPU. */
+    if (b->kind == GPU_MEMORY_DEVICE)
+        return buffer_leave(
+            b, FAIL_INVALID("buffer \"%s\" is in device memory, which does not map; create it "
+                            "with MILLRACE_MEMORY_UPLOAD or MILLRACE_MEMORY_READBACK",
+                            b->handle.label));
+    *pointer = b->memory.mapped;
+    return buffer_leave(b, MILLRACE_OK);
+}
+
+/* Vulkan wants imported memory valid until it is freed, and the caller may free it when this
+ * returns. The buffer is locked, and its handle revoked. */
+static millrace_status finish_with_import(buffer *b)
+{
+    buffer_keep(b);
+    spinlock_release(&b->lock);
+    byte_access all = {&b->tracking, 0, b->size, true};
+    millrace_status status = host_access_wait(b, &all, MILLRACE_FOREVER);
+    /* A failure is its stream's to report; the work that it skipped will never touch the memory. */
+    status = status == MILLRACE_ERROR_SUBMIT ? MILLRACE_OK : status;
+    for (spinlock_take(&b->lock); b->host_accesses > 0; spinlock_take(&b->lock)) {
+        spinlock_release(&b->lock);
+        uv_sleep(1);
+    }
+    if (--b->keepers == 0 && status == MILLRACE_OK)
+        b->tracking.count = 0;
+    unlock_and_retire_if_unused(b);
+    return status;
+}
+
 millrace_status millrace_buffer_destroy(millrace_buffer which)
 {
     buffer *b;
     TRY(buffer_enter(which, &b));
     device *d = b->device;
     handle_revoke(&b->handle, which.id);
+    if (b->imported)
+        return device_leave(d, finish_with_import(b));
     unlock_and_retire_if_unused(b);
     return device_leave(d, MILLRACE_OK);
 }

@@ -17,7 +17,9 @@ typedef struct buffer {
     allocation memory;
     tracking tracking;
     gpu_memory_kind kind;
-    uint32_t keepers; /* while it has any, a destroyed buffer stays out of the ledger */
+    bool imported;
+    uint32_t host_accesses; /* in progress; each is a keeper too */
+    uint32_t keepers;       /* while it has any, a destroyed buffer stays out of the ledger */
 
     /* Guarded by the ledger's lock, once the buffer is destroyed. */
     struct buffer *next_retired;
@@ -43,6 +45,15 @@ static inline void buffer_keep(buffer *b)
 
 /* Undoes one buffer_keep. No buffer is locked. */
 void buffer_let_go(buffer *b);
+
+/* The same two for a host access, which the destroying of an imported buffer waits for. */
+static inline void buffer_begin_host_access(buffer *b)
+{
+    buffer_keep(b);
+    b->host_accesses++;
+}
+
+void buffer_end_host_access(buffer *b);
 
 /* Gives back the memory and the entry of a destroyed buffer that the device is done with. */
 void buffer_free(buffer *b);

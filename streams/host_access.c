@@ -1,41 +1,57 @@
 /* A host read or write waits for the conflicting work on the host, and only then goes to the
  * device: a semaphore wait would hold up every other access that shares its queue. */
+#include "streams/host_access.h"
+
+#include "runtime/copier.h"
 #include "streams/device.h"
 #include "streams/transfer.h"
 
 typedef struct host_access {
     millrace_buffer buffer;
     uint64_t offset, size;
-    const void *source; /* or: */
+    bool write;
+    uint64_t deadline;
+    const void *source; /* or, unless it only waits: */
     void *target;
 } host_access;
 
-enum {
-    FEW_CONFLICTS = 16
-};
-
-/* Waits for the conflicts that the buffer has now, not for those that other threads keep adding.
- * More than a few are left to the host's stream, which orders itself like any other. Unlocks `b`.
- */
-static millrace_status wait_for_conflicts(buffer *b, const host_access *a)
+/* Steps through the streams that conflict, by address, giving the newest such batch of each. So
+ * each is met once, however much work other threads keep adding. Start with no ticket. */
+static bool next_conflict(buffer *b, const byte_access *range, ticket *at)
 {
-    ticket conflicts[FEW_CONFLICTS];
-    size_t count = 0;
-    byte_access range = {&b->tracking, a->offset, a->offset + a->size, a->source != NULL};
-    for (uint32_t i = 0; i < b->tracking.count && count < FEW_CONFLICTS; i++) {
-        if (claim_conflicts(&b->tracking.claims[i], &range))
-            conflicts[count++] = b->tracking.claims[i].ticket;
+    ticket next = {0};
+    spinlock_take(&b->lock);
+    for (const claim *c = b->tracking.claims; c < b->tracking.claims + b->tracking.count; c++) {
+        uintptr_t address = (uintptr_t)c->ticket.stream;
+        if (address <= (uintptr_t)at->stream || !claim_conflicts(c, range))
+            continue;
+        if (!next.stream || address < (uintptr_t)next.stream ||
+            (c->ticket.stream == next.stream && c->ticket.serial > next.serial))
+            next = c->ticket;
     }
     spinlock_release(&b->lock);
-
-    for (size_t i = 0; i < count; i++)
-        ticket_flush(conflicts[i]);
-    for (size_t i = 0; i < count; i++)
-        TRY(ticket_synchronize(conflicts[i], MILLRACE_FOREVER));
-    return MILLRACE_OK;
+    *at = next;
+    return next.stream != NULL;
 }
 
-static millrace_status move_bytes(device *d, const host_access *a)
+millrace_status host_access_wait(buffer *b, const byte_access *range, uint64_t deadline)
+{
+    for (ticket t = {0}; next_conflict(b, range, &t);)
+        ticket_flush(t);
+    millrace_status failure = MILLRACE_OK;
+    for (ticket t = {0}; next_conflict(b, range, &t);) {
+        /* One stream's failure does not stop the others' work on these bytes. */
+        millrace_status status =
+            failure == MILLRACE_OK ? ticket_synchronize(t, deadline) : ticket_wait(t, deadline);
+        if (status == MILLRACE_ERROR_SUBMIT)
+            failure = status;
+        else
+            TRY(status);
+    }
+    return failure;
+}
+
+static millrace_status move_through_staging(device *d, const host_access *a)
 {
     millrace_stream host;
     TRY(registry_borrow_host(d, &host));
@@ -55,30 +71,75 @@ static millrace_status move_bytes(device *d, const host_access *a)
     return waited != MILLRACE_OK ? waited : queued;
 }
 
+static millrace_status move_bytes(const buffer *b, const host_access *a)
+{
+    unsigned char *mapped = b->memory.mapped;
+    if (!mapped)
+        return move_through_staging(b->device, a);
+    if (a->source)
+        copier_copy(mapped + a->offset, a->source, a->size);
+    else
+        copier_copy(a->target, mapped + a->offset, a->size);
+    return MILLRACE_OK;
+}
+
 static millrace_status access_buffer(const char *verb, host_access a)
 {
     buffer *b;
-    TRY(transfer_check_host_memory(verb, a.source ? a.source : a.target, a.size));
     TRY(buffer_enter(a.buffer, &b));
     millrace_status status = buffer_check_range(b, a.offset, &a.size);
     if (status != MILLRACE_OK)
         return buffer_leave(b, FAIL(status, "%s: %s", verb, millrace_last_error()));
     if (a.size == 0)
         return buffer_leave(b, MILLRACE_OK);
-
     device *d = b->device;
-    status = wait_for_conflicts(b, &a);
-    return device_leave(d, status == MILLRACE_OK ? move_bytes(d, &a) : status);
+    buffer_begin_host_access(b);
+    spinlock_release(&b->lock);
+
+    byte_access range = {&b->tracking, a.offset, a.offset + a.size, a.write};
+    status = host_access_wait(b, &range, a.deadline);
+    if (status == MILLRACE_OK && (a.source || a.target))
+        status = move_bytes(b, &a);
+
+    buffer_end_host_access(b);
+    return device_leave(d, status);
 }
 
 millrace_status millrace_buffer_write(millrace_buffer which, uint64_t offset, const void *data,
                                       uint64_t size)
 {
-    return access_buffer("write", (host_access){which, offset, size, .source = data});
+    TRY(transfer_check_host_memory("write", data, size));
+    return access_buffer(
+        "write", (host_access){which, offset, size, true, MILLRACE_FOREVER, .source = data});
+}
+
+static millrace_status read_by(uint64_t deadline, millrace_buffer which, uint64_t offset,
+                               void *data, uint64_t size)
+{
+    TRY(transfer_check_host_memory("read", data, size));
+    return access_buffer("read",
+                         (host_access){which, offset, size, false, deadline, .target = data});
 }
 
 millrace_status millrace_buffer_read(millrace_buffer which, uint64_t offset, void *data,
                                      uint64_t size)
 {
-    return access_buffer("read", (host_access){which, offset, size, .target = data});
+    return read_by(MILLRACE_FOREVER, which, offset, data, size);
+}
+
+millrace_status millrace_buffer_try_read(millrace_buffer which, uint64_t offset, void *data,
+                                         uint64_t size)
+{
+    return read_by(ticket_deadline(0), which, offset, data, size);
+}
+
+millrace_status millrace_buffer_wait(millrace_buffer which, uint64_t offset, uint64_t size,
+                                     uint32_t access, uint64_t timeout_ns)
+{
+    if (access == 0 || access > (MILLRACE_ACCESS_READ | MILLRACE_ACCESS_WRITE))
+        return FAIL_INVALID(
+            "wait: `access` is %u; give MILLRACE_ACCESS_READ, MILLRACE_ACCESS_WRITE or both",
+            access);
+    return access_buffer("wait", (host_access){which, offset, size, access & MILLRACE_ACCESS_WRITE,
+                                               .deadline = ticket_deadline(timeout_ns)});
 }

@@ -1,5 +1,6 @@
-/* A busy buffer is reused only when many are waiting: its new owner inherits its claims, and would
- * be ordered after work that has nothing to do with it. */
+/* The new owner of a busy buffer inherits its claims. That costs nothing to the stream that made
+ * them; any other would be ordered after work that has nothing to do with it, so it gets a busy
+ * buffer only when many are waiting. */
 #include "streams/ledger.h"
 
 #include "streams/device.h"
@@ -12,6 +13,8 @@
 #define CROWDED_COUNT 1024
 /* How far down a shelf a creator looks. */
 #define MOST_LOOKS 8
+/* The same for a stream's own buffers, where a look costs no call to the driver. */
+#define MOST_QUICK_LOOKS 64
 
 static uint64_t class_step(uint64_t size)
 {
@@ -73,31 +76,45 @@ static void take_off(ledger *l, ledger_shelf *shelf, buffer *previous, const buf
     set_count(l, -1);
 }
 
-/* The worst state among a retired buffer's work: failed, then unfinished, then complete. No launch
- * can reach its claims, so the ledger's lock is enough. */
-static ticket_state poll_work(const buffer *b)
+/* How much unfinished work a creator will inherit. */
+typedef enum tolerance {
+    OWN_WORK, /* that of the stream which will use it first, as far as is known already */
+    NO_WORK,
+    SUBMITTED_WORK /* an open batch may yet fail, and would pass its failure to a stranger */
+} tolerance;
+
+/* Returns the first of a retired buffer's claims that is too much, or NULL. No launch can reach
+ * its claims, so the ledger's lock is enough. */
+static const claim *find_obstacle(const buffer *b, tolerance level, const stream *own)
 {
-    ticket_state worst = TICKET_COMPLETE;
-    for (uint32_t i = 0; i < b->tracking.count && worst != TICKET_FAILED; i++) {
-        ticket_state state = ticket_poll(b->tracking.claims[i].ticket);
-        worst = state == TICKET_COMPLETE ? worst : state;
+    for (const claim *c = b->tracking.claims; c < b->tracking.claims + b->tracking.count; c++) {
+        ticket_state state = level == NO_WORK ? ticket_poll(c->ticket) : ticket_peek(c->ticket);
+        bool tolerated = level == OWN_WORK ? c->ticket.stream == own && state != TICKET_FAILED
+                                           : level == SUBMITTED_WORK && state == TICKET_SUBMITTED;
+        if (state != TICKET_COMPLETE && !tolerated)
+            return c;
     }
-    return worst;
+    return NULL;
 }
 
-static buffer *take_suitable(ledger *l, ledger_shelf *shelf, uint64_t size, bool must_be_idle)
+/* Sets `unsent` to an open batch that was in the way, if there was one. */
+static buffer *take_suitable(ledger *l, ledger_shelf *shelf, const ledger_request *wanted,
+                             tolerance level, ticket *unsent)
 {
     buffer *previous = NULL, *b = shelf->first;
-    for (int looks = 0; b && looks < MOST_LOOKS; looks++, previous = b, b = b->next_retired) {
-        if (b->memory.size < size)
+    int looks = level == OWN_WORK ? MOST_QUICK_LOOKS : MOST_LOOKS;
+    for (; b && looks > 0; looks--, previous = b, b = b->next_retired) {
+        if (b->imported || b->memory.size < wanted->size ||
+            b->memory.size - wanted->size > larger(wanted->slack, SMALLEST_CAPACITY))
             continue;
-        ticket_state state = poll_work(b);
-        if (state == TICKET_COMPLETE)
-            b->tracking.count = 0;
-        else if (must_be_idle || state == TICKET_FAILED)
-            continue;
-        take_off(l, shelf, previous, b);
-        return b;
+        const claim *obstacle = find_obstacle(b, level, wanted->first_user);
+        if (!obstacle) {
+            tracking_prune(&b->tracking);
+            take_off(l, shelf, previous, b);
+            return b;
+        }
+        if (level == SUBMITTED_WORK && ticket_peek(obstacle->ticket) == TICKET_OPEN)
+            *unsent = obstacle->ticket;
     }
     return NULL;
 }
@@ -105,11 +122,24 @@ static buffer *take_suitable(ledger *l, ledger_shelf *shelf, uint64_t size, bool
 buffer *ledger_reuse(ledger *l, const ledger_request *wanted)
 {
     ledger_shelf *shelf = shelf_for(l, wanted->kind, wanted->size);
+    buffer *b = NULL;
+    ticket unsent = {0};
     uv_mutex_lock(&l->lock);
-    buffer *b = take_suitable(l, shelf, wanted->size, true);
+    if (wanted->first_user && !wanted->must_be_idle)
+        b = take_suitable(l, shelf, wanted, OWN_WORK, &unsent);
+    if (!b)
+        b = take_suitable(l, shelf, wanted, NO_WORK, &unsent);
     bool crowded = shelf->count >= CROWDED_COUNT || shelf->count * wanted->size >= CROWDED_BYTES;
     if (!b && crowded && !wanted->must_be_idle)
-        b = take_suitable(l, shelf, wanted->size, false);
+        b = take_suitable(l, shelf, wanted, SUBMITTED_WORK, &unsent);
+    uv_mutex_unlock(&l->lock);
+    if (b || !unsent.stream)
+        return b;
+
+    /* Else a loop would allocate a buffer for each launch of a long batch. */
+    ticket_flush(unsent);
+    uv_mutex_lock(&l->lock);
+    b = take_suitable(l, shelf, wanted, SUBMITTED_WORK, &unsent);
     uv_mutex_unlock(&l->lock);
     return b;
 }
@@ -125,7 +155,7 @@ static uint64_t free_chosen(ledger *l, uint64_t retired_before, bool busy_too)
             buffer *previous = NULL;
             for (buffer *b = shelf->first, *next; b && b->retired_at < retired_before; b = next) {
                 next = b->next_retired;
-                if (!busy_too && poll_work(b) != TICKET_COMPLETE) {
+                if (!busy_too && find_obstacle(b, NO_WORK, NULL)) {
                     previous = b;
                     continue;
                 }

@@ -24,7 +24,9 @@ typedef struct ledger {
 typedef struct ledger_request {
     gpu_memory_kind kind;
     uint64_t size;
+    uint64_t slack; /* the most bytes that it may have to spare */
     bool must_be_idle;
+    const stream *first_user; /* NULL: unknown */
 } ledger_request;
 
 void ledger_init(ledger *l);
@@ -38,7 +40,7 @@ uint64_t ledger_capacity_for(uint64_t size);
 /* Takes over a buffer whose handle has been revoked. */
 void ledger_retire(device *d, buffer *b);
 
-/* Returns a retired buffer that suits, or NULL. It may still have claims. */
+/* Returns a retired buffer that suits, or NULL. It may still have claims. No lock is held. */
 buffer *ledger_reuse(ledger *l, const ledger_request *wanted);
 
 /* Frees the idle buffers that were retired before that time. Returns when the oldest of

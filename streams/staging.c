@@ -2,10 +2,10 @@
  * and host-visible memory is slow to allocate. */
 #include "streams/staging.h"
 
+#include "runtime/copier.h"
 #include "streams/device.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define SMALLEST_AREA (64 * KIB)
 
@@ -54,7 +54,7 @@ static gpu_descriptor take(staging_area *area, uint64_t size)
 
 gpu_descriptor staging_add_upload(staging *st, const void *data, uint64_t size)
 {
-    memcpy(st->up.memory.mapped + st->up.used, data, size);
+    copier_copy(st->up.memory.mapped + st->up.used, data, size);
     return take(&st->up, size);
 }
 
@@ -70,7 +70,7 @@ millrace_status staging_deliver(device *d, const staging *st)
     if (st->down.used > 0)
         TRY(memory_invalidate(&d->memory, &st->down.memory, st->down.used));
     for (const delivery *next = st->deliveries; next < st->deliveries + st->delivery_count; next++)
-        memcpy(next->to, next->from, next->size);
+        copier_copy(next->to, next->from, next->size);
     return MILLRACE_OK;
 }
 

@@ -90,6 +90,8 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
         PROPERTIES(SUBGROUP_SIZE_CONTROL_PROPERTIES);
     VkPhysicalDeviceMaintenance4Properties maintenance4 = PROPERTIES(MAINTENANCE_4_PROPERTIES);
     VkPhysicalDevicePushDescriptorPropertiesKHR push = PROPERTIES(PUSH_DESCRIPTOR_PROPERTIES_KHR);
+    VkPhysicalDeviceExternalMemoryHostPropertiesEXT host =
+        PROPERTIES(EXTERNAL_MEMORY_HOST_PROPERTIES_EXT);
 #undef PROPERTIES
     const bool *has = physical->offer.has;
     append_if(true, &head, &version11);
@@ -97,6 +99,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     append_if(has[PART_size_control], &head, &sizes);
     append_if(has[PART_maintenance4], &head, &maintenance4);
     append_if(has[PART_push_descriptor], &head, &push);
+    append_if(has[PART_host_memory], &head, &host);
     vkGetPhysicalDeviceProperties2(physical->native, &head);
 
     snprintf(physical->driver, sizeof physical->driver, "%s%s%s", driver.driverName,
@@ -104,6 +107,8 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     physical->max_allocation = version11.maxMemoryAllocationSize;
     physical->max_push_descriptors = push.maxPushDescriptors;
     memcpy(info->uuid, version11.deviceUUID, sizeof info->uuid);
+    info->import_alignment =
+        larger_of(host.minImportedHostPointerAlignment, MILLRACE_BINDING_ALIGNMENT);
     info->subgroup_size = version11.subgroupSize;
     info->min_subgroup_size = sizes.minSubgroupSize ? sizes.minSubgroupSize : info->subgroup_size;
     info->max_subgroup_size = sizes.maxSubgroupSize ? sizes.maxSubgroupSize : info->subgroup_size;
@@ -133,6 +138,14 @@ static void describe_queues(physical_device *physical, adapter *result)
     result->features.has[FEATURE_timestamps] = family->timestampValidBits > 0;
 }
 
+static bool has_unified_memory(const physical_device *physical)
+{
+    memory_choice own = choose_memory(&physical->memory, UINT32_MAX, true, GPU_MEMORY_DEVICE);
+    return physical->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU &&
+           own.count > 0 &&
+           choose_unified_type(&physical->memory, UINT32_MAX, own.types[0]) != VK_MAX_MEMORY_TYPES;
+}
+
 static millrace_status describe(VkPhysicalDevice native, const feature_set *disabled,
                                 physical_device *physical, adapter *result)
 {
@@ -153,12 +166,15 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     TRY(features_query(native, version, instance.layer_version, &physical->offer));
     result->features = features_offered(&physical->offer, describe_extended(physical, info));
     describe_queues(physical, result);
+    result->features.has[FEATURE_unifiedMemory] = has_unified_memory(physical);
     if (!physical->offer.chain.version12.timelineSemaphore)
         info->unusable = "its driver lacks timeline semaphores; update it";
 
     disable_apply(&result->features, disabled);
     if (!result->features.has[FEATURE_multipleQueues])
         info->queue_count = (uint32_t)smaller_of(info->queue_count, 1);
+    if (!result->features.has[FEATURE_externalMemoryHost])
+        info->import_alignment = 0;
     for (feature which = 0; which < FEATURE_COUNT; which++) {
         if (result->features.has[which])
             physical->feature_names[info->feature_count++] = feature_name(which);

@@ -42,9 +42,10 @@ typedef enum gpu_memory_kind {
 
 typedef struct gpu_block {
     uint64_t native;
-    unsigned char *mapped; /* NULL for GPU_MEMORY_DEVICE */
+    unsigned char *mapped; /* NULL for GPU_MEMORY_DEVICE, unless it is unifiedMemory */
     uint64_t size;
     bool coherent;
+    bool imported;
 } gpu_block;
 
 typedef struct gpu_buffer {
@@ -58,7 +59,14 @@ uint64_t gpu_memory_alignment(const gpu *device);
 
 millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t size,
                                    gpu_block *block);
+
+/* Makes a coherent block of the caller's memory, which must outlive it. The address and the size
+ * are multiples of import_alignment. Returns UNSUPPORTED for memory that the driver refuses. */
+millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_block *block);
 void gpu_block_free(gpu *device, gpu_block *block);
+
+/* How much device memory this process can have now, in the driver's opinion if it has one. */
+uint64_t gpu_memory_budget(const gpu *device);
 
 /* Makes the device's completed writes to these bytes visible to the host. Any offset and size. */
 millrace_status gpu_block_invalidate(gpu *device, const gpu_block *block, uint64_t offset,

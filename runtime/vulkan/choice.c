@@ -62,6 +62,18 @@ memory_choice choose_memory(const VkPhysicalDeviceMemoryProperties *memory, uint
     }
 }
 
+uint32_t choose_unified_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
+                             uint32_t type)
+{
+    const VkMemoryType *types = memory->memoryTypes;
+    for (uint32_t i = 0; i < memory->memoryTypeCount; i++) {
+        if ((allowed >> i & 1) && types[i].heapIndex == types[type].heapIndex &&
+            types[i].propertyFlags == (LOCAL | VISIBLE | COHERENT | CACHED))
+            return i;
+    }
+    return VK_MAX_MEMORY_TYPES;
+}
+
 /* A graphics family's queues do not overlap, and a submission costs half as much again there. */
 uint32_t choose_queue_family(const VkQueueFamilyProperties *families, uint32_t count)
 {

@@ -15,6 +15,11 @@ typedef struct memory_choice {
 memory_choice choose_memory(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
                             bool discrete, gpu_memory_kind kind);
 
+/* Returns a type in the heap of `type` that is the device's own and as good as ordinary memory to
+ * the host, or VK_MAX_MEMORY_TYPES. */
+uint32_t choose_unified_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
+                             uint32_t type);
+
 /* Returns `count` if no family can compute. */
 uint32_t choose_queue_family(const VkQueueFamilyProperties *families, uint32_t count);
 

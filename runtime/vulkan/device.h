@@ -47,6 +47,7 @@ struct gpu {
     const physical_device *physical;
     uint64_t alignment;
     memory_choice memory[GPU_MEMORY_KIND_COUNT];
+    uint32_t unified_types; /* a bit for each type that is mapped as GPU_MEMORY_DEVICE too */
     atomic_uint allocation_count;
     gpu_queue queues[MOST_QUEUES];
 };
@@ -54,7 +55,7 @@ struct gpu {
 /* Names an object in validation messages, if validation is on. */
 void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name);
 
-/* Sets the new device's `alignment` and `memory`. */
+/* Sets the new device's `alignment`, `memory` and `unified_types`. */
 millrace_status memory_prepare(gpu *device);
 
 #endif

@@ -69,7 +69,7 @@ typedef struct feature_request {
 millrace_status features_query(VkPhysicalDevice native, uint32_t version, uint32_t layer_version,
                                feature_offer *offer);
 
-/* All but multipleQueues and timestamps, which belong to a queue family. */
+/* All but multipleQueues and timestamps, which belong to a queue family, and unifiedMemory. */
 feature_set features_offered(const feature_offer *offer, VkSubgroupFeatureFlags subgroups);
 
 void features_request(const feature_offer *offer, const feature_set *wanted,

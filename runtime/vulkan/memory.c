@@ -4,16 +4,23 @@
 
 #include <inttypes.h>
 
+#define HOST_HANDLE VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
+
 static bool has_addresses(const gpu *device)
 {
     return device->on->features.has[FEATURE_bufferDeviceAddress];
 }
 
-static millrace_status create_unbound(gpu *device, uint64_t size, VkBuffer *buffer,
+static millrace_status create_unbound(gpu *device, uint64_t size, bool imported, VkBuffer *buffer,
                                       VkMemoryRequirements *needs)
 {
+    VkExternalMemoryBufferCreateInfo external = {
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
+        .handleTypes = HOST_HANDLE,
+    };
     VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+        .pNext = imported ? &external : NULL,
         .size = size,
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                  VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
@@ -28,12 +35,30 @@ static millrace_status create_unbound(gpu *device, uint64_t size, VkBuffer *buff
     return MILLRACE_OK;
 }
 
-millrace_status memory_prepare(gpu *device)
+static millrace_status probe_needs(gpu *device, bool imported, VkMemoryRequirements *needs)
 {
     VkBuffer probe;
-    VkMemoryRequirements needs;
-    TRY(create_unbound(device, MILLRACE_BINDING_ALIGNMENT, &probe, &needs));
+    TRY(create_unbound(device, MILLRACE_BINDING_ALIGNMENT, imported, &probe, needs));
     device->vk.vkDestroyBuffer(device->native, probe, NULL);
+    return MILLRACE_OK;
+}
+
+static void prefer_unified_types(gpu *device, uint32_t allowed)
+{
+    memory_choice *own = &device->memory[GPU_MEMORY_DEVICE];
+    for (uint32_t i = 0; i < own->count; i++) {
+        uint32_t type = choose_unified_type(&device->physical->memory, allowed, own->types[i]);
+        if (type != VK_MAX_MEMORY_TYPES) {
+            own->types[i] = type;
+            device->unified_types |= 1U << type;
+        }
+    }
+}
+
+millrace_status memory_prepare(gpu *device)
+{
+    VkMemoryRequirements needs;
+    TRY(probe_needs(device, false, &needs));
 
     /* Vulkan caps the binding alignments and the non-coherent atom at 256. */
     device->alignment = larger_of(MILLRACE_BINDING_ALIGNMENT, needs.alignment);
@@ -47,6 +72,8 @@ millrace_status memory_prepare(gpu *device)
                         "update its driver",
                         device->on->info.name);
     }
+    if (device->on->features.has[FEATURE_unifiedMemory])
+        prefer_unified_types(device, needs.memoryTypeBits);
     return MILLRACE_OK;
 }
 
@@ -55,7 +82,22 @@ uint64_t gpu_memory_alignment(const gpu *device)
     return device->alignment;
 }
 
-static VkResult allocate_type(gpu *device, uint32_t type, bool map, uint64_t size, gpu_block *block)
+uint64_t gpu_memory_budget(const gpu *device)
+{
+    if (!device->on->features.has[FEATURE_memoryBudget])
+        return device->on->info.memory_size;
+    VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
+    VkPhysicalDeviceMemoryProperties2 head = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, .pNext = &budget};
+    vkGetPhysicalDeviceMemoryProperties2(device->physical->native, &head);
+    uint32_t type = device->memory[GPU_MEMORY_DEVICE].types[0];
+    return budget.heapBudget[device->physical->memory.memoryTypes[type].heapIndex];
+}
+
+/* `host` is the memory to import, or NULL. */
+static VkResult allocate_type(gpu *device, uint32_t type, bool map, void *host, uint64_t size,
+                              gpu_block *block)
 {
     const physical_device *physical = device->physical;
     const VkMemoryType *properties = &physical->memory.memoryTypes[type];
@@ -73,11 +115,19 @@ static VkResult allocate_type(gpu *device, uint32_t type, bool map, uint64_t siz
         .allocationSize = size,
         .memoryTypeIndex = type,
     };
+    VkImportMemoryHostPointerInfoEXT import = {
+        .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
+        .pNext = info.pNext,
+        .handleType = HOST_HANDLE,
+        .pHostPointer = host,
+    };
+    if (host)
+        info.pNext = &import;
     VkDeviceMemory memory;
     VkResult result = device->vk.vkAllocateMemory(device->native, &info, NULL, &memory);
     if (result != VK_SUCCESS)
         return result;
-    void *mapped = NULL;
+    void *mapped = host;
     if (map)
         result = device->vk.vkMapMemory(device->native, memory, 0, VK_WHOLE_SIZE, 0, &mapped);
     if (result != VK_SUCCESS) {
@@ -89,30 +139,64 @@ static VkResult allocate_type(gpu *device, uint32_t type, bool map, uint64_t siz
         .mapped = mapped,
         .size = size,
         .coherent = properties->propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+        .imported = host != NULL,
     };
     return VK_SUCCESS;
+}
+
+static VkResult allocate_chosen(gpu *device, const memory_choice *choice, uint32_t mapped_types,
+                                void *host, uint64_t size, gpu_block *block)
+{
+    VkResult result = VK_ERROR_TOO_MANY_OBJECTS;
+    /* A driver need not refuse allocations past its limit; it may misbehave instead. */
+    if (atomic_fetch_add(&device->allocation_count, 1) <
+        device->physical->properties.limits.maxMemoryAllocationCount) {
+        for (uint32_t i = 0; i < choice->count && result != VK_ERROR_DEVICE_LOST; i++) {
+            uint32_t type = choice->types[i];
+            result = allocate_type(device, type, mapped_types >> type & 1, host, size, block);
+            if (result == VK_SUCCESS)
+                return result;
+        }
+    }
+    atomic_fetch_sub(&device->allocation_count, 1);
+    return result;
 }
 
 millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t size,
                                    gpu_block *block)
 {
-    const memory_choice *choice = &device->memory[kind];
-    bool map = kind != GPU_MEMORY_DEVICE;
-    VkResult result = VK_ERROR_TOO_MANY_OBJECTS;
+    bool own = kind == GPU_MEMORY_DEVICE;
     *block = (gpu_block){0};
-    /* A driver need not refuse allocations past its limit; it may misbehave instead. */
-    if (atomic_fetch_add(&device->allocation_count, 1) <
-        device->physical->properties.limits.maxMemoryAllocationCount) {
-        for (uint32_t i = 0; i < choice->count && result != VK_ERROR_DEVICE_LOST; i++) {
-            result = allocate_type(device, choice->types[i], map, size, block);
-            if (result == VK_SUCCESS)
-                return MILLRACE_OK;
-        }
-    }
-    atomic_fetch_sub(&device->allocation_count, 1);
+    VkResult result = allocate_chosen(device, &device->memory[kind],
+                                      own ? device->unified_types : UINT32_MAX, NULL, size, block);
+    if (result == VK_SUCCESS)
+        return MILLRACE_OK;
     return FAIL(vulkan_status(result, MILLRACE_ERROR_OUT_OF_MEMORY),
                 "cannot allocate %" PRIu64 " bytes of %s memory: %s", size,
-                map ? "mapped" : "device", vulkan_reason(result));
+                own ? "device" : "mapped", vulkan_reason(result));
+}
+
+millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_block *block)
+{
+    VkMemoryRequirements needs;
+    VkMemoryHostPointerPropertiesEXT offer = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
+    *block = (gpu_block){0};
+    TRY(probe_needs(device, true, &needs));
+    VkResult result =
+        device->vk.vkGetMemoryHostPointerPropertiesEXT(device->native, HOST_HANDLE, memory, &offer);
+    memory_choice choice =
+        choose_memory(&device->physical->memory, needs.memoryTypeBits & offer.memoryTypeBits, false,
+                      GPU_MEMORY_READBACK);
+    if (result == VK_SUCCESS)
+        result = choice.count > 0 ? allocate_chosen(device, &choice, 0, memory, size, block)
+                                  : VK_ERROR_INVALID_EXTERNAL_HANDLE;
+    if (result == VK_SUCCESS)
+        return MILLRACE_OK;
+    return FAIL(vulkan_status(result, MILLRACE_ERROR_UNSUPPORTED),
+                "cannot import the %" PRIu64 " bytes at %p, which must be ordinary, writable "
+                "memory: %s",
+                size, memory, vulkan_reason(result));
 }
 
 void gpu_block_free(gpu *device, gpu_block *block)
@@ -147,7 +231,7 @@ millrace_status gpu_buffer_create(gpu *device, const gpu_block *block, uint64_t 
     VkBuffer native;
     VkMemoryRequirements needs;
     *buffer = (gpu_buffer){0};
-    TRY(create_unbound(device, size, &native, &needs));
+    TRY(create_unbound(device, size, block->imported, &native, &needs));
     /* Before maintenance4, nothing keeps a driver from wanting more bytes than the buffer has. */
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     if (offset + needs.size <= block->size)

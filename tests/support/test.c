@@ -77,6 +77,8 @@ static bool is_picked(const struct entry *entry, int count, char **patterns)
 
 int main(int argc, char **argv)
 {
+    /* So that host accesses take the staged path of a discrete GPU, on whatever device. */
+    setenv("MILLRACE_DISABLE", "unifiedMemory", 0);
     SRunner *runner = srunner_create(NULL);
     Suite *suite = NULL;
     const char *suite_file = "";

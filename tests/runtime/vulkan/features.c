@@ -34,8 +34,9 @@ TEST(every_feature_has_a_place_in_vulkan)
     feature_offer all = offer_everything(VK_API_VERSION_1_3), none = {0};
     feature_set full = features_offered(&all, UINT32_MAX), empty = features_offered(&none, 0);
     for (feature which = 0; which < FEATURE_COUNT; which++) {
-        bool of_queues = which == FEATURE_multipleQueues || which == FEATURE_timestamps;
-        ck_assert_msg(full.has[which] == !of_queues && !empty.has[which], "%s",
+        bool found_elsewhere = which == FEATURE_multipleQueues || which == FEATURE_timestamps ||
+                               which == FEATURE_unifiedMemory;
+        ck_assert_msg(full.has[which] == !found_elsewhere && !empty.has[which], "%s",
                       feature_name(which));
     }
 }

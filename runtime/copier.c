@@ -1,0 +1,150 @@
+/* A copy is cut into pieces that any thread may claim, so the caller never waits for a thread to
+ * wake up, and a thread that failed to start is not missed. */
+#include "runtime/copier.h"
+
+#include "runtime/arithmetic.h"
+#include "runtime/process.h"
+
+#include <sched.h>
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* Below this, waking the threads costs more than they save. */
+#define SHARED_SIZE MIB
+/* From this size on the target would not stay in a core's cache, so it is not read into it. */
+#define STREAMED_SIZE (4 * MIB)
+/* Small enough that all threads end a staging chunk at about the same time. */
+#define PIECE_SIZE (128 * KIB)
+/* Bridges the gap between two chunks of one transfer. */
+#define SPIN_NS (300 * MICROSECOND)
+
+enum {
+    MOST_THREADS = 8, /* more do not make the memory faster */
+    LINE = 64,
+    SPINS_BEFORE_YIELDING = 1000
+};
+
+static struct {
+    atomic_bool taken; /* its holder may write the next four, while no piece is unfinished */
+    bool started;
+    char *to;
+    const char *from;
+    size_t size;
+    _Alignas(LINE) atomic_size_t unclaimed;
+    _Alignas(LINE) atomic_size_t unfinished;
+    atomic_uint sleepers;
+    pthread_mutex_t lock; /* guards falling asleep */
+    pthread_cond_t wake;
+} job = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+
+static void copy_past_the_cache(char *to, const char *from, size_t size)
+{
+    size_t done = 0;
+#ifdef __SSE2__
+    done = smaller(-(uintptr_t)to % LINE, size);
+    memcpy(to, from, done);
+    for (; size - done >= LINE; done += LINE) {
+        const __m128i *source = (const __m128i *)(from + done);
+        __m128i *target = (__m128i *)(to + done);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LINE / sizeof *target; i++)
+            _mm_stream_si128(target + i, _mm_loadu_si128(source + i));
+    }
+    _mm_sfence(); /* these stores are not ordered by the atomics that follow */
+#endif
+    memcpy(to + done, from + done, size - done);
+}
+
+static size_t piece_count(size_t size)
+{
+    return (size + PIECE_SIZE - 1) / PIECE_SIZE;
+}
+
+/* The job is read only after a claim, since it cannot change until that piece is finished. */
+static void copy_pieces(void)
+{
+    for (size_t left = atomic_load(&job.unclaimed); left > 0;) {
+        if (!atomic_compare_exchange_weak(&job.unclaimed, &left, left - 1))
+            continue;
+        size_t offset = (piece_count(job.size) - left) * PIECE_SIZE;
+        size_t size = smaller(PIECE_SIZE, job.size - offset);
+        if (job.size >= STREAMED_SIZE)
+            copy_past_the_cache(job.to + offset, job.from + offset, size);
+        else
+            memcpy(job.to + offset, job.from + offset, size);
+        atomic_fetch_sub(&job.unfinished, 1);
+        left = atomic_load(&job.unclaimed);
+    }
+}
+
+static void await_pieces(void)
+{
+    for (uint64_t until = process_now() + SPIN_NS; process_now() < until; process_relax()) {
+        if (atomic_load(&job.unclaimed) > 0)
+            return;
+    }
+    pthread_mutex_lock(&job.lock);
+    atomic_fetch_add(&job.sleepers, 1);
+    while (atomic_load(&job.unclaimed) == 0)
+        pthread_cond_wait(&job.wake, &job.lock);
+    atomic_fetch_sub(&job.sleepers, 1);
+    pthread_mutex_unlock(&job.lock);
+}
+
+static void *run(void *unused)
+{
+    for (;;) {
+        await_pieces();
+        copy_pieces();
+    }
+    return unused;
+}
+
+unsigned copier_thread_count(unsigned cores)
+{
+    return cores < 2 ? 1 : (unsigned)smaller(larger(cores / 2, 2), MOST_THREADS);
+}
+
+static void start_threads(void)
+{
+    cpu_set_t allowed;
+    /* It fails only where there are more cores than the set can hold. */
+    int cores = sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE : CPU_COUNT(&allowed);
+    for (unsigned i = 1; i < copier_thread_count((unsigned)cores); i++) {
+        pthread_t thread;
+        if (process_start_thread(&thread, "millrace-copier", run, NULL) == MILLRACE_OK)
+            pthread_detach(thread);
+    }
+    job.started = true;
+}
+
+void copier_copy(void *to, const void *from, size_t size)
+{
+    if (size < SHARED_SIZE || atomic_exchange(&job.taken, true)) {
+        memcpy(to, from, size);
+        return;
+    }
+    if (!job.started)
+        start_threads();
+    job.to = to;
+    job.from = from;
+    job.size = size;
+    atomic_store(&job.unfinished, piece_count(size));
+    atomic_store(&job.unclaimed, piece_count(size));
+    if (atomic_load(&job.sleepers) > 0) {
+        pthread_mutex_lock(&job.lock);
+        pthread_cond_broadcast(&job.wake);
+        pthread_mutex_unlock(&job.lock);
+    }
+    copy_pieces();
+    for (unsigned spins = 0; atomic_load(&job.unfinished) > 0; spins++) {
+        if (spins < SPINS_BEFORE_YIELDING)
+            process_relax();
+        else
+            sched_yield();
+    }
+    atomic_store(&job.taken, false);
+}

@@ -1,0 +1,13 @@
+/* Copying host memory on several threads, because one core cannot keep up with a GPU's bus. */
+#ifndef RUNTIME_COPIER_H
+#define RUNTIME_COPIER_H
+
+#include <stddef.h>
+
+/* As memcpy. It takes only a leaf lock, and never waits for another caller. */
+void copier_copy(void *to, const void *from, size_t size);
+
+/* How many threads share a copy, the caller's among them, in a process with so many cores. */
+unsigned copier_thread_count(unsigned cores);
+
+#endif

@@ -1,0 +1,11 @@
+/* How the host waits for the work on a buffer. */
+#ifndef STREAMS_HOST_ACCESS_H
+#define STREAMS_HOST_ACCESS_H
+
+#include "streams/buffer.h"
+
+/* Waits for the earlier work that conflicts with `range`, and returns the first failure among it.
+ * The buffer is kept and its device pinned; no lock is held. */
+millrace_status host_access_wait(buffer *b, const byte_access *range, uint64_t deadline);
+
+#endif
