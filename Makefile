@@ -84,6 +84,7 @@ $(BUILD)/objects/%.cu.o: %.cu
 
 $(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,streams)
 $(BENCH_OBJECTS): | $(call embedded,bench)
+$(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
 
 -include $(call files,$(BUILD)/objects $(BUILD)/spirv,*.d)
 

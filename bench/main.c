@@ -1,4 +1,5 @@
 /* millrace-bench: which rows run, and with which contestants. */
+#include "bench/cache/creation.h"
 #include "bench/cuda_module.h"
 #include "bench/report.h"
 #include "bench/vulkan_peer.h"
@@ -125,6 +126,9 @@ static void measure_rows(bench_context *context, report *run, bool with_peers)
 
 int main(int argc, char **argv)
 {
+    if (argc == CREATION_ARGUMENTS && strcmp(argv[1], CREATION_OPTION) == 0)
+        return creation_run_child(argv);
+    setenv("MILLRACE_CACHE", "none", 1); /* no row may depend on the user's cache, or fill it */
     options chosen = parse_options(argc, argv);
     bench_context context = {.quick = chosen.quick};
     report run = {.adapter.struct_size = sizeof run.adapter,

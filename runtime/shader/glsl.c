@@ -5,9 +5,10 @@
 #ifdef MILLRACE_NO_GLSL
 
 millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
-                                    arena *scratch, arena *kept, source_output *output)
+                                    arena *scratch, arena *kept, source_output *output,
+                                    source_record *record)
 {
-    (void)text, (void)scratch, (void)kept, (void)output;
+    (void)text, (void)scratch, (void)kept, (void)output, (void)record;
     return FAIL(MILLRACE_ERROR_UNSUPPORTED,
                 "%s is not SPIR-V, and this Millrace was built without its GLSL compiler (GLSL=0); "
                 "compile it with glslc --target-env=vulkan1.2",
@@ -40,6 +41,7 @@ typedef struct compilation {
     millrace_status include_status;
     shaderc_include_result refusal;
     char refusal_text[STATUS_TEXT_SIZE / 2];
+    char warnings[STATUS_TEXT_SIZE];
 } compilation;
 
 static millrace_status load_include(includes *state, const char *name, const char *from,
@@ -119,7 +121,7 @@ static millrace_status add_defines(const millrace_kernel_desc *desc, arena *scra
     return MILLRACE_OK;
 }
 
-static millrace_status take_result(const compilation *job, shaderc_compilation_result_t result,
+static millrace_status take_result(compilation *job, shaderc_compilation_result_t result,
                                    arena *kept, source_output *output)
 {
     if (!result || job->include_status == MILLRACE_ERROR_OUT_OF_MEMORY)
@@ -130,8 +132,9 @@ static millrace_status take_result(const compilation *job, shaderc_compilation_r
         length--;
     if (shaderc_result_get_compilation_status(result) != shaderc_compilation_status_success)
         return FAIL(MILLRACE_ERROR_COMPILE, "%.*s", length, messages);
+    text_append(job->warnings, sizeof job->warnings, "%.*s", length, messages);
     if (length > 0)
-        log_line(LOG_WARN, "%.*s", length, messages);
+        log_line(LOG_WARN, "%s", job->warnings);
 
     output->word_count = shaderc_result_get_length(result) / sizeof(uint32_t);
     TRY(ALLOCATE(kept, output->words, output->word_count));
@@ -155,10 +158,11 @@ static millrace_status compile(compilation *job, const char *text,
 
 static millrace_status compile_for(shaderc_env_version vulkan, const millrace_kernel_desc *desc,
                                    const char *text, arena *scratch, arena *kept,
-                                   source_output *output)
+                                   source_output *output, source_record *record)
 {
     compilation *job;
     TRY(ALLOCATE(scratch, job, 1));
+    *record = (source_record){&job->includes, job->warnings};
     job->includes.desc = desc;
     job->includes.scratch = scratch;
     job->includes.total_size = strlen(text);
@@ -175,17 +179,19 @@ static millrace_status compile_for(shaderc_env_version vulkan, const millrace_ke
 }
 
 millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
-                                    arena *scratch, arena *kept, source_output *output)
+                                    arena *scratch, arena *kept, source_output *output,
+                                    source_record *record)
 {
     static uv_once_t once = UV_ONCE_INIT;
     uv_once(&once, start_compiler);
 
     millrace_status status =
-        compile_for(shaderc_env_version_vulkan_1_2, desc, text, scratch, kept, output);
+        compile_for(shaderc_env_version_vulkan_1_2, desc, text, scratch, kept, output, record);
     /* Some extensions, such as GL_NV_cooperative_matrix2, exist only for Vulkan 1.3's SPIR-V. */
     if (status == MILLRACE_ERROR_COMPILE &&
         strstr(millrace_last_error(), "not supported for current targeted SPIR-V version"))
-        status = compile_for(shaderc_env_version_vulkan_1_3, desc, text, scratch, kept, output);
+        status =
+            compile_for(shaderc_env_version_vulkan_1_3, desc, text, scratch, kept, output, record);
     return status;
 }
 

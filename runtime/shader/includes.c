@@ -79,8 +79,15 @@ millrace_status includes_follow(includes *state, const char *name, const char *f
     if (state->total_size > SOURCE_LARGEST_SIZE)
         return FAIL(MILLRACE_ERROR_COMPILE, "with its includes the text is larger than %d MiB",
                     SOURCE_LARGEST_MIB);
+    TRY(source_clean_text(*path, bytes, state->scratch, text));
+    include_request request = {arena_copy_text(state->scratch, name),
+                               arena_copy_text(state->scratch, from), depth};
+    if (!request.name || !request.from)
+        return FAIL_HOST_MEMORY("a shader");
+    state->requests[state->count] = request;
+    state->texts[state->count] = *text;
     state->open[depth] = state->paths[state->count++] = *path;
-    return source_clean_text(*path, bytes, state->scratch, text);
+    return MILLRACE_OK;
 }
 
 millrace_status includes_list(const includes *state, arena *kept, source_output *output)

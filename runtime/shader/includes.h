@@ -9,10 +9,20 @@ enum {
     INCLUDES_MOST = 4096 /* #include lines followed, in all */
 };
 
+/* An #include line, as includes_follow takes it. */
+typedef struct include_request {
+    const char *name;
+    const char *from;
+    size_t depth;
+} include_request;
+
 typedef struct includes {
     const millrace_kernel_desc *desc;
     arena *scratch;
-    const char *paths[INCLUDES_MOST]; /* one for each #include, so with repeats */
+    /* One of each for each #include, so with repeats. */
+    include_request requests[INCLUDES_MOST];
+    const char *paths[INCLUDES_MOST];
+    const char *texts[INCLUDES_MOST];
     size_t count;
     size_t total_size;
     const char *open[INCLUDES_DEEPEST + 1]; /* the files that are being read, by depth */

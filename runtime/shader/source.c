@@ -1,6 +1,7 @@
 /* Decides what a description's source is. A file's contents decide, never its suffix. */
 #include "runtime/shader/source.h"
 
+#include "runtime/shader/cached.h"
 #include "runtime/shader/spirv.h"
 
 #include <string.h>
@@ -115,7 +116,7 @@ static millrace_status translate(const millrace_kernel_desc *desc, arena *scratc
     }
     const char *text;
     TRY(source_clean_text(source_name(desc), bytes, scratch, &text));
-    return source_compile_glsl(desc, text, scratch, kept, output);
+    return cached_compile_glsl(desc, text, scratch, kept, output);
 }
 
 millrace_status source_to_spirv(const millrace_kernel_desc *desc, arena *kept,

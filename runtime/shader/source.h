@@ -33,9 +33,16 @@ millrace_status source_read_file(const char *path, arena *memory, source_bytes *
 millrace_status source_clean_text(const char *name, source_bytes raw, arena *memory,
                                   const char **text);
 
+/* What a compilation read and said, besides its output. It lives in `scratch`. */
+typedef struct source_record {
+    const struct includes *includes;
+    const char *warnings;
+} source_record;
+
 /* glsl.c: `text` is clean. */
 millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
-                                    arena *scratch, arena *kept, source_output *output);
+                                    arena *scratch, arena *kept, source_output *output,
+                                    source_record *record);
 
 /* What messages call the description's GLSL. */
 static inline const char *source_name(const millrace_kernel_desc *desc)

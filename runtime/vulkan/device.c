@@ -51,6 +51,7 @@ millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **re
         return FAIL_HOST_MEMORY("a device");
     device->on = on;
     device->physical = on->native;
+    device->robust = options->robust;
     VkResult created = create_device(on, options, &device->native);
     if (created != VK_SUCCESS) {
         free(device);

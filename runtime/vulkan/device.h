@@ -45,6 +45,7 @@ struct gpu {
     struct VolkDeviceTable vk;
     const adapter *on;
     const physical_device *physical;
+    bool robust;
     uint64_t alignment;
     memory_choice memory[GPU_MEMORY_KIND_COUNT];
     uint32_t unified_types; /* a bit for each type that is mapped as GPU_MEMORY_DEVICE too */

@@ -2,6 +2,8 @@
  * read a launch's descriptors where the caller left them. */
 #include "runtime/vulkan/pipeline.h"
 
+#include "runtime/vulkan/pipeline_cache.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -152,9 +154,10 @@ static size_t store_constant(const millrace_constant_info *constant, void *to)
 #undef STORE
 }
 
-static millrace_status compile(gpu *device, const millrace_reflection *reflection,
-                               VkShaderModule module, gpu_pipeline *pipeline)
+static millrace_status compile(gpu *device, const shader *code, VkShaderModule module,
+                               gpu_pipeline *pipeline)
 {
+    const millrace_reflection *reflection = &code->reflection;
     uint32_t count = (uint32_t)reflection->constant_count;
     VkSpecializationMapEntry *entries = calloc(count + 1, sizeof *entries);
     uint64_t *values = calloc(count + 1, sizeof *values);
@@ -176,8 +179,7 @@ static millrace_status compile(gpu *device, const millrace_reflection *reflectio
             .layout = pipeline->layout,
         };
         VkPipeline native;
-        result = device->vk.vkCreateComputePipelines(device->native, VK_NULL_HANDLE, 1, &info, NULL,
-                                                     &native);
+        result = pipeline_cache_compile(device, code, &info, &native);
         if (result == VK_SUCCESS)
             pipeline->native = native;
     }
@@ -193,7 +195,7 @@ static millrace_status build(gpu *device, const shader *code, const char *label,
     TRY(lay_out(device, &code->reflection, pipeline));
     TRY(create_module(device, code, &module));
     device_name_object(device, VK_OBJECT_TYPE_SHADER_MODULE, TO_NATIVE(module), label);
-    millrace_status status = compile(device, &code->reflection, module, pipeline);
+    millrace_status status = compile(device, code, module, pipeline);
     device->vk.vkDestroyShaderModule(device->native, module, NULL);
     return status;
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MILLRACE_BUILD", ROOT / "build"))
+NO_CACHE = {"MILLRACE_CACHE": "none"}
 
 
 def attempt(*command, cwd=ROOT, env=None, **variables):
@@ -16,7 +17,7 @@ def attempt(*command, cwd=ROOT, env=None, **variables):
     return subprocess.run(
         [str(word) for word in command],
         cwd=cwd,
-        env=env | {name: str(value) for name, value in variables.items()},
+        env=env | NO_CACHE | {name: str(value) for name, value in variables.items()},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

@@ -77,6 +77,7 @@ static bool is_picked(const struct entry *entry, int count, char **patterns)
 
 int main(int argc, char **argv)
 {
+    setenv("MILLRACE_CACHE", "none", 1); /* the cache's own tests name a scratch folder */
     /* So that host accesses take the staged path of a discrete GPU, on whatever device. */
     setenv("MILLRACE_DISABLE", "unifiedMemory", 0);
     SRunner *runner = srunner_create(NULL);

@@ -1,0 +1,27 @@
+/* SHA-256 (FIPS 180-4), which names the cache's entries and proves them whole. */
+#ifndef RUNTIME_CACHE_HASH_H
+#define RUNTIME_CACHE_HASH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct digest {
+    unsigned char bytes[32];
+} digest;
+
+typedef struct hasher {
+    uint32_t state[8];
+    uint64_t size;
+    unsigned char block[64];
+} hasher;
+
+hasher hash_start(void);
+void hash_bytes(hasher *hash, const void *data, size_t size);
+digest hash_finish(hasher hash);
+
+/* These keep their parts apart: "ab", "c" differs from "a", "bc", and NULL from "". */
+void hash_number(hasher *hash, uint64_t number);
+void hash_field(hasher *hash, const void *data, size_t size);
+void hash_text(hasher *hash, const char *text);
+
+#endif

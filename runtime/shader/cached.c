@@ -1,0 +1,167 @@
+/* Only the compiler knows what a text includes, so the key leaves includes out and the entry lists
+ * the #include lines that were followed. A hit follows them again, and must reach the same paths
+ * and texts: so an edit misses, and so does a new file that is found first. */
+#include "runtime/shader/cached.h"
+
+#include "runtime/shader/identity.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Then the SPIR-V, the warnings, and each request's depth (a byte), name and origin. Texts end in
+ * a zero. */
+typedef struct payload_start {
+    digest included;
+    uint64_t spirv_size;
+} payload_start;
+
+static digest key_of(const millrace_kernel_desc *desc, const char *text, const digest *compiler)
+{
+    hasher hash = cache_start_key("glsl");
+    hash_field(&hash, compiler, sizeof *compiler);
+    hash_text(&hash, text);
+    hash_text(&hash, desc->file);
+    hash_number(&hash, desc->define_count);
+    for (size_t i = 0; i < desc->define_count; i++) {
+        hash_text(&hash, desc->defines[i].name);
+        hash_text(&hash, desc->defines[i].value);
+    }
+    for (size_t i = 0; i < desc->include_folder_count; i++)
+        hash_text(&hash, desc->include_folders[i]);
+    return hash_finish(hash);
+}
+
+static digest digest_of_includes(const includes *state)
+{
+    hasher hash = hash_start();
+    for (size_t i = 0; i < state->count; i++) {
+        hash_text(&hash, state->paths[i]);
+        hash_text(&hash, state->texts[i]);
+    }
+    return hash_finish(hash);
+}
+
+static const unsigned char *take(cache_bytes *rest, uint64_t size)
+{
+    if (size > rest->size)
+        return NULL;
+    rest->data += size;
+    rest->size -= size;
+    return rest->data - size;
+}
+
+static const char *take_text(cache_bytes *rest)
+{
+    return (const char *)take(rest, strnlen((const char *)rest->data, rest->size) + 1);
+}
+
+bool cached_parse_shader(cache_bytes payload, cached_shader *result)
+{
+    payload_start start;
+    const unsigned char *first = take(&payload, sizeof start);
+    if (!first)
+        return false;
+    memcpy(&start, first, sizeof start);
+    result->included = start.included;
+    result->spirv = (cache_bytes){take(&payload, start.spirv_size), start.spirv_size};
+    result->warnings = take_text(&payload);
+    if (!result->spirv.data || start.spirv_size % sizeof(uint32_t) != 0 || !result->warnings)
+        return false;
+    for (result->request_count = 0; payload.size > 0;) {
+        include_request request = {.depth = payload.data[0]};
+        take(&payload, 1);
+        request.name = take_text(&payload);
+        request.from = take_text(&payload);
+        if (!request.name || !request.from || request.depth < 1 ||
+            request.depth > INCLUDES_DEEPEST || result->request_count == INCLUDES_MOST)
+            return false;
+        result->requests[result->request_count++] = request;
+    }
+    return true;
+}
+
+static bool includes_are_unchanged(const cached_shader *entry, includes *state)
+{
+    for (size_t i = 0; i < entry->request_count; i++) {
+        const include_request *request = &entry->requests[i];
+        const char *path;
+        const char *text;
+        if (includes_follow(state, request->name, request->from, request->depth, &path, &text))
+            return false;
+    }
+    digest included = digest_of_includes(state);
+    return memcmp(&included, &entry->included, sizeof included) == 0;
+}
+
+static millrace_status take_entry(const cached_shader *entry, const includes *state, arena *kept,
+                                  source_output *output)
+{
+    if (entry->warnings[0])
+        log_line(LOG_WARN, "%s", entry->warnings);
+    output->word_count = entry->spirv.size / sizeof(uint32_t);
+    TRY(ALLOCATE(kept, output->words, output->word_count));
+    memcpy(output->words, entry->spirv.data, entry->spirv.size);
+    return includes_list(state, kept, output);
+}
+
+/* Leaves the output without words on a miss. */
+static millrace_status load(const digest *key, const millrace_kernel_desc *desc, arena *scratch,
+                            arena *kept, source_output *output)
+{
+    cache_bytes payload;
+    void *memory = cache_load(key, &payload);
+    if (!memory)
+        return MILLRACE_OK;
+    cached_shader *entry = arena_allocate(scratch, 1, sizeof *entry);
+    includes *state = arena_allocate(scratch, 1, sizeof *state);
+    millrace_status status = MILLRACE_OK;
+    if (entry && state && cached_parse_shader(payload, entry)) {
+        state->desc = desc;
+        state->scratch = scratch;
+        if (includes_are_unchanged(entry, state))
+            status = take_entry(entry, state, kept, output);
+    }
+    free(memory);
+    return status;
+}
+
+static void store(const digest *key, const source_output *output, const source_record *record)
+{
+    char *payload = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&payload, &size);
+    if (!stream)
+        return;
+    const includes *state = record->includes;
+    payload_start start = {digest_of_includes(state), output->word_count * sizeof(uint32_t)};
+    bool whole = fwrite(&start, sizeof start, 1, stream) == 1 &&
+                 fwrite(output->words, start.spirv_size, 1, stream) == 1 &&
+                 fprintf(stream, "%s%c", record->warnings, 0) > 0;
+    for (size_t i = 0; whole && i < state->count; i++) {
+        const include_request *request = &state->requests[i];
+        whole = fprintf(stream, "%c%s%c%s%c", (int)request->depth, request->name, 0, request->from,
+                        0) > 0;
+    }
+    if (fclose(stream) == 0 && whole && payload)
+        cache_store(key, (cache_bytes){(const unsigned char *)payload, size});
+    free(payload);
+}
+
+millrace_status cached_compile_glsl(const millrace_kernel_desc *desc, const char *text,
+                                    arena *scratch, arena *kept, source_output *output)
+{
+    source_record record;
+    const digest *compiler = cache_is_on() ? identity_of_compiler() : NULL;
+    if (!compiler)
+        return source_compile_glsl(desc, text, scratch, kept, output, &record);
+
+    digest key = key_of(desc, text, compiler);
+    TRY(load(&key, desc, scratch, kept, output));
+    log_line(LOG_DEBUG, "shader cache %s: %s", output->words ? "hit" : "miss", source_name(desc));
+    if (output->words)
+        return MILLRACE_OK;
+    TRY(source_compile_glsl(desc, text, scratch, kept, output, &record));
+    store(&key, output, &record);
+    return MILLRACE_OK;
+}

@@ -1,0 +1,106 @@
+/* Each pipeline has a VkPipelineCache and an entry to itself. So a process reads only what it uses,
+ * and no two threads or processes have anything to merge. */
+#include "runtime/vulkan/pipeline_cache.h"
+
+#include "runtime/cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void hash_device(hasher *hash, const gpu *device)
+{
+    const VkPhysicalDeviceProperties *properties = &device->physical->properties;
+    hash_field(hash, properties->pipelineCacheUUID, VK_UUID_SIZE);
+    hash_number(hash, properties->vendorID);
+    hash_number(hash, properties->deviceID);
+    hash_number(hash, properties->driverVersion);
+    hash_text(hash, device->physical->driver);
+    hash_number(hash, device->physical->validating);
+    hash_field(hash, &device->on->features, sizeof device->on->features);
+    hash_number(hash, device->robust);
+}
+
+/* The layout follows from the words and the device's features. */
+static bool find_key(const gpu *device, const shader *code, const VkComputePipelineCreateInfo *info,
+                     digest *key)
+{
+    uint32_t *words;
+    if (bindings_compact(code, &words) != MILLRACE_OK)
+        return false;
+    hasher hash = cache_start_key("pipeline");
+    hash_field(&hash, words, code->word_count * sizeof *words);
+    free(words);
+    hash_device(&hash, device);
+    hash_number(&hash, info->flags);
+    hash_number(&hash, info->stage.flags);
+    hash_text(&hash, info->stage.pName);
+    const VkSpecializationInfo *constants = info->stage.pSpecializationInfo;
+    for (uint32_t i = 0; constants && i < constants->mapEntryCount; i++) {
+        const VkSpecializationMapEntry *entry = &constants->pMapEntries[i];
+        hash_number(&hash, entry->constantID);
+        hash_field(&hash, (const char *)constants->pData + entry->offset, entry->size);
+    }
+    *key = hash_finish(hash);
+    return true;
+}
+
+/* A driver must ignore another's data, but not every one does. */
+static bool is_from_this_driver(const gpu *device, cache_bytes data)
+{
+    const VkPhysicalDeviceProperties *properties = &device->physical->properties;
+    VkPipelineCacheHeaderVersionOne header;
+    if (data.size < sizeof header)
+        return false;
+    memcpy(&header, data.data, sizeof header);
+    return header.headerVersion == VK_PIPELINE_CACHE_HEADER_VERSION_ONE &&
+           header.vendorID == properties->vendorID && header.deviceID == properties->deviceID &&
+           memcmp(header.pipelineCacheUUID, properties->pipelineCacheUUID, VK_UUID_SIZE) == 0;
+}
+
+/* Data that grew means that the driver compiled, whatever it was given. */
+static void store_if_grown(gpu *device, VkPipelineCache cache, const digest *key, size_t known_size)
+{
+    size_t size = 0;
+    if (device->vk.vkGetPipelineCacheData(device->native, cache, &size, NULL) != VK_SUCCESS ||
+        size <= known_size)
+        return;
+    unsigned char *data = calloc(1, size);
+    if (data && device->vk.vkGetPipelineCacheData(device->native, cache, &size, data) == VK_SUCCESS)
+        cache_store(key, (cache_bytes){data, size});
+    free(data);
+}
+
+static VkResult compile_from(gpu *device, const digest *key, cache_bytes known,
+                             const VkComputePipelineCreateInfo *info, VkPipeline *native)
+{
+    VkPipelineCacheCreateInfo cache_info = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+        .initialDataSize = known.size,
+        .pInitialData = known.data,
+    };
+    VkPipelineCache cache;
+    VkResult result = device->vk.vkCreatePipelineCache(device->native, &cache_info, NULL, &cache);
+    if (result != VK_SUCCESS)
+        return result;
+    result = device->vk.vkCreateComputePipelines(device->native, cache, 1, info, NULL, native);
+    if (result == VK_SUCCESS)
+        store_if_grown(device, cache, key, known.size);
+    device->vk.vkDestroyPipelineCache(device->native, cache, NULL);
+    return result;
+}
+
+VkResult pipeline_cache_compile(gpu *device, const shader *code,
+                                const VkComputePipelineCreateInfo *info, VkPipeline *native)
+{
+    digest key;
+    if (!cache_is_on() || !find_key(device, code, info, &key))
+        return device->vk.vkCreateComputePipelines(device->native, VK_NULL_HANDLE, 1, info, NULL,
+                                                   native);
+    cache_bytes known;
+    void *memory = cache_load(&key, &known);
+    bool hit = memory && is_from_this_driver(device, known) &&
+               compile_from(device, &key, known, info, native) == VK_SUCCESS;
+    free(memory);
+    log_line(LOG_DEBUG, "pipeline cache %s", hit ? "hit" : "miss");
+    return hit ? VK_SUCCESS : compile_from(device, &key, (cache_bytes){0}, info, native);
+}
