@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MILLRACE_BUILD", ROOT / "build")).resolve()
 CLI = BUILD / "millrace"
 NO_DEVICE = {"MILLRACE_DEVICE": "none"}
+os.environ["MILLRACE_CACHE"] = "none"  # for every program that a test starts
 
 
 def glsl(declarations, body, threads=1):
@@ -61,7 +62,7 @@ class CliCase(unittest.TestCase):
         result = subprocess.run(
             command,
             cwd=self.folder,
-            env=os.environ | {"MILLRACE_VALIDATE": "1", "MILLRACE_CACHE": "none"} | (env or {}),
+            env=os.environ | {"MILLRACE_VALIDATE": "1"} | (env or {}),
             encoding="utf-8",
             errors="replace",
             timeout=300,

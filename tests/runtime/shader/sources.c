@@ -1,7 +1,7 @@
 /* Every way to give a shader's source. */
 #include "tests/runtime/shader/shaders.h"
+#include "tests/support/folder.h"
 
-#include <ftw.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,37 +11,6 @@
 
 #define SIZED_BY(size) "layout(local_size_x = " size ") in;\nvoid main() {}\n"
 #define EMPTY_MODULE ASSEMBLY_HEAD ASSEMBLY_TYPES ASSEMBLY_FUNCTION("main", "")
-
-static char folder[] = "/tmp/millrace-shader-XXXXXX";
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
-static void remove_folder(void)
-{
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-/* Moves the test's process to a folder of its own, with the folders a, b and c in it. */
-static void enter_folder(void)
-{
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0 && atexit(remove_folder) == 0);
-    ck_assert(mkdir("a", 0700) == 0 && mkdir("b", 0700) == 0 && mkdir("c", 0700) == 0);
-}
-
-static void write_bytes(const char *path, const void *data, size_t size)
-{
-    FILE *file = fopen(path, "wb");
-    ck_assert(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
-}
-
-static void write_text(const char *path, const char *text)
-{
-    write_bytes(path, text, strlen(text));
-}
 
 static void expect_words(const shader *code, const void *words, size_t size)
 {
