@@ -289,8 +289,9 @@ typedef struct millrace_buffer_desc {
      * earlier work is still using, with no wait. */
     millrace_stream stream;
     /* The caller's memory, which becomes the buffer's with no copy. Its address and `size` are
-     * multiples of the adapter's import_alignment. It must stay valid until the buffer is destroyed
-     * and a wait has covered the work on it. Such a buffer maps, and has no `data` or `memory`. */
+     * multiples of the adapter's import_alignment. It must stay valid until the buffer is
+     * destroyed; if a graph keeps the buffer, until millrace_memory_trim has followed the end of
+     * that graph and its replays. Such a buffer maps, and has no `data` or `memory`. */
     void *host_memory;
 } millrace_buffer_desc;
 
@@ -304,7 +305,8 @@ MILLRACE_CHECKED millrace_status millrace_buffer_create(millrace_device device,
 /* Gives the size, in bytes, that the buffer was created with. */
 MILLRACE_CHECKED millrace_status millrace_buffer_size(millrace_buffer buffer, uint64_t *size);
 
-/* Destroys a buffer without waiting: work that uses it still runs. */
+/* Destroys a buffer without waiting: work that uses it still runs. Only for one with `host_memory`
+ * does it wait for that work, so that the caller can then free the memory. */
 MILLRACE_CHECKED millrace_status millrace_buffer_destroy(millrace_buffer buffer);
 
 /* Writes `size` bytes of `data` at `offset`, after every stream's earlier work on those bytes.
@@ -352,7 +354,8 @@ typedef struct millrace_memory_info {
 MILLRACE_CHECKED millrace_status millrace_memory_describe(millrace_device device,
                                                           millrace_memory_info *info);
 
-/* Caps the device memory that is reserved; 0 lifts the cap. Live buffers above it stay. */
+/* Caps the device memory that is reserved; 0 lifts the cap. Live buffers above it stay.
+ * If more is reserved now, it trims. */
 MILLRACE_CHECKED millrace_status millrace_memory_set_limit(millrace_device device, uint64_t limit);
 
 /* Waits for the work on destroyed buffers, then gives the driver back all memory that is not in

@@ -1,5 +1,6 @@
 /* A host read or write waits for the conflicting work on the host, and only then goes to the
- * device: a semaphore wait would hold up every other access that shares its queue. */
+ * device: a semaphore wait would hold up every other access that shares its queue. Memory
+ * that is mapped needs no device at all. */
 #include "streams/host_access.h"
 
 #include "runtime/copier.h"
@@ -41,8 +42,7 @@ millrace_status host_access_wait(buffer *b, const byte_access *range, uint64_t d
     millrace_status failure = MILLRACE_OK;
     for (ticket t = {0}; next_conflict(b, range, &t);) {
         /* One stream's failure does not stop the others' work on these bytes. */
-        millrace_status status =
-            failure == MILLRACE_OK ? ticket_synchronize(t, deadline) : ticket_wait(t, deadline);
+        millrace_status status = ticket_synchronize(t, deadline);
         if (status == MILLRACE_ERROR_SUBMIT)
             failure = status;
         else

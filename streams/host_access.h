@@ -4,7 +4,7 @@
 
 #include "streams/buffer.h"
 
-/* Waits for the earlier work that conflicts with `range`, and returns the first failure among it.
+/* Waits for the earlier work that conflicts with `range`, and returns a failure among it.
  * The buffer is kept and its device pinned; no lock is held. */
 millrace_status host_access_wait(buffer *b, const byte_access *range, uint64_t deadline);
 
