@@ -10,8 +10,10 @@ char *handle_chunks[HANDLE_KIND_COUNT][1 << (HANDLE_INDEX_BITS - HANDLE_CHUNK_BI
 const char *handle_kind_name(handle_kind kind)
 {
     static const char *const names[HANDLE_KIND_COUNT] = {
-        [HANDLE_DEVICE] = "device", [HANDLE_STREAM] = "stream", [HANDLE_EVENT] = "event",
-        [HANDLE_BUFFER] = "buffer", [HANDLE_KERNEL] = "kernel",
+        [HANDLE_DEVICE] = "device", [HANDLE_STREAM] = "stream",
+        [HANDLE_EVENT] = "event",   [HANDLE_BUFFER] = "buffer",
+        [HANDLE_KERNEL] = "kernel", [HANDLE_PREPARED] = "prepared launch",
+        [HANDLE_GRAPH] = "graph",   [HANDLE_RECORDING] = "recording",
     };
     return names[kind];
 }

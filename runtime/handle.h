@@ -14,6 +14,9 @@ typedef enum handle_kind {
     HANDLE_EVENT,
     HANDLE_BUFFER,
     HANDLE_KERNEL,
+    HANDLE_PREPARED,
+    HANDLE_GRAPH,
+    HANDLE_RECORDING,
     HANDLE_KIND_COUNT
 } handle_kind;
 

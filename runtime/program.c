@@ -83,4 +83,5 @@ void program_finish(program *p, gpu *device)
     free(p->parameters);
     if (p->code)
         shader_release(p->code);
+    *p = (program){0};
 }

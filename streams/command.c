@@ -27,68 +27,89 @@ static millrace_status check_grid(millrace_grid groups, const uint32_t most[3])
     return MILLRACE_OK;
 }
 
-static millrace_status check_counts(const command *c, const program *p)
+static millrace_status blame_kernel(const command *c, millrace_status status)
 {
+    if (status == MILLRACE_OK)
+        return status;
+    return FAIL(status, "kernel \"%s\": %s", c->runs->handle.label, millrace_last_error());
+}
+
+static const program *program_of(const command *c)
+{
+    return &((const kernel *)c->runs)->program;
+}
+
+millrace_status command_check_argument_count(const command *c)
+{
+    size_t wanted = program_of(c)->parameter_count, bound = c->arg_count;
     if (c->arg_count > 0 && !c->args)
-        return FAIL_INVALID("`args` is NULL");
-    size_t bound = c->arg_count;
-    while (bound > p->parameter_count && bound <= MOST_ARGUMENTS &&
+        return blame_kernel(c, FAIL_INVALID("`args` is NULL"));
+    while (bound > wanted && bound <= MOST_ARGUMENTS &&
            (c->args[bound - 1].flags & MILLRACE_ARG_TRACKED))
         bound--;
-    if (bound != p->parameter_count)
-        return FAIL_INVALID("it takes %zu arguments, but %zu were given", p->parameter_count,
-                            bound);
-    if (c->data_size < p->push_size || c->data_size > p->padded_push_size)
-        return FAIL_INVALID("its push block has %zu bytes, but %zu were given", p->push_size,
-                            c->data_size);
+    if (bound == wanted)
+        return MILLRACE_OK;
+    return blame_kernel(c,
+                        FAIL_INVALID("it takes %zu argument%s, but %zu %s given", wanted,
+                                     wanted == 1 ? "" : "s", bound, bound == 1 ? "was" : "were"));
+}
+
+millrace_status command_check_values(const command *c)
+{
+    const kernel *k = (const kernel *)c->runs;
+    if (c->data_size < k->program.push_size || c->data_size > k->program.padded_push_size)
+        return blame_kernel(c, FAIL_INVALID("its push block has %zu bytes, but %zu were given",
+                                            k->program.push_size, c->data_size));
     if (c->data_size > 0 && !c->data)
-        return FAIL_INVALID("`push` is NULL");
-    return MILLRACE_OK;
+        return blame_kernel(c, FAIL_INVALID("`push` is NULL"));
+    return blame_kernel(c, check_grid(c->groups, k->device->adapter->info.max_groups));
 }
 
-millrace_status command_check_launch(const command *c, const kernel *k)
+millrace_status binder_reserve(binder *room, size_t count)
 {
-    millrace_status status = check_counts(c, &k->program);
-    if (status == MILLRACE_OK)
-        status = check_grid(c->groups, k->device->adapter->info.max_groups);
-    if (status != MILLRACE_OK)
-        return FAIL(status, "kernel \"%s\": %s", k->base.handle.label, millrace_last_error());
-    return MILLRACE_OK;
-}
-
-static millrace_status make_room(stream *s, size_t count)
-{
-    size_t capacity = larger(16, 2 * count);
-    binding *bindings = realloc(s->bindings, capacity * sizeof *bindings);
-    s->bindings = bindings ? bindings : s->bindings;
-    gpu_descriptor *descriptors = realloc(s->descriptors, capacity * sizeof *descriptors);
-    s->descriptors = descriptors ? descriptors : s->descriptors;
+    if (count < room->capacity)
+        return MILLRACE_OK;
+    size_t capacity = room->capacity + count + 1;
+    binding *bindings = realloc(room->bindings, capacity * sizeof *bindings);
+    room->bindings = bindings ? bindings : room->bindings;
+    gpu_descriptor *descriptors = realloc(room->descriptors, capacity * sizeof *descriptors);
+    room->descriptors = descriptors ? descriptors : room->descriptors;
     if (!bindings || !descriptors)
         return FAIL_HOST_MEMORY("a command's arguments");
-    s->binding_capacity = capacity;
+    room->capacity = capacity;
     return MILLRACE_OK;
 }
 
-void command_unlock_buffers(stream *s, size_t count)
+void binder_finish(binder *room)
+{
+    free(room->descriptors);
+    free(room->bindings);
+}
+
+static void unlock_first(binder *room, const binding *bindings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        buffer *b = s->bindings[i].buffer;
-        if (b && spinlock_is_held_by(&b->lock, s))
+        buffer *b = bindings[i].buffer;
+        if (b && spinlock_is_held_by(&b->lock, room))
             spinlock_release(&b->lock);
     }
 }
 
-/* All or none, so that two launches that name the same buffers in any order cannot deadlock. */
-static void lock_buffers(stream *s, const command *c)
+void command_unlock_buffers(binder *room, const command *c)
 {
-    for (size_t i = 0; i < c->arg_count;) {
-        buffer *b = (buffer *)handle_find(&buffer_table, c->args[i].buffer.id);
-        s->bindings[i].buffer = b;
-        if (!b || spinlock_try(&b->lock, s)) {
+    unlock_first(room, c->bindings, c->binding_count);
+}
+
+/* All or none, so that two launches that name the same buffers in any order cannot deadlock. */
+static void lock_buffers(binder *room, const command *c)
+{
+    for (size_t i = 0; i < c->binding_count;) {
+        buffer *b = c->bindings[i].buffer;
+        if (!b || spinlock_try(&b->lock, room)) {
             i++;
             continue;
         }
-        command_unlock_buffers(s, i);
+        unlock_first(room, c->bindings, i);
         spinlock_await(&b->lock);
         i = 0;
     }
@@ -119,36 +140,42 @@ static millrace_status check_binding(const command *c, const parameter *p, uint6
                     size,
                     p->resource->kind == MILLRACE_RESOURCE_UNIFORM_BUFFER ? "uniform" : "storage",
                     p->largest);
-    if (size == 0 && !command_is_empty_launch(c))
+    if (size == 0 && !command_is_empty(c))
         return FAIL_INVALID("is empty, but the kernel uses it; MILLRACE_WHOLE is the size for all "
                             "of a buffer");
     return MILLRACE_OK;
 }
 
-static millrace_status check_buffer(const stream *s, const millrace_arg *arg, const buffer *b,
-                                    uint64_t *size)
+millrace_status command_check_buffer(const device *d, const buffer *b, uint64_t id)
 {
     if (!b)
-        return FAIL_UNKNOWN(&buffer_table, arg->buffer.id);
-    if (!handle_is(&b->handle, arg->buffer.id))
+        return FAIL_UNKNOWN(&buffer_table, id);
+    if (!handle_is(&b->handle, id))
         return FAIL_STALE(&buffer_table);
-    if (b->device != s->device)
+    if (b->device != d)
         return FAIL_INVALID("buffer \"%s\" belongs to another device", b->handle.label);
-    return buffer_check_range(b, arg->offset, size);
+    return MILLRACE_OK;
+}
+
+static const millrace_arg *argument_of(const command *c, size_t index)
+{
+    return index < c->arg_count ? &c->args[index] : c->grid;
 }
 
 /* `p` is NULL for an argument that is not bound. */
-static millrace_status bind_argument(stream *s, const command *c, size_t index, const parameter *p)
+static millrace_status bind_argument(binder *room, const command *c, size_t index,
+                                     const parameter *p)
 {
-    const millrace_arg *arg = &c->args[index];
-    buffer *b = s->bindings[index].buffer;
+    const millrace_arg *arg = argument_of(c, index);
+    buffer *b = room->bindings[index].buffer;
     uint32_t access = p ? p->access : ANY_ACCESS;
     uint64_t size = arg->size;
-    s->bindings[index].access.on = NULL;
     TRY(check_members(arg, p));
     if (access == 0 && arg->buffer.id == 0)
         return MILLRACE_OK;
-    millrace_status status = check_buffer(s, arg, b, &size);
+    millrace_status status = command_check_buffer(c->bound_on, b, arg->buffer.id);
+    if (status == MILLRACE_OK)
+        status = buffer_check_range(b, arg->offset, &size);
     if (status != MILLRACE_OK)
         return FAIL(status, "%s%s", c->kind == COMMAND_LAUNCH ? "is refused: " : "",
                     millrace_last_error());
@@ -158,29 +185,66 @@ static millrace_status bind_argument(stream *s, const command *c, size_t index, 
         TRY(check_binding(c, p, arg->offset, size));
 
     bool write = (arg->access ? arg->access : access) & MILLRACE_ACCESS_WRITE;
-    s->descriptors[index] = allocation_range(&b->memory, arg->offset, size);
+    room->descriptors[index] = allocation_range(&b->memory, arg->offset, size);
     if (size > 0)
-        s->bindings[index].access =
+        room->bindings[index].access =
             (byte_access){&b->tracking, arg->offset, arg->offset + size, write};
     return tracking_reserve(&b->tracking);
 }
 
-millrace_status command_bind(stream *s, const command *c, const kernel *k)
+static millrace_status bind_arguments(binder *room, const command *c)
 {
-    if (c->arg_count > s->binding_capacity)
-        TRY(make_room(s, c->arg_count));
-    lock_buffers(s, c);
-    size_t bound = k ? k->program.parameter_count : 0;
-    for (size_t i = 0; i < c->arg_count; i++) {
-        const parameter *p = i < bound ? &k->program.parameters[i] : NULL;
-        millrace_status status = bind_argument(s, c, i, p);
+    const program *launched = c->kind == COMMAND_LAUNCH ? program_of(c) : NULL;
+    for (size_t i = 0; i < c->binding_count; i++) {
+        const parameter *p =
+            launched && i < launched->parameter_count ? &launched->parameters[i] : NULL;
+        millrace_status status = bind_argument(room, c, i, p);
         if (status == MILLRACE_OK)
             continue;
-        command_unlock_buffers(s, c->arg_count);
-        if (!k)
+        if (!launched)
             return status;
-        return FAIL(status, "kernel \"%s\": argument %zu (\"%s\") %s", k->base.handle.label, i,
-                    p ? p->resource->name : "tracked", millrace_last_error());
+        if (i == c->arg_count)
+            return blame_kernel(c, FAIL(status, "its grid %s", millrace_last_error()));
+        return blame_kernel(c, FAIL(status, "argument %zu (\"%s\") %s", i,
+                                    p ? p->resource->name : "tracked", millrace_last_error()));
     }
     return MILLRACE_OK;
+}
+
+static millrace_status check_again(const command *c)
+{
+    for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
+        if (each->buffer && !handle_is(&each->buffer->handle, each->id))
+            return FAIL(MILLRACE_ERROR_DESTROYED, "one of its buffers has been destroyed");
+        if (each->access.on)
+            TRY(tracking_reserve(each->access.on));
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status find_buffers(binder *room, const device *d, command *c)
+{
+    size_t count = c->arg_count + c->indirect;
+    TRY(binder_reserve(room, count));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t id = argument_of(c, i)->buffer.id;
+        room->bindings[i] = (binding){.buffer = (buffer *)handle_find(&buffer_table, id), .id = id};
+    }
+    c->bound_on = d;
+    c->bindings = room->bindings;
+    c->descriptors = room->descriptors;
+    c->binding_count = count;
+    return MILLRACE_OK;
+}
+
+millrace_status command_bind(binder *room, const device *d, command *c)
+{
+    bool bound = c->bound_on;
+    if (!bound)
+        TRY(find_buffers(room, d, c));
+    lock_buffers(room, c);
+    millrace_status status = bound ? check_again(c) : bind_arguments(room, c);
+    if (status != MILLRACE_OK)
+        command_unlock_buffers(room, c);
+    return status;
 }

@@ -11,39 +11,80 @@ typedef enum command_kind {
     COMMAND_FILL,     /* one argument, in whole words; `data` is the word */
     COMMAND_UPLOAD,   /* one argument of at most STAGING_CHUNK bytes, from `data` */
     COMMAND_DOWNLOAD, /* the same, to `target` */
-    COMMAND_WAIT      /* no arguments: the stream's later work follows `earlier` */
+    COMMAND_WAIT,     /* no arguments: the stream's later work follows `earlier` */
+    COMMAND_REPLAY,   /* `bundle`, bound to all that its commands touch */
+    COMMAND_CHECK     /* nothing: only its bindings are checked */
 } command_kind;
+
+/* One argument, found and checked. */
+typedef struct binding {
+    buffer *buffer;     /* NULL: none was given */
+    uint64_t id;        /* the buffer's handle; 0 if it is destroyed and kept */
+    byte_access access; /* `on` is NULL if the command does not touch it */
+} binding;
 
 /* A transfer's arguments state their access, and have sizes that are neither 0 nor WHOLE. */
 typedef struct command {
     command_kind kind;
     millrace_grid groups;
+    bool indirect;    /* its grid is in a buffer, which is its last binding */
+    bool trailing;    /* a download from a graph's own buffer, which may follow all else */
+    const void *data; /* a launch's push values */
+    size_t data_size;
+    union {
+        void *target;
+        ticket earlier;
+        const gpu_commands *bundle;
+        const millrace_arg *grid; /* of an indirect launch that is not yet bound */
+    };
+
+    /* What a caller names... */
     millrace_kernel kernel;
     const millrace_arg *args;
     size_t arg_count;
-    const void *data; /* a launch's push values */
-    size_t data_size;
-    void *target;
-    ticket earlier;
+
+    /* ...and what binding makes of it. A command that was bound earlier is queued with these. */
+    const device *bound_on;
+    runnable *runs; /* the kernel or the graph's recording, which the caller has pinned */
+    const binding *bindings;
+    const gpu_descriptor *descriptors;
+    size_t binding_count;
 } command;
 
-/* One argument, found and checked. */
-typedef struct binding {
-    buffer *buffer;     /* NULL: none was given */
-    byte_access access; /* `on` is NULL if the command does not touch it */
-} binding;
+/* Room for one command's bindings. Its address is the holder of their buffers' locks. */
+typedef struct binder {
+    binding *bindings;
+    gpu_descriptor *descriptors;
+    size_t capacity;
+} binder;
 
-static inline bool command_is_empty_launch(const command *c)
+static inline bool command_is_empty(const command *c)
 {
-    return c->kind == COMMAND_LAUNCH && (c->groups.x == 0 || c->groups.y == 0 || c->groups.z == 0);
+    return c->kind == COMMAND_CHECK || (c->kind == COMMAND_LAUNCH &&
+                                        (c->groups.x == 0 || c->groups.y == 0 || c->groups.z == 0));
 }
 
-/* Checks all of a launch but its buffers. */
-millrace_status command_check_launch(const command *c, const kernel *k);
+static inline float command_groups(const command *c)
+{
+    return (float)c->groups.x * (float)c->groups.y * (float)c->groups.z;
+}
 
-/* Locks the command's buffers, checks the arguments, and fills the locked stream's bindings and
- * descriptors. `k` is NULL for a transfer. After a failure no buffer is locked. */
-millrace_status command_bind(stream *s, const command *c, const kernel *k);
-void command_unlock_buffers(stream *s, size_t count);
+/* These check a launch, whose kernel is in `runs`: the number of its arguments, and the rest. */
+millrace_status command_check_argument_count(const command *c);
+millrace_status command_check_values(const command *c);
+
+/* Locks the command's buffers and checks them. One that is not yet bound is bound in `room`. After
+ * a failure no buffer is locked. */
+millrace_status command_bind(binder *room, const device *d, command *c);
+void command_unlock_buffers(binder *room, const command *c);
+
+/* Checks that a locked buffer, which may be NULL, is the live `id` of this device. */
+millrace_status command_check_buffer(const device *d, const buffer *b, uint64_t id);
+
+/* Records a bound launch, copy, fill or replay. */
+void command_encode(const device *d, gpu_commands *commands, const command *c);
+
+millrace_status binder_reserve(binder *room, size_t count);
+void binder_finish(binder *room);
 
 #endif

@@ -48,14 +48,18 @@ void device_forget(device *d)
     atomic_fetch_sub(&d->pinned_objects, 1);
 }
 
-millrace_status device_pin_object(const device *d, const handle_table *table, uint64_t id,
-                                  handle **object)
+millrace_status device_pin_any_object(const handle_table *table, uint64_t id, handle **object)
 {
     uint64_t owner;
     TRY(handle_look_up(table, id, object, &owner));
-    if (!handle_pin(*object, id))
-        return FAIL_STALE(table);
-    if (owner == d->id)
+    return handle_pin(*object, id) ? MILLRACE_OK : FAIL_STALE(table);
+}
+
+millrace_status device_pin_object(const device *d, const handle_table *table, uint64_t id,
+                                  handle **object)
+{
+    TRY(device_pin_any_object(table, id, object));
+    if (atomic_load(&(*object)->owner) == d->id)
         return MILLRACE_OK;
     status_set_text("%s \"%s\" belongs to another device", handle_kind_name(table->kind),
                     (*object)->label);

@@ -16,10 +16,12 @@ struct device {
     uint64_t flags;
     millrace_stream default_stream;
     atomic_bool lost;
+    _Atomic(struct mover *) mover;
     custodian custodian;
 
     _Atomic uint32_t slots_with_downloads;
-    _Atomic uint32_t pinned_objects; /* kernels and events that have yet to be released */
+    _Atomic uint32_t
+        pinned_objects; /* objects that live by their pins and have yet to be released */
     registry registry;
     ledger ledger;
     memory_pool memory;
@@ -49,6 +51,9 @@ void device_forget(device *d);
 /* Pins an object, which must be one of this device's. */
 millrace_status device_pin_object(const device *d, const handle_table *table, uint64_t id,
                                   handle **object);
+
+/* The same with no device at hand. A pinned object keeps its device from being torn down. */
+millrace_status device_pin_any_object(const handle_table *table, uint64_t id, handle **object);
 
 /* The whole of a public destroy. */
 millrace_status device_destroy_object(const handle_table *table, uint64_t id);

@@ -2,8 +2,11 @@
 #ifndef STREAMS_EVENT_H
 #define STREAMS_EVENT_H
 
-#include "runtime/handle.h"
+#include "streams/slots.h"
 
 extern handle_table event_table;
+
+/* Hands the time of a complete batch to its timed event. Called under the stream's lock. */
+millrace_status event_take_stamp(stream *s, const slot *done);
 
 #endif

@@ -4,29 +4,47 @@
 
 #include "streams/device.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+typedef struct tally {
+    struct {
+        const char *name;
+        uint64_t launches;
+    } kernels[2 * SLOT_MOST_USES]; /* more names than a message has room for */
+    size_t count;
+} tally;
+
+static void count_launches(tally *t, const slot_use *uses, uint32_t count, uint64_t times)
+{
+    for (const slot_use *use = uses; use < uses + count; use++) {
+        const runnable *what = use->what;
+        if (what->handle.table->kind == HANDLE_RECORDING) {
+            count_launches(t, what->parts, what->part_count, use->launches);
+            continue;
+        }
+        size_t i = 0;
+        while (i < t->count && strcmp(t->kernels[i].name, what->handle.label) != 0)
+            i++;
+        if (i == COUNT_OF(t->kernels))
+            continue;
+        t->count += i == t->count;
+        t->kernels[i].name = what->handle.label;
+        t->kernels[i].launches += times * use->launches;
+    }
+}
 
 /* Lists the batch's kernels in launch order, each name once: "spmv x40, dot x80, norm". */
 static void append_kernels(char *text, size_t size, const slot *batch)
 {
-    const char *separator = "";
-    for (uint32_t i = 0; i < batch->use_count; i++) {
-        const char *name = batch->uses[i].what->handle.label;
-        uint32_t launches = 0;
-        bool listed = false;
-        for (uint32_t j = 0; j < batch->use_count; j++) {
-            bool same = strcmp(name, batch->uses[j].what->handle.label) == 0;
-            listed |= same && j < i;
-            launches += same ? batch->uses[j].launches : 0;
-        }
-        if (listed || launches == 0)
-            continue;
-        text_append(text, size, "%s%s", separator, name);
-        if (launches > 1)
-            text_append(text, size, " x%u", launches);
-        separator = ", ";
+    tally t = {0};
+    count_launches(&t, batch->uses, batch->use_count, 1);
+    for (size_t i = 0; i < t.count; i++) {
+        text_append(text, size, "%s%s", i > 0 ? ", " : "", t.kernels[i].name);
+        if (t.kernels[i].launches > 1)
+            text_append(text, size, " x%" PRIu64, t.kernels[i].launches);
     }
-    if (!*separator)
+    if (t.count == 0)
         text_append(text, size, "transfers or waits, no kernels");
 }
 

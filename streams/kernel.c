@@ -36,6 +36,7 @@ static millrace_status create(device *d, const millrace_kernel_desc *desc, millr
         return status;
     }
     k->device = d;
+    k->base.has_unseen_writes = k->program.code->needs.has[FEATURE_bufferDeviceAddress];
     atomic_store(&k->base.pace, (pace){0});
     result->id = device_adopt(d, entry);
     return MILLRACE_OK;

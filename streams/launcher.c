@@ -4,33 +4,36 @@
 
 #include "streams/device.h"
 #include "streams/failure.h"
-
-#include <string.h>
+#include "streams/script.h"
 
 typedef struct attempt {
     stream *stream;
-    const command *command;
-    kernel *kernel;
-    slot_use *use; /* the kernel's in the open batch, if it has one */
+    command command;
+    slot_use *use; /* in the open batch, of what the command runs, if it has one */
     bool owns_pin; /* on the kernel */
     bool barrier;  /* it conflicts with the stream's window */
+    unsigned barrier_flags;
     obstacle obstacle;
 } attempt;
 
-static millrace_status find_kernel(attempt *a)
+static millrace_status find_runnable(attempt *a)
 {
+    command *c = &a->command;
     slot *open = a->stream->open;
-    uint64_t id = a->command->kernel.id;
-    for (uint32_t i = open && id ? open->use_count : 0; i-- > 0;) {
-        if (handle_is(&open->uses[i].what->handle, id)) {
+    uint64_t id = c->kernel.id;
+    for (uint32_t i = open ? open->use_count : 0; i-- > 0;) {
+        runnable *what = open->uses[i].what;
+        if (c->runs ? what == c->runs : id && handle_is(&what->handle, id)) {
             a->use = &open->uses[i];
-            a->kernel = (kernel *)a->use->what;
+            c->runs = what;
             return MILLRACE_OK;
         }
     }
+    if (c->runs)
+        return MILLRACE_OK;
     handle *entry;
     TRY(device_pin_object(a->stream->device, &kernel_table, id, &entry));
-    a->kernel = (kernel *)entry;
+    c->runs = (runnable *)entry;
     a->owns_pin = true;
     return MILLRACE_OK;
 }
@@ -39,7 +42,7 @@ static millrace_status find_kernel(attempt *a)
 static millrace_status make_room(attempt *a)
 {
     stream *s = a->stream;
-    const command *c = a->command;
+    const command *c = &a->command;
     if (!s->open) {
         TRY(slots_open(s, &a->obstacle.ticket));
         if (!s->open) {
@@ -48,11 +51,11 @@ static millrace_status make_room(attempt *a)
         }
     }
     millrace_status status = MILLRACE_OK;
-    if (a->owns_pin && s->open->use_count == SLOT_MOST_USES)
+    if (c->runs && !a->use && s->open->use_count == SLOT_MOST_USES)
         status = MILLRACE_NOT_READY;
     else if (c->kind == COMMAND_UPLOAD || c->kind == COMMAND_DOWNLOAD)
         status = staging_reserve(s->device, &s->open->staging, c->kind == COMMAND_DOWNLOAD,
-                                 c->args[0].size);
+                                 c->bound_on ? c->descriptors[0].size : c->args[0].size);
     if (status != MILLRACE_NOT_READY)
         return status;
     a->obstacle.kind = OBSTACLE_OWN_BATCH;
@@ -73,69 +76,88 @@ static void order_access(attempt *a, const byte_access *access)
     }
 }
 
-static void order_command(attempt *a)
-{
-    if (a->command->kind == COMMAND_WAIT)
-        a->obstacle = order_after(a->stream, a->command->earlier);
-    for (size_t i = 0; i < a->command->arg_count && !a->obstacle.kind; i++) {
-        if (a->stream->bindings[i].access.on)
-            order_access(a, &a->stream->bindings[i].access);
-    }
-}
-
-static void publish(const attempt *a)
+/* Ordinary barriers leave out the stage that reads grids, which would double their cost. */
+static void order_grid(attempt *a, const byte_access *grid)
 {
     stream *s = a->stream;
-    ticket open = stream_open_ticket(s);
-    if (a->barrier)
-        window_restart(s->window);
-    for (size_t i = 0; i < a->command->arg_count; i++) {
-        const byte_access *access = &s->bindings[i].access;
-        if (access->on) {
-            tracking_publish(access, open, s->window->number);
-            window_add(s->window, access);
+    for (const claim *c = grid->on->claims; c < grid->on->claims + grid->on->count; c++) {
+        const stream *writer = c->ticket.stream;
+        bool shown = writer == s ? (int32_t)(s->window->shown_to_grids - c->window) > 0
+                                 : atomic_load(&writer->queue) != atomic_load(&s->queue);
+        if (claim_conflicts(c, grid) && !shown && ticket_peek(c->ticket) != TICKET_COMPLETE) {
+            a->barrier = true;
+            a->barrier_flags = GPU_BARRIER_INDIRECT;
         }
     }
 }
 
-static float record_launch(attempt *a, slot *open)
+static void order_command(attempt *a)
 {
-    const command *c = a->command;
-    if (a->owns_pin) {
-        a->use = &open->uses[open->use_count++];
-        *a->use =
-            (slot_use){&a->kernel->base,
-                       atomic_load_explicit(&a->kernel->base.pace, memory_order_relaxed), 0, 0};
-        a->owns_pin = false;
+    const command *c = &a->command;
+    if (c->kind == COMMAND_WAIT)
+        a->obstacle = order_after(a->stream, c->earlier);
+    for (size_t i = 0; i < c->binding_count && !a->obstacle.kind; i++) {
+        if (c->bindings[i].access.on)
+            order_access(a, &c->bindings[i].access);
     }
-    float groups = (float)c->groups.x * (float)c->groups.y * (float)c->groups.z;
+    if (c->indirect)
+        order_grid(a, &c->bindings[c->binding_count - 1].access);
+}
+
+/* Returns whether the command writes to memory that the host can see. */
+static bool publish(const attempt *a)
+{
+    stream *s = a->stream;
+    const command *c = &a->command;
+    ticket open = stream_open_ticket(s);
+    bool for_host = c->kind == COMMAND_DOWNLOAD || (c->runs && c->runs->has_unseen_writes);
+    if (a->barrier)
+        window_restart(s->window);
+    if (a->barrier_flags)
+        s->window->shown_to_grids = s->window->number;
+    for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
+        if (each->access.on) {
+            tracking_publish(&each->access, open, s->window->number);
+            window_add(s->window, &each->access);
+            for_host |= each->access.write && each->buffer->memory.mapped;
+        }
+    }
+    return for_host;
+}
+
+/* Returns what the run is expected to take. */
+static float count_run(attempt *a, slot *open)
+{
+    runnable *what = a->command.runs;
+    if (!a->use) {
+        if (!a->owns_pin)
+            handle_retain(&what->handle);
+        a->owns_pin = false;
+        a->use = &open->uses[open->use_count++];
+        *a->use = (slot_use){what, atomic_load_explicit(&what->pace, memory_order_relaxed), 0, 0};
+    }
+    float groups = command_groups(&a->command);
     a->use->launches++;
     a->use->groups += groups;
-    gpu_dispatch(open->commands, a->kernel->program.pipeline, a->stream->descriptors, c->data,
-                 c->groups);
     return pacing_launch_cost(a->use->pace, groups);
 }
 
-static float record_transfer(stream *s, const command *c, slot *open)
+static void encode(stream *s, const command *c, slot *open)
 {
-    gpu_descriptor range = s->descriptors[0];
-    if (c->kind == COMMAND_COPY) {
-        gpu_copy(open->commands, range, s->descriptors[1]);
-    } else if (c->kind == COMMAND_FILL) {
-        uint32_t word;
-        memcpy(&word, c->data, sizeof word);
-        gpu_fill(open->commands, range, word);
-    } else if (c->kind == COMMAND_UPLOAD) {
-        gpu_copy(open->commands, range, staging_add_upload(&open->staging, c->data, range.size));
-    } else {
+    if (c->kind == COMMAND_UPLOAD) {
+        gpu_copy(open->commands, c->descriptors[0],
+                 staging_add_upload(&open->staging, c->data, c->descriptors[0].size));
+    } else if (c->kind == COMMAND_DOWNLOAD) {
         if (open->staging.delivery_count == 0) {
             atomic_fetch_add(&s->slots_with_downloads, 1);
             atomic_fetch_add(&s->device->slots_with_downloads, 1);
         }
-        gpu_copy(open->commands, staging_add_download(&open->staging, c->target, range.size),
-                 range);
+        gpu_copy(open->commands,
+                 staging_add_download(&open->staging, c->target, c->descriptors[0].size),
+                 c->descriptors[0]);
+    } else {
+        command_encode(s->device, open->commands, c);
     }
-    return pacing_transfer_cost(range.size);
 }
 
 static bool should_submit(stream *s, const slot *open)
@@ -155,13 +177,14 @@ static bool should_submit(stream *s, const slot *open)
 static void record(attempt *a)
 {
     stream *s = a->stream;
-    const command *c = a->command;
+    const command *c = &a->command;
     slot *open = s->open;
     if (a->barrier)
-        gpu_barrier(open->commands, 0);
+        gpu_barrier(open->commands, a->barrier_flags);
     if (c->kind != COMMAND_WAIT) {
+        encode(s, c, open);
         open->cost_ns +=
-            c->kind == COMMAND_LAUNCH ? record_launch(a, open) : record_transfer(s, c, open);
+            c->runs ? count_run(a, open) : pacing_transfer_cost(c->descriptors[0].size);
         open->command_count++;
     }
     atomic_store_explicit(&s->activity,
@@ -174,29 +197,44 @@ static void record(attempt *a)
         custodian_request(&s->device->custodian, CUSTODIAN_WATCHING);
 }
 
+static millrace_status check(attempt *a)
+{
+    command *c = &a->command;
+    if (c->bound_on && c->bound_on != a->stream->device)
+        return FAIL_INVALID("it belongs to another device than stream \"%s\"",
+                            a->stream->handle.label);
+    if (c->kind == COMMAND_LAUNCH || c->kind == COMMAND_REPLAY)
+        TRY(find_runnable(a));
+    if (c->kind != COMMAND_LAUNCH)
+        return MILLRACE_OK;
+    if (!c->bound_on)
+        TRY(command_check_argument_count(c));
+    return command_check_values(c);
+}
+
 static millrace_status try_to_queue(attempt *a)
 {
     stream *s = a->stream;
-    const command *c = a->command;
-    if (c->kind == COMMAND_LAUNCH) {
-        TRY(find_kernel(a));
-        TRY(command_check_launch(c, a->kernel));
-    }
-    bool empty = command_is_empty_launch(c);
+    command *c = &a->command;
+    TRY(check(a));
+    if (s->script && c->kind != COMMAND_CHECK)
+        return script_add(s->script, &s->binder, c);
+    bool empty = command_is_empty(c);
     bool runs = !empty && !stream_has_failed(s);
     if (runs)
         TRY(make_room(a));
 
     /* Even with an obstacle in the way, so that bad input is refused without a wait. */
-    TRY(command_bind(s, c, a->kernel));
+    TRY(command_bind(&s->binder, s->device, c));
     if (runs && !a->obstacle.kind)
         order_command(a);
-    if (!empty && !a->obstacle.kind)
-        publish(a);
-    command_unlock_buffers(s, c->arg_count);
+    bool for_host = !empty && !a->obstacle.kind && publish(a);
+    command_unlock_buffers(&s->binder, c);
 
-    if (runs && !a->obstacle.kind)
+    if (runs && !a->obstacle.kind) {
+        s->open->writes_for_host |= for_host;
         record(a);
+    }
     return MILLRACE_OK;
 }
 
@@ -222,11 +260,11 @@ static millrace_status clear_obstacle(stream *s, obstacle in_the_way)
 millrace_status launcher_queue(millrace_stream which, const command *c)
 {
     for (bool reclaimed = false;;) {
-        attempt a = {.command = c};
+        attempt a = {.command = *c};
         TRY(stream_enter(which, &a.stream));
         millrace_status status = try_to_queue(&a);
         if (a.owns_pin)
-            handle_unpin(&a.kernel->base.handle);
+            handle_unpin(&a.command.runs->handle);
 
         if (status == MILLRACE_ERROR_OUT_OF_MEMORY && !reclaimed) {
             device *d = stream_leave_for_device(a.stream);
@@ -238,23 +276,4 @@ millrace_status launcher_queue(millrace_stream which, const command *c)
             return stream_leave(a.stream, status);
         }
     }
-}
-
-millrace_status millrace_launch(millrace_stream which, millrace_kernel kernel, millrace_grid groups,
-                                const millrace_arg *args, size_t arg_count, const void *push,
-                                size_t push_size)
-{
-    command launch = {COMMAND_LAUNCH,        groups, kernel, args, arg_count, push,
-                      .data_size = push_size};
-    return launcher_queue(which, &launch);
-}
-
-millrace_arg millrace_whole(millrace_buffer which)
-{
-    return (millrace_arg){.buffer = which, .size = MILLRACE_WHOLE};
-}
-
-millrace_arg millrace_slice(millrace_buffer which, uint64_t offset, uint64_t size)
-{
-    return (millrace_arg){.buffer = which, .offset = offset, .size = size};
 }

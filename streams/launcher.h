@@ -5,7 +5,7 @@
 #include "streams/command.h"
 
 /* Checks the command, orders it after all that it conflicts with, and records it. It blocks only
- * for a free slot. No lock is held. */
+ * for a free slot. No lock is held. On a stream that is recording it is script_add. */
 millrace_status launcher_queue(millrace_stream which, const command *c);
 
 #endif

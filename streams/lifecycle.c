@@ -3,7 +3,10 @@
 #include "streams/buffer.h"
 #include "streams/device.h"
 #include "streams/event.h"
+#include "streams/graph.h"
 #include "streams/kernel.h"
+#include "streams/mover.h"
+#include "streams/prepared.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -59,14 +62,17 @@ static void tear_down(device *d)
 {
     custodian_stop(&d->custodian);
     gpu_drain(d->gpu);
-    buffer_destroy_all(d);
-    ledger_finish(d);
     registry_finish(d);
+    destroy_objects(d, &graph_table);
+    destroy_objects(d, &prepared_table);
     destroy_objects(d, &event_table);
     destroy_objects(d, &kernel_table);
     /* A call on another device may hold a pin for the moment it takes to refuse the handle. */
     while (atomic_load(&d->pinned_objects) > 0)
         pause_briefly();
+    buffer_destroy_all(d);
+    ledger_finish(d);
+    mover_finish(d);
     memory_finish(&d->memory);
     custodian_finish(&d->custodian);
     gpu_close(d->gpu);
@@ -78,9 +84,8 @@ static millrace_status start_up(device *d, const adapter *on, uint64_t flags)
     d->adapter = on;
     d->flags = flags;
     d->registry.plan = registry_plan_queues(on->info.queue_count);
-    queue_range ordinary = d->registry.plan.ordinary;
     gpu_options options = {.robust = !(flags & MILLRACE_DEVICE_UNCHECKED_ACCESS),
-                           .first_urgent_queue = ordinary.first + ordinary.count};
+                           .first_urgent_queue = d->registry.plan.urgent.first};
     TRY(gpu_open(on, &options, &d->gpu));
     memory_init(&d->memory, d->gpu, on, options.robust);
     ledger_init(&d->ledger);
@@ -93,6 +98,7 @@ millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_
     static uv_once_t once = UV_ONCE_INIT;
     const uint64_t known_flags = MILLRACE_DEVICE_UNCHECKED_ACCESS | MILLRACE_DEVICE_REPORT_LEAKS;
     millrace_device_desc given;
+    millrace_stream_desc first_stream;
     const adapter *on;
     handle *entry;
     if (!result)
@@ -102,6 +108,9 @@ millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_
     if (given.flags & ~known_flags)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "device flags 0x%" PRIx64 " are unknown",
                     given.flags & ~known_flags);
+    TRY(DESC_READ(millrace_stream_desc, given.default_stream, &first_stream));
+    TRY(stream_check_options(&first_stream));
+    first_stream.label = first_stream.label ? first_stream.label : "default";
     TRY(adapter_select(given.adapter, &on));
     TRY(handle_take(&device_table, &entry));
 
@@ -113,8 +122,8 @@ millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_
     }
     uv_once(&once, register_exit_handler);
     d->id = handle_next_id(entry);
-    status = registry_add(d, &(millrace_stream_desc){.label = "default"}, STREAM_DEFAULT,
-                          &d->default_stream);
+    d->registry.host_wait_policy = first_stream.wait_policy;
+    status = registry_add(d, &first_stream, STREAM_DEFAULT, &d->default_stream);
     if (status == MILLRACE_OK)
         status = custodian_start(d);
     if (status != MILLRACE_OK) {

@@ -12,6 +12,7 @@
 enum {
     /* A submission costs as much as 16 launches; larger batches than this gain under 2%. */
     PACING_BATCH_CAP = 256,
+    PACING_LARGEST_CAP = 65536,
     PACING_UNMEASURED_CAP = 32
 };
 

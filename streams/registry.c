@@ -3,6 +3,7 @@
 #include "streams/registry.h"
 
 #include "streams/device.h"
+#include "streams/script.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +11,10 @@
 queue_plan registry_plan_queues(uint32_t queue_count)
 {
     uint32_t count = (uint32_t)smaller(queue_count, MOST_QUEUES);
-    if (count <= 4)
-        return (queue_plan){.ordinary = {0, count}, .host = {count - 1, 1}};
-    return (queue_plan){.ordinary = {0, count - 1}, .host = {count - 1, 1}};
+    uint32_t spared = count <= 4 ? 0 : (uint32_t)smaller(count - 4, 2);
+    return (queue_plan){.ordinary = {0, count - spared},
+                        .urgent = {count - (uint32_t)larger(spared, 1), 1},
+                        .host = {count - 1, 1}};
 }
 
 static uint32_t take_least_used_queue(registry *r, queue_range range)
@@ -31,8 +33,8 @@ static uint32_t take_least_used_queue(registry *r, queue_range range)
 static void free_entry(stream *s)
 {
     gpu_timeline_destroy(s->device->gpu, &s->progress.timeline);
-    free(s->descriptors);
-    free(s->bindings);
+    script_free(s->script);
+    binder_finish(&s->binder);
     free(s->window);
     free(s->slots);
     handle_give_back(&s->handle);
@@ -93,11 +95,14 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
     uv_mutex_lock(&s->lock);
     slots_drop_open(s);
     s->role = role;
-    s->batch_cap = PACING_BATCH_CAP;
+    s->slot_count = desc->slot_count ? desc->slot_count : DEFAULT_SLOT_COUNT;
+    s->batch_cap = desc->batch_cap ? desc->batch_cap : PACING_BATCH_CAP;
+    atomic_store(&s->wait_policy, desc->wait_policy);
     s->order = (order){0}; /* it was about another queue */
     atomic_store(&s->early_count, 1);
-    atomic_store(&s->queue, role == STREAM_HOST ? r->plan.host.first
-                                                : take_least_used_queue(r, r->plan.ordinary));
+    queue_range queues = desc->priority ? r->plan.urgent : r->plan.ordinary;
+    atomic_store(&s->queue,
+                 role == STREAM_HOST ? r->plan.host.first : take_least_used_queue(r, queues));
     handle_set_label(&s->handle, desc->label);
     result->id = handle_publish(&s->handle, d->id);
     uv_mutex_unlock(&s->lock);
@@ -121,8 +126,10 @@ millrace_status registry_borrow_host(device *d, millrace_stream *result)
     if (s)
         r->spare_hosts = s->next_spare;
     spinlock_release(&r->lock);
-    if (!s)
-        return registry_add(d, &(millrace_stream_desc){.label = "host"}, STREAM_HOST, result);
+    if (!s) {
+        millrace_stream_desc desc = {.label = "host", .wait_policy = r->host_wait_policy};
+        return registry_add(d, &desc, STREAM_HOST, result);
+    }
     result->id = atomic_load(&s->handle.id);
     return result->id ? MILLRACE_OK : FAIL_STALE(&device_table);
 }

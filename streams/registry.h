@@ -15,16 +15,18 @@ typedef struct queue_range {
 
 typedef struct queue_plan {
     queue_range ordinary;
+    queue_range urgent; /* from its first queue on, all have the high priority */
     queue_range host;
 } queue_plan;
 
 /* A host read on a queue with long kernels would wait for them, so it gets a queue of its own
- * where one can be spared. */
+ * where one can be spared, and then so do urgent streams. */
 queue_plan registry_plan_queues(uint32_t queue_count);
 
 typedef struct registry {
     _Atomic(stream *) first;
     queue_plan plan;
+    millrace_wait_policy host_wait_policy;
     spinlock lock; /* guards the rest, and adding to the list */
     uint32_t queue_users[MOST_QUEUES];
     stream *spare_hosts;

@@ -2,6 +2,7 @@
 #include "streams/slots.h"
 
 #include "streams/device.h"
+#include "streams/event.h"
 #include "streams/failure.h"
 
 slot *slots_get(const stream *s, uint64_t serial)
@@ -21,6 +22,10 @@ static void retire(stream *s, slot *done)
         atomic_fetch_add(&s->activity, 1);
         custodian_request(&s->device->custodian, CUSTODIAN_DOZING);
     }
+    if (done->timed_event)
+        handle_unpin(done->timed_event);
+    done->timed_event = NULL;
+    done->writes_for_host = false;
     staging_reset(&done->staging);
     done->state = SLOT_IDLE;
     done->command_count = done->use_count = 0;
@@ -42,17 +47,20 @@ static void measure(const stream *s, const slot *done)
     }
 }
 
-static millrace_status reap(stream *s, bool deliver)
+/* Stops at a batch with downloads whose serial is past `deliver_until`. */
+static millrace_status reap(stream *s, uint64_t deliver_until)
 {
     for (; s->reaped < atomic_load(&s->progress.completed); s->reaped++) {
         slot *done = slots_get(s, s->reaped + 1);
         if (done->state != SLOT_IN_FLIGHT || done->serial != s->reaped + 1)
             continue; /* a failed batch, since cleared */
         if (done->staging.delivery_count > 0) {
-            if (!deliver)
+            if (done->serial > deliver_until)
                 break;
             TRY(staging_deliver(s->device, &done->staging));
         }
+        if (done->timed_event)
+            TRY(event_take_stamp(s, done));
         measure(s, done);
         retire(s, done);
     }
@@ -61,12 +69,12 @@ static millrace_status reap(stream *s, bool deliver)
 
 millrace_status slots_reap(stream *s)
 {
-    return reap(s, true);
+    return reap(s, UINT64_MAX);
 }
 
 void slots_reap_quietly(stream *s)
 {
-    reap(s, false);
+    reap(s, 0);
 }
 
 millrace_status slots_open(stream *s, ticket *busy)
@@ -75,7 +83,8 @@ millrace_status slots_open(stream *s, ticket *busy)
     slot *next = slots_get(s, serial);
     if (next->state == SLOT_IN_FLIGHT)
         TRY(ticket_refresh(s));
-    TRY(reap(s, next->state == SLOT_IN_FLIGHT));
+    /* Later downloads are delivered once the device has this batch to work on meanwhile. */
+    TRY(reap(s, next->state == SLOT_IN_FLIGHT ? next->serial : 0));
     if (next->state == SLOT_IN_FLIGHT) {
         *busy = (ticket){s, next->serial};
         return MILLRACE_OK;
@@ -127,7 +136,7 @@ void slots_submit(stream *s)
     gpu_point waits[GPU_MOST_WAITS];
     uint32_t wait_count = order_pending_waits(&s->order, waits);
 
-    gpu_barrier(open->commands, GPU_BARRIER_HOST);
+    gpu_barrier(open->commands, open->writes_for_host ? GPU_BARRIER_HOST : 0);
     open->submitted_at = process_now();
     millrace_status status =
         gpu_submit(open->commands, atomic_load(&s->queue), waits, wait_count, done);

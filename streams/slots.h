@@ -12,6 +12,9 @@
 typedef struct runnable {
     handle handle;
     _Atomic pace pace;
+    bool has_unseen_writes;       /* it may write through device addresses */
+    uint32_t part_count;          /* of a graph's recording: */
+    const struct slot_use *parts; /* its kernels, for messages */
 } runnable;
 
 /* A runnable's part in one batch. The batch pins it once, so launches of a kernel that many
@@ -40,7 +43,10 @@ typedef struct slot {
     uint32_t command_count;
     uint32_t use_count;
     float cost_ns; /* what its commands are expected to take */
+    bool writes_for_host;
     gpu_commands *commands;
+    handle *timed_event; /* pinned: the event that its last command stamps */
+    uint32_t stamp;
     uint64_t serial;
     uint64_t submitted_at; /* 0 until it is */
     staging staging;

@@ -5,6 +5,7 @@
 #include "runtime/desc.h"
 #include "streams/device.h"
 #include "streams/failure.h"
+#include "streams/script.h"
 
 static void prepare_entry(void *entry)
 {
@@ -31,6 +32,17 @@ millrace_status stream_enter(millrace_stream which, stream **result)
     }
     *result = s;
     return MILLRACE_OK;
+}
+
+millrace_status stream_enter_running(millrace_stream which, const char *what, stream **result)
+{
+    TRY(stream_enter(which, result));
+    if (!(*result)->script)
+        return MILLRACE_OK;
+    status_set_text("stream \"%s\" is recording a graph, which cannot hold %s; end it first",
+                    (*result)->handle.label, what);
+    bool lost = stream_leave(*result, MILLRACE_OK) != MILLRACE_OK;
+    return lost ? MILLRACE_ERROR_DEVICE_LOST : MILLRACE_ERROR_INVALID_ARGUMENT;
 }
 
 device *stream_leave_for_device(stream *s)
@@ -80,6 +92,25 @@ millrace_status millrace_stream_default(millrace_device which, millrace_stream *
     return device_leave(d, MILLRACE_OK);
 }
 
+millrace_status stream_check_options(const millrace_stream_desc *desc)
+{
+    const struct {
+        const char *name;
+        uint32_t value, most;
+    } options[] = {
+        {"priority", desc->priority, MILLRACE_PRIORITY_HIGH},
+        {"wait_policy", desc->wait_policy, MILLRACE_WAIT_SLEEP},
+        {"slot_count", desc->slot_count, MOST_SLOTS},
+        {"batch_cap", desc->batch_cap, PACING_LARGEST_CAP},
+    };
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (options[i].value > options[i].most)
+            return FAIL(MILLRACE_ERROR_OUT_OF_RANGE, "a stream's %s is at most %u, not %u",
+                        options[i].name, options[i].most, options[i].value);
+    }
+    return MILLRACE_OK;
+}
+
 millrace_status millrace_stream_create(millrace_device which, const millrace_stream_desc *desc,
                                        millrace_stream *result)
 {
@@ -89,6 +120,7 @@ millrace_status millrace_stream_create(millrace_device which, const millrace_str
         return FAIL_NULL(stream);
     *result = (millrace_stream){0};
     TRY(DESC_READ(millrace_stream_desc, desc, &given));
+    TRY(stream_check_options(&given));
     TRY(device_enter(which.id, &d));
     return device_leave(d, registry_add(d, &given, STREAM_USERS, result));
 }
@@ -115,7 +147,7 @@ millrace_status millrace_stream_wait(millrace_stream which, uint64_t timeout_ns)
 {
     uint64_t deadline = ticket_deadline(timeout_ns);
     stream *s;
-    TRY(stream_enter(which, &s));
+    TRY(stream_enter_running(which, "a wait", &s));
     slots_submit(s);
     ticket last = stream_last_ticket(s);
     slots_open_ahead(s);
@@ -136,6 +168,8 @@ millrace_status millrace_stream_destroy(millrace_stream which)
         return stream_leave(s, FAIL_INVALID("the default stream cannot be destroyed; closing its "
                                             "device does that"));
     slots_submit(s);
+    script_free(s->script);
+    s->script = NULL;
     handle_revoke(&s->handle, which.id);
     registry_vacate(s);
     return stream_leave(s, MILLRACE_OK);

@@ -9,9 +9,8 @@
 #ifndef STREAMS_STREAM_H
 #define STREAMS_STREAM_H
 
+#include "streams/command.h"
 #include "streams/order.h"
-#include "streams/slots.h"
-#include "streams/tracking.h"
 
 enum {
     FAILURE_TEXT_SIZE = 2048
@@ -43,9 +42,8 @@ struct stream {
     slot *open; /* NULL: the next batch has no slot yet */
     slot *slots;
     window *window;
-    struct binding *bindings; /* room for the command that is being queued */
-    gpu_descriptor *descriptors;
-    size_t binding_capacity;
+    struct script *script; /* while a graph is being recorded */
+    binder binder;
     uint32_t slot_count, batch_cap;
     uint64_t reaped; /* the serial up to which slots have been freed */
     stream_role role;
@@ -54,6 +52,7 @@ struct stream {
     /* Written under the lock, but for `overdue` and `early_count`; read by anyone. */
     _Atomic uint64_t activity; /* counts commands */
     _Atomic uint32_t queue;
+    _Atomic millrace_wait_policy wait_policy;
     _Atomic uint32_t early_count; /* a batch of this many goes at once if the device has run dry */
     _Atomic uint32_t slots_with_downloads;
     atomic_bool has_open_work;
@@ -74,6 +73,9 @@ extern handle_table stream_table;
 
 /* Locks a live stream of a device that is not lost. While it is locked the device stays open. */
 millrace_status stream_enter(millrace_stream which, stream **result);
+
+/* The same for a call that a recording cannot hold. `what` is its name in the refusal. */
+millrace_status stream_enter_running(millrace_stream which, const char *what, stream **result);
 
 /* Unlocks, and returns `status` with a lost device's full message. */
 millrace_status stream_leave(stream *s, millrace_status status);
@@ -101,6 +103,9 @@ static inline ticket stream_last_ticket(stream *s)
     last.serial -= !atomic_load(&s->has_open_work) && !stream_has_failed(s);
     return last;
 }
+
+/* Checks a description's options, which the caller has read. */
+millrace_status stream_check_options(const millrace_stream_desc *desc);
 
 /* Submits the open batch and gives the stream's last ticket. Takes the lock itself. */
 ticket stream_flush_all(stream *s);

@@ -73,11 +73,18 @@ uint64_t ticket_deadline(uint64_t timeout_ns)
     return now + smaller(timeout_ns, MILLRACE_FOREVER - now);
 }
 
+static uint64_t end_of_polling(const stream *s, uint64_t now)
+{
+    millrace_wait_policy policy = atomic_load_explicit(&s->wait_policy, memory_order_relaxed);
+    if (policy != MILLRACE_WAIT_POLL_THEN_SLEEP)
+        return policy == MILLRACE_WAIT_POLL ? MILLRACE_FOREVER : 0;
+    return now + (s->device->adapter->info.kind == MILLRACE_ADAPTER_CPU ? POLL_ON_CPU_NS : POLL_NS);
+}
+
 static millrace_status wait_for_submitted(ticket t, uint64_t deadline)
 {
     device *d = t.stream->device;
-    bool on_cpu = d->adapter->info.kind == MILLRACE_ADAPTER_CPU;
-    uint64_t now = process_now(), poll_until = now + (on_cpu ? POLL_ON_CPU_NS : POLL_NS);
+    uint64_t now = process_now(), poll_until = end_of_polling(t.stream, now);
     for (;; now = process_now()) {
         if (device_is_lost(d))
             return MILLRACE_ERROR_DEVICE_LOST;

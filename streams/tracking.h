@@ -40,7 +40,8 @@ struct tracking {
 /* A stream's accesses since its last barrier, exactly. Guarded by the stream's lock. */
 typedef struct window {
     uint32_t number;
-    uint32_t count; /* past the capacity, the claims alone decide */
+    uint32_t shown_to_grids; /* the number that the last barrier to indirect grids began */
+    uint32_t count;          /* past the capacity, the claims alone decide */
     byte_access accesses[WINDOW_CAPACITY];
 } window;
 

@@ -4,6 +4,7 @@
 
 #include "streams/device.h"
 #include "streams/launcher.h"
+#include "streams/mover.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,12 +16,12 @@ static millrace_status check_range(const char *verb, millrace_stream on, millrac
     stream *s;
     millrace_arg arg = millrace_slice(which, offset, *size);
     TRY(stream_enter(on, &s));
-    millrace_status status =
-        command_bind(s, &(command){COMMAND_COPY, .args = &arg, .arg_count = 1}, NULL);
+    command probe = {COMMAND_CHECK, .args = &arg, .arg_count = 1};
+    millrace_status status = command_bind(&s->binder, s->device, &probe);
     if (status != MILLRACE_OK)
         return stream_leave(s, FAIL(status, "%s: %s", verb, millrace_last_error()));
-    *size = s->descriptors[0].size;
-    command_unlock_buffers(s, 1);
+    *size = probe.descriptors[0].size;
+    command_unlock_buffers(&s->binder, &probe);
     return stream_leave(s, MILLRACE_OK);
 }
 
@@ -34,6 +35,7 @@ static millrace_status queue_copy(millrace_stream on, millrace_buffer to, uint64
 {
     millrace_arg args[] = {range_to(MILLRACE_ACCESS_WRITE, to, to_offset, size),
                            range_to(MILLRACE_ACCESS_READ, from, from_offset, size)};
+    TRY(mover_prepare(on, size));
     return launcher_queue(on, &(command){COMMAND_COPY, .args = args, .arg_count = 2});
 }
 
@@ -51,6 +53,32 @@ millrace_status millrace_copy(millrace_stream on, millrace_buffer to, uint64_t t
     return queue_copy(on, to, to_offset, from, from_offset, size);
 }
 
+/* A slot's staging memory is gone by the next replay, so a graph gets a buffer of its own, which it
+ * keeps because that is destroyed while it is recorded. */
+static millrace_status record_staged(millrace_stream on, const command *c)
+{
+    const millrace_arg *range = c->args;
+    millrace_device owner;
+    millrace_buffer own;
+    TRY(millrace_stream_device(on, &owner));
+    TRY(millrace_buffer_create(
+        owner,
+        MILLRACE_DESC(millrace_buffer_desc, .label = "a graph's transfer", .size = range->size,
+                      .data = c->data,
+                      .memory = c->data ? MILLRACE_MEMORY_UPLOAD : MILLRACE_MEMORY_DEVICE),
+        &own));
+    millrace_status status =
+        c->data ? queue_copy(on, range->buffer, range->offset, own, 0, range->size)
+                : queue_copy(on, own, 0, range->buffer, range->offset, range->size);
+    if (status == MILLRACE_OK && !c->data) {
+        millrace_arg copied = range_to(MILLRACE_ACCESS_READ, own, 0, range->size);
+        status = launcher_queue(on, &(command){COMMAND_DOWNLOAD, .trailing = true, .args = &copied,
+                                               .arg_count = 1, .target = c->target});
+    }
+    millrace_status destroyed = millrace_buffer_destroy(own);
+    return destroyed != MILLRACE_OK ? destroyed : status;
+}
+
 /* One of `source` and `target` is given. */
 static millrace_status queue_staged(millrace_stream on, millrace_buffer which, uint64_t offset,
                                     const char *source, char *target, uint64_t size)
@@ -58,9 +86,11 @@ static millrace_status queue_staged(millrace_stream on, millrace_buffer which, u
     for (uint64_t done = 0; done < size; done += STAGING_CHUNK) {
         millrace_arg arg = range_to(source ? MILLRACE_ACCESS_WRITE : MILLRACE_ACCESS_READ, which,
                                     offset + done, smaller(size - done, STAGING_CHUNK));
-        TRY(launcher_queue(on, &(command){source ? COMMAND_UPLOAD : COMMAND_DOWNLOAD, .args = &arg,
-                                          .arg_count = 1, .data = source ? source + done : NULL,
-                                          .target = source ? NULL : target + done}));
+        command chunk = {source ? COMMAND_UPLOAD : COMMAND_DOWNLOAD, .args = &arg, .arg_count = 1,
+                         .data = source ? source + done : NULL,
+                         .target = source ? NULL : target + done};
+        millrace_status status = launcher_queue(on, &chunk);
+        TRY(status == MILLRACE_NOT_READY ? record_staged(on, &chunk) : status);
     }
     return MILLRACE_OK;
 }
@@ -134,8 +164,9 @@ static millrace_status fill_by_words(const fill *f)
         return MILLRACE_OK;
     expand(f, head, word, sizeof word);
     millrace_arg arg = range_to(MILLRACE_ACCESS_WRITE, f->buffer, f->offset + head, body);
-    return launcher_queue(f->on,
-                          &(command){COMMAND_FILL, .args = &arg, .arg_count = 1, .data = word});
+    TRY(mover_prepare(f->on, body));
+    return launcher_queue(f->on, &(command){COMMAND_FILL, .args = &arg, .arg_count = 1,
+                                            .data = word, .data_size = sizeof word});
 }
 
 /* Any other pattern is uploaded, and what has been filled is then copied onto the rest. */

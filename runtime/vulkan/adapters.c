@@ -135,6 +135,7 @@ static void describe_queues(physical_device *physical, adapter *result)
     const VkQueueFamilyProperties *family = &families[physical->family];
     result->info.queue_count = (uint32_t)smaller_of(family->queueCount, MOST_QUEUES);
     result->features.has[FEATURE_multipleQueues] = family->queueCount > 1;
+    physical->timestamp_bits = family->timestampValidBits;
     result->features.has[FEATURE_timestamps] = family->timestampValidBits > 0;
 }
 

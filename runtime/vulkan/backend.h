@@ -107,11 +107,23 @@ void gpu_commands_destroy(gpu_commands *commands);
  * seen its timeline value; this waits for the fence, which follows at once. Keeps its memory. */
 millrace_status gpu_commands_begin(gpu_commands *commands);
 
+/* A bundle is recorded once, between these two calls, and then runs in any number of batches at
+ * once. It is destroyed like other commands. */
+millrace_status gpu_bundle_create(gpu *device, gpu_commands **result);
+millrace_status gpu_bundle_end(gpu_commands *bundle);
+
 /* The recording functions cannot fail: gpu_submit returns the first failure since the begin. */
 
 /* `push` has the reflection's push_size bytes, which need not be a multiple of 4. */
 void gpu_dispatch(gpu_commands *commands, const gpu_pipeline *pipeline,
                   const gpu_descriptor *descriptors, const void *push, millrace_grid groups);
+
+/* The same with the grid that the device finds in `grid`. */
+void gpu_dispatch_indirect(gpu_commands *commands, const gpu_pipeline *pipeline,
+                           const gpu_descriptor *descriptors, const void *push,
+                           gpu_descriptor grid);
+
+void gpu_run_bundle(gpu_commands *commands, const gpu_commands *bundle);
 
 /* Copies from.size bytes, at any alignment. */
 void gpu_copy(gpu_commands *commands, gpu_descriptor to, gpu_descriptor from);
@@ -127,6 +139,22 @@ enum {
 /* Orders the queue's earlier compute and transfer work before its later such work, and makes the
  * writes visible to it. */
 void gpu_barrier(gpu_commands *commands, unsigned flags);
+
+/* ---- Timestamps ----------------------------------------------------------------------------- */
+
+enum {
+    GPU_MOST_STAMPS = 1024 /* in one batch */
+};
+
+/* Notes the device's clock once the queue's earlier work is done. Returns the stamp's index. */
+uint32_t gpu_stamp(gpu_commands *commands);
+
+/* Reads stamps of a complete batch, in the device's ticks. */
+millrace_status gpu_stamps_read(gpu_commands *commands, uint32_t first, uint32_t count,
+                                uint64_t *ticks);
+
+/* Nanoseconds from one stamp to another, the shorter way round a clock that wraps. */
+int64_t gpu_stamps_difference(const gpu *device, uint64_t from, uint64_t to);
 
 /* ---- Submission ----------------------------------------------------------------------------- */
 

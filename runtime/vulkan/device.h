@@ -26,6 +26,7 @@ typedef struct physical_device {
     uint64_t max_allocation;
     uint32_t max_push_descriptors;
     uint32_t family;
+    uint32_t timestamp_bits;
     bool validating;
     /* What the adapter's info points to. */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];

@@ -1,0 +1,122 @@
+/* Recording. A failure is kept for the submission, so no caller has half a command to undo. */
+#include "runtime/vulkan/commands.h"
+
+#include <string.h>
+
+enum {
+    WORK_WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
+    WORK_READS =
+        VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT
+};
+
+static bool bind_pooled_set(gpu_commands *commands, const gpu_pipeline *pipeline,
+                            const gpu_descriptor *descriptors)
+{
+    gpu *device = commands->device;
+    VkDescriptorSet set;
+    commands->failure = pools_take_set(device, &commands->descriptor_pools, pipeline, &set);
+    if (commands->failure != VK_SUCCESS)
+        return false;
+    device->vk.vkUpdateDescriptorSetWithTemplate(device->native, set, pipeline->update,
+                                                 descriptors);
+    device->vk.vkCmdBindDescriptorSets(commands->native, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                       pipeline->layout, 0, 1, &set, 0, NULL);
+    return true;
+}
+
+/* Vulkan takes whole words, and the caller's bytes may end inside one. */
+static void push_constants(gpu_commands *commands, const gpu_pipeline *pipeline, const void *push)
+{
+    PFN_vkCmdPushConstants record = commands->device->vk.vkCmdPushConstants;
+    uint32_t rest = pipeline->push_size % 4, whole = pipeline->push_size - rest;
+    if (whole)
+        record(commands->native, pipeline->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, whole, push);
+    if (rest) {
+        uint32_t last = 0;
+        memcpy(&last, (const char *)push + whole, rest);
+        record(commands->native, pipeline->layout, VK_SHADER_STAGE_COMPUTE_BIT, whole, 4, &last);
+    }
+}
+
+static bool bind_launch(gpu_commands *commands, const gpu_pipeline *pipeline,
+                        const gpu_descriptor *descriptors, const void *push)
+{
+    const struct VolkDeviceTable *vk = &commands->device->vk;
+    if (commands->failure != VK_SUCCESS)
+        return false;
+    if (commands->bound != pipeline) {
+        vk->vkCmdBindPipeline(commands->native, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->native);
+        commands->bound = pipeline;
+    }
+    if (pipeline->update) {
+        if (pipeline->pushes_descriptors)
+            vk->vkCmdPushDescriptorSetWithTemplateKHR(commands->native, pipeline->update,
+                                                      pipeline->layout, 0, descriptors);
+        else if (!bind_pooled_set(commands, pipeline, descriptors))
+            return false;
+    }
+    push_constants(commands, pipeline, push);
+    return true;
+}
+
+void gpu_dispatch(gpu_commands *commands, const gpu_pipeline *pipeline,
+                  const gpu_descriptor *descriptors, const void *push, millrace_grid groups)
+{
+    if (bind_launch(commands, pipeline, descriptors, push))
+        commands->device->vk.vkCmdDispatch(commands->native, groups.x, groups.y, groups.z);
+}
+
+void gpu_dispatch_indirect(gpu_commands *commands, const gpu_pipeline *pipeline,
+                           const gpu_descriptor *descriptors, const void *push, gpu_descriptor grid)
+{
+    if (bind_launch(commands, pipeline, descriptors, push))
+        commands->device->vk.vkCmdDispatchIndirect(commands->native,
+                                                   FROM_NATIVE(VkBuffer, grid.buffer), grid.offset);
+}
+
+void gpu_run_bundle(gpu_commands *commands, const gpu_commands *bundle)
+{
+    if (commands->failure != VK_SUCCESS)
+        return;
+    commands->device->vk.vkCmdExecuteCommands(commands->native, 1, &bundle->native);
+    commands->bound = NULL; /* all state is undefined after a secondary command buffer */
+}
+
+void gpu_copy(gpu_commands *commands, gpu_descriptor to, gpu_descriptor from)
+{
+    if (commands->failure != VK_SUCCESS || from.size == 0)
+        return;
+    VkBufferCopy region = {.srcOffset = from.offset, .dstOffset = to.offset, .size = from.size};
+    commands->device->vk.vkCmdCopyBuffer(commands->native, FROM_NATIVE(VkBuffer, from.buffer),
+                                         FROM_NATIVE(VkBuffer, to.buffer), 1, &region);
+}
+
+void gpu_fill(gpu_commands *commands, gpu_descriptor to, uint32_t word)
+{
+    if (commands->failure != VK_SUCCESS || to.size == 0)
+        return;
+    commands->device->vk.vkCmdFillBuffer(commands->native, FROM_NATIVE(VkBuffer, to.buffer),
+                                         to.offset, to.size, word);
+}
+
+void gpu_barrier(gpu_commands *commands, unsigned flags)
+{
+    if (commands->failure != VK_SUCCESS)
+        return;
+    VkPipelineStageFlags later = WORK_STAGES;
+    VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = WORK_WRITES,
+        .dstAccessMask = WORK_READS | WORK_WRITES,
+    };
+    if (flags & GPU_BARRIER_HOST) {
+        later |= VK_PIPELINE_STAGE_HOST_BIT;
+        barrier.dstAccessMask |= VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT;
+    }
+    if (flags & GPU_BARRIER_INDIRECT) {
+        later |= VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
+        barrier.dstAccessMask |= VK_ACCESS_INDIRECT_COMMAND_READ_BIT;
+    }
+    commands->device->vk.vkCmdPipelineBarrier(commands->native, WORK_STAGES, later, 0, 1, &barrier,
+                                              0, NULL, 0, NULL);
+}
