@@ -81,3 +81,16 @@ TEST(a_compute_only_family_is_preferred_to_a_graphics_one)
     ck_assert_uint_eq(choose_queue_family(families, 2), 0);
     ck_assert_uint_eq(choose_queue_family(families + 1, 1), 1);
 }
+
+TEST(only_cached_and_coherent_memory_of_the_same_heap_counts_as_unified)
+{
+    const VkMemoryPropertyFlags local = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    const VkMemoryPropertyFlags uncached =
+        local | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    const VkMemoryPropertyFlags cached = uncached | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+    const VkPhysicalDeviceMemoryProperties memory = {
+        .memoryTypeCount = 4, .memoryTypes = {{local, 0}, {uncached, 0}, {cached, 1}, {cached, 0}}};
+    ck_assert_uint_eq(choose_unified_type(&memory, 0xF, 0), 3);
+    ck_assert_uint_eq(choose_unified_type(&memory, 0x7, 0), VK_MAX_MEMORY_TYPES);
+}
+END_TEST
