@@ -5,7 +5,7 @@
  *   1. a stream's lock
  *   2. the ledger's; or buffers': any number, all tried at once and all let go if one is taken
  *   3. leaves: the registry's, the memory pool's, a queue's, the custodian's, a handle table's,
- *      an event's, and those of the failure texts */
+ *      an event's, a graph's, and those of the failure texts */
 #ifndef STREAMS_STREAM_H
 #define STREAMS_STREAM_H
 
