@@ -6,6 +6,9 @@
 
 #include <cuda_runtime.h>
 
+/* Other rows than the launch rows launch too. */
+extern "C" BENCH_SHARED double launch_on_cuda(const bench_context *context, const void *parameters);
+
 #define CUDA_REQUIRE(call)                                          \
     do {                                                            \
         cudaError_t error = (call);                                 \

@@ -41,7 +41,8 @@ void bench_fail(const char *format, ...)
 
 void bench_check(const uint32_t *actual, const uint32_t *expected, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    bool differ = memcmp(actual, expected, count * sizeof *actual) != 0;
+    for (size_t i = 0; differ && i < count; i++)
         if (actual[i] != expected[i])
             bench_fail("wrong result: word %zu is %" PRIu32 ", not %" PRIu32, i, actual[i],
                        expected[i]);

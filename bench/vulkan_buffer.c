@@ -46,7 +46,7 @@ void vulkan_buffer_destroy(vulkan_peer *peer, vulkan_buffer buffer)
     vkFreeMemory(peer->device, buffer.memory, NULL);
 }
 
-static void full_barrier(VkCommandBuffer commands)
+void vulkan_full_barrier(VkCommandBuffer commands)
 {
     VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
@@ -61,9 +61,9 @@ static void copy_and_wait(vulkan_peer *peer, VkBuffer to, VkBuffer from, VkBuffe
 {
     vulkan_lane *lane = &peer->lanes[0];
     VkCommandBuffer commands = vulkan_lane_begin(lane);
-    full_barrier(commands);
+    vulkan_full_barrier(commands);
     vkCmdCopyBuffer(commands, from, to, 1, &region);
-    full_barrier(commands);
+    vulkan_full_barrier(commands);
     vulkan_lane_submit(lane, lane->queue);
     vulkan_lane_wait(lane, true);
 }

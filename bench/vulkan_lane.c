@@ -38,11 +38,11 @@ static void poll_fence(VkDevice device, VkFence fence)
         bench_fail("vkGetFenceStatus returned VkResult %d", (int)status);
 }
 
-VkCommandBuffer vulkan_lane_begin(vulkan_lane *lane)
+static VkCommandBuffer begin_slot(vulkan_lane *lane, VkCommandBufferUsageFlags usage)
 {
     vulkan_slot *slot = &lane->slots[lane->next];
     VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                     .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+                                     .flags = usage};
     if (slot->in_flight)
         poll_fence(lane->device, slot->fence);
     VULKAN_REQUIRE(vkResetCommandPool(lane->device, slot->pool, 0));
@@ -50,17 +50,49 @@ VkCommandBuffer vulkan_lane_begin(vulkan_lane *lane)
     return slot->commands;
 }
 
-void vulkan_lane_submit(vulkan_lane *lane, VkQueue queue)
+VkCommandBuffer vulkan_lane_begin(vulkan_lane *lane)
+{
+    return begin_slot(lane, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+}
+
+VkCommandBuffer vulkan_lane_begin_kept(vulkan_lane *lane)
+{
+    return begin_slot(lane, 0);
+}
+
+void vulkan_lane_keep(vulkan_lane *lane)
+{
+    VULKAN_REQUIRE(vkEndCommandBuffer(lane->slots[lane->next].commands));
+    lane->next ^= 1;
+}
+
+static void submit_slot(vulkan_lane *lane, VkQueue queue)
 {
     vulkan_slot *slot = &lane->slots[lane->next];
     VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                          .commandBufferCount = 1,
                          .pCommandBuffers = &slot->commands};
-    VULKAN_REQUIRE(vkEndCommandBuffer(slot->commands));
     VULKAN_REQUIRE(vkResetFences(lane->device, 1, &slot->fence));
+    if (lane->queue_lock)
+        pthread_mutex_lock(lane->queue_lock);
     VULKAN_REQUIRE(vkQueueSubmit(queue, 1, &info, slot->fence));
+    if (lane->queue_lock)
+        pthread_mutex_unlock(lane->queue_lock);
     slot->in_flight = true;
     lane->next ^= 1;
+}
+
+void vulkan_lane_submit(vulkan_lane *lane, VkQueue queue)
+{
+    VULKAN_REQUIRE(vkEndCommandBuffer(lane->slots[lane->next].commands));
+    submit_slot(lane, queue);
+}
+
+void vulkan_lane_replay(vulkan_lane *lane)
+{
+    if (lane->slots[lane->next].in_flight)
+        poll_fence(lane->device, lane->slots[lane->next].fence);
+    submit_slot(lane, lane->queue);
 }
 
 void vulkan_lane_wait(vulkan_lane *lane, bool asleep)

@@ -102,8 +102,11 @@ static void create_device(vulkan_peer *peer)
     VULKAN_REQUIRE(vkCreateDevice(peer->adapter, &info, NULL, &peer->device));
     /* Calls then go straight to the driver, past the loader. */
     volkLoadDevice(peer->device);
-    for (uint32_t i = 0; i < VULKAN_LANES; i++)
+    static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
+    for (uint32_t i = 0; i < VULKAN_LANES; i++) {
         vulkan_lane_init(&peer->lanes[i], peer->device, family, i % queue_count);
+        peer->lanes[i].queue_lock = queue_count < VULKAN_LANES ? &queue_lock : NULL;
+    }
 }
 
 vulkan_peer *vulkan_peer_open(const millrace_adapter_info *adapter, const char **absent)
@@ -131,6 +134,8 @@ void vulkan_peer_close(vulkan_peer *peer)
 {
     VULKAN_REQUIRE(vkDeviceWaitIdle(peer->device));
     vulkan_buffer_destroy(peer, peer->staging);
+    for (unsigned i = 0; i < VULKAN_KEPT_BUFFERS; i++)
+        vulkan_buffer_destroy(peer, peer->kept[i]);
     for (unsigned i = 0; i < VULKAN_LANES; i++)
         vulkan_lane_finish(&peer->lanes[i]);
     vkDestroyDevice(peer->device, NULL);

@@ -4,6 +4,7 @@
 
 #include "bench/bench.h"
 
+#include <pthread.h>
 #include <volk.h>
 
 #define VULKAN_REQUIRE(call)                                           \
@@ -16,6 +17,7 @@
 enum {
     VULKAN_LANES = 4,
     VULKAN_MAX_BINDINGS = 8,
+    VULKAN_KEPT_BUFFERS = 4,
     VULKAN_STAGING_SIZE = 1 << 20
 };
 
@@ -30,6 +32,7 @@ typedef struct vulkan_slot {
 typedef struct vulkan_lane {
     VkDevice device;
     VkQueue queue;
+    pthread_mutex_t *queue_lock; /* NULL where each lane has a queue of its own */
     vulkan_slot slots[2];
     unsigned next;
 } vulkan_lane;
@@ -53,6 +56,7 @@ typedef struct vulkan_peer {
     VkDevice device;
     vulkan_lane lanes[VULKAN_LANES]; /* each on a queue of its own, where there are enough */
     vulkan_buffer staging;
+    vulkan_buffer kept[VULKAN_KEPT_BUFFERS]; /* for rows to reuse; destroyed with the peer */
 } vulkan_peer;
 
 /* Returns NULL, with the reason in `absent`, if the peer cannot run on that adapter. */
@@ -64,11 +68,19 @@ void vulkan_lane_finish(vulkan_lane *lane);
 /* Waits until the next slot is free, and starts recording in it. */
 VkCommandBuffer vulkan_lane_begin(vulkan_lane *lane);
 void vulkan_lane_submit(vulkan_lane *lane, VkQueue queue);
+/* As vulkan_lane_begin, for commands that the slot keeps for vulkan_lane_replay. */
+VkCommandBuffer vulkan_lane_begin_kept(vulkan_lane *lane);
+void vulkan_lane_keep(vulkan_lane *lane);
+/* Waits until the next slot is free, and submits the commands that it has kept. */
+void vulkan_lane_replay(vulkan_lane *lane);
 /* Waits for all of the lane's work: by polling, or asleep in vkWaitForFences. */
 void vulkan_lane_wait(vulkan_lane *lane, bool asleep);
 
 /* Orders later kernels after earlier ones, and nothing else. */
 void vulkan_kernel_barrier(VkCommandBuffer commands);
+
+/* Orders all later work, and the host, after all earlier work. */
+void vulkan_full_barrier(VkCommandBuffer commands);
 
 vulkan_buffer vulkan_buffer_create(vulkan_peer *peer, size_t size, VkMemoryPropertyFlags kind);
 void vulkan_buffer_destroy(vulkan_peer *peer, vulkan_buffer buffer);

@@ -1,8 +1,6 @@
 /* The rows that time launches. */
 #include "bench/launch/job.h"
 
-#define EVERY_CONTESTANT \
-    .millrace = launch_on_millrace, .vulkan = launch_on_vulkan, .cuda = LAUNCH_ON_CUDA
 #define FOUR_CHAINS                                                            \
     .count = 64, .quick_count = 16, .cells = 4, .streams = 4, .rounds = 20000, \
     .figure = LAUNCH_OVER_ONE_STREAM
@@ -12,7 +10,7 @@ static const bench_row cost_rows[] = {
      .unit = "us/launch",
      .method = "16,384 launches on one stream, each on the result of the one before, then a wait",
      .parameters = LAUNCH_JOB(.count = 16384, .quick_count = 300),
-     EVERY_CONTESTANT,
+     LAUNCH_ON_EVERY_CONTESTANT,
      .targets = {{BENCH_AT_MOST, 1.10, BENCH_VULKAN}, {BENCH_AT_MOST, 0.75, BENCH_CUDA}}},
     {.name = "dependent-batch-1",
      .unit = "us/launch",
@@ -33,14 +31,30 @@ static const bench_row cost_rows[] = {
      .unit = "us/launch",
      .method = "16,384 launches on one stream, in turn on 1,024 ranges of a buffer, then a wait",
      .parameters = LAUNCH_JOB(.count = 16384, .quick_count = 300, .cells = 1024),
-     EVERY_CONTESTANT,
-     .targets = {{BENCH_AT_MOST, 0.40, BENCH_CUDA}}},
+     LAUNCH_ON_EVERY_CONTESTANT,
+     .targets = {{BENCH_AT_MOST, 0.25, BENCH_CUDA}}},
+    {.name = "prepared",
+     .unit = "us/launch",
+     .method = "the independent launches, each prepared beforehand; CUDA launches as usual",
+     .parameters =
+         LAUNCH_JOB(.count = 16384, .quick_count = 300, .cells = 1024, .manner = LAUNCH_PREPARED),
+     .millrace = launch_on_millrace,
+     .cuda = LAUNCH_ON_CUDA,
+     .repeats = 5},
+    {.name = "four-threads",
+     .unit = "x one thread",
+     .method = "independent launches a second from 4 threads on 4 streams, over those from 1",
+     .parameters = LAUNCH_JOB(.count = 8192, .quick_count = 50, .cells = 1024, .threads = 4,
+                              .figure = LAUNCH_THREAD_SPEEDUP),
+     LAUNCH_ON_EVERY_CONTESTANT,
+     .repeats = 3,
+     .targets = {{.bound = BENCH_AT_LEAST, .limit = 2.5}}},
     {.name = "launch-and-wait",
      .unit = "us/launch",
      .method = "500 launches with a wait after each; plain Vulkan polls its fence",
      .parameters = LAUNCH_JOB(.count = 500, .quick_count = 8, .wait_for_each = true),
-     EVERY_CONTESTANT,
-     .targets = {{BENCH_AT_MOST, 1.15, BENCH_VULKAN}}},
+     LAUNCH_ON_EVERY_CONTESTANT,
+     .targets = {{BENCH_AT_MOST, 1.0, BENCH_VULKAN}}},
     {.name = "launch-and-wait-asleep",
      .unit = "us/launch",
      .method = "250 launches in plain Vulkan with vkWaitForFences after each",
@@ -51,7 +65,7 @@ static const bench_row cost_rows[] = {
      .unit = "x one stream",
      .method = "the time of 4 chains of 16 long kernels on 4 streams, over the time of 1 chain",
      .parameters = LAUNCH_JOB(FOUR_CHAINS),
-     EVERY_CONTESTANT,
+     LAUNCH_ON_EVERY_CONTESTANT,
      .targets = {{.bound = BENCH_AT_MOST, .limit = 1.25}}},
     {.name = "four-streams-one-queue",
      .unit = "x one stream",

@@ -16,18 +16,33 @@ enum {
 };
 
 typedef enum launch_figure {
-    LAUNCH_PER_LAUNCH,     /* the meter's reading divided by the count */
-    LAUNCH_TOTAL,          /* the reading itself */
-    LAUNCH_OVER_ONE_STREAM /* divided by the reading for one stream's share alone */
+    LAUNCH_PER_LAUNCH,      /* the meter's reading divided by the number of launches */
+    LAUNCH_TOTAL,           /* the reading itself */
+    LAUNCH_OVER_ONE_STREAM, /* divided by the reading for one stream's share alone */
+    LAUNCH_THREAD_SPEEDUP   /* launches a second, over those of one thread alone */
 } launch_figure;
+
+/* What one run does. The last three need a job with one stream and a count of at most 4,096. */
+typedef enum launch_manner {
+    LAUNCH_DIRECT,
+    LAUNCH_PREPARED, /* a peer launches directly */
+    LAUNCH_REPLAY,   /* replays a graph that was recorded beforehand */
+    LAUNCH_REBUILD,  /* records a graph, replays it and destroys it */
+    LAUNCH_UPDATE    /* gives each launch of a graph new push values, and replays it */
+} launch_manner;
 
 typedef struct launch_job {
     uint32_t count;
     uint32_t quick_count;
-    /* For these three, 0 means 1. */
+    /* For these five, 0 means 1. */
     uint32_t cells; /* a multiple of `streams`, so that each cell stays on one stream */
     uint32_t streams;
     uint32_t rounds;
+    uint32_t threads; /* each does the whole job, on a buffer and streams of its own */
+    uint32_t replays; /* of the graph in one run, with no wait between them */
+    launch_manner manner;
+    bool chain_by_chain; /* a graph is recorded with all of a cell's launches before the next's */
+    uint32_t revision;   /* of the push values: launch_measure raises it for each update */
     bool wait_for_each;
     const bench_meter *meter; /* NULL: the clock */
     launch_figure figure;
@@ -48,8 +63,25 @@ typedef struct launch_push {
 
 static inline launch_push launch_push_of(const launch_job *job, uint32_t launch)
 {
-    launch_push push = {job->rounds, 1664525, launch + 1};
+    launch_push push = {job->rounds, 1664525, launch + 1 + job->revision};
     return push;
+}
+
+static inline size_t launch_offset_of(const launch_job *job, uint32_t launch)
+{
+    return (size_t)(launch % job->cells) * LAUNCH_CELL_SIZE;
+}
+
+/* Returns the launch that is recorded at `position` of a graph. */
+static inline uint32_t launch_recorded_at(const launch_job *job, uint32_t position)
+{
+    uint32_t length = job->count / job->cells;
+    return job->chain_by_chain ? position % length * job->cells + position / length : position;
+}
+
+static inline bool launch_keeps_a_graph(const launch_job *job)
+{
+    return job->manner == LAUNCH_REPLAY || job->manner == LAUNCH_UPDATE;
 }
 
 /* A contestant's part. Only `run` is measured. */
@@ -74,6 +106,8 @@ BENCH_SHARED double launch_measure(const bench_context *context, const launch_jo
 /* Their parameters are a launch_job. */
 bench_function launch_on_millrace, launch_on_vulkan;
 #define LAUNCH_ON_CUDA "launch_on_cuda"
+#define LAUNCH_ON_EVERY_CONTESTANT \
+    .millrace = launch_on_millrace, .vulkan = launch_on_vulkan, .cuda = LAUNCH_ON_CUDA
 
 extern const uint32_t launch_spirv[];
 extern const size_t launch_spirv_size;

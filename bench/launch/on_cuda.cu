@@ -2,12 +2,18 @@
 #include "bench/cuda_peer.h"
 #include "bench/launch/job.h"
 
+#include <vector>
+
 namespace
 {
 
 struct job_state {
+    int card;
     uint32_t *words;
     cudaStream_t streams[LAUNCH_MAX_STREAMS];
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    std::vector<cudaGraphNode_t> nodes; /* for an update */
 };
 
 /* The same as step.comp. */
@@ -19,25 +25,97 @@ __global__ void step(uint32_t *words, launch_push push)
     words[threadIdx.x] = word;
 }
 
+uint32_t *cell_of(const job_state *state, const launch_job *job, uint32_t launch)
+{
+    return state->words + launch_offset_of(job, launch) / sizeof(uint32_t);
+}
+
+void queue_launch(const job_state *state, const launch_job *job, cudaStream_t stream,
+                  uint32_t launch)
+{
+    step<<<1, LAUNCH_CELL_WORDS, 0, stream>>>(cell_of(state, job, launch),
+                                              launch_push_of(job, launch));
+}
+
+void record_graph(job_state *state, const launch_job *job)
+{
+    cudaStream_t stream = state->streams[0];
+    CUDA_REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+    for (uint32_t position = 0; position < job->count; position++)
+        queue_launch(state, job, stream, launch_recorded_at(job, position));
+    CUDA_REQUIRE(cudaGetLastError());
+    CUDA_REQUIRE(cudaStreamEndCapture(stream, &state->graph));
+    CUDA_REQUIRE(cudaGraphInstantiateWithFlags(&state->executable, state->graph, 0));
+}
+
+void destroy_graph(const job_state *state)
+{
+    CUDA_REQUIRE(cudaGraphExecDestroy(state->executable));
+    CUDA_REQUIRE(cudaGraphDestroy(state->graph));
+}
+
+/* CUDA promises no order for the nodes, so this suits only launches that are independent. */
+void update_graph(const job_state *state, const launch_job *job)
+{
+    for (uint32_t launch = 0; launch < job->count; launch++) {
+        uint32_t *cell = cell_of(state, job, launch);
+        launch_push push = launch_push_of(job, launch);
+        void *arguments[] = {&cell, &push};
+        cudaKernelNodeParams node = {};
+        node.func = reinterpret_cast<void *>(step);
+        node.gridDim = dim3(1);
+        node.blockDim = dim3(LAUNCH_CELL_WORDS);
+        node.kernelParams = arguments;
+        CUDA_REQUIRE(
+            cudaGraphExecKernelNodeSetParams(state->executable, state->nodes[launch], &node));
+    }
+}
+
 void *open_job(const bench_context *, const launch_job *job, const uint32_t *words)
 {
     job_state *state = new job_state{};
+    CUDA_REQUIRE(cudaGetDevice(&state->card));
     CUDA_REQUIRE(cudaMalloc(&state->words, launch_buffer_size(job)));
     CUDA_REQUIRE(cudaMemcpy(state->words, words, launch_buffer_size(job), cudaMemcpyHostToDevice));
     /* A copy from pageable memory may return before it has reached the device. */
     CUDA_REQUIRE(cudaDeviceSynchronize());
     for (uint32_t i = 0; i < job->streams; i++)
         CUDA_REQUIRE(cudaStreamCreateWithFlags(&state->streams[i], cudaStreamNonBlocking));
+    if (launch_keeps_a_graph(job))
+        record_graph(state, job);
+    if (job->manner == LAUNCH_UPDATE) {
+        size_t count = job->count;
+        state->nodes.resize(count);
+        CUDA_REQUIRE(cudaGraphGetNodes(state->graph, state->nodes.data(), &count));
+    }
     return state;
+}
+
+void run_graph(job_state *state, const launch_job *job)
+{
+    if (job->manner == LAUNCH_REBUILD)
+        record_graph(state, job);
+    if (job->manner == LAUNCH_UPDATE)
+        update_graph(state, job);
+    for (uint32_t replay = 0; replay < job->replays; replay++)
+        CUDA_REQUIRE(cudaGraphLaunch(state->executable, state->streams[0]));
+    CUDA_REQUIRE(cudaStreamSynchronize(state->streams[0]));
+    if (job->manner == LAUNCH_REBUILD)
+        destroy_graph(state);
 }
 
 void run_job(void *opaque, const launch_job *job, uint32_t count)
 {
-    const job_state *state = static_cast<job_state *>(opaque);
+    job_state *state = static_cast<job_state *>(opaque);
+    if (job->manner >= LAUNCH_REPLAY) {
+        run_graph(state, job);
+        return;
+    }
+    /* A new thread starts on card 0. */
+    CUDA_REQUIRE(cudaSetDevice(state->card));
     for (uint32_t launch = 0; launch < count; launch++) {
         cudaStream_t stream = state->streams[launch % job->streams];
-        uint32_t *cell = state->words + size_t{launch % job->cells} * LAUNCH_CELL_WORDS;
-        step<<<1, LAUNCH_CELL_WORDS, 0, stream>>>(cell, launch_push_of(job, launch));
+        queue_launch(state, job, stream, launch);
         if (job->wait_for_each)
             CUDA_REQUIRE(cudaStreamSynchronize(stream));
     }
@@ -52,6 +130,8 @@ void close_job(void *opaque, const launch_job *job, uint32_t *words)
     CUDA_REQUIRE(cudaMemcpy(words, state->words, launch_buffer_size(job), cudaMemcpyDeviceToHost));
     for (uint32_t i = 0; i < job->streams; i++)
         CUDA_REQUIRE(cudaStreamDestroy(state->streams[i]));
+    if (launch_keeps_a_graph(job))
+        destroy_graph(state);
     CUDA_REQUIRE(cudaFree(state->words));
     delete state;
 }

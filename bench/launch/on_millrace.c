@@ -8,36 +8,124 @@ typedef struct job_state {
     millrace_kernel kernel;
     millrace_buffer buffer;
     millrace_stream streams[LAUNCH_MAX_STREAMS];
+    millrace_prepared *prepared; /* one for each cell */
+    millrace_graph graph;
+    launch_push *pushes; /* for an update, like the next */
+    millrace_push_update *updates;
 } job_state;
+
+static const millrace_grid one_group = {1, 1, 1};
+
+/* Threads share the kernel, as a program's would. Closing the device destroys it. */
+static millrace_kernel step_kernel(millrace_device device)
+{
+    static millrace_kernel kernel;
+    if (!kernel.id)
+        bench_require(millrace_kernel_create(device,
+                                             MILLRACE_DESC(millrace_kernel_desc, .label = "step",
+                                                           .spirv = launch_spirv,
+                                                           .spirv_size = launch_spirv_size),
+                                             &kernel));
+    return kernel;
+}
+
+static millrace_arg cell_of(const job_state *state, const launch_job *job, uint32_t launch)
+{
+    return (millrace_arg){
+        .buffer = state->buffer, .offset = launch_offset_of(job, launch), .size = LAUNCH_CELL_SIZE};
+}
+
+static void queue_launch(const job_state *state, const launch_job *job, millrace_stream stream,
+                         uint32_t launch)
+{
+    launch_push push = launch_push_of(job, launch);
+    if (state->prepared) {
+        bench_require(millrace_prepared_launch(stream, state->prepared[launch % job->cells],
+                                               one_group, &push, sizeof push));
+        return;
+    }
+    millrace_arg cell = cell_of(state, job, launch);
+    bench_require(millrace_launch(stream, state->kernel, one_group, &cell, 1, &push, sizeof push));
+}
+
+static void prepare_cells(job_state *state, const launch_job *job)
+{
+    state->prepared = bench_allocate(job->cells, sizeof *state->prepared);
+    for (uint32_t i = 0; i < job->cells; i++) {
+        millrace_arg cell = cell_of(state, job, i);
+        bench_require(
+            millrace_prepared_create(state->device,
+                                     MILLRACE_DESC(millrace_prepared_desc, .kernel = state->kernel,
+                                                   .args = &cell, .arg_count = 1),
+                                     &state->prepared[i]));
+    }
+}
+
+static void record_graph(job_state *state, const launch_job *job)
+{
+    bench_require(millrace_graph_begin(state->streams[0]));
+    for (uint32_t position = 0; position < job->count; position++)
+        queue_launch(state, job, state->streams[0], launch_recorded_at(job, position));
+    bench_require(millrace_graph_end(state->streams[0], &state->graph));
+}
+
+static void update_graph(const job_state *state, const launch_job *job)
+{
+    for (uint32_t position = 0; position < job->count; position++) {
+        launch_push *push = &state->pushes[position];
+        *push = launch_push_of(job, launch_recorded_at(job, position));
+        state->updates[position] = (millrace_push_update){position, push, sizeof *push};
+    }
+    bench_require(millrace_graph_update(state->graph, MILLRACE_DESC(millrace_graph_update_desc,
+                                                                    .pushes = state->updates,
+                                                                    .push_count = job->count)));
+}
 
 static void *open_job(const bench_context *context, const launch_job *job, const uint32_t *words)
 {
     job_state *state = bench_allocate(1, sizeof *state);
     state->device = context->device;
-    bench_require(millrace_kernel_create(state->device,
-                                         MILLRACE_DESC(millrace_kernel_desc, .label = "step",
-                                                       .spirv = launch_spirv,
-                                                       .spirv_size = launch_spirv_size),
-                                         &state->kernel));
+    state->kernel = step_kernel(state->device);
     bench_require(millrace_buffer_create(
         state->device,
         MILLRACE_DESC(millrace_buffer_desc, .size = launch_buffer_size(job), .data = words),
         &state->buffer));
     for (uint32_t i = 0; i < job->streams; i++)
         bench_require(millrace_stream_create(state->device, NULL, &state->streams[i]));
+    if (job->manner == LAUNCH_PREPARED)
+        prepare_cells(state, job);
+    if (launch_keeps_a_graph(job))
+        record_graph(state, job);
+    if (job->manner == LAUNCH_UPDATE) {
+        state->pushes = bench_allocate(job->count, sizeof *state->pushes);
+        state->updates = bench_allocate(job->count, sizeof *state->updates);
+    }
     return state;
+}
+
+static void run_graph(job_state *state, const launch_job *job)
+{
+    if (job->manner == LAUNCH_REBUILD)
+        record_graph(state, job);
+    if (job->manner == LAUNCH_UPDATE)
+        update_graph(state, job);
+    for (uint32_t replay = 0; replay < job->replays; replay++)
+        bench_require(millrace_graph_launch(state->streams[0], state->graph));
+    bench_require(millrace_stream_synchronize(state->streams[0]));
+    if (job->manner == LAUNCH_REBUILD)
+        bench_require(millrace_graph_destroy(state->graph));
 }
 
 static void run_job(void *opaque, const launch_job *job, uint32_t count)
 {
-    const job_state *state = opaque;
-    millrace_arg cell = millrace_slice(state->buffer, 0, LAUNCH_CELL_SIZE);
+    job_state *state = opaque;
+    if (job->manner >= LAUNCH_REPLAY) {
+        run_graph(state, job);
+        return;
+    }
     for (uint32_t launch = 0; launch < count; launch++) {
         millrace_stream stream = state->streams[launch % job->streams];
-        launch_push push = launch_push_of(job, launch);
-        cell.offset = (uint64_t)(launch % job->cells) * LAUNCH_CELL_SIZE;
-        bench_require(millrace_launch(stream, state->kernel, (millrace_grid){1, 1, 1}, &cell, 1,
-                                      &push, sizeof push));
+        queue_launch(state, job, stream, launch);
         if (job->wait_for_each)
             bench_require(millrace_stream_synchronize(stream));
     }
@@ -51,8 +139,14 @@ static void close_job(void *opaque, const launch_job *job, uint32_t *words)
     bench_require(millrace_buffer_read(state->buffer, 0, words, launch_buffer_size(job)));
     for (uint32_t i = 0; i < job->streams; i++)
         bench_require(millrace_stream_destroy(state->streams[i]));
+    for (uint32_t i = 0; state->prepared && i < job->cells; i++)
+        bench_require(millrace_prepared_destroy(state->prepared[i]));
+    if (launch_keeps_a_graph(job))
+        bench_require(millrace_graph_destroy(state->graph));
     bench_require(millrace_buffer_destroy(state->buffer));
-    bench_require(millrace_kernel_destroy(state->kernel));
+    free(state->updates);
+    free(state->pushes);
+    free(state->prepared);
     free(state);
 }
 

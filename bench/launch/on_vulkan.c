@@ -8,21 +8,13 @@ _Static_assert((int)LAUNCH_MAX_STREAMS <= (int)VULKAN_LANES, "each stream needs 
 
 typedef struct job_state {
     vulkan_peer *peer;
+    vulkan_lane *lanes;
     vulkan_kernel kernel;
     vulkan_buffer buffer;
 } job_state;
 
-static void *open_job(const bench_context *context, const launch_job *job, const uint32_t *words)
-{
-    job_state *state = bench_allocate(1, sizeof *state);
-    state->peer = context->vulkan;
-    state->kernel =
-        vulkan_kernel_create(state->peer, launch_spirv, launch_spirv_size, 1, sizeof(launch_push));
-    state->buffer = vulkan_buffer_create(state->peer, launch_buffer_size(job),
-                                         VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-    vulkan_buffer_write(state->peer, state->buffer, words, launch_buffer_size(job));
-    return state;
-}
+/* Jobs that are open together, one for each thread, take different lanes. */
+static uint32_t lanes_taken;
 
 /* Records one stream's launches from `first` up to `end`. */
 static void record_batch(const job_state *state, const launch_job *job, VkCommandBuffer commands,
@@ -37,7 +29,7 @@ static void record_batch(const job_state *state, const launch_job *job, VkComman
         if (cells_repeat)
             vulkan_kernel_barrier(commands);
         launch_push push = launch_push_of(job, launch);
-        cell.offset = (VkDeviceSize)(launch % job->cells) * LAUNCH_CELL_SIZE;
+        cell.offset = launch_offset_of(job, launch);
         vkCmdPushDescriptorSetWithTemplateKHR(commands, kernel->arguments, kernel->layout, 0,
                                               &cell);
         vkCmdPushConstants(commands, kernel->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof push,
@@ -48,10 +40,37 @@ static void record_batch(const job_state *state, const launch_job *job, VkComman
     vulkan_kernel_barrier(commands);
 }
 
+static void *open_job(const bench_context *context, const launch_job *job, const uint32_t *words)
+{
+    job_state *state = bench_allocate(1, sizeof *state);
+    state->peer = context->vulkan;
+    state->lanes = state->peer->lanes + lanes_taken;
+    lanes_taken += job->streams;
+    if (lanes_taken > VULKAN_LANES)
+        bench_fail("the job needs more than the %d lanes that there are", VULKAN_LANES);
+    state->kernel =
+        vulkan_kernel_create(state->peer, launch_spirv, launch_spirv_size, 1, sizeof(launch_push));
+    state->buffer = vulkan_buffer_create(state->peer, launch_buffer_size(job),
+                                         VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    vulkan_buffer_write(state->peer, state->buffer, words, launch_buffer_size(job));
+    /* With a copy in each slot, replays can queue up without the cost of simultaneous use. */
+    for (unsigned slot = 0; job->manner == LAUNCH_REPLAY && slot < 2; slot++) {
+        record_batch(state, job, vulkan_lane_begin_kept(state->lanes), 0, job->count);
+        vulkan_lane_keep(state->lanes);
+    }
+    return state;
+}
+
 static void run_job(void *opaque, const launch_job *job, uint32_t count)
 {
     const job_state *state = opaque;
-    vulkan_lane *lanes = state->peer->lanes;
+    vulkan_lane *lanes = state->lanes;
+    if (job->manner == LAUNCH_REPLAY) {
+        for (uint32_t replay = 0; replay < job->replays; replay++)
+            vulkan_lane_replay(lanes);
+        vulkan_lane_wait(lanes, false);
+        return;
+    }
     uint32_t stride = job->streams * (job->wait_for_each ? 1 : job->vulkan.batch);
     for (uint32_t first = 0; first < count; first += stride) {
         uint32_t end = count - first < stride ? count : first + stride;
@@ -72,6 +91,7 @@ static void close_job(void *opaque, const launch_job *job, uint32_t *words)
     vulkan_buffer_read(state->peer, state->buffer, words, launch_buffer_size(job));
     vulkan_buffer_destroy(state->peer, state->buffer);
     vulkan_kernel_destroy(state->peer, state->kernel);
+    lanes_taken -= job->streams;
     free(state);
 }
 

@@ -61,7 +61,7 @@ class Options(unittest.TestCase):
         figures, targets = output_of(BENCH, "--quick", "wait", "batch-16").split("\n\n")[1:]
         names = [line.split()[0] for line in figures.splitlines()[1:]]
         self.assertEqual(names, ["dependent-batch-16", "launch-and-wait", "launch-and-wait-asleep"])
-        self.assertRegex(targets, r"launch-and-wait +(met|missed|not measured) .* 1.15 x Vulkan")
+        self.assertRegex(targets, r"launch-and-wait +(met|missed|not measured) .* 1 x Vulkan")
 
     def test_a_bad_argument_is_named_and_nothing_is_reported(self):
         for arguments, status in [(["rowless"], 2), (["--fast"], 2), (["--device", "abacus"], 1)]:
@@ -75,11 +75,12 @@ class Options(unittest.TestCase):
         output = output_of(program, "--quick", "--json", "and-wait", LD_LIBRARY_PATH=BUILD)
         self.assertIn("millrace-bench-cuda.so", json.loads(output)["absent"]["cuda"])
 
-    def test_one_lost_launch_fails_the_run(self):
-        fault = scratch_folder(self.addCleanup) / "lost_launch.so"
-        source = ROOT / "tests/project/lost_launch.c"
+    def test_a_lost_launch_or_a_short_copy_fails_the_run(self):
+        fault = scratch_folder(self.addCleanup) / "lost_work.so"
+        source = ROOT / "tests/project/lost_work.c"
         output_of("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-I.", source, "-ldl", "-o", fault)
-        for row in ["dependent", "independent", "four-streams"]:
+        launches = ["dependent", "independent", "four-streams", "replay-chains", "crowded"]
+        for row in [*launches, "download-mapped", "device-copy"]:
             with self.subTest(row=row):
                 result = attempt(BENCH, "--quick", row, LD_PRELOAD=fault)
                 self.assertEqual((result.returncode, result.stdout), (1, ""))

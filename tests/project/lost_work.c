@@ -1,4 +1,4 @@
-/* Preloaded into the benchmark, this loses one launch, as a faulty runtime might. */
+/* Preloaded into the benchmark, this loses one launch and the end of each copy. */
 #include "runtime/millrace.h"
 
 #include <dlfcn.h>
@@ -16,4 +16,11 @@ millrace_status millrace_launch(millrace_stream stream, millrace_kernel kernel,
         return MILLRACE_OK;
     __typeof__(millrace_launch) *real = dlsym(RTLD_NEXT, "millrace_launch");
     return real(stream, kernel, groups, args, arg_count, push, push_size);
+}
+
+millrace_status millrace_copy(millrace_stream stream, millrace_buffer to, uint64_t to_offset,
+                              millrace_buffer from, uint64_t from_offset, uint64_t size)
+{
+    __typeof__(millrace_copy) *real = dlsym(RTLD_NEXT, "millrace_copy");
+    return real(stream, to, to_offset, from, from_offset, size - sizeof(uint32_t));
 }
