@@ -19,9 +19,11 @@ static const loop_index *find_index(const plan *batch, const cJSON *node)
     suggestion guess = {0};
     if (!node || !field_text(node, &guess.given))
         return NULL;
-    for (const loop_index *loop = batch->loops; loop; loop = loop->outer) {
-        if (loop->name && strcmp(loop->name, guess.given) == 0)
+    for (loop_index *loop = batch->loops; loop; loop = loop->outer) {
+        if (loop->name && strcmp(loop->name, guess.given) == 0) {
+            loop->used = true;
             return loop;
+        }
         suggestion_offer(&guess, loop->name ? loop->name : "");
     }
     failure_record(EXIT_BAD_INPUT, node, "no repeat around this step has the index \"%s\"",

@@ -15,10 +15,11 @@ typedef struct step_list {
 
 /* The round counter of a repeat. While its steps are compiled, it is in the plan's `loops`. */
 typedef struct loop_index {
-    const struct loop_index *outer;
+    struct loop_index *outer;
     const char *name; /* NULL if the repeat gave none */
     uint64_t rounds;
     uint64_t round;
+    bool used; /* by a push value */
 } loop_index;
 
 typedef struct plan {
@@ -39,7 +40,7 @@ typedef struct plan {
     double total_work; /* steps to run, with every round counted */
 
     /* What surrounds the step that is being compiled. */
-    const loop_index *loops;
+    loop_index *loops;
     millrace_stream stream;
     double times_run;
 } plan;

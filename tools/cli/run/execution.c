@@ -16,7 +16,7 @@ bool execution_read(execution *run, const view *source, array *values)
                                           run->scratch, source->size));
 }
 
-static bool run_all_steps(plan *batch, json_writer *json)
+static bool run_all_steps(plan *batch, json_writer *json, uint64_t *replays)
 {
     execution run = {.batch = batch, .json = json};
     progress_start(&run.progress, batch->total_work);
@@ -24,6 +24,7 @@ static bool run_all_steps(plan *batch, json_writer *json)
                 steps_run(&run, &batch->final_steps) &&
                 succeeded(millrace_device_synchronize(batch->device));
     progress_stop(&run.progress);
+    *replays = run.replays.count;
     arena_free(&run.scratch_memory);
     return done;
 }
@@ -47,11 +48,13 @@ bool execute(plan *batch, json_writer *json)
     outputs_begin(&batch->outputs);
     if (json)
         json_open(json, "prints", '[');
-    bool done = run_all_steps(batch, json);
+    uint64_t replays;
+    bool done = run_all_steps(batch, json, &replays);
     if (json) {
         json_close(json, ']');
         json_begin_value(json, "seconds");
         printf("%.6f", (double)(uv_hrtime() - start) * 1e-9);
+        json_unsigned(json, "replays", replays);
         json_open(json, "saved", '[');
     }
     done = done && results_delivered() && commit_files(&batch->outputs, json);

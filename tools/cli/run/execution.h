@@ -6,10 +6,23 @@
 #include "tools/cli/plan/buffers.h"
 #include "tools/cli/run/progress.h"
 
+enum {
+    REPLAYS_IN_FLIGHT = 3 /* enough that the device never waits for the host */
+};
+
+/* What all repeats share for their graphs. */
+typedef struct replay_state {
+    millrace_stream recorder;
+    bool recording;
+    millrace_event ends[REPLAYS_IN_FLIGHT]; /* of the latest replays */
+    uint64_t count;
+} replay_state;
+
 typedef struct execution {
     plan *batch;
     json_writer *json; /* inside the list of prints; NULL for text */
     progress progress;
+    replay_state replays;
     arena scratch_memory;
     char *scratch;
     uint64_t scratch_size;

@@ -94,4 +94,4 @@ static bool run_expect(execution *run, const step *compiled)
 
 const step_kind expect_step = {
     KEYS("expect", "data", "file", "value", "rtol", "atol", "decimal", "stream"),
-    sizeof(expectation), compile_expect, run_expect};
+    sizeof(expectation), compile_expect, run_expect, STEP_ON_HOST};

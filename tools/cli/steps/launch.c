@@ -102,17 +102,16 @@ static bool compile_launch(plan *batch, const cJSON *subject, step *compiled)
 
 static bool run_launch(execution *run, const step *compiled)
 {
-    (void)run;
     const launch *work = compiled->details;
     const arguments *bound = &work->bound;
     for (size_t i = 0; i < bound->count; i++)
         if (bound->buffers[i])
             bound->args[i].buffer = bound->buffers[i]->storage.handle;
     return block_refresh(&work->push) &&
-           succeeded(millrace_launch(compiled->stream, work->kernel->handle, work->groups,
+           succeeded(millrace_launch(step_stream(run, compiled), work->kernel->handle, work->groups,
                                      bound->args, bound->count, work->push.data,
                                      work->kernel->reflection->push_size));
 }
 
 const step_kind launch_step = {KEYS("launch", "groups", "threads", "args", "push", "stream"),
-                               sizeof(launch), compile_launch, run_launch};
+                               sizeof(launch), compile_launch, run_launch, STEP_ON_DEVICE};

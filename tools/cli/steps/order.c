@@ -89,17 +89,17 @@ static bool compile_event_use(plan *batch, const cJSON *subject, step *compiled)
     return true;
 }
 
+/* A graph orders its work by the bytes that it touches, so it leaves events out. */
 static bool run_record(execution *run, const step *compiled)
 {
-    (void)run;
-    return succeeded(millrace_event_record(*(millrace_event *)compiled->details, compiled->stream));
+    return run->replays.recording ||
+           succeeded(millrace_event_record(*(millrace_event *)compiled->details, compiled->stream));
 }
 
 static bool run_wait(execution *run, const step *compiled)
 {
-    (void)run;
-    return succeeded(
-        millrace_stream_wait_event(compiled->stream, *(millrace_event *)compiled->details));
+    return run->replays.recording || succeeded(millrace_stream_wait_event(
+                                         compiled->stream, *(millrace_event *)compiled->details));
 }
 
 static bool compile_synchronize(plan *batch, const cJSON *subject, step *compiled)
@@ -117,7 +117,8 @@ static bool run_synchronize(execution *run, const step *compiled)
 }
 
 const step_kind record_step = {KEYS("record", "stream"), sizeof(millrace_event), compile_event_use,
-                               run_record};
+                               run_record, STEP_ON_DEVICE};
 const step_kind wait_step = {KEYS("wait", "stream"), sizeof(millrace_event), compile_event_use,
-                             run_wait};
-const step_kind synchronize_step = {KEYS("synchronize"), 0, compile_synchronize, run_synchronize};
+                             run_wait, STEP_ON_DEVICE};
+const step_kind synchronize_step = {KEYS("synchronize"), 0, compile_synchronize, run_synchronize,
+                                    STEP_ON_HOST};

@@ -1,26 +1,10 @@
 /* The repeat step. Its body is compiled once: a round changes only the counter and which storage
  * the swapped names stand for, so memory does not grow with the rounds. */
-#include "tools/cli/steps/step.h"
+#include "tools/cli/steps/repeat.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-typedef struct swap {
-    named_buffer *first, *second;
-} swap;
-
-typedef struct repeat {
-    loop_index index;
-    step_list body;
-    double work_per_round;
-    swap *swaps;
-    size_t swap_count;
-    const cJSON *until; /* NULL without one; else: */
-    view watched;
-    number below;
-    uint64_t every;
-} repeat;
 
 static bool read_swap(const plan *batch, const cJSON *pair, swap *read)
 {
@@ -100,13 +84,15 @@ static bool compile_repeat(plan *batch, const cJSON *subject, step *compiled)
     batch->times_run *= (double)loop->index.rounds;
     bool done = steps_compile(batch, node, &loop->body);
     loop->work_per_round = (batch->total_work - work_before) / fmax(batch->times_run, 1);
+    if (done)
+        replay_survey(loop);
     batch->loops = loop->index.outer;
     batch->stream = outer_stream;
     batch->times_run = outer_times;
     return done;
 }
 
-static void exchange_names(const repeat *loop)
+void repeat_exchange_names(const repeat *loop)
 {
     for (const swap *pair = loop->swaps; pair < loop->swaps + loop->swap_count; pair++) {
         buffer_storage first = pair->first->storage;
@@ -139,17 +125,28 @@ static bool check_until_at_end(execution *run, const repeat *loop)
     return false;
 }
 
-static bool run_repeat(execution *run, const step *compiled)
+bool repeat_run_round(execution *run, repeat *loop)
 {
-    repeat *loop = compiled->details;
+    if (!steps_run(run, &loop->body))
+        return false;
+    repeat_exchange_names(loop);
+    loop->index.round++;
+    return true;
+}
+
+static bool run_rounds(execution *run, repeat *loop, millrace_stream stream, millrace_graph *graph)
+{
     loop_index *index = &loop->index;
     for (index->round = 0; index->round < index->rounds;) {
-        if (!steps_run(run, &loop->body))
-            return false;
-        exchange_names(loop);
-        uint64_t rounds_left = index->rounds - ++index->round;
-        if (!loop->until || index->round % loop->every || !rounds_left)
-            continue;
+        bool will_look = loop->until && loop->every < index->rounds - index->round;
+        uint64_t end = will_look ? index->round + loop->every : index->rounds;
+        while (index->round < end)
+            if (!(replay_suits(run, loop, end) ? replay_rounds(run, loop, stream, graph)
+                                               : repeat_run_round(run, loop)))
+                return false;
+        if (!will_look)
+            break;
+        uint64_t rounds_left = index->rounds - end;
         array values;
         if (!execution_read(run, &loop->watched, &values))
             return false;
@@ -161,5 +158,15 @@ static bool run_repeat(execution *run, const step *compiled)
     return !loop->until || check_until_at_end(run, loop);
 }
 
+/* The graph lasts for one run of the loop: by the next, an outer loop may have changed its names
+ * and push values. */
+static bool run_repeat(execution *run, const step *compiled)
+{
+    millrace_graph graph = {0};
+    bool done = run_rounds(run, compiled->details, compiled->stream, &graph);
+    millrace_status destroyed = graph.id ? millrace_graph_destroy(graph) : MILLRACE_OK;
+    return done && succeeded(destroyed);
+}
+
 const step_kind repeat_step = {KEYS("repeat", "steps", "swap", "index", "until", "stream"),
-                               sizeof(repeat), compile_repeat, run_repeat};
+                               sizeof(repeat), compile_repeat, run_repeat, STEP_ON_HOST};

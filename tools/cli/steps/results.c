@@ -93,5 +93,7 @@ bool saves_compile_from_options(plan *batch)
     return true;
 }
 
-const step_kind print_step = {KEYS("print", "stream"), sizeof(view), compile_print, run_print};
-const step_kind save_step = {KEYS("save", "file", "stream"), sizeof(save), compile_save, run_save};
+const step_kind print_step = {KEYS("print", "stream"), sizeof(view), compile_print, run_print,
+                              STEP_ON_HOST};
+const step_kind save_step = {KEYS("save", "file", "stream"), sizeof(save), compile_save, run_save,
+                             STEP_ON_HOST};

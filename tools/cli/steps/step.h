@@ -12,13 +12,25 @@ typedef struct step {
     void *details; /* the kind's own */
 } step;
 
+typedef enum step_place {
+    STEP_ON_HOST,
+    STEP_ON_DEVICE /* it only queues work, so a graph can stand for it */
+} step_place;
+
 typedef struct step_kind {
     const char *const *keys; /* all that it allows; the first names the kind */
     size_t details_size;
     /* `subject` is the value of the first key. `compiled` has zeroed details. */
     bool (*compile)(plan *batch, const cJSON *subject, step *compiled);
     bool (*run)(execution *run, const step *compiled);
+    step_place place; /* a repeat's follows from its body */
 } step_kind;
+
+/* The stream that takes the step's work right now. */
+static inline millrace_stream step_stream(const execution *run, const step *compiled)
+{
+    return run->replays.recording ? run->replays.recorder : compiled->stream;
+}
 
 extern const step_kind launch_step, copy_step, fill_step, repeat_step, record_step, wait_step,
     synchronize_step, print_step, save_step, expect_step;

@@ -99,7 +99,8 @@ bool steps_run(execution *run, const step_list *list)
         const step *next = &list->steps[i];
         if (!next->kind->run(run, next))
             return blame(next->node);
-        progress_advance(&run->progress, 1);
+        if (!run->replays.recording)
+            progress_advance(&run->progress, 1);
     }
     return true;
 }

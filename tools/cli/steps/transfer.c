@@ -33,9 +33,8 @@ static bool compile_copy(plan *batch, const cJSON *subject, step *compiled)
 
 static bool run_copy(execution *run, const step *compiled)
 {
-    (void)run;
     const copy *work = compiled->details;
-    return succeeded(millrace_copy(compiled->stream, work->to.buffer->storage.handle,
+    return succeeded(millrace_copy(step_stream(run, compiled), work->to.buffer->storage.handle,
                                    work->to.offset, work->from.buffer->storage.handle,
                                    work->from.offset, work->from.size));
 }
@@ -50,12 +49,14 @@ static bool compile_fill(plan *batch, const cJSON *subject, step *compiled)
 
 static bool run_fill(execution *run, const step *compiled)
 {
-    (void)run;
     const fill *work = compiled->details;
     const view *target = &work->target;
-    return succeeded(millrace_fill(compiled->stream, target->buffer->storage.handle, target->offset,
-                                   target->size, work->element, dtype_size(target->dtype)));
+    return succeeded(millrace_fill(step_stream(run, compiled), target->buffer->storage.handle,
+                                   target->offset, target->size, work->element,
+                                   dtype_size(target->dtype)));
 }
 
-const step_kind copy_step = {KEYS("copy", "to", "stream"), sizeof(copy), compile_copy, run_copy};
-const step_kind fill_step = {KEYS("fill", "value", "stream"), sizeof(fill), compile_fill, run_fill};
+const step_kind copy_step = {KEYS("copy", "to", "stream"), sizeof(copy), compile_copy, run_copy,
+                             STEP_ON_DEVICE};
+const step_kind fill_step = {KEYS("fill", "value", "stream"), sizeof(fill), compile_fill, run_fill,
+                             STEP_ON_DEVICE};
