@@ -75,6 +75,10 @@ class Replays(CliCase):
         loop = {"repeat": 59, "swap": [["b", "c"]], "steps": [inner, mix("b", "c")]}
         self.assertGreaterEqual(self.replays_of(loop), 8)
 
+    def test_the_period_counts_swaps_that_only_an_inner_loop_makes(self):
+        inner = {"repeat": 3, "swap": [["a", "b"]], "steps": [mix("a", "b")]}
+        self.assertEqual(self.replays_of({"repeat": 43, "steps": [inner, mix("b", "c")]}), 10)
+
     def test_an_inner_graph_follows_the_outer_loops_index_and_swaps(self):
         inner = {"repeat": 32, "steps": [mix("a", "b", {"index": "i"}), mix("b", "a")] * 2}
         loop = {"repeat": 3, "index": "i", "swap": [["a", "c"]], "steps": [inner, {"print": "a"}]}
