@@ -1,6 +1,6 @@
 /* What the launcher records, and when it submits. */
 #include "runtime/process.h"
-#include "tests/support/fixture.h"
+#include "tests/support/long_work.h"
 #include "tests/support/order.h"
 
 #include <stdatomic.h>
@@ -15,12 +15,6 @@ static size_t count_inner_barriers(void)
         ck_assert_int_eq(batch->commands[batch->command_count - 1].kind, SPY_BARRIER);
     }
     return spy_count(SPY_BARRIER) - spy_batch_count();
-}
-
-static void forget_the_set_up(const fixture *f)
-{
-    OK(millrace_device_synchronize(f->device));
-    spy_record_forget();
 }
 
 TEST(a_thousand_launches_in_place_each_see_the_one_before)
@@ -198,41 +192,6 @@ END_TEST
 
 /* ---- Long kernels --------------------------------------------------------------------------- */
 
-/* Its length comes from the grid, since lavapipe cuts a long loop short. */
-static const char long_source[] = KERNEL_START "WORDS(0, data);\n"
-                                               "void main() {\n"
-                                               "    uint x = data[i] + i;\n"
-                                               "    for (uint k = 0; k < amount; k++)\n"
-                                               "        x = x * x + k;\n"
-                                               "    if (x == 0x12345678) data[i] = x;\n"
-                                               "}";
-
-typedef struct workload {
-    millrace_grid groups;
-    uint32_t rounds;
-} workload;
-
-static void launch_long(const fixture *f, millrace_kernel kernel, millrace_buffer data,
-                        workload size)
-{
-    millrace_arg arg = millrace_whole(data);
-    OK(millrace_launch(f->stream, kernel, size.groups, &arg, 1, &size.rounds, sizeof size.rounds));
-}
-
-static double fastest_milliseconds(const fixture *f, millrace_kernel kernel, millrace_buffer data,
-                                   workload size)
-{
-    double fastest = 1e9;
-    for (int i = 0; i < 5; i++) {
-        uint64_t start = process_now();
-        launch_long(f, kernel, data, size);
-        OK(millrace_stream_synchronize(f->stream));
-        double taken = (double)(process_now() - start) / 1e6;
-        fastest = taken < fastest ? taken : fastest;
-    }
-    return fastest;
-}
-
 /* A launch takes 15 ms or more, so a batch of 50 ms has 3. The limit here is 12, in case the
  * machine was busier while the work was sized than afterwards. */
 TEST(batches_of_long_kernels_stay_short_of_a_watchdog)
@@ -244,17 +203,11 @@ TEST(batches_of_long_kernels_stay_short_of_a_watchdog)
     };
     fixture f = fixture_open_recorded(0);
     millrace_buffer data = new_words(&f, "data", WORDS, 3);
-    millrace_kernel probe = new_kernel(&f, "probe", long_source);
-    workload size = {ONE_GROUP, 30000};
-    while (fastest_milliseconds(&f, probe, data, size) < 15) {
-        uint32_t *side = size.groups.y < 10000 ? &size.groups.y : &size.groups.z;
-        *side += *side / 2 + 1;
-    }
-
+    workload size = size_long_work(&f, data, 15);
     millrace_kernel kernel = new_kernel(&f, "long", long_source);
     forget_the_set_up(&f);
     for (int i = 0; i < LAUNCHES; i++)
-        launch_long(&f, kernel, data, size);
+        launch_long(f.stream, kernel, data, size);
     OK(millrace_stream_synchronize(f.stream));
 
     size_t earlier = 0;

@@ -12,7 +12,8 @@
 
 enum {
     USUAL_SEEDS = 12,
-    STEPS = 400
+    STEPS = 400,
+    MOST_OPERATIONS = 64
 };
 
 static const struct variant {
@@ -20,19 +21,31 @@ static const struct variant {
     const char *disabled;
     uint64_t device_flags;
     bool failing;
+    bool discrete; /* poses as a GPU, where large copies and fills are kernels */
 } variants[] = {
-    {0, "", 0, false},
-    {1, "", 0, false},
-    {1, "pushDescriptor", 0, false},
-    {1, "robustBufferAccess2", 0, false},
-    {1, "pushDescriptor,robustBufferAccess2", 0, false},
-    {4, "", 0, false},
-    {3, "pushDescriptor", 0, false},
-    {8, "robustBufferAccess2", 0, false},
-    {2, "pushDescriptor,robustBufferAccess2", 0, false},
+    {0, "", 0, false, false},
+    {1, "", 0, false, false},
+    {1, "pushDescriptor", 0, false, false},
+    {1, "robustBufferAccess2", 0, false, false},
+    {1, "pushDescriptor,robustBufferAccess2", 0, false, false},
+    {4, "", 0, false, false},
+    {3, "pushDescriptor", 0, false, false},
+    {8, "robustBufferAccess2", 0, false, false},
+    {2, "pushDescriptor,robustBufferAccess2", 0, false, false},
     /* Without robust access, buffers share a VkBuffer even where robustBufferAccess2 is missing. */
-    {3, "", MILLRACE_DEVICE_UNCHECKED_ACCESS, false},
+    {3, "", MILLRACE_DEVICE_UNCHECKED_ACCESS, false, false},
+    {3, "", 0, false, true},
 };
+
+static model_operation operations[MOST_OPERATIONS];
+static size_t operation_count;
+
+void model_register(model_operation operation)
+{
+    if (operation_count == MOST_OPERATIONS)
+        abort();
+    operations[operation_count++] = operation;
+}
 
 static unsigned long from_environment(const char *name, unsigned long otherwise)
 {
@@ -43,9 +56,9 @@ static unsigned long from_environment(const char *name, unsigned long otherwise)
 static const model_operation *pick_operation(model *m)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < model_operation_count; i++)
-        total += model_operations[i].weight;
-    const model_operation *operation = model_operations;
+    for (size_t i = 0; i < operation_count; i++)
+        total += operations[i].weight;
+    const model_operation *operation = operations;
     for (uint64_t left = model_pick(m, total); left >= operation->weight; operation++)
         left -= operation->weight;
     return operation;
@@ -54,7 +67,8 @@ static const model_operation *pick_operation(model *m)
 /* Behind the lazy gate, work runs as late as it may and queues overtake each other. */
 static order_report run_program(model *m, unsigned long seed)
 {
-    spy_gate(seed % 3 ? SPY_GATE_LAZY : SPY_GATE_OPEN);
+    m->lazy = seed % 3 > 0;
+    spy_gate(m->lazy ? SPY_GATE_LAZY : SPY_GATE_OPEN);
     m->random = seed;
     m->step = 0;
     snprintf(m->context, sizeof m->context, "seed %lu, at its start", seed);
@@ -81,6 +95,8 @@ static void run_programs(struct variant variant, unsigned long number)
     unsigned long first = from_environment("MILLRACE_TEST_FIRST_SEED", number * count);
     if (variant.disabled[0])
         setenv("MILLRACE_DISABLE", variant.disabled, 1);
+    if (variant.discrete)
+        pose_as_a_gpu();
     spy_fake_queues(variant.faked_queues);
     spy_record_start();
     model m = {
@@ -90,7 +106,10 @@ static void run_programs(struct variant variant, unsigned long number)
         ck_assert(!found || !strchr(",", found[strlen(m.f.info.features[i])]));
     }
     m.failing = variant.failing;
-    model_create_kernels(&m);
+    m.often_large = variant.discrete;
+    /* Kernels are slow to make, so they last from one program to the next. */
+    for (size_t i = 0; i < MODEL_KERNELS; i++)
+        m.kernels[i] = model_new_kernel(&m, i);
 
     size_t on_one_queue = 0;
     size_t across_queues = 0;
@@ -112,6 +131,6 @@ END_TEST
 
 TEST(random_programs_neither_hang_nor_race_when_submissions_fail)
 {
-    run_programs((struct variant){4, "", 0, true}, COUNT_OF(variants));
+    run_programs((struct variant){4, "", 0, true, false}, COUNT_OF(variants));
 }
 END_TEST

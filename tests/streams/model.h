@@ -3,6 +3,7 @@
 #ifndef TESTS_STREAMS_MODEL_H
 #define TESTS_STREAMS_MODEL_H
 
+#include "runtime/arithmetic.h"
 #include "tests/support/fixture.h"
 
 enum {
@@ -10,14 +11,65 @@ enum {
     MODEL_BUFFERS = 5,
     MODEL_EVENTS = 3,
     MODEL_KERNELS = 4,
-    MODEL_DOWNLOADS = 32
+    MODEL_DOWNLOADS = 32,
+    MODEL_GRAPHS = 2,
+    MODEL_PREPARED = 2,
+    MODEL_GRIDS = 2,
+    MODEL_MOST_INPUTS = 2,
+    MODEL_MOST_WORK = 256, /* in a graph */
+    MODEL_SPOILED = 0xee   /* what the host's bytes become once a call has returned */
 };
 
 typedef struct model_buffer {
     millrace_buffer handle;
     uint64_t size;
     unsigned char *bytes;
+    bool maps, destroyed;
 } model_buffer;
+
+typedef struct range {
+    model_buffer *buffer;
+    uint64_t offset, size;
+} range;
+
+typedef enum model_work_kind {
+    WORK_LAUNCH,
+    WORK_COPY,
+    WORK_WRITE,
+    WORK_DOWNLOAD
+} model_work_kind;
+
+typedef struct model_work {
+    model_work_kind kind;
+    uint32_t amount;
+    size_t kernel;
+    range ranges[1 + MODEL_MOST_INPUTS]; /* the output first */
+    size_t range_count;
+    range grid;           /* of an indirect launch: the word with its width */
+    unsigned char *bytes; /* what a fill or upload repeats, or what a download must give */
+    size_t byte_count;
+    unsigned char *target; /* of a download */
+} model_work;
+
+typedef struct model_prepared {
+    millrace_prepared handle;
+    model_work work;
+} model_prepared;
+
+/* A buffer that a graph's calls named. */
+typedef struct model_name {
+    model_buffer *recorded, *current;
+    uint64_t reach; /* the end of the last byte that they use */
+    bool kept;      /* destroyed during the recording */
+} model_name;
+
+typedef struct model_graph {
+    millrace_graph handle;
+    model_work work[MODEL_MOST_WORK];
+    size_t work_count;
+    model_name names[MODEL_MOST_WORK];
+    size_t name_count;
+} model_graph;
 
 /* All of a stream's work up to a step of the program. */
 typedef struct model_point {
@@ -28,13 +80,12 @@ typedef struct model_point {
 typedef struct model_event {
     millrace_event handle;
     model_point point;
+    bool timed;
 } model_event;
 
 typedef struct model_download {
     model_point point;
-    uint64_t size;
-    unsigned char *got; /* NULL: the entry is free */
-    unsigned char *expected;
+    model_work work; /* with no target: the entry is free */
 } model_download;
 
 typedef struct model {
@@ -44,8 +95,17 @@ typedef struct model {
     char context[96]; /* the seed, step and operation, for messages */
     unsigned last_stream;
     bool failing; /* submissions fail, so contents are unknown and only the order can be checked */
+    bool lazy;    /* the gate is */
+    bool often_large;
     millrace_stream streams[MODEL_STREAMS];
-    model_buffer buffers[MODEL_BUFFERS];
+    millrace_stream recorder; /* the one of them that is recording, if any */
+    model_graph recording;
+    model_graph graphs[MODEL_GRAPHS];
+    model_prepared prepared[MODEL_PREPARED];
+    model_buffer *buffers[MODEL_BUFFERS];
+    model_buffer *grids;
+    void **allocations;
+    size_t allocation_count;
     model_event events[MODEL_EVENTS];
     millrace_kernel kernels[MODEL_KERNELS];
     model_download downloads[MODEL_DOWNLOADS];
@@ -57,14 +117,57 @@ typedef struct model_operation {
     void (*run)(model *m); /* makes the calls, and does the same to the CPU's copy */
 } model_operation;
 
-extern const model_operation model_operations[];
-extern const size_t model_operation_count;
+void model_register(model_operation operation);
+
+/* Starts the definition of something that a random program can do. */
+#define OPERATION(name, weight)                                    \
+    static void name(model *m);                                    \
+    __attribute__((constructor)) static void register_##name(void) \
+    {                                                              \
+        model_register((model_operation){#name, weight, name});    \
+    }                                                              \
+    static void name(model *m)
+
+#define EXPECT(call, status) test_expect_status(call, status, NULL, m->context, __FILE__, __LINE__)
+#define CALL(call) EXPECT(call, MILLRACE_OK)
+
+/* For a call that waits, and so may return a deferred failure. */
+#define WAIT(call) CALL(unless_foreseen(m, call))
+millrace_status unless_foreseen(const model *m, millrace_status status);
+
+void expect_same(const model *m, const char *what, const unsigned char *got,
+                 const unsigned char *expected, uint64_t size);
+
+/* Returns zeroed memory that lasts to the end of the program. */
+void *model_allocate(model *m, size_t size);
+
+unsigned char *bytes_of(range of);
+bool overlap(range a, range b);
 
 /* Returns a number below `bound`. */
 uint64_t model_pick(model *m, uint64_t bound);
+unsigned char *random_bytes(model *m, uint64_t size);
+millrace_stream pick_stream(model *m); /* never the recorder */
+millrace_stream pick_work_stream(model *m);
+model_event *pick_event(model *m);
+range pick_range(model *m);
+range pick_binding(model *m);
+uint64_t size_or_whole(model *m, range of);
 
-/* Kernels are slow to make, so they last from one program to the next. */
-void model_create_kernels(model *m);
+/* Is its output apart from its inputs? */
+bool model_is_defined(const model_work *work);
+
+/* Does the work on the CPU. */
+void model_apply(const model_work *work);
+
+/* Applies or records work that the stream has accepted. */
+void model_queued(model *m, millrace_stream stream, const model_work *work);
+
+millrace_kernel model_new_kernel(const model *m, size_t which);
+void model_fill(model *m, millrace_stream stream, range to);
+void model_read(model *m, range from);
+void model_wait_for_device(model *m);
+void model_destroy_graph(model *m, model_graph *graph);
 
 /* Creates the program's streams, events and buffers. */
 void model_begin(model *m);

@@ -8,7 +8,7 @@
 static spy_command work(spy_command_kind kind, uint64_t begin, uint64_t end, bool writes)
 {
     return (spy_command){
-        .kind = kind, .accesses = {{1, begin, end, writes, false}}, .access_count = 1};
+        .kind = kind, .accesses = {{1, begin, end, writes, false, false}}, .access_count = 1};
 }
 
 static spy_command barrier(VkAccessFlags access)
@@ -79,5 +79,32 @@ TEST(a_barrier_does_not_order_two_queues)
     expect_verdict(batches, 2, "races");
     second.follows[0] = 1;
     expect_verdict(batches, 2, NULL);
+}
+END_TEST
+
+TEST(a_grid_needs_a_barrier_to_the_indirect_stage)
+{
+    spy_command writer = work(SPY_DISPATCH, 0, 8, true);
+    spy_command reader = work(SPY_DISPATCH, 0, 12, false);
+    spy_command between = barrier(SHADER_ACCESS | VK_ACCESS_INDIRECT_COMMAND_READ_BIT);
+    reader.accesses[0].grid = true;
+    expect_in_batch(writer, between, reader, "races");
+    expect_in_batch(reader, barrier(0), writer, NULL);
+    between.to_stages |= VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
+    expect_in_batch(writer, between, reader, NULL);
+    expect_in_batch(between, reader, reader, NULL);
+}
+END_TEST
+
+TEST(a_barrier_needs_no_conflict_beside_a_replay_but_does_inside_one)
+{
+    spy_command plain = work(SPY_DISPATCH, 0, 8, false);
+    spy_command replayed = plain;
+    spy_command between = barrier(SHADER_ACCESS);
+    replayed.replay = 1;
+    expect_in_batch(plain, between, replayed, NULL);
+    expect_in_batch(replayed, between, plain, NULL);
+    between.replay = 1;
+    expect_in_batch(replayed, between, replayed, "separates no conflict");
 }
 END_TEST

@@ -28,6 +28,13 @@ fixture fixture_open(void)
     return fixture_open_with(NULL);
 }
 
+void pose_as_a_gpu(void)
+{
+    static const spy_adapter gpu = {
+        .name = "GPU", .driver = "driver", .type = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU};
+    spy_fake_adapters(&gpu, 1);
+}
+
 fixture fixture_open_recorded(uint32_t queue_count)
 {
     spy_fake_queues(queue_count);
@@ -107,6 +114,19 @@ void assign(const fixture *f, millrace_stream stream, millrace_buffer to, millra
     const millrace_arg args[] = {millrace_whole(to), millrace_whole(from)};
     const uint32_t amount = 0;
     OK(millrace_launch(stream, f->assign, ONE_GROUP, args, 2, &amount, sizeof amount));
+}
+
+millrace_graph end_graph(millrace_stream stream)
+{
+    millrace_graph graph;
+    OK(millrace_graph_end(stream, &graph));
+    return graph;
+}
+
+void forget_the_set_up(const fixture *f)
+{
+    OK(millrace_device_synchronize(f->device));
+    spy_record_forget();
 }
 
 void expect_array(const uint32_t *words, size_t count, uint32_t value, const char *file, int line)

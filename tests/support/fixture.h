@@ -36,6 +36,9 @@ typedef struct fixture {
 fixture fixture_open(void);
 fixture fixture_open_with(const millrace_device_desc *desc);
 
+/* Makes the first adapter seem a discrete GPU. Call it before a device is opened. */
+void pose_as_a_gpu(void);
+
 /* Opens a device with so many faked queues, and starts the spy's record. */
 fixture fixture_open_recorded(uint32_t queue_count);
 
@@ -56,6 +59,12 @@ millrace_status launch_on(millrace_stream stream, millrace_kernel kernel, millra
                           uint32_t amount);
 void add(const fixture *f, millrace_stream stream, millrace_buffer data, uint32_t amount);
 void assign(const fixture *f, millrace_stream stream, millrace_buffer to, millrace_buffer from);
+
+/* Ends the stream's recording. */
+millrace_graph end_graph(millrace_stream stream);
+
+/* Waits for the device, and drops the spy's record so far. */
+void forget_the_set_up(const fixture *f);
 
 /* Every word of the buffer, or of the array, is `value`. */
 #define EXPECT_WORDS(buffer, value) expect_buffer(buffer, value, __FILE__, __LINE__)

@@ -21,6 +21,9 @@ typedef struct use {
 
 static use use_of(const spy_command *command, const spy_access *access)
 {
+    if (access->grid)
+        return (use){VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, VK_ACCESS_INDIRECT_COMMAND_READ_BIT,
+                     false};
     if (command->kind == SPY_DISPATCH)
         return (use){VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
                      VK_ACCESS_SHADER_READ_BIT | (access->writes ? VK_ACCESS_SHADER_WRITE_BIT : 0),
@@ -45,9 +48,12 @@ static bool has_stage(VkPipelineStageFlags given, VkPipelineStageFlags wanted)
            (given & VK_PIPELINE_STAGE_ALL_COMMANDS_BIT && wanted != VK_PIPELINE_STAGE_HOST_BIT);
 }
 
-/* A write after a read needs only the order of execution. */
+/* A write after a read needs only the order of execution. A barrier that waits for kernels also
+ * waits for the reading of their grids, which is a logically earlier stage. */
 static bool orders(const spy_command *barrier, use earlier, use later)
 {
+    if (earlier.stage == VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT)
+        earlier.stage |= VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
     return barrier->kind == SPY_BARRIER && has_stage(barrier->from_stages, earlier.stage) &&
            has_stage(barrier->to_stages, later.stage) &&
            (!earlier.writes || (has_access(barrier->from_access, earlier.access & all_writes) &&
@@ -136,6 +142,34 @@ static const step *only_barrier_between(const step *earlier, const step *later)
     return found;
 }
 
+static bool reads_a_grid(const spy_command *command)
+{
+    return command->access_count > 0 && command->accesses[command->access_count - 1].grid;
+}
+
+/* A replay is ordered as a whole, so a barrier between it and other work need not separate any two
+ * commands. And the writer of a grid may be in any earlier batch. */
+static bool is_excused(const step *barrier)
+{
+    const spy_command *at = barrier->command;
+    const spy_command *first = barrier->batch->commands;
+    const spy_command *end = first + barrier->batch->command_count;
+    if (at + 1 == end)
+        return true;
+    for (const spy_command *later = at;
+         at->to_access & VK_ACCESS_INDIRECT_COMMAND_READ_BIT && later < end; later++) {
+        bool opens_replay = at == first || at[-1].replay != at->replay;
+        if (reads_a_grid(later) && (!at->replay || opens_replay))
+            return true;
+    }
+    if (at->replay)
+        return false;
+    const spy_command *earlier = at;
+    while (earlier > first && !earlier[-1].replay && earlier[-1].kind != SPY_BARRIER)
+        earlier--;
+    return at[1].replay || (earlier > first && earlier[-1].replay);
+}
+
 order_report order_examine(const spy_batch *const *batches, size_t count)
 {
     step *steps = NULL;
@@ -159,9 +193,8 @@ order_report order_examine(const spy_batch *const *batches, size_t count)
                 needed[barrier - steps] = true;
         }
     }
-    for (size_t i = 0; i + 1 < step_count; i++) {
-        bool inside = steps[i].batch == steps[i + 1].batch;
-        if (steps[i].command->kind == SPY_BARRIER && inside && !needed[i])
+    for (size_t i = 0; i < step_count; i++) {
+        if (steps[i].command->kind == SPY_BARRIER && !needed[i] && !is_excused(&steps[i]))
             blame(&report, &steps[i], " separates no conflict", NULL);
     }
     free(needed);
@@ -175,7 +208,8 @@ static void print_batch(size_t index, const spy_batch *batch)
             (uintmax_t)batch->timeline, batch->wait_count);
     for (size_t i = 0; i < batch->command_count; i++) {
         const spy_command *command = &batch->commands[i];
-        fprintf(stderr, "  %zu:%s", i, command->kind == SPY_BARRIER ? " barrier" : "");
+        fprintf(stderr, "  %zu:%s%s", i, command->replay ? " (replayed)" : "",
+                command->kind == SPY_BARRIER ? " barrier" : "");
         for (size_t j = 0; j < command->access_count; j++) {
             const spy_access *access = &command->accesses[j];
             fprintf(stderr, " %s %ju[%ju, %ju)", access->writes ? "writes" : "reads",

@@ -85,6 +85,7 @@ typedef struct spy_access {
     uint64_t memory, begin, end;
     bool writes;
     bool mapped;
+    bool grid; /* read by an indirect dispatch, before its kernel starts */
 } spy_access;
 
 typedef enum spy_command_kind {
@@ -98,6 +99,7 @@ typedef struct spy_command {
     spy_command_kind kind;
     spy_access accesses[SPY_MOST_ACCESSES];
     size_t access_count;
+    uint64_t replay; /* numbers the run of a secondary command buffer that it is in; else 0 */
     VkPipelineStageFlags from_stages, to_stages; /* of a barrier, like the next two */
     VkAccessFlags from_access, to_access;
 } spy_command;
@@ -107,6 +109,7 @@ typedef struct spy_batch {
     size_t command_count;
     VkResult result;
     uint32_t queue; /* numbered in the order of first use */
+    float priority; /* of that queue */
     uint32_t wait_count;
     uint64_t timeline, value; /* what it signals; timelines are numbered like memory */
     /* On each queue, the batches with a lower index than this were complete before this one began:
@@ -128,5 +131,9 @@ size_t spy_count_in(const spy_batch *batch, spy_command_kind kind);
 
 /* Counts over all batches that reached the driver. */
 size_t spy_count(spy_command_kind kind);
+
+/* How often this thread has asked the driver to wait, and how often only whether work is done. */
+size_t spy_sleep_count(void);
+size_t spy_poll_count(void);
 
 #endif

@@ -9,6 +9,7 @@ typedef struct timeline_notes {
 } timeline_notes;
 
 static bool recording;
+static _Thread_local size_t sleep_count, poll_count;
 
 /* Guards all below. It is held across a submission, so that none is seen complete before it is in
  * the record. */
@@ -77,6 +78,43 @@ size_t spy_count(spy_command_kind kind)
     return count;
 }
 
+size_t spy_sleep_count(void)
+{
+    return sleep_count;
+}
+
+size_t spy_poll_count(void)
+{
+    return poll_count;
+}
+
+/* Those of the device that this thread is opening, by family and index. */
+static _Thread_local float priorities[SPY_MOST_QUEUES][SPY_MOST_QUEUES];
+
+static float *priority_of(VkQueue queue)
+{
+    return spy_notes(VK_OBJECT_TYPE_DEVICE, queue, sizeof(float));
+}
+
+HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
+     spy_allocator allocator, VkDevice *device)
+{
+    for (uint32_t i = 0; recording && i < info->queueCreateInfoCount; i++) {
+        const VkDeviceQueueCreateInfo *family = &info->pQueueCreateInfos[i];
+        ck_assert_uint_le(family->queueCount, SPY_MOST_QUEUES);
+        memcpy(priorities[family->queueFamilyIndex], family->pQueuePriorities,
+               family->queueCount * sizeof(float));
+    }
+    return NEXT(vkCreateDevice)(adapter, info, allocator, device);
+}
+
+HOOK(void, vkGetDeviceQueue, VkDevice device, uint32_t family, uint32_t index, VkQueue *queue)
+{
+    NEXT(vkGetDeviceQueue)(device, family, index, queue);
+    if (recording)
+        *priority_of(*queue) = priorities[family][index];
+}
+
 static timeline_notes *notes_of(VkSemaphore timeline)
 {
     return spy_notes(VK_OBJECT_TYPE_SEMAPHORE, timeline, sizeof(timeline_notes));
@@ -122,9 +160,10 @@ static void expect_submitted(VkSemaphore timeline, uint64_t value)
 
 static bool holds_back_all_work(VkPipelineStageFlags stages)
 {
-    const VkPipelineStageFlags both =
-        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
-    return (stages & both) == both || stages & VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    const VkPipelineStageFlags all = VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT |
+                                     VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT |
+                                     VK_PIPELINE_STAGE_TRANSFER_BIT;
+    return (stages & all) == all || stages & VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 }
 
 HOOK(VkResult, vkCreateSemaphore, VkDevice device, const VkSemaphoreCreateInfo *info,
@@ -146,6 +185,7 @@ HOOK(VkResult, vkQueueSubmit, VkQueue queue, uint32_t count, const VkSubmitInfo 
     timeline_notes *signalled = notes_of(submit->pSignalSemaphores[0]);
     spy_batch *batch = test_allocate(sizeof *batch);
     batch->commands = spy_take_commands(submit->pCommandBuffers[0], &batch->command_count);
+    batch->priority = *priority_of(queue);
     batch->wait_count = submit->waitSemaphoreCount;
     batch->timeline = signalled->number;
     batch->value = values->pSignalSemaphoreValues[0];
@@ -180,6 +220,7 @@ static void host_learns(VkSemaphore timeline, uint64_t value)
 
 HOOK(VkResult, vkGetSemaphoreCounterValue, VkDevice device, VkSemaphore timeline, uint64_t *value)
 {
+    poll_count++;
     VkResult result = NEXT(vkGetSemaphoreCounterValue)(device, timeline, value);
     if (recording && result == VK_SUCCESS)
         host_learns(timeline, *value);
@@ -195,6 +236,8 @@ HOOK(VkResult, vkWaitSemaphores, VkDevice device, const VkSemaphoreWaitInfo *wai
         expect_submitted(wait->pSemaphores[i], wait->pValues[i]);
         pthread_mutex_unlock(&lock);
     }
+    sleep_count += timeout_ns > 0;
+    poll_count += timeout_ns == 0;
     VkResult result = NEXT(vkWaitSemaphores)(device, wait, timeout_ns);
     bool all_reached = result == VK_SUCCESS && !(wait->flags & VK_SEMAPHORE_WAIT_ANY_BIT);
     for (uint32_t i = 0; all_reached && i < count; i++)

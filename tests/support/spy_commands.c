@@ -65,8 +65,9 @@ HOOK(VkResult, vkAllocateMemory, VkDevice device, const VkMemoryAllocateInfo *in
      spy_allocator allocator, VkDeviceMemory *memory)
 {
     VkResult result = NEXT(vkAllocateMemory)(device, info, allocator, memory);
+    bool imported = spy_find_in_chain(info, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
     if (noting(result))
-        *NOTES(memory, DEVICE_MEMORY, *memory) = (memory_notes){.number = spy_new_number()};
+        *NOTES(memory, DEVICE_MEMORY, *memory) = (memory_notes){spy_new_number(), imported};
     return result;
 }
 
@@ -256,7 +257,7 @@ HOOK(void, vkCmdPushDescriptorSetWithTemplateKHR, VkCommandBuffer buffer,
     NEXT(vkCmdPushDescriptorSetWithTemplateKHR)(buffer, entries, layout, set, data);
 }
 
-static void note_dispatch(VkCommandBuffer buffer)
+static spy_command *note_dispatch(VkCommandBuffer buffer)
 {
     spy_command *command = add_command(buffer, SPY_DISPATCH);
     const command_notes *notes = notes_of(buffer);
@@ -267,6 +268,7 @@ static void note_dispatch(VkCommandBuffer buffer)
             add_access(command, bound->range.buffer, bound->range.offset, bound->range.range,
                        writes);
     }
+    return command;
 }
 
 HOOK(void, vkCmdDispatch, VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32_t z)
@@ -274,6 +276,32 @@ HOOK(void, vkCmdDispatch, VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32
     if (spy_is_recording())
         note_dispatch(buffer);
     NEXT(vkCmdDispatch)(buffer, x, y, z);
+}
+
+HOOK(void, vkCmdDispatchIndirect, VkCommandBuffer buffer, VkBuffer grid, VkDeviceSize offset)
+{
+    if (spy_is_recording()) {
+        spy_command *command = note_dispatch(buffer);
+        ck_assert_uint_lt(command->access_count, SPY_MOST_ACCESSES);
+        add_access(command, grid, offset, sizeof(VkDispatchIndirectCommand), false);
+        command->accesses[command->access_count - 1].grid = true;
+    }
+    NEXT(vkCmdDispatchIndirect)(buffer, grid, offset);
+}
+
+HOOK(void, vkCmdExecuteCommands, VkCommandBuffer buffer, uint32_t count,
+     const VkCommandBuffer *secondaries)
+{
+    for (uint32_t i = 0; spy_is_recording() && i < count; i++) {
+        const command_notes *inner = notes_of(secondaries[i]);
+        uint64_t replay = spy_new_number();
+        for (size_t j = 0; j < inner->count; j++) {
+            spy_command *command = add_command(buffer, inner->commands[j].kind);
+            *command = inner->commands[j];
+            command->replay = replay;
+        }
+    }
+    NEXT(vkCmdExecuteCommands)(buffer, count, secondaries);
 }
 
 HOOK(void, vkCmdCopyBuffer, VkCommandBuffer buffer, VkBuffer from, VkBuffer to, uint32_t count,

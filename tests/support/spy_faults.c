@@ -134,12 +134,14 @@ HOOK(void, vkDestroyDevice, VkDevice device, spy_allocator allocator)
 #define PARAMETERS_4(A, B, C, D) A a, B b, C c, D d
 #define PARAMETERS_5(A, B, C, D, E) A a, B b, C c, D d, E e
 #define PARAMETERS_6(A, B, C, D, E, F) A a, B b, C c, D d, E e, F f
+#define PARAMETERS_8(A, B, C, D, E, F, G, H) A a, B b, C c, D d, E e, F f, G g, H h
 #define ARGUMENTS_1 a
 #define ARGUMENTS_2 a, b
 #define ARGUMENTS_3 a, b, c
 #define ARGUMENTS_4 a, b, c, d
 #define ARGUMENTS_5 a, b, c, d, e
 #define ARGUMENTS_6 a, b, c, d, e, f
+#define ARGUMENTS_8 a, b, c, d, e, f, g, h
 
 #define CAN_FAIL(name, count, ...)                                            \
     HOOK(VkResult, name, PARAMETERS_##count(__VA_ARGS__))                     \
@@ -204,6 +206,8 @@ CAN_FAIL(vkResetFences, 3, VkDevice, uint32_t, const VkFence *)
 CAN_FAIL(vkSignalSemaphore, 2, VkDevice, const VkSemaphoreSignalInfo *)
 REPORTS_LOSS(vkDeviceWaitIdle, 1, VkDevice)
 REPORTS_LOSS(vkGetFenceStatus, 2, VkDevice, VkFence)
+REPORTS_LOSS(vkGetQueryPoolResults, 8, VkDevice, VkQueryPool, uint32_t, uint32_t, size_t, void *,
+             VkDeviceSize, VkQueryResultFlags)
 REPORTS_LOSS(vkGetSemaphoreCounterValue, 3, VkDevice, VkSemaphore, uint64_t *)
 REPORTS_LOSS(vkQueueSubmit, 4, VkQueue, uint32_t, const VkSubmitInfo *, VkFence)
 REPORTS_LOSS(vkQueueWaitIdle, 1, VkQueue)

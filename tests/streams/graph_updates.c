@@ -1,0 +1,139 @@
+/* New buffers and push values for a graph's later replays. */
+#include "tests/streams/stage.h"
+
+#include <stdlib.h>
+
+static millrace_status replace(millrace_graph graph, millrace_buffer recorded,
+                               millrace_buffer replacement)
+{
+    const millrace_buffer_update update = {recorded, replacement};
+    return millrace_graph_update(
+        graph, MILLRACE_DESC(millrace_graph_update_desc, .buffers = &update, .buffer_count = 1));
+}
+
+static millrace_status set_push(millrace_graph graph, size_t launch, const void *push, size_t size)
+{
+    const millrace_push_update update = {launch, push, size};
+    return millrace_graph_update(
+        graph, MILLRACE_DESC(millrace_graph_update_desc, .pushes = &update, .push_count = 1));
+}
+
+TEST_REPEATED(queued_replays_keep_their_values_and_later_ones_take_the_update, 2)
+{
+    if (_i)
+        setenv("MILLRACE_DISABLE", "pushDescriptor", 1);
+    stage s = stage_open(2);
+    millrace_buffer second = new_words(&s.f, "second", WORDS, 0);
+    millrace_graph graph = record_step(&s);
+    spy_gate(SPY_GATE_LAZY);
+    for (uint32_t amount = 1; amount <= 20; amount++) {
+        OK(set_push(graph, 0, &amount, sizeof amount));
+        OK(millrace_graph_launch(s.solver, graph));
+    }
+    OK(replace(graph, s.result, second));
+    OK(millrace_graph_launch(s.solver, graph));
+    EXPECT_WORDS(s.result, 210);
+    EXPECT_WORDS(second, 230);
+    stage_close(&s);
+}
+END_TEST
+
+TEST(a_replacement_that_joins_or_parts_two_chains_changes_the_levels)
+{
+    stage s = stage_open(0);
+    OK(millrace_graph_begin(s.solver));
+    add(&s.f, s.solver, s.data, 1);
+    add(&s.f, s.solver, s.result, 10);
+    millrace_graph graph = end_graph(s.solver);
+    OK(replace(graph, s.result, s.data));
+    ck_assert_uint_eq(describe_graph(graph).level_count, 2);
+    OK(millrace_graph_launch(s.solver, graph));
+    OK(replace(graph, s.data, s.result));
+    ck_assert_uint_eq(describe_graph(graph).level_count, 1);
+    OK(millrace_graph_launch(s.solver, graph));
+    EXPECT_WORDS(s.data, 21);
+    EXPECT_WORDS(s.result, 1);
+    stage_close(&s);
+}
+END_TEST
+
+TEST(replacing_a_destroyed_buffer_makes_the_graph_usable_again)
+{
+    stage s = stage_open(0);
+    millrace_graph graph = record_step(&s);
+    millrace_buffer wider = new_words(&s.f, "wider", 2 * WORDS, 4);
+    OK(millrace_buffer_destroy(s.data));
+    FAILS(millrace_graph_launch(s.solver, graph), DESTROYED, NULL);
+    OK(replace(graph, s.data, wider));
+    OK(millrace_graph_launch(s.solver, graph));
+    EXPECT_WORDS(s.result, 5);
+    stage_close(&s);
+}
+END_TEST
+
+TEST(an_update_of_a_nested_graph_leaves_the_outer_one_alone)
+{
+    stage s = stage_open(0);
+    millrace_graph inner = record_step(&s);
+    OK(millrace_graph_begin(s.solver));
+    OK(millrace_graph_launch(s.solver, inner));
+    OK(millrace_graph_launch(s.solver, inner));
+    millrace_graph outer = end_graph(s.solver);
+    OK(set_push(inner, 0, &(uint32_t){100}, 4));
+    OK(set_push(outer, 2, &(uint32_t){10}, 4));
+    OK(millrace_graph_launch(s.solver, outer));
+    EXPECT_WORDS(s.result, 11);
+    stage_close(&s);
+}
+END_TEST
+
+TEST(a_replacement_that_makes_a_copy_overlap_itself_is_refused)
+{
+    stage s = stage_open(0);
+    OK(millrace_graph_begin(s.solver));
+    OK(millrace_copy(s.solver, s.result, 4, s.data, 0, 8));
+    FAILS(replace(end_graph(s.solver), s.result, s.data), INVALID, "overlap");
+    stage_close(&s);
+}
+END_TEST
+
+TEST(a_refused_update_changes_nothing)
+{
+    stage s = stage_open(0);
+    fixture foreign = fixture_open();
+    millrace_graph graph = record_step(&s);
+    millrace_buffer small = new_words(&s.f, "small", WORDS - 1, 0);
+    millrace_buffer spare = new_words(&s.f, "spare", WORDS, 9);
+    millrace_buffer gone = new_words(&s.f, "gone", WORDS, 0);
+    const uint32_t words[2] = {50, 50};
+    OK(millrace_buffer_destroy(gone));
+
+    FAILS(replace(graph, s.data, small), OUT_OF_RANGE, "small");
+    FAILS(replace(graph, s.data, gone), DESTROYED, "buffer");
+    FAILS(replace(graph, s.data, (millrace_buffer){0}), INVALID, "buffer");
+    FAILS(replace(graph, spare, s.data), INVALID, NULL);
+    FAILS(replace(graph, s.data, new_words(&foreign, "foreign", WORDS, 0)), INVALID,
+          "another device");
+    FAILS(set_push(graph, 2, words, 4), OUT_OF_RANGE, "2");
+    FAILS(set_push(graph, 0, words, 8), INVALID, "push");
+    FAILS(set_push(graph, 0, NULL, 4), INVALID, "NULL");
+    FAILS(millrace_graph_update(graph, MILLRACE_DESC(millrace_graph_update_desc, .push_count = 1)),
+          INVALID, "NULL");
+    FAILS(
+        millrace_graph_update(graph, MILLRACE_DESC(millrace_graph_update_desc, .buffer_count = 1)),
+        INVALID, "NULL");
+
+    const millrace_buffer_update good = {s.data, spare};
+    const millrace_push_update pushes[] = {{0, words, 4}, {SIZE_MAX, words, 4}};
+    FAILS(millrace_graph_update(graph, MILLRACE_DESC(millrace_graph_update_desc, .buffers = &good,
+                                                     .buffer_count = 1, .pushes = pushes,
+                                                     .push_count = 2)),
+          OUT_OF_RANGE, NULL);
+    OK(set_push(graph, 1, &(uint32_t){2}, 4));
+    OK(millrace_graph_launch(s.solver, graph));
+    EXPECT_WORDS(s.result, 3);
+    EXPECT_WORDS(spare, 9);
+    fixture_close(&foreign);
+    stage_close(&s);
+}
+END_TEST

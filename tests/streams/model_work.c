@@ -1,0 +1,270 @@
+/* Stream work is first chosen as data, so that the CPU can do it now, or whenever a graph is
+ * replayed. */
+#include "tests/streams/model.h"
+
+#define EACH_WORD(statement) \
+    "#define AT(x) x[i % x.length()]\nvoid main() { if (i < to.length()) " statement "; }"
+
+/* None commutes with itself or another, so a wrong order changes the result. */
+static const struct kernel {
+    const char *label;
+    const char *glsl;
+    uint32_t kept; /* to[i] = to[i] * kept + a[i] * 5 + b[i] * 7 + amount + i */
+    size_t input_count;
+} kernels[MODEL_KERNELS] = {
+    {"set", KERNEL_START "writeonly WORDS(0, to);\n" EACH_WORD("to[i] = amount + i"), 0, 0},
+    {"step", KERNEL_START "WORDS(0, to);\n" EACH_WORD("to[i] = to[i] * 3 + amount + i"), 3, 0},
+    {"mix",
+     KERNEL_START "WORDS(0, to); readonly WORDS(1, a);\n" EACH_WORD(
+         "to[i] = to[i] * 9 + AT(a) * 5 + amount + i"),
+     9, 1},
+    {"join",
+     KERNEL_START "writeonly WORDS(0, to); readonly WORDS(1, a); readonly WORDS(2, b);\n" EACH_WORD(
+         "to[i] = AT(a) * 5 + AT(b) * 7 + amount + i"),
+     0, 2}};
+
+static uint32_t word_at(range of, uint64_t index)
+{
+    uint32_t word;
+    memcpy(&word, bytes_of(of) + index % (of.size / 4) * 4, sizeof word);
+    return word;
+}
+
+millrace_kernel model_new_kernel(const model *m, size_t which)
+{
+    return new_kernel(&m->f, kernels[which].label, kernels[which].glsl);
+}
+
+static void apply_launch(const model_work *work)
+{
+    static const uint32_t input_factors[MODEL_MOST_INPUTS] = {5, 7};
+    const struct kernel *kernel = &kernels[work->kernel];
+    uint64_t count = work->ranges[0].size / 4;
+    if (work->grid.buffer)
+        count = smaller(count, (uint64_t)word_at(work->grid, 0) * GROUP_SIZE);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t word = word_at(work->ranges[0], i) * kernel->kept + work->amount + i;
+        for (size_t input = 0; input < kernel->input_count; input++)
+            word += word_at(work->ranges[1 + input], i) * input_factors[input];
+        memcpy(bytes_of(work->ranges[0]) + i * sizeof word, &word, sizeof word);
+    }
+}
+
+void model_apply(const model_work *work)
+{
+    range first = work->ranges[0];
+    if (work->kind == WORK_LAUNCH)
+        apply_launch(work);
+    else if (work->kind == WORK_COPY)
+        memcpy(bytes_of(first), bytes_of(work->ranges[1]), first.size);
+    else if (work->kind == WORK_DOWNLOAD)
+        memcpy(work->bytes, bytes_of(first), first.size);
+    for (uint64_t i = 0; work->kind == WORK_WRITE && i < first.size; i++)
+        bytes_of(first)[i] = work->bytes[i % work->byte_count];
+}
+
+bool model_is_defined(const model_work *work)
+{
+    for (size_t i = 1; i < work->range_count; i++) {
+        if (overlap(work->ranges[0], work->ranges[i]))
+            return false;
+    }
+    return true;
+}
+
+millrace_stream pick_work_stream(model *m)
+{
+    return m->recorder.id && model_pick(m, 2) ? m->recorder : pick_stream(m);
+}
+
+/* ---- Launches ------------------------------------------------------------------------------- */
+
+/* Returns false if the choice is not a valid launch. */
+static bool pick_launch(model *m, model_work *work)
+{
+    size_t which = model_pick(m, MODEL_KERNELS);
+    *work = (model_work){.kind = WORK_LAUNCH,
+                         .kernel = which,
+                         .range_count = 1 + kernels[which].input_count,
+                         .amount = (uint32_t)model_pick(m, UINT32_MAX)};
+    for (size_t i = 0; i < work->range_count; i++) {
+        work->ranges[i] = pick_binding(m);
+        if (work->ranges[i].size == 0)
+            return false;
+    }
+    return model_is_defined(work);
+}
+
+/* An access that is stated is the true one, or the order checker would disagree with it. */
+static void make_args(model *m, const model_work *work, millrace_arg *args)
+{
+    for (size_t i = 0; i < work->range_count; i++) {
+        range of = work->ranges[i];
+        args[i] = millrace_slice(of.buffer->handle, of.offset, size_or_whole(m, of));
+        if (model_pick(m, 4) == 0)
+            args[i].access = MILLRACE_ACCESS_READ | (i == 0 ? MILLRACE_ACCESS_WRITE : 0);
+    }
+}
+
+static millrace_grid grid_for(const model_work *work)
+{
+    return (millrace_grid){(uint32_t)(work->ranges[0].size / 4 + GROUP_SIZE - 1) / GROUP_SIZE, 1,
+                           1};
+}
+
+static void queue_launch(model *m, const model_work *work)
+{
+    millrace_stream stream = pick_work_stream(m);
+    millrace_kernel kernel = m->kernels[work->kernel];
+    millrace_arg args[1 + MODEL_MOST_INPUTS];
+    make_args(m, work, args);
+    if (work->grid.buffer)
+        CALL(millrace_launch_indirect(stream, kernel, work->grid.buffer->handle, work->grid.offset,
+                                      args, work->range_count, &work->amount, sizeof work->amount));
+    else
+        CALL(millrace_launch(stream, kernel, grid_for(work), args, work->range_count, &work->amount,
+                             sizeof work->amount));
+    model_queued(m, stream, work);
+}
+
+OPERATION(launch, 480)
+{
+    model_work work;
+    if (pick_launch(m, &work))
+        queue_launch(m, &work);
+}
+
+static range pick_grid_width(model *m)
+{
+    return (range){m->grids, model_pick(m, MODEL_GRIDS) * MILLRACE_BINDING_ALIGNMENT, 4};
+}
+
+OPERATION(launch_indirect, 60)
+{
+    model_work work;
+    if (!pick_launch(m, &work))
+        return;
+    work.grid = pick_grid_width(m);
+    queue_launch(m, &work);
+}
+
+OPERATION(prepare, 20)
+{
+    model_prepared *entry = &m->prepared[model_pick(m, MODEL_PREPARED)];
+    model_work work;
+    millrace_arg args[1 + MODEL_MOST_INPUTS];
+    if (!pick_launch(m, &work))
+        return;
+    if (entry->handle.id)
+        CALL(millrace_prepared_destroy(entry->handle));
+    make_args(m, &work, args);
+    entry->work = work;
+    CALL(millrace_prepared_create(m->f.device,
+                                  MILLRACE_DESC(millrace_prepared_desc,
+                                                .kernel = m->kernels[work.kernel], .args = args,
+                                                .arg_count = work.range_count),
+                                  &entry->handle));
+}
+
+OPERATION(launch_prepared, 70)
+{
+    model_prepared *entry = &m->prepared[model_pick(m, MODEL_PREPARED)];
+    model_work *work = &entry->work;
+    if (!entry->handle.id)
+        return;
+    bool stale = false;
+    for (size_t i = 0; i < work->range_count; i++)
+        stale |= work->ranges[i].buffer->destroyed;
+    millrace_stream stream = pick_work_stream(m);
+    work->amount = (uint32_t)model_pick(m, UINT32_MAX);
+    EXPECT(millrace_prepared_launch(stream, entry->handle, grid_for(work), &work->amount,
+                                    sizeof work->amount),
+           stale ? MILLRACE_ERROR_DESTROYED : MILLRACE_OK);
+    if (!stale)
+        model_queued(m, stream, work);
+}
+
+/* ---- Transfers ------------------------------------------------------------------------------ */
+
+OPERATION(copy, 100)
+{
+    range to = pick_range(m);
+    range from = pick_range(m);
+    to.size = from.size = smaller(to.size, from.size);
+    if (overlap(to, from))
+        return;
+    millrace_stream stream = pick_work_stream(m);
+    CALL(millrace_copy(stream, to.buffer->handle, to.offset, from.buffer->handle, from.offset,
+                       size_or_whole(m, from)));
+    model_queued(m, stream,
+                 &(model_work){.kind = WORK_COPY, .ranges = {to, from}, .range_count = 2});
+}
+
+static model_work writing(range to, unsigned char *bytes, size_t count)
+{
+    return (model_work){
+        .kind = WORK_WRITE, .ranges = {to}, .range_count = 1, .bytes = bytes, .byte_count = count};
+}
+
+static void queue_fill(model *m, millrace_stream stream, model_work work)
+{
+    range to = work.ranges[0];
+    CALL(millrace_fill(stream, to.buffer->handle, to.offset, size_or_whole(m, to), work.bytes,
+                       work.byte_count));
+    model_queued(m, stream, &work);
+}
+
+void model_fill(model *m, millrace_stream stream, range to)
+{
+    size_t size = model_pick(m, 2) ? (size_t)1 << model_pick(m, 4) : 1 + model_pick(m, 40);
+    queue_fill(m, stream, writing(to, random_bytes(m, size), size));
+}
+
+OPERATION(fill, 80)
+{
+    millrace_stream stream = pick_work_stream(m);
+    model_fill(m, stream, pick_range(m));
+}
+
+/* By the first kernel, which stores its amount, or by a transfer. */
+OPERATION(write_grid, 40)
+{
+    range to = pick_grid_width(m);
+    uint32_t *width = model_allocate(m, sizeof *width);
+    *width = (uint32_t)model_pick(m, 6);
+    if (model_pick(m, 2))
+        queue_launch(
+            m,
+            &(model_work){.kind = WORK_LAUNCH, .ranges = {to}, .range_count = 1, .amount = *width});
+    else
+        queue_fill(m, pick_work_stream(m), writing(to, (unsigned char *)width, sizeof *width));
+}
+
+OPERATION(upload, 60)
+{
+    range to = pick_range(m);
+    model_work work = writing(to, random_bytes(m, to.size), to.size);
+    millrace_stream stream = pick_work_stream(m);
+    unsigned char *lent = memcpy(model_allocate(m, to.size), work.bytes, to.size);
+    CALL(millrace_upload(stream, to.buffer->handle, to.offset, lent, to.size));
+    memset(lent, MODEL_SPOILED, to.size);
+    model_queued(m, stream, &work);
+}
+
+OPERATION(download, 60)
+{
+    model_download *entry = &m->downloads[model_pick(m, MODEL_DOWNLOADS)];
+    if (entry->work.target)
+        return;
+    range from = pick_range(m);
+    millrace_stream stream = pick_work_stream(m);
+    model_work work = {.kind = WORK_DOWNLOAD,
+                       .ranges = {from},
+                       .range_count = 1,
+                       .bytes = model_allocate(m, from.size),
+                       .target = model_allocate(m, from.size)};
+    CALL(millrace_download(stream, from.buffer->handle, from.offset, work.target, from.size));
+    model_queued(m, stream, &work);
+    if (stream.id != m->recorder.id)
+        *entry = (model_download){{stream, m->step}, work};
+}
