@@ -149,11 +149,13 @@ OPERATION(measure, 8)
     const model_event *end = pick_event(m);
     int64_t elapsed = 0;
     millrace_status status = millrace_event_elapsed(start->handle, end->handle, &elapsed);
+    if (m->failing)
+        return;
     if (!start->timed || !end->timed || !start->point.step || !end->point.step) {
         EXPECT(status, MILLRACE_ERROR_INVALID_ARGUMENT);
         return;
     }
-    WAIT(status);
+    CALL(status);
     check_downloads(m, &start->point);
     check_downloads(m, &end->point);
     if (start->point.stream.id == end->point.stream.id)

@@ -185,7 +185,7 @@ TEST(elapsed_time_needs_two_timed_events_that_were_recorded_and_ran)
     OK(millrace_event_record(timed, s.solver));
     OK(millrace_event_record(plain, s.solver));
     OK(millrace_event_record(elsewhere, foreign.stream));
-    FAILS(millrace_event_elapsed(timed, plain, &elapsed), INVALID, "timed");
+    FAILS(millrace_event_elapsed(timed, plain, &elapsed), INVALID, "TIMED");
     FAILS(millrace_event_elapsed(later, timed, &elapsed), INVALID, "recorded");
     FAILS(millrace_event_elapsed(timed, elsewhere, &elapsed), INVALID, "another device");
     FAILS(millrace_event_elapsed(timed, timed, NULL), INVALID, "NULL");
