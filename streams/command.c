@@ -214,7 +214,7 @@ static millrace_status bind_arguments(binder *room, const command *c)
 static millrace_status check_again(const command *c)
 {
     for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
-        if (each->buffer && !handle_is(&each->buffer->handle, each->id))
+        if (each->buffer && !each->kept && !handle_is(&each->buffer->handle, each->id))
             return FAIL(MILLRACE_ERROR_DESTROYED, "one of its buffers has been destroyed");
         if (each->access.on)
             TRY(tracking_reserve(each->access.on));

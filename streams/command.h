@@ -19,8 +19,9 @@ typedef enum command_kind {
 /* One argument, found and checked. */
 typedef struct binding {
     buffer *buffer;     /* NULL: none was given */
-    uint64_t id;        /* the buffer's handle; 0 if it is destroyed and kept */
+    uint64_t id;        /* the buffer's handle */
     byte_access access; /* `on` is NULL if the command does not touch it */
+    bool kept;          /* the buffer is destroyed, and a graph keeps it usable */
 } binding;
 
 /* A transfer's arguments state their access, and have sizes that are neither 0 nor WHOLE. */

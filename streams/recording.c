@@ -127,6 +127,8 @@ static int compare_kinds(const binding *one, const binding *other)
         return compare_numbers((uintptr_t)one->buffer, (uintptr_t)other->buffer);
     if (one->id != other->id)
         return compare_numbers(one->id, other->id);
+    if (one->kept != other->kept)
+        return compare_numbers(one->kept, other->kept);
     return compare_numbers(!!one->access.on + one->access.write,
                            !!other->access.on + other->access.write);
 }
@@ -169,9 +171,12 @@ static millrace_status merge_accesses(recording *r)
     for (size_t i = 0; i < r->script->step_count; i++) {
         const command *c = &r->script->steps[i]->command;
         for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
-            if (each->buffer)
-                r->accesses[count++] =
-                    command_is_empty(c) ? (binding){.buffer = each->buffer, .id = each->id} : *each;
+            if (!each->buffer)
+                continue;
+            r->accesses[count] = *each;
+            if (command_is_empty(c))
+                r->accesses[count].access = (byte_access){0};
+            count++;
         }
     }
     qsort(r->accesses, count, sizeof *r->accesses, compare_bindings);

@@ -20,7 +20,7 @@ void script_free(script *s)
     for (size_t i = 0; i < s->step_count; i++) {
         const command *c = &s->steps[i]->command;
         for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
-            if (each->buffer && (!s->closed || each->id == 0))
+            if (each->buffer && (!s->closed || each->kept))
                 buffer_let_go(each->buffer);
         }
         if (c->runs)
@@ -98,10 +98,9 @@ void script_close(script *s)
             binding *each = &s->steps[i]->bindings[j];
             if (!each->buffer)
                 continue;
-            if (each->id != 0 && handle_is(&each->buffer->handle, each->id))
+            each->kept = !handle_is(&each->buffer->handle, each->id);
+            if (!each->kept)
                 buffer_let_go(each->buffer);
-            else
-                each->id = 0;
         }
     }
     s->closed = true;

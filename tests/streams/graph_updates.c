@@ -87,6 +87,23 @@ TEST(an_update_of_a_nested_graph_leaves_the_outer_one_alone)
 }
 END_TEST
 
+TEST(a_buffer_that_a_nested_graph_kept_can_be_replaced_by_its_old_name)
+{
+    stage s = stage_open(0);
+    OK(millrace_graph_begin(s.solver));
+    OK(millrace_graph_begin(s.other));
+    add(&s.f, s.solver, s.data, 1);
+    add(&s.f, s.other, s.data, 10);
+    OK(millrace_buffer_destroy(s.data));
+    OK(millrace_graph_launch(s.solver, end_graph(s.other)));
+    millrace_graph outer = end_graph(s.solver);
+    OK(replace(outer, s.data, s.result));
+    OK(millrace_graph_launch(s.solver, outer));
+    EXPECT_WORDS(s.result, 11);
+    stage_close(&s);
+}
+END_TEST
+
 TEST(a_replacement_that_makes_a_copy_overlap_itself_is_refused)
 {
     stage s = stage_open(0);
