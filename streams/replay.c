@@ -6,6 +6,17 @@
 /* A tenth of the 2 seconds after which the strictest drivers reset a device. */
 #define LONGEST_REPLAY_NS (4.0f * PACING_BUDGET_NS)
 
+/* Kernels of unknown length get no more room in a replay than in a batch. */
+static bool has_many_unmeasured(const recording *r)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < r->bundled_count; i++) {
+        const runnable *runs = r->sorted[i]->command.runs;
+        count += runs && atomic_load_explicit(&runs->pace, memory_order_relaxed).launch_ns == 0;
+    }
+    return count > PACING_UNMEASURED_CAP;
+}
+
 static float step_cost(const command *c)
 {
     if (!c->runs)
@@ -24,7 +35,7 @@ static bool is_short(recording *r)
     float estimate = 0;
     for (size_t i = 0; i < r->bundled_count; i++)
         estimate += step_cost(&r->sorted[i]->command);
-    bool trusted = measured == 0 && estimate <= LONGEST_REPLAY_NS;
+    bool trusted = measured == 0 && estimate <= LONGEST_REPLAY_NS && !has_many_unmeasured(r);
     pace expected = {trusted ? estimate : 0, 1};
     atomic_store_explicit(&r->base.pace, expected, memory_order_relaxed);
     return trusted;
