@@ -37,7 +37,6 @@ millrace_kernel model_new_kernel(const model *m, size_t which)
 
 static void apply_launch(const model_work *work)
 {
-    static const uint32_t input_factors[MODEL_MOST_INPUTS] = {5, 7};
     const struct kernel *kernel = &kernels[work->kernel];
     uint64_t count = work->ranges[0].size / 4;
     if (work->grid.buffer)
@@ -45,7 +44,7 @@ static void apply_launch(const model_work *work)
     for (uint32_t i = 0; i < count; i++) {
         uint32_t word = word_at(work->ranges[0], i) * kernel->kept + work->amount + i;
         for (size_t input = 0; input < kernel->input_count; input++)
-            word += word_at(work->ranges[1 + input], i) * input_factors[input];
+            word += word_at(work->ranges[1 + input], i) * (input == 0 ? 5 : 7);
         memcpy(bytes_of(work->ranges[0]) + i * sizeof word, &word, sizeof word);
     }
 }
@@ -202,8 +201,10 @@ OPERATION(copy, 100)
 
 static model_work writing(range to, unsigned char *bytes, size_t count)
 {
-    return (model_work){
-        .kind = WORK_WRITE, .ranges = {to}, .range_count = 1, .bytes = bytes, .byte_count = count};
+    model_work work = {.kind = WORK_WRITE, .range_count = 1, .byte_count = count};
+    work.ranges[0] = to;
+    work.bytes = bytes;
+    return work;
 }
 
 static void queue_fill(model *m, millrace_stream stream, model_work work)
@@ -232,12 +233,14 @@ OPERATION(write_grid, 40)
     range to = pick_grid_width(m);
     uint32_t *width = model_allocate(m, sizeof *width);
     *width = (uint32_t)model_pick(m, 6);
-    if (model_pick(m, 2))
-        queue_launch(
-            m,
-            &(model_work){.kind = WORK_LAUNCH, .ranges = {to}, .range_count = 1, .amount = *width});
-    else
-        queue_fill(m, pick_work_stream(m), writing(to, (unsigned char *)width, sizeof *width));
+    model_work work = writing(to, (unsigned char *)width, sizeof *width);
+    if (model_pick(m, 2)) {
+        work.kind = WORK_LAUNCH;
+        work.amount = *width;
+        queue_launch(m, &work);
+    } else {
+        queue_fill(m, pick_work_stream(m), work);
+    }
 }
 
 OPERATION(upload, 60)
