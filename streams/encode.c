@@ -13,6 +13,6 @@ void command_encode(const device *d, gpu_commands *commands, const command *c)
     } else if (c->kind == COMMAND_REPLAY) {
         gpu_run_bundle(commands, c->bundle);
     } else {
-        mover_encode(d, commands, c);
+        mover_encode(d, commands, mover_describe(c));
     }
 }

@@ -4,6 +4,7 @@
 
 #include "streams/device.h"
 #include "streams/failure.h"
+#include "streams/mover.h"
 #include "streams/script.h"
 
 typedef struct attempt {
@@ -145,16 +146,18 @@ static float count_run(attempt *a, slot *open)
 static void encode(stream *s, const command *c, slot *open)
 {
     if (c->kind == COMMAND_UPLOAD) {
-        gpu_copy(open->commands, c->descriptors[0],
-                 staging_add_upload(&open->staging, c->data, c->descriptors[0].size));
+        gpu_descriptor staged = staging_add_upload(&open->staging, c->data, c->descriptors[0].size);
+        mover_encode(s->device, open->commands,
+                     (move){c->descriptors[0], staged, .over_bus = true});
     } else if (c->kind == COMMAND_DOWNLOAD) {
         if (open->staging.delivery_count == 0) {
             atomic_fetch_add(&s->slots_with_downloads, 1);
             atomic_fetch_add(&s->device->slots_with_downloads, 1);
         }
-        gpu_copy(open->commands,
-                 staging_add_download(&open->staging, c->target, c->descriptors[0].size),
-                 c->descriptors[0]);
+        gpu_descriptor staged =
+            staging_add_download(&open->staging, c->target, c->descriptors[0].size);
+        mover_encode(s->device, open->commands,
+                     (move){staged, c->descriptors[0], .over_bus = true});
     } else {
         command_encode(s->device, open->commands, c);
     }
@@ -183,8 +186,7 @@ static void record(attempt *a)
         gpu_barrier(open->commands, a->barrier_flags);
     if (c->kind != COMMAND_WAIT) {
         encode(s, c, open);
-        open->cost_ns +=
-            c->runs ? count_run(a, open) : pacing_transfer_cost(c->descriptors[0].size);
+        open->cost_ns += c->runs ? count_run(a, open) : mover_cost(c);
         open->command_count++;
     }
     atomic_store_explicit(&s->activity,

@@ -13,7 +13,9 @@
 
 enum {
     VECTOR_SIZE = 16,
-    GROUP_SIZE = 128 * 2 * VECTOR_SIZE /* bytes, as in mover.glsl */
+    GROUP_SIZE = 128 * 2 * VECTOR_SIZE, /* bytes, as in mover.glsl */
+    /* Enough to keep a bus busy, and few enough to leave the device to other streams. */
+    BUS_GROUPS = 64
 };
 
 static const uint32_t copy_code[] =
@@ -76,62 +78,68 @@ void mover_finish(device *d)
         destroy(d, m);
 }
 
-static gpu_descriptor part_of(const command *c, size_t index, uint64_t start, uint64_t size)
+static bool crosses_bus(const command *c)
 {
-    return (gpu_descriptor){.buffer = c->descriptors[index].buffer,
-                            .offset = c->descriptors[index].offset + start,
-                            .size = size};
+    bool crosses = c->kind == COMMAND_UPLOAD || c->kind == COMMAND_DOWNLOAD;
+    for (size_t i = 0; i < c->binding_count; i++)
+        crosses |= c->bindings[i].buffer->kind != GPU_MEMORY_DEVICE;
+    return crosses;
 }
 
-static uint32_t word_of(const command *c)
+float mover_cost(const command *c)
 {
-    uint32_t word = 0;
+    return pacing_transfer_cost(c->descriptors[0].size, crosses_bus(c));
+}
+
+move mover_describe(const command *c)
+{
+    move what = {.to = c->descriptors[0], .over_bus = crosses_bus(c)};
     if (c->kind == COMMAND_FILL)
-        memcpy(&word, c->data, sizeof word);
-    return word;
-}
-
-static void transfer_part(gpu_commands *commands, const command *c, uint64_t start, uint64_t size)
-{
-    if (c->kind == COMMAND_COPY)
-        gpu_copy(commands, part_of(c, 0, start, size), part_of(c, 1, start, size));
+        memcpy(&what.word, c->data, sizeof what.word);
     else
-        gpu_fill(commands, part_of(c, 0, start, size), word_of(c));
+        what.from = c->descriptors[1];
+    return what;
 }
 
-static void launch_part(const mover *m, gpu_commands *commands, const command *c, uint64_t start,
-                        uint64_t size)
+/* Cuts the first `size` bytes off `rest`, and returns them. */
+static move take(move *rest, uint64_t size)
 {
-    gpu_descriptor ranges[] = {part_of(c, 0, start, size),
-                               part_of(c, c->binding_count - 1, start, size)};
-    uint32_t push[] = {(uint32_t)(size / VECTOR_SIZE), word_of(c)};
-    millrace_grid groups = {(uint32_t)(round_up(size, GROUP_SIZE) / GROUP_SIZE), 1, 1};
-    gpu_dispatch(commands, c->kind == COMMAND_COPY ? m->copy.pipeline : m->fill.pipeline, ranges,
-                 push, groups);
+    move first = *rest;
+    first.to.size = first.from.size = size;
+    rest->to.offset += size;
+    rest->from.offset += size;
+    rest->to.size -= size;
+    return first;
 }
 
-static bool suits_a_kernel(const command *c, uint64_t alignment)
+static void transfer(gpu_commands *commands, move what)
 {
-    for (size_t i = 0; i < c->binding_count; i++) {
-        if (c->bindings[i].buffer->kind != GPU_MEMORY_DEVICE ||
-            (c->descriptors[i].offset - c->descriptors[0].offset) % alignment != 0)
-            return false;
-    }
-    return c->descriptors[0].size >= SMALLEST_SIZE;
+    if (what.from.buffer)
+        gpu_copy(commands, what.to, what.from);
+    else
+        gpu_fill(commands, what.to, what.word);
 }
 
-void mover_encode(const device *d, gpu_commands *commands, const command *c)
+static void launch(const mover *m, gpu_commands *commands, move what)
+{
+    uint32_t push[] = {(uint32_t)(what.to.size / VECTOR_SIZE), what.word};
+    uint64_t groups = round_up(what.to.size, GROUP_SIZE) / GROUP_SIZE;
+    gpu_dispatch(
+        commands, what.from.buffer ? m->copy.pipeline : m->fill.pipeline,
+        (gpu_descriptor[]){what.to, what.from}, push,
+        (millrace_grid){(uint32_t)smaller(groups, what.over_bus ? BUS_GROUPS : groups), 1, 1});
+}
+
+void mover_encode(const device *d, gpu_commands *commands, move what)
 {
     const mover *m = atomic_load_explicit(&d->mover, memory_order_acquire);
     uint64_t alignment = larger(VECTOR_SIZE, d->adapter->info.binding_alignment);
-    uint64_t size = c->descriptors[0].size, done = 0;
-    if (m && suits_a_kernel(c, alignment)) {
-        done = -c->descriptors[0].offset % alignment;
-        transfer_part(commands, c, 0, done);
-        for (uint64_t piece; size - done >= VECTOR_SIZE; done += piece) {
-            piece = smaller(size - done, PIECE_SIZE) / VECTOR_SIZE * VECTOR_SIZE;
-            launch_part(m, commands, c, done, piece);
-        }
+    bool in_step = !what.from.buffer || (what.to.offset - what.from.offset) % alignment == 0;
+    if (m && in_step && what.to.size >= SMALLEST_SIZE) {
+        transfer(commands, take(&what, -what.to.offset % alignment));
+        while (what.to.size >= VECTOR_SIZE)
+            launch(m, commands,
+                   take(&what, smaller(what.to.size, PIECE_SIZE) / VECTOR_SIZE * VECTOR_SIZE));
     }
-    transfer_part(commands, c, done, size - done);
+    transfer(commands, take(&what, what.to.size));
 }

@@ -1,5 +1,8 @@
-// What the copy and fill kernels share: each thread moves two vectors, a workgroup apart.
+// What the copy and fill kernels share. A workgroup moves a tile at a time, and each thread loads
+// all its vectors before it stores one, to have more of them under way.
 const uint THREADS = 128;
+const uint VECTORS = 2;
+const uint TILE = THREADS * VECTORS;
 layout(local_size_x = THREADS) in;
 
 layout(binding = 0) restrict writeonly buffer To { uvec4 to[]; };
@@ -12,13 +15,14 @@ uvec4 vector_for(uint index);
 
 void main()
 {
-    uint first = gl_WorkGroupID.x * 2 * THREADS + gl_LocalInvocationID.x;
-    uint second = first + THREADS;
-    if (second < count) {
-        uvec4 one = vector_for(first), other = vector_for(second);
-        to[first] = one;
-        to[second] = other;
-    } else if (first < count) {
-        to[first] = vector_for(first);
+    uint first = gl_WorkGroupID.x * TILE + gl_LocalInvocationID.x;
+    for (; first + TILE - THREADS < count; first += gl_NumWorkGroups.x * TILE) {
+        uvec4 loaded[VECTORS];
+        for (uint i = 0; i < VECTORS; i++)
+            loaded[i] = vector_for(first + i * THREADS);
+        for (uint i = 0; i < VECTORS; i++)
+            to[first + i * THREADS] = loaded[i];
     }
+    for (; first < count; first += THREADS)
+        to[first] = vector_for(first);
 }

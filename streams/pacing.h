@@ -37,10 +37,10 @@ static inline float pacing_launch_cost(pace measured, float groups)
                                     : measured.launch_ns;
 }
 
-/* At 4 GB/s, the slowest bus that a GPU is likely to sit on. */
-static inline float pacing_transfer_cost(uint64_t size)
+/* At 4 GB/s, the slowest bus that a GPU is likely to sit on, or at 32, its slowest memory. */
+static inline float pacing_transfer_cost(uint64_t size, bool over_bus)
 {
-    return (float)size / 4;
+    return (float)size / (over_bus ? 4.0f : 32.0f);
 }
 
 static inline bool pacing_is_full(uint32_t commands, float cost_ns, uint32_t cap)

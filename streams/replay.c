@@ -1,6 +1,7 @@
 /* A replay is one command. Where that could near a driver's watchdog, or the stream is itself
  * recording, its steps are queued one by one instead. */
 #include "streams/launcher.h"
+#include "streams/mover.h"
 #include "streams/recording.h"
 
 /* A tenth of the 2 seconds after which the strictest drivers reset a device. */
@@ -20,7 +21,7 @@ static bool has_many_unmeasured(const recording *r)
 static float step_cost(const command *c)
 {
     if (!c->runs)
-        return pacing_transfer_cost(c->descriptors[0].size);
+        return mover_cost(c);
     return pacing_launch_cost(atomic_load_explicit(&c->runs->pace, memory_order_relaxed),
                               command_groups(c));
 }

@@ -83,6 +83,7 @@ static millrace_status record_staged(millrace_stream on, const command *c)
 static millrace_status queue_staged(millrace_stream on, millrace_buffer which, uint64_t offset,
                                     const char *source, char *target, uint64_t size)
 {
+    TRY(mover_prepare(on, size));
     for (uint64_t done = 0; done < size; done += STAGING_CHUNK) {
         millrace_arg arg = range_to(source ? MILLRACE_ACCESS_WRITE : MILLRACE_ACCESS_READ, which,
                                     offset + done, smaller(size - done, STAGING_CHUNK));
