@@ -668,7 +668,8 @@ typedef struct millrace_graph_update_desc {
 
 /* Gives later replays new buffers and push values; those already queued keep the old ones. What it
  * does not name stays as the last update left it, and a refused update changes nothing.
- * Returns OUT_OF_RANGE for a replacement that is too small, or a launch that the graph lacks. */
+ * Returns OUT_OF_RANGE for a replacement that is too small, or a launch that the graph lacks;
+ * DESTROYED unless it replaces every buffer of the graph that has been destroyed. */
 MILLRACE_CHECKED millrace_status millrace_graph_update(millrace_graph graph,
                                                        const millrace_graph_update_desc *desc);
 

@@ -16,6 +16,9 @@ static millrace_buffer new_bytes(const stage *s, const unsigned char *bytes)
     millrace_buffer buffer;
     OK(millrace_buffer_create(
         s->f.device, MILLRACE_DESC(millrace_buffer_desc, .size = SIZE, .data = bytes), &buffer));
+    OK(millrace_device_synchronize(s->f.device));
+    ck_assert_uint_eq(spy_count(SPY_DISPATCH), 1); /* the first contents came by a kernel too */
+    spy_record_forget();
     return buffer;
 }
 
