@@ -8,6 +8,9 @@
 
 #include <inttypes.h>
 
+/* Bounds the time that a hopeless request takes while other threads keep destroying buffers. */
+#define MOST_RECLAIMS 256
+
 handle_table buffer_table = {.kind = HANDLE_BUFFER, .entry_size = HANDLE_ENTRY_SIZE(buffer)};
 
 millrace_status buffer_enter(millrace_buffer which, buffer **result)
@@ -135,6 +138,20 @@ static millrace_status find_first_user(const device *d, millrace_stream hint, co
     return owner == d->id ? MILLRACE_OK : FAIL_INVALID("its stream belongs to another device");
 }
 
+/* Other threads may take the room that was made, and destroy those buffers in turn. */
+static millrace_status allocate_after_reclaiming(device *d, gpu_memory_kind kind, uint64_t size,
+                                                 buffer **result)
+{
+    for (int reclaims = 1;; reclaims++) {
+        uint64_t retirements = atomic_load(&d->ledger.retirements);
+        TRY(ledger_reclaim(d));
+        millrace_status status = allocate(d, kind, size, NULL, result);
+        if (status != MILLRACE_ERROR_OUT_OF_MEMORY || reclaims == MOST_RECLAIMS ||
+            retirements == atomic_load(&d->ledger.retirements))
+            return status;
+    }
+}
+
 static millrace_status obtain(device *d, const millrace_buffer_desc *desc, buffer **result)
 {
     static const gpu_memory_kind kinds[] = {[MILLRACE_MEMORY_DEVICE] = GPU_MEMORY_DEVICE,
@@ -164,8 +181,7 @@ static millrace_status obtain(device *d, const millrace_buffer_desc *desc, buffe
     millrace_status status = allocate(d, kind, smaller(capacity, largest), NULL, result);
     if (status != MILLRACE_ERROR_OUT_OF_MEMORY)
         return status;
-    TRY(ledger_reclaim(d));
-    return allocate(d, kind, desc->size, NULL, result);
+    return allocate_after_reclaiming(d, kind, desc->size, result);
 }
 
 static millrace_status create(device *d, const millrace_buffer_desc *desc, millrace_buffer *result)

@@ -39,7 +39,7 @@ static ledger_shelf *shelf_for(ledger *l, gpu_memory_kind kind, uint64_t size)
 
 void ledger_init(ledger *l)
 {
-    INVARIANT(uv_mutex_init(&l->lock) == 0);
+    INVARIANT(uv_mutex_init(&l->lock) == 0 && uv_mutex_init(&l->sweep_lock) == 0);
 }
 
 static void set_count(ledger *l, int change)
@@ -63,6 +63,7 @@ void ledger_retire(device *d, buffer *b)
     shelf->last = b;
     shelf->count++;
     set_count(l, 1);
+    atomic_store_explicit(&l->retirements, l->retirements + 1, memory_order_relaxed);
     uv_mutex_unlock(&l->lock);
     custodian_request(&d->custodian, CUSTODIAN_DOZING);
 }
@@ -177,13 +178,17 @@ static uint64_t free_chosen(ledger *l, uint64_t retired_before, bool busy_too)
 
 uint64_t ledger_sweep(device *d, uint64_t retired_before)
 {
-    return free_chosen(&d->ledger, retired_before, false);
+    uv_mutex_lock(&d->ledger.sweep_lock);
+    uint64_t oldest = free_chosen(&d->ledger, retired_before, false);
+    uv_mutex_unlock(&d->ledger.sweep_lock);
+    return oldest;
 }
 
 void ledger_finish(device *d)
 {
     free_chosen(&d->ledger, UINT64_MAX, true);
     uv_mutex_destroy(&d->ledger.lock);
+    uv_mutex_destroy(&d->ledger.sweep_lock);
 }
 
 /* The newest unfinished batch of `s` that a retired buffer waits for. */

@@ -16,8 +16,10 @@ typedef struct ledger_shelf {
 } ledger_shelf;
 
 typedef struct ledger {
+    uv_mutex_t sweep_lock; /* taken first; a sweep must not end while another is still freeing */
     uv_mutex_t lock;
-    _Atomic uint64_t count; /* written under the lock */
+    _Atomic uint64_t retirements; /* so far; written under the lock */
+    _Atomic uint64_t count;       /* written under the lock */
     ledger_shelf shelves[GPU_MEMORY_KIND_COUNT][LEDGER_CLASS_COUNT];
 } ledger;
 

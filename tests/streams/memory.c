@@ -2,6 +2,7 @@
 #include "tests/support/fixture.h"
 #include "tests/support/order.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -189,6 +190,48 @@ TEST(running_out_of_memory_first_frees_what_was_destroyed)
     spy_limit_memory(700 * MEBIBYTE);
     OK(create(&f, 500 * MEBIBYTE, &large));
     ck_assert_uint_ge(spy_live_bytes(), 500 * MEBIBYTE);
+    fixture_close(&f);
+}
+END_TEST
+
+typedef struct churner {
+    const fixture *f;
+    millrace_stream stream;
+    pthread_t thread;
+    int refusals;
+} churner;
+
+static void *churn(void *argument)
+{
+    churner *c = argument;
+    for (uint32_t i = 0; i < 300; i++) {
+        millrace_buffer passing;
+        if (create(c->f, MEBIBYTE, &passing) != MILLRACE_OK) {
+            c->refusals++;
+            continue;
+        }
+        OK(millrace_fill(c->stream, passing, 0, MEBIBYTE, &i, sizeof i));
+        OK(millrace_buffer_destroy(passing));
+    }
+    return NULL;
+}
+
+TEST(threads_whose_live_buffers_fit_the_limit_are_never_refused)
+{
+    churner churners[4];
+    spy_skip_validation();
+    fixture f = fixture_open();
+    OK(millrace_memory_set_limit(f.device, COUNT_OF(churners) * MEBIBYTE));
+    for (size_t i = 0; i < COUNT_OF(churners); i++) {
+        churners[i] = (churner){.f = &f, .stream = new_stream(&f, "churner")};
+        ck_assert_int_eq(pthread_create(&churners[i].thread, NULL, churn, &churners[i]), 0);
+    }
+    int refusals = 0;
+    for (size_t i = 0; i < COUNT_OF(churners); i++) {
+        pthread_join(churners[i].thread, NULL);
+        refusals += churners[i].refusals;
+    }
+    ck_assert_int_eq(refusals, 0);
     fixture_close(&f);
 }
 END_TEST
