@@ -336,6 +336,190 @@ MILLRACE_CHECKED millrace_status millrace_buffer_wait(millrace_buffer buffer, ui
                                                       uint64_t size, uint32_t access,
                                                       uint64_t timeout_ns);
 
+/* ---- Images and samplers -------------------------------------------------------------------- */
+
+/* GLSL's format qualifiers, numbered as in SPIR-V. With no suffix, a kernel sees a channel as a
+ * float from 0 to 1; with _SNORM, from -1 to 1. */
+typedef enum millrace_format {
+    MILLRACE_FORMAT_NONE,
+    MILLRACE_FORMAT_RGBA32F,
+    MILLRACE_FORMAT_RGBA16F,
+    MILLRACE_FORMAT_R32F,
+    MILLRACE_FORMAT_RGBA8,
+    MILLRACE_FORMAT_RGBA8_SNORM,
+    MILLRACE_FORMAT_RG32F,
+    MILLRACE_FORMAT_RG16F,
+    MILLRACE_FORMAT_R11F_G11F_B10F,
+    MILLRACE_FORMAT_R16F,
+    MILLRACE_FORMAT_RGBA16,
+    MILLRACE_FORMAT_RGB10_A2,
+    MILLRACE_FORMAT_RG16,
+    MILLRACE_FORMAT_RG8,
+    MILLRACE_FORMAT_R16,
+    MILLRACE_FORMAT_R8,
+    MILLRACE_FORMAT_RGBA16_SNORM,
+    MILLRACE_FORMAT_RG16_SNORM,
+    MILLRACE_FORMAT_RG8_SNORM,
+    MILLRACE_FORMAT_R16_SNORM,
+    MILLRACE_FORMAT_R8_SNORM,
+    MILLRACE_FORMAT_RGBA32I,
+    MILLRACE_FORMAT_RGBA16I,
+    MILLRACE_FORMAT_RGBA8I,
+    MILLRACE_FORMAT_R32I,
+    MILLRACE_FORMAT_RG32I,
+    MILLRACE_FORMAT_RG16I,
+    MILLRACE_FORMAT_RG8I,
+    MILLRACE_FORMAT_R16I,
+    MILLRACE_FORMAT_R8I,
+    MILLRACE_FORMAT_RGBA32UI,
+    MILLRACE_FORMAT_RGBA16UI,
+    MILLRACE_FORMAT_RGBA8UI,
+    MILLRACE_FORMAT_R32UI,
+    MILLRACE_FORMAT_RGB10_A2UI,
+    MILLRACE_FORMAT_RG32UI,
+    MILLRACE_FORMAT_RG16UI,
+    MILLRACE_FORMAT_RG8UI,
+    MILLRACE_FORMAT_R16UI,
+    MILLRACE_FORMAT_R8UI,
+    MILLRACE_FORMAT_RGBA8_SRGB /* for sampling, which makes its colours linear */
+} millrace_format;
+
+typedef struct millrace_format_info {
+    size_t struct_size;
+    const char *name; /* as GLSL spells it, "rg16ui"; a static string */
+    uint32_t channels;
+    uint32_t dtype;      /* a millrace_dtype: of a channel in memory, or of a packed texel */
+    uint32_t component;  /* a millrace_dtype: what a kernel sees, MILLRACE_F32, _I32 or _U32 */
+    uint32_t texel_size; /* in bytes */
+    uint32_t normalized; /* non-zero: integers in memory that a kernel sees as fractions */
+    uint32_t packed;     /* non-zero: the channels share one word, the first in its lowest bits */
+} millrace_format_info;
+
+/* Describes a millrace_format in `info`, whose struct_size the caller has set. It needs no device.
+ * Formats are numbered from 1 without gaps. Returns INVALID_ARGUMENT for any other number. */
+MILLRACE_CHECKED millrace_status millrace_format_describe(uint32_t format,
+                                                          millrace_format_info *info);
+
+typedef enum millrace_dimensions {
+    MILLRACE_DIMENSIONS_NONE,
+    MILLRACE_DIMENSIONS_1D,
+    MILLRACE_DIMENSIONS_2D,
+    MILLRACE_DIMENSIONS_3D,
+    MILLRACE_DIMENSIONS_CUBE
+} millrace_dimensions;
+
+enum {
+    /* A square 2-D image whose layers are the faces +x, -x, +y, -y, +z, -z of one cube or more. */
+    MILLRACE_IMAGE_CUBE = 1 << 0
+};
+
+typedef struct millrace_image_desc {
+    size_t struct_size;
+    const char *label;
+    uint32_t format; /* a millrace_format */
+    uint32_t width;
+    uint32_t height;  /* 0: the image is 1-D */
+    uint32_t depth;   /* 0: it is not 3-D */
+    uint32_t layers;  /* 0: one, or a cube's six; a 3-D image has none */
+    uint32_t flags;   /* MILLRACE_IMAGE_... */
+    const void *data; /* first contents, with no gaps, copied by the call; NULL: unspecified */
+} millrace_image_desc;
+
+/* Creates an image, for every use that the device has for its format.
+ * Returns UNSUPPORTED if it has none; OUT_OF_RANGE for a size past its limit. */
+MILLRACE_CHECKED millrace_status millrace_image_create(millrace_device device,
+                                                       const millrace_image_desc *desc,
+                                                       millrace_image *image);
+
+typedef struct millrace_image_info {
+    size_t struct_size;
+    uint32_t format;     /* a millrace_format */
+    uint32_t dimensions; /* a millrace_dimensions */
+    uint32_t width;      /* this and the next three are at least 1 */
+    uint32_t height;
+    uint32_t depth;
+    uint32_t layers;
+    uint64_t size; /* of all its texels with no gaps, in bytes */
+} millrace_image_info;
+
+/* Describes the image in `info`, whose struct_size the caller has set. */
+MILLRACE_CHECKED millrace_status millrace_image_describe(millrace_image image,
+                                                         millrace_image_info *info);
+
+/* Destroys an image without waiting: work that uses it still runs. */
+MILLRACE_CHECKED millrace_status millrace_image_destroy(millrace_image image);
+
+/* A box of texels. `z` and `depth` count slices: those of a 3-D image, or the layers of any other.
+ * A size of 0 is empty, so a 2-D region has a depth of 1. A NULL region is the whole image. */
+typedef struct millrace_region {
+    uint32_t x, y, z;
+    uint32_t width, height, depth;
+} millrace_region;
+
+/* How a region's texels lie in host memory or a buffer: the bytes from one row, and from one slice,
+ * to the next. A pitch of 0, or a NULL layout, leaves no gaps. Gaps are never touched. */
+typedef struct millrace_layout {
+    uint64_t row_pitch;
+    uint64_t slice_pitch;
+} millrace_layout;
+
+/* The next two order themselves as millrace_buffer_write and _read do. `data` has `size` bytes.
+ * Each returns OUT_OF_RANGE for a region outside the image, or one that needs more than `size`;
+ * INVALID_ARGUMENT for a pitch that makes rows or slices overlap. */
+
+/* Writes a region's texels from `data`. */
+MILLRACE_CHECKED millrace_status millrace_image_write(millrace_image image,
+                                                      const millrace_region *region,
+                                                      const void *data, uint64_t size,
+                                                      const millrace_layout *layout);
+
+/* Reads a region's texels into `data`. */
+MILLRACE_CHECKED millrace_status millrace_image_read(millrace_image image,
+                                                     const millrace_region *region, void *data,
+                                                     uint64_t size, const millrace_layout *layout);
+
+typedef enum millrace_filter {
+    MILLRACE_FILTER_NEAREST,
+    MILLRACE_FILTER_LINEAR
+} millrace_filter;
+
+/* What a sampler finds outside the image, on every axis. */
+typedef enum millrace_address_mode {
+    MILLRACE_ADDRESS_CLAMP, /* the nearest edge */
+    MILLRACE_ADDRESS_REPEAT,
+    MILLRACE_ADDRESS_MIRROR,
+    MILLRACE_ADDRESS_BORDER
+} millrace_address_mode;
+
+typedef enum millrace_border {
+    MILLRACE_BORDER_TRANSPARENT, /* 0, 0, 0, 0 */
+    MILLRACE_BORDER_BLACK,       /* 0, 0, 0, 1 */
+    MILLRACE_BORDER_WHITE        /* 1, 1, 1, 1 */
+} millrace_border;
+
+enum {
+    /* Coordinates count texels. For 1-D and 2-D images that are not arrays, with CLAMP or BORDER.
+     */
+    MILLRACE_SAMPLER_UNNORMALIZED = 1 << 0
+};
+
+typedef struct millrace_sampler_desc {
+    size_t struct_size;
+    const char *label;
+    uint32_t filter;       /* a millrace_filter */
+    uint32_t address_mode; /* a millrace_address_mode */
+    uint32_t border;       /* a millrace_border */
+    uint32_t flags;        /* MILLRACE_SAMPLER_... */
+} millrace_sampler_desc;
+
+/* Creates a sampler. `desc` may be NULL. */
+MILLRACE_CHECKED millrace_status millrace_sampler_create(millrace_device device,
+                                                         const millrace_sampler_desc *desc,
+                                                         millrace_sampler *sampler);
+
+/* Destroys a sampler. Launches, prepared launches and graphs that have it still work. */
+MILLRACE_CHECKED millrace_status millrace_sampler_destroy(millrace_sampler sampler);
+
 /* ---- Memory --------------------------------------------------------------------------------- */
 
 /* In bytes. */
@@ -482,6 +666,11 @@ typedef struct millrace_resource {
     uint32_t first_arg; /* the index of the first of them */
     uint32_t kind;      /* a millrace_resource_kind */
     uint32_t access;    /* MILLRACE_ACCESS_...; 0 if the entry point does not use it */
+    /* What the shader declares of an image or a texel buffer; 0 for other resources. */
+    uint32_t dimensions; /* a millrace_dimensions; NONE for a texel buffer */
+    uint32_t arrayed;    /* non-zero for an image of layers, such as image2DArray */
+    uint32_t format;     /* a millrace_format; NONE if it declares none */
+    uint32_t component;  /* a millrace_dtype: MILLRACE_F32, _I32 or _U32 */
 } millrace_resource;
 
 typedef struct millrace_constant_info {
@@ -528,7 +717,9 @@ MILLRACE_API void millrace_reflection_free(const millrace_reflection *reflection
 enum {
     /* Not bound, only tracked: a buffer that the kernel reaches by its device address. Such
      * arguments follow the bound ones. With an `access` of 0 it counts as read and written. */
-    MILLRACE_ARG_TRACKED = 1 << 0
+    MILLRACE_ARG_TRACKED = 1 << 0,
+    /* Eight bits from this one hold a texel buffer's millrace_format; 0: the shader's own. */
+    MILLRACE_ARG_FORMAT_SHIFT = 8
 };
 
 /* One for each (set, binding, array element) that the kernel declares, in that order; GLSL is
@@ -549,6 +740,16 @@ MILLRACE_API millrace_arg millrace_whole(millrace_buffer buffer);
 
 /* Returns the argument for `size` bytes of `buffer` from `offset`. */
 MILLRACE_API millrace_arg millrace_slice(millrace_buffer buffer, uint64_t offset, uint64_t size);
+
+/* Returns the argument for all of `buffer` as texels of a millrace_format. */
+MILLRACE_API millrace_arg millrace_texels(millrace_buffer buffer, uint32_t format);
+
+/* Returns the argument for a storage or sampled image. One that the shader combines with a sampler
+ * gets the default one: nearest, clamped. */
+MILLRACE_API millrace_arg millrace_whole_image(millrace_image image);
+
+/* Returns the argument for an image with a sampler. For a sampler alone, `image` is zero. */
+MILLRACE_API millrace_arg millrace_sampled(millrace_image image, millrace_sampler sampler);
 
 /* Gives the address of the buffer's first byte, for a `buffer_reference`. A launch that uses it
  * lists the buffer with MILLRACE_ARG_TRACKED. Returns UNSUPPORTED without bufferDeviceAddress. */
@@ -596,6 +797,42 @@ MILLRACE_CHECKED millrace_status millrace_upload(millrace_stream stream, millrac
  * download (on the stream, a later event or the device) has returned. */
 MILLRACE_CHECKED millrace_status millrace_download(millrace_stream stream, millrace_buffer buffer,
                                                    uint64_t offset, void *data, uint64_t size);
+
+/* The next five check regions and layouts as millrace_image_write does; an empty region does
+ * nothing. In a buffer, the offset and the pitches are whole numbers of texels. */
+
+/* Queues a write of a region from `data`, which the caller may reuse when the call returns. */
+MILLRACE_CHECKED millrace_status millrace_image_upload(millrace_stream stream, millrace_image image,
+                                                       const millrace_region *region,
+                                                       const void *data, uint64_t size,
+                                                       const millrace_layout *layout);
+
+/* Queues a read of a region into `data`, which must last as millrace_download's does. */
+MILLRACE_CHECKED millrace_status millrace_image_download(millrace_stream stream,
+                                                         millrace_image image,
+                                                         const millrace_region *region, void *data,
+                                                         uint64_t size,
+                                                         const millrace_layout *layout);
+
+/* Queues a copy to a region from the texels that start at `from_offset` of a buffer. */
+MILLRACE_CHECKED millrace_status millrace_copy_to_image(millrace_stream stream, millrace_image to,
+                                                        const millrace_region *region,
+                                                        millrace_buffer from, uint64_t from_offset,
+                                                        const millrace_layout *layout);
+
+/* Queues a copy of a region to a buffer, from `to_offset` on. */
+MILLRACE_CHECKED millrace_status millrace_copy_from_image(millrace_stream stream,
+                                                          millrace_buffer to, uint64_t to_offset,
+                                                          const millrace_layout *layout,
+                                                          millrace_image from,
+                                                          const millrace_region *region);
+
+/* Queues a copy of texels, bit for bit. Returns INVALID_ARGUMENT unless the regions have the same
+ * sizes and do not overlap, and the images have the same dimensions and texel size. */
+MILLRACE_CHECKED millrace_status millrace_copy_image(millrace_stream stream, millrace_image to,
+                                                     const millrace_region *to_region,
+                                                     millrace_image from,
+                                                     const millrace_region *from_region);
 
 /* ---- Prepared launches ---------------------------------------------------------------------- */
 
@@ -652,6 +889,12 @@ typedef struct millrace_buffer_update {
     millrace_buffer replacement;
 } millrace_buffer_update;
 
+/* The same for an image. The replacement has the recorded one's format, dimensions and sizes. */
+typedef struct millrace_image_update {
+    millrace_image recorded;
+    millrace_image replacement;
+} millrace_image_update;
+
 typedef struct millrace_push_update {
     size_t launch; /* its index, in the order of recording */
     const void *push;
@@ -664,6 +907,8 @@ typedef struct millrace_graph_update_desc {
     size_t buffer_count;
     const millrace_push_update *pushes;
     size_t push_count;
+    const millrace_image_update *images;
+    size_t image_count;
 } millrace_graph_update_desc;
 
 /* Gives later replays new buffers and push values; those already queued keep the old ones. What it
