@@ -97,7 +97,23 @@ typedef enum millrace_adapter_kind {
     MILLRACE_ADAPTER_CPU
 } millrace_adapter_kind;
 
-/* The strings last as long as the process. */
+enum {
+    /* Any multiples of m, n and k will do, up to max_matrix_dimension (cooperativeMatrix2). */
+    MILLRACE_MATRIX_FLEXIBLE = 1 << 0,
+    /* The sum saturates, and the shader has to ask for that. */
+    MILLRACE_MATRIX_SATURATING = 1 << 1
+};
+
+/* A product that cooperative matrices can do: result = A (m by k) * B (k by n) + C. The library
+ * owns this struct and may add members at its end. */
+typedef struct millrace_matrix_shape {
+    uint32_t m, n, k;
+    uint32_t a_dtype, b_dtype, c_dtype, result_dtype; /* each a millrace_dtype */
+    uint32_t flags;                                   /* MILLRACE_MATRIX_... */
+    uint32_t group_threads; /* of the workgroup that shares the matrices; 0: a subgroup does */
+} millrace_matrix_shape;
+
+/* The strings and lists last as long as the process. */
 typedef struct millrace_adapter_info {
     size_t struct_size;
     const char *name;
@@ -128,6 +144,12 @@ typedef struct millrace_adapter_info {
     uint32_t max_subgroup_size;
     uint32_t queue_count;      /* the most streams that can run at once */
     uint64_t import_alignment; /* of a buffer's `host_memory` and size; 0: it cannot import */
+    const millrace_matrix_shape *const *matrix_shapes;
+    size_t matrix_shape_count;
+    uint32_t max_matrix_dimension;     /* this and the next two: 0 without cooperativeMatrix2 */
+    uint32_t max_matrix_group_threads; /* of a workgroup that shares matrices, */
+    uint32_t matrix_reserved_shared_memory; /* and the bytes of max_shared_memory that it loses */
+    uint32_t compute_unit_count;            /* SMs or CUs; 0: the driver does not tell */
 } millrace_adapter_info;
 
 /* Counts the adapters, unusable ones included. They are numbered best first.
@@ -564,6 +586,12 @@ typedef struct millrace_constant {
     uint64_t bits; /* for 64-bit integers that a double cannot hold */
 } millrace_constant;
 
+enum {
+    /* Every subgroup has all its threads. The workgroup's x size is a multiple of the subgroup's.
+     */
+    MILLRACE_KERNEL_FULL_SUBGROUPS = 1 << 0
+};
+
 typedef struct millrace_kernel_desc {
     size_t struct_size;
     const char *label; /* the name that errors and traces use */
@@ -580,6 +608,9 @@ typedef struct millrace_kernel_desc {
     size_t include_folder_count;
     const millrace_constant *constants;
     size_t constant_count;
+    uint64_t flags;            /* MILLRACE_KERNEL_... */
+    uint32_t subgroup_size;    /* the one that the kernel must run with; 0: any */
+    uint32_t descriptor_count; /* the length of each array of descriptors that declares none */
 } millrace_kernel_desc;
 
 /* Compiles a kernel. Its arguments, their access and its push layout come from the code.

@@ -57,6 +57,8 @@ bool module_scalar_dtype(instruction type, millrace_dtype *dtype)
             *dtype = integers[word_of(type, 3) != 0][i];
         else if (opcode_of(type) == SpvOpTypeFloat && i > 0 && length_of(type) == 3)
             *dtype = floats[i - 1];
+        else if (opcode_of(type) == SpvOpTypeFloat && i == 1 && type[3] == ENCODING_BFLOAT16)
+            *dtype = MILLRACE_BF16;
     }
     return *dtype != MILLRACE_BOOL32 || opcode_of(type) == SpvOpTypeBool;
 }

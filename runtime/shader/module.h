@@ -67,7 +67,8 @@ typedef struct module {
     /* In the module's order. Before the first and after the last stands a blank one. */
     definition *definitions;
     size_t definition_count;
-    size_t entry_count; /* of every stage */
+    uint32_t descriptor_count; /* the caller's length for arrays of descriptors that have none */
+    size_t entry_count;        /* of every stage */
     instruction entry;
     const definition *workgroup_size; /* the constant that is that built-in, or NULL */
     instruction local_size;           /* the entry point's LocalSize or LocalSizeId, or NULL */

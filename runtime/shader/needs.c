@@ -26,7 +26,7 @@ static millrace_status read_atomic(const module *code, instruction at, atomic_op
     instruction target = module_operand(code, pointer, 3)->at;
     bool is_shared = word_of(pointer, 2) == SpvStorageClassWorkgroup;
     millrace_dtype dtype;
-    if (!module_scalar_dtype(target, &dtype))
+    if (!module_scalar_dtype(target, &dtype) || dtype == MILLRACE_BF16)
         return FAIL_DAMAGED("an atomic operation is not on a number");
 
     if (opcode_of(target) != SpvOpTypeFloat) {
@@ -56,6 +56,23 @@ static void read_subgroup_operation(const module *code, instruction at, feature_
         needs->has[FEATURE_shaderSubgroupExtendedTypes] = true;
 }
 
+static void read_float_control(instruction at, feature_set *needs)
+{
+#define WIDTHS(mode)                                                  \
+    {                                                                 \
+        FEATURE_shader##mode##Float16, FEATURE_shader##mode##Float32, \
+            FEATURE_shader##mode##Float64                             \
+    }
+    /* In the order of the execution modes' numbers. */
+    static const feature controls[][3] = {WIDTHS(DenormPreserve), WIDTHS(DenormFlushToZero),
+                                          WIDTHS(SignedZeroInfNanPreserve), WIDTHS(RoundingModeRTE),
+                                          WIDTHS(RoundingModeRTZ)};
+#undef WIDTHS
+    uint32_t mode = word_of(at, 2) - SpvExecutionModeDenormPreserve, width = word_of(at, 3);
+    if (mode < COUNT_OF(controls))
+        needs->has[controls[mode][(width > 16) + (width > 32)]] = true;
+}
+
 static millrace_status read_instruction(const module *code, instruction at, feature_set *needs)
 {
     uint32_t opcode = opcode_of(at);
@@ -65,8 +82,13 @@ static millrace_status read_instruction(const module *code, instruction at, feat
         return read_atomic(code, at, ATOMIC_ADD, needs);
     if (opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT)
         return read_atomic(code, at, ATOMIC_MIN_MAX, needs);
-    if (opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap)
+    if ((opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
+        opcode == SpvOpGroupNonUniformRotateKHR)
         read_subgroup_operation(code, at, needs);
+    if (opcode == SpvOpGroupNonUniformRotateKHR && word_of(at, 6))
+        needs->has[FEATURE_shaderSubgroupRotateClustered] = true;
+    if (opcode == SpvOpExecutionMode)
+        read_float_control(at, needs);
     if (opcode == SpvOpReadClockKHR) {
         const constant_value *scope = module_operand(code, at, 3)->value;
         bool of_subgroup = scope && scope->lanes[0] == SpvScopeSubgroup;

@@ -5,12 +5,18 @@
 #include <string.h>
 
 enum {
-    HALF_SIGN = 0x8000,
-    HALF_INFINITY = 0x7C00,
-    HALF_NAN = 0x7E00,
-    HALF_FRACTION_BITS = 10,
-    HALF_LEAST_EXPONENT = -14
+    HALF_SIGN = 0x8000
 };
+
+/* The two floats of 16 bits. */
+typedef struct half_format {
+    int infinity;
+    int fraction_bits;
+    int least_exponent;
+} half_format;
+
+static const half_format halves[] = {
+    [MILLRACE_F16] = {0x7C00, 10, -14}, [MILLRACE_BF16] = {0x7F80, 7, -126}};
 
 const char *number_type_name(millrace_dtype dtype)
 {
@@ -45,36 +51,37 @@ int64_t number_sign_extend(millrace_dtype dtype, uint64_t bits)
     return (int64_t)((bits ^ sign) - sign);
 }
 
-static double half_to_double(uint64_t bits)
+static double half_to_double(half_format format, uint64_t bits)
 {
     int magnitude = (int)(bits & (HALF_SIGN - 1));
-    int steps = magnitude >> HALF_FRACTION_BITS ? (magnitude >> HALF_FRACTION_BITS) - 1 : 0;
-    double value = ldexp(magnitude - (steps << HALF_FRACTION_BITS),
-                         steps + HALF_LEAST_EXPONENT - HALF_FRACTION_BITS);
-    if (magnitude >= HALF_INFINITY)
-        value = magnitude == HALF_INFINITY ? INFINITY : NAN;
+    int steps = magnitude >> format.fraction_bits ? (magnitude >> format.fraction_bits) - 1 : 0;
+    double value = ldexp(magnitude - (steps << format.fraction_bits),
+                         steps + format.least_exponent - format.fraction_bits);
+    if (magnitude >= format.infinity)
+        value = magnitude == format.infinity ? INFINITY : NAN;
     return bits & HALF_SIGN ? -value : value;
 }
 
-static bool half_from_double(double value, uint64_t *bits)
+static bool half_from_double(half_format format, double value, uint64_t *bits)
 {
     *bits = signbit(value) ? HALF_SIGN : 0;
     if (!isfinite(value)) {
-        *bits |= isnan(value) ? HALF_NAN : HALF_INFINITY;
+        *bits |= isnan(value) ? format.infinity | 1 << (format.fraction_bits - 1) : format.infinity;
         return true;
     }
-    int exponent = fabs(value) < ldexp(1, HALF_LEAST_EXPONENT) ? HALF_LEAST_EXPONENT : ilogb(value);
+    int exponent =
+        fabs(value) < ldexp(1, format.least_exponent) ? format.least_exponent : ilogb(value);
     /* The leading 1 adds to the exponent's field, and so does a carry from rounding. */
-    uint64_t magnitude = ((uint64_t)(exponent - HALF_LEAST_EXPONENT) << HALF_FRACTION_BITS) +
-                         (uint64_t)nearbyint(ldexp(fabs(value), HALF_FRACTION_BITS - exponent));
+    uint64_t magnitude = ((uint64_t)(exponent - format.least_exponent) << format.fraction_bits) +
+                         (uint64_t)nearbyint(ldexp(fabs(value), format.fraction_bits - exponent));
     *bits |= magnitude;
-    return magnitude < HALF_INFINITY;
+    return magnitude < (uint64_t)format.infinity;
 }
 
 double number_to_double(millrace_dtype dtype, uint64_t bits)
 {
-    if (dtype == MILLRACE_F16)
-        return half_to_double(bits);
+    if (dtype == MILLRACE_F16 || dtype == MILLRACE_BF16)
+        return half_to_double(halves[dtype], bits);
     if (dtype == MILLRACE_F32) {
         float single;
         memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
@@ -90,8 +97,8 @@ double number_to_double(millrace_dtype dtype, uint64_t bits)
 
 bool number_from_double(millrace_dtype dtype, double value, uint64_t *bits)
 {
-    if (dtype == MILLRACE_F16)
-        return half_from_double(value, bits);
+    if (dtype == MILLRACE_F16 || dtype == MILLRACE_BF16)
+        return half_from_double(halves[dtype], value, bits);
     if (dtype == MILLRACE_F32) {
         float single = (float)value;
         uint32_t word;

@@ -60,10 +60,15 @@ static millrace_status count_descriptors(const module *code, variable *found)
     if (opcode_of(found->type->at) == SpvOpTypeArray)
         return refuse(MILLRACE_ERROR_UNSUPPORTED, found->source,
                       "is an array of arrays, which Vulkan cannot bind; make it one array");
+    if (opcode_of(array) == SpvOpTypeRuntimeArray && code->descriptor_count > 0) {
+        found->count =
+            code->descriptor_count > MOST_ARGUMENTS ? MOST_ARGUMENTS + 1 : code->descriptor_count;
+        return MILLRACE_OK;
+    }
     if (opcode_of(array) == SpvOpTypeRuntimeArray)
         return found->source->used
                    ? refuse(MILLRACE_ERROR_UNSUPPORTED, found->source,
-                            "is an array with no length; give it one, which may be a constant")
+                            "is an array with no length; give it one, or set descriptor_count")
                    : MILLRACE_OK;
     const constant_value *length = module_operand(code, array, 3)->value;
     if (!length)

@@ -19,6 +19,7 @@ static millrace_status reflect(const millrace_kernel_desc *desc, arena *scratch,
 {
     module code;
     TRY(module_index(result->words, result->word_count, scratch, &code));
+    code.descriptor_count = desc->descriptor_count;
     result->spirv_version = result->words[1];
     TRY(needs_read_declarations(&code, result));
     TRY(entry_choose(&code, desc->entry, result));
@@ -35,6 +36,15 @@ static millrace_status build(const millrace_kernel_desc *desc, arena *kept, shad
 {
     if (desc->constant_count > 0 && !desc->constants)
         return FAIL_INVALID("`constants` is NULL, but constant_count is %zu", desc->constant_count);
+    if (desc->flags & ~(uint64_t)MILLRACE_KERNEL_FULL_SUBGROUPS)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "`flags` has bits that Millrace %s does not know",
+                    millrace_version());
+    if (desc->subgroup_size & (desc->subgroup_size - 1))
+        return FAIL_INVALID("subgroup_size is %u, which is not a power of two",
+                            desc->subgroup_size);
+    result->subgroup_size = desc->subgroup_size;
+    result->full_subgroups = desc->flags & MILLRACE_KERNEL_FULL_SUBGROUPS;
+
     source_output source;
     TRY(source_to_spirv(desc, kept, &source));
     result->words = source.words;

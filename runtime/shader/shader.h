@@ -30,7 +30,9 @@ typedef struct shader {
     feature_set needs;
     uint32_t spirv_version;     /* as in the module's header */
     const shader_image *images; /* one for each resource; zero for blocks and samplers */
-    bool prints;                /* it uses debugPrintf */
+    uint32_t subgroup_size;     /* that it requires; 0: any */
+    bool full_subgroups;
+    bool prints; /* it uses debugPrintf */
 } shader;
 
 /* `desc` is complete: desc_read has copied it. The driver is to be given the value of every

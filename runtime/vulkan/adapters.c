@@ -3,6 +3,7 @@
 #include "runtime/vulkan/device.h"
 #include "runtime/vulkan/disable.h"
 #include "runtime/vulkan/instance.h"
+#include "runtime/vulkan/matrices.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,6 +93,11 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     VkPhysicalDevicePushDescriptorPropertiesKHR push = PROPERTIES(PUSH_DESCRIPTOR_PROPERTIES_KHR);
     VkPhysicalDeviceExternalMemoryHostPropertiesEXT host =
         PROPERTIES(EXTERNAL_MEMORY_HOST_PROPERTIES_EXT);
+    VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia =
+        PROPERTIES(SHADER_SM_BUILTINS_PROPERTIES_NV);
+    VkPhysicalDeviceShaderCorePropertiesAMD amd = PROPERTIES(SHADER_CORE_PROPERTIES_AMD);
+    VkPhysicalDeviceFloatControlsProperties *floats = &physical->offer.chain.floats;
+    floats->sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES;
 #undef PROPERTIES
     const bool *has = physical->offer.has;
     append_if(true, &head, &version11);
@@ -100,6 +106,9 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     append_if(has[PART_maintenance4], &head, &maintenance4);
     append_if(has[PART_push_descriptor], &head, &push);
     append_if(has[PART_host_memory], &head, &host);
+    append_if(has[PART_multiprocessors], &head, &nvidia);
+    append_if(has[PART_shader_cores], &head, &amd);
+    append_if(true, &head, floats);
     vkGetPhysicalDeviceProperties2(physical->native, &head);
 
     snprintf(physical->driver, sizeof physical->driver, "%s%s%s", driver.driverName,
@@ -112,6 +121,12 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     info->subgroup_size = version11.subgroupSize;
     info->min_subgroup_size = sizes.minSubgroupSize ? sizes.minSubgroupSize : info->subgroup_size;
     info->max_subgroup_size = sizes.maxSubgroupSize ? sizes.maxSubgroupSize : info->subgroup_size;
+    if (sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT)
+        physical->max_subgroups = sizes.maxComputeWorkgroupSubgroups;
+    info->compute_unit_count = has[PART_multiprocessors]
+                                   ? nvidia.shaderSMCount
+                                   : amd.shaderEngineCount * amd.shaderArraysPerEngineCount *
+                                         amd.computeUnitsPerShaderArray;
 
     uint64_t largest = smaller_of(physical->max_allocation, info->memory_size);
     if (maintenance4.maxBufferSize)
@@ -180,7 +195,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
         if (result->features.has[which])
             physical->feature_names[info->feature_count++] = feature_name(which);
     }
-    return MILLRACE_OK;
+    return matrices_describe(instance.native, physical, result);
 }
 
 static millrace_status enumerate(uint32_t *count, VkPhysicalDevice *natives)

@@ -14,6 +14,7 @@
 
 enum {
     MOST_QUEUES = 16,
+    MOST_MATRIX_SHAPES = 256, /* several times what any driver lists */
     CACHE_LINE = 64
 };
 
@@ -25,6 +26,7 @@ typedef struct physical_device {
     feature_offer offer;
     uint64_t max_allocation;
     uint32_t max_push_descriptors;
+    uint32_t max_subgroups; /* in a workgroup whose subgroup size is required; 0: none can be */
     uint32_t family;
     uint32_t timestamp_bits;
     bool validating;
@@ -32,6 +34,8 @@ typedef struct physical_device {
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
     char unusable[128];
     const char *feature_names[FEATURE_COUNT];
+    millrace_matrix_shape matrix_shapes[MOST_MATRIX_SHAPES];
+    const millrace_matrix_shape *matrix_shape_list[MOST_MATRIX_SHAPES];
 } physical_device;
 
 typedef struct gpu_queue {

@@ -33,6 +33,11 @@ static const struct dependency {
     NEEDS(shaderSharedFloat64Atomics, shaderFloat64),
     NEEDS(shaderSharedFloat64AtomicAdd, shaderFloat64),
     NEEDS(shaderSharedFloat64AtomicMinMax, shaderFloat64),
+    NEEDS(shaderSubgroupRotateClustered, shaderSubgroupRotate),
+    NEEDS(shaderQuadControl, shaderMaximalReconvergence),
+    NEEDS(shaderBFloat16DotProduct, shaderBFloat16Type),
+    NEEDS(shaderBFloat16CooperativeMatrix, shaderBFloat16Type),
+    NEEDS(shaderBFloat16CooperativeMatrix, cooperativeMatrix),
     NEEDS(cooperativeMatrix, vulkanMemoryModel),
     NEEDS(cooperativeMatrix2, cooperativeMatrix),
 };

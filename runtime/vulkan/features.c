@@ -5,6 +5,9 @@
 
 #define STRUCT(name, suffix) \
     .offset = offsetof(feature_chain, name), .type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##suffix
+#define NEWER(name, number, minor, patch)                                       \
+    .offset = offsetof(feature_chain, name), .type = (VkStructureType)(number), \
+    .first_version = VK_MAKE_API_VERSION(0, 1, minor, patch)
 #define CORE_IN(minor) .core_version = VK_API_VERSION_1_##minor
 
 static const struct part {
@@ -49,6 +52,18 @@ static const struct part {
     [PART_matrix2] = {"VK_NV_cooperative_matrix2",
                       STRUCT(matrix2, COOPERATIVE_MATRIX_2_FEATURES_NV),
                       .first_version = VK_MAKE_API_VERSION(0, 1, 3, 300)},
+    [PART_multiprocessors] = {"VK_NV_shader_sm_builtins",
+                              STRUCT(multiprocessors, SHADER_SM_BUILTINS_FEATURES_NV)},
+    [PART_shader_cores] = {"VK_AMD_shader_core_properties"},
+    [PART_rotate] = {"VK_KHR_shader_subgroup_rotate", NEWER(rotate, 1000416000, 3, 276)},
+    [PART_reconvergence] = {"VK_KHR_shader_maximal_reconvergence",
+                            NEWER(reconvergence, 1000434000, 3, 276)},
+    [PART_quad_control] = {"VK_KHR_shader_quad_control", NEWER(quad_control, 1000235000, 3, 276)},
+    [PART_expect_assume] = {"VK_KHR_shader_expect_assume",
+                            NEWER(expect_assume, 1000544000, 3, 276)},
+    [PART_float_controls2] = {"VK_KHR_shader_float_controls2",
+                              NEWER(float_controls2, 1000528000, 3, 276)},
+    [PART_bfloat16] = {"VK_KHR_shader_bfloat16", NEWER(bfloat16, 1000141000, 4, 311)},
 };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's path cannot stand in parentheses. */
@@ -61,6 +76,16 @@ static const struct part {
     {                                                        \
         FEATURE_##name, PART_core, FLAG(core, features.name) \
     }
+#define NTH(part, index, name)                                \
+    {                                                         \
+        FEATURE_##name, PART_##part, FLAG(part, flags[index]) \
+    }
+#define FLOAT(name)                                   \
+    {                                                 \
+        FEATURE_##name, PART_core, FLAG(floats, name) \
+    }
+#define FLOATS(mode) \
+    FLOAT(shader##mode##Float16), FLOAT(shader##mode##Float32), FLOAT(shader##mode##Float64)
 #define WHOLE(part, name)                        \
     {                                            \
         FEATURE_##name, PART_##part, .offset = 0 \
@@ -150,6 +175,26 @@ static const struct place {
     IN(atomic_float2, shaderSharedFloat64AtomicMinMax),
     IN(uniform_flow, shaderSubgroupUniformControlFlow),
     IN(matrix, cooperativeMatrix),
+    CORE(imageCubeArray),
+    IN(version12, shaderUniformTexelBufferArrayDynamicIndexing),
+    IN(version12, shaderStorageTexelBufferArrayDynamicIndexing),
+    IN(version12, shaderUniformTexelBufferArrayNonUniformIndexing),
+    IN(version12, shaderStorageTexelBufferArrayNonUniformIndexing),
+    IN(multiprocessors, shaderSMBuiltins),
+    NTH(rotate, 0, shaderSubgroupRotate),
+    NTH(rotate, 1, shaderSubgroupRotateClustered),
+    NTH(reconvergence, 0, shaderMaximalReconvergence),
+    NTH(quad_control, 0, shaderQuadControl),
+    NTH(expect_assume, 0, shaderExpectAssume),
+    NTH(float_controls2, 0, shaderFloatControls2),
+    NTH(bfloat16, 0, shaderBFloat16Type),
+    NTH(bfloat16, 1, shaderBFloat16DotProduct),
+    NTH(bfloat16, 2, shaderBFloat16CooperativeMatrix),
+    FLOATS(DenormPreserve),
+    FLOATS(DenormFlushToZero),
+    FLOATS(SignedZeroInfNanPreserve),
+    FLOATS(RoundingModeRTE),
+    FLOATS(RoundingModeRTZ),
     WHOLE(non_semantic, shaderNonSemanticInfo),
     WHOLE(push_descriptor, pushDescriptor),
     WHOLE(memory_budget, memoryBudget),

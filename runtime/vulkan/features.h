@@ -28,8 +28,23 @@ typedef enum vulkan_part {
     PART_uniform_flow,
     PART_matrix,
     PART_matrix2,
+    PART_multiprocessors,
+    PART_shader_cores,
+    PART_rotate,
+    PART_reconvergence,
+    PART_quad_control,
+    PART_expect_assume,
+    PART_float_controls2,
+    PART_bfloat16,
     PART_COUNT
 } vulkan_part;
+
+/* Stands for a feature struct that Debian 12's headers lack. Its flags are in Vulkan's order. */
+typedef struct newer_features {
+    VkStructureType type;
+    void *next;
+    VkBool32 flags[3];
+} newer_features;
 
 /* The parts' feature structs, under the parts' names. */
 typedef struct feature_chain {
@@ -49,6 +64,10 @@ typedef struct feature_chain {
     VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR uniform_flow;
     VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix;
     VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrix2;
+    VkPhysicalDeviceShaderSMBuiltinsFeaturesNV multiprocessors;
+    newer_features rotate, reconvergence, quad_control, expect_assume, float_controls2, bfloat16;
+    /* Properties, which need no turning on: never linked, and filled with the adapter's others. */
+    VkPhysicalDeviceFloatControlsProperties floats;
 } feature_chain;
 
 typedef struct feature_offer {

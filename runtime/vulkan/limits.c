@@ -8,8 +8,12 @@
 static millrace_status check_features(const adapter *on, const shader *code)
 {
     char missing[STATUS_TEXT_SIZE] = "";
+    feature_set needs = code->needs;
+    needs.has[FEATURE_computeFullSubgroups] = code->full_subgroups;
+    needs.has[FEATURE_subgroupSizeControl] =
+        code->subgroup_size && on->info.min_subgroup_size != on->info.max_subgroup_size;
     for (feature which = 0; which < FEATURE_COUNT; which++) {
-        if (code->needs.has[which] && !on->features.has[which])
+        if (needs.has[which] && !on->features.has[which])
             text_append(missing, sizeof missing, "%s%s", *missing ? ", " : "", feature_name(which));
     }
     if (*missing)
@@ -51,6 +55,43 @@ static millrace_status check_workgroup(const millrace_adapter_info *info,
     return check_most(reflection->shared_size, "bytes of shared memory", info->max_shared_memory);
 }
 
+bool limits_can_set_subgroup_size(const adapter *on)
+{
+    const physical_device *physical = on->native;
+    return on->features.has[FEATURE_subgroupSizeControl] && physical->max_subgroups > 0;
+}
+
+static millrace_status check_subgroup_size(const adapter *on, const shader *code)
+{
+    const physical_device *physical = on->native;
+    const uint32_t *group = code->reflection.group_size;
+    uint32_t size = code->subgroup_size;
+    uint32_t least = on->info.min_subgroup_size, most = on->info.max_subgroup_size;
+    if (size < least || size > most)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE, "subgroup_size is %u; this device allows %u to %u",
+                    size, least, most);
+    if (limits_can_set_subgroup_size(on))
+        return check_most((group[0] * group[1] * group[2] + size - 1) / size,
+                          "subgroups in a workgroup", physical->max_subgroups);
+    if (least != most)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "the shader needs subgroupSizeControl, which \"%s\" lacks for compute shaders",
+                    on->info.name);
+    return MILLRACE_OK;
+}
+
+static millrace_status check_full_subgroups(const millrace_adapter_info *info, const shader *code)
+{
+    /* From SPIR-V 1.6 on, a driver may choose any of its sizes. */
+    uint32_t chosen =
+        code->spirv_version >= SPIRV_VERSION(6) ? info->max_subgroup_size : info->subgroup_size;
+    uint32_t size = code->subgroup_size ? code->subgroup_size : chosen;
+    if (code->reflection.group_size[0] % size != 0)
+        return FAIL_INVALID("the workgroup size in x is %u; full subgroups need a multiple of %u",
+                            code->reflection.group_size[0], size);
+    return MILLRACE_OK;
+}
+
 static millrace_status check_descriptors(const VkPhysicalDeviceLimits *limits,
                                          const millrace_reflection *reflection)
 {
@@ -74,6 +115,10 @@ millrace_status limits_check(const adapter *on, const shader *code)
     const physical_device *physical = on->native;
     TRY(check_features(on, code));
     TRY(check_workgroup(&on->info, &code->reflection));
+    if (code->subgroup_size)
+        TRY(check_subgroup_size(on, code));
+    if (code->full_subgroups)
+        TRY(check_full_subgroups(&on->info, code));
     TRY(check_most(code->reflection.push_size, "bytes of push constants", on->info.max_push_size));
     return check_descriptors(&physical->properties.limits, &code->reflection);
 }

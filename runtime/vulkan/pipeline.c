@@ -169,9 +169,18 @@ static millrace_status compile(gpu *device, const shader *code, VkShaderModule m
             entries[i].size = store_constant(reflection->constants[i], &values[i]);
         }
         VkSpecializationInfo constants = {count, entries, count * sizeof *values, values};
+        VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups = {
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+            .requiredSubgroupSize = code->subgroup_size,
+        };
         VkComputePipelineCreateInfo info = {
             .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
             .stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+            .stage.pNext =
+                code->subgroup_size && limits_can_set_subgroup_size(device->on) ? &subgroups : NULL,
+            .stage.flags = code->full_subgroups
+                               ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+                               : 0,
             .stage.stage = VK_SHADER_STAGE_COMPUTE_BIT,
             .stage.module = module,
             .stage.pName = reflection->entry,

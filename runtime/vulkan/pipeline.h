@@ -33,6 +33,8 @@ descriptor_counts bindings_count(const millrace_reflection *reflection);
  * binding N of set 0. The others follow them, outside the layout. */
 millrace_status bindings_compact(const shader *code, uint32_t **words);
 
+bool limits_can_set_subgroup_size(const adapter *on);
+
 /* Refuses a shader that needs more than the adapter has, as gpu_pipeline_create describes. */
 millrace_status limits_check(const adapter *on, const shader *code);
 

@@ -33,6 +33,7 @@ static bool find_key(const gpu *device, const shader *code, const VkComputePipel
     hash_device(&hash, device);
     hash_number(&hash, info->flags);
     hash_number(&hash, info->stage.flags);
+    hash_number(&hash, code->subgroup_size);
     hash_text(&hash, info->stage.pName);
     const VkSpecializationInfo *constants = info->stage.pSpecializationInfo;
     for (uint32_t i = 0; constants && i < constants->mapEntryCount; i++) {

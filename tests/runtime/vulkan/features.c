@@ -96,7 +96,7 @@ TEST(disabling_a_feature_takes_those_that_depend_on_it)
             text_append(gone, sizeof gone, "%s ", feature_name(which));
     }
     ck_assert_str_eq(gone, "pushDescriptor vulkanMemoryModel vulkanMemoryModelDeviceScope "
-                           "cooperativeMatrix cooperativeMatrix2 ");
+                           "shaderBFloat16CooperativeMatrix cooperativeMatrix cooperativeMatrix2 ");
 }
 
 TEST(an_unknown_feature_is_refused_with_the_nearest_or_all_names)

@@ -130,19 +130,35 @@ static bool read_constants(arena *scratch, const cJSON *node, millrace_kernel_de
     return stored;
 }
 
+static bool read_word(const cJSON *node, const char *key, millrace_dtype dtype, uint32_t *word)
+{
+    const cJSON *member = field_find(node, key);
+    return !member || field_element(member, dtype, word);
+}
+
+static bool read_options(const cJSON *node, millrace_kernel_desc *desc)
+{
+    uint32_t full = 0;
+    if (!read_word(node, "full_subgroups", MILLRACE_BOOL32, &full))
+        return false;
+    desc->flags = full ? MILLRACE_KERNEL_FULL_SUBGROUPS : 0;
+    return read_word(node, "subgroup_size", MILLRACE_U32, &desc->subgroup_size) &&
+           read_word(node, "descriptor_count", MILLRACE_U32, &desc->descriptor_count);
+}
+
 static bool build(plan *batch, arena *scratch, const cJSON *node, named_kernel *kernel)
 {
     millrace_kernel_desc desc = {.struct_size = sizeof desc, .label = kernel->name};
     const cJSON *code;
-    if (!field_check_keys(node,
-                          KEYS("file", "source", "entry", "defines", "include", "constants")) ||
+    if (!field_check_keys(node, KEYS("file", "source", "entry", "defines", "include", "constants",
+                                     "subgroup_size", "full_subgroups", "descriptor_count")) ||
         !field_one_of(node, KEYS("file", "source"), &code))
         return false;
     if (!code)
         return fail("a kernel needs a \"file\" or a \"source\"");
     if (!read_code(batch, scratch, code, &desc))
         return blame(code);
-    if (!field_text(field_find(node, "entry"), &desc.entry) ||
+    if (!field_text(field_find(node, "entry"), &desc.entry) || !read_options(node, &desc) ||
         !read_defines(batch, scratch, field_find(node, "defines"), &desc) ||
         !read_includes(batch, scratch, field_find(node, "include"), &desc))
         return false;
