@@ -1,4 +1,4 @@
-/* The table of commands. Only this file prints a failure and turns it into an exit code. */
+/* The table of commands. Only this file turns a failure into an exit code. */
 #include "tools/cli/base/names.h"
 #include "tools/cli/commands/commands.h"
 
@@ -23,8 +23,8 @@ enum {
 };
 
 static const command commands[] = {
-    {"run", "FILE", "check a batch, then run it; - reads standard input", BATCH_OPTIONS,
-     command_run},
+    {"run", "FILE", "check a batch, then run it; - reads standard input",
+     BATCH_OPTIONS | OPTION_BIT(OPTION_WATCH), command_run},
     {"check", "FILE", "check a batch without running it", BATCH_OPTIONS, command_check},
     {"devices", NULL, "list the adapters with their limits and features", COMMON_OPTIONS,
      command_devices},

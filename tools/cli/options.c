@@ -18,6 +18,7 @@ static const option_info known[OPTION_COUNT] = {
     [OPTION_DEVICE] = {"--device", "ADAPTER", "the adapter, by index or part of its name", false},
     [OPTION_INPUT] = {"--input", "NAME=FILE", "take a buffer's contents from FILE", true},
     [OPTION_OUTPUT] = {"--output", "NAME=FILE", "save a buffer to FILE at the end", true},
+    [OPTION_WATCH] = {"--watch", NULL, "run again whenever a file that it reads changes", true},
     [OPTION_ENTRY] = {"--entry", "NAME", "the entry point, if there are several", false},
     [OPTION_DEFINE] = {"--define", "NAME[=VALUE]", "define a GLSL macro", true},
     [OPTION_INCLUDE] = {"--include", "FOLDER", "search FOLDER for #include files", true},

@@ -8,6 +8,7 @@ typedef enum option_id {
     OPTION_DEVICE,
     OPTION_INPUT,
     OPTION_OUTPUT,
+    OPTION_WATCH,
     OPTION_ENTRY,
     OPTION_DEFINE,
     OPTION_INCLUDE,

@@ -1,6 +1,8 @@
 /* Files are read to their end, not to the size they claim, so pipes work too. */
 #include "tools/cli/base/input.h"
 
+#include "tools/cli/base/watched.h"
+
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
@@ -48,6 +50,8 @@ bool input_read_stream(arena *memory, FILE *stream, const char *name, uint64_t l
 
 bool input_read_file(arena *memory, const char *path, uint64_t limit, bytes *read)
 {
+    if (!watched_add(path))
+        return false;
     FILE *stream = fopen(path, "rb");
     if (!stream)
         return fail("cannot read %s: %s", path, strerror(errno));

@@ -2,6 +2,7 @@
 #include "tools/cli/base/outputs.h"
 
 #include "tools/cli/base/input.h"
+#include "tools/cli/base/watched.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +25,7 @@ static const char *resolve_new_file(arena *memory, const char *path)
 {
     const char *folder = path_beside(memory, path, ".");
     char resolved[PATH_MAX];
-    if (!folder)
+    if (!folder || !watched_add(folder))
         return NULL;
     if (!realpath(folder, resolved)) {
         failure_record(EXIT_BAD_INPUT, NULL, "cannot write %s: %s", path,
@@ -116,9 +117,14 @@ static void discard_all(output_set *outputs)
         discard(file);
 }
 
-static void discard_and_die(int signal_number)
+void outputs_abandon(void)
 {
     discard_all(running);
+}
+
+static void discard_and_die(int signal_number)
+{
+    outputs_abandon();
     raise(signal_number); /* SA_RESETHAND has restored the default */
 }
 
@@ -177,5 +183,5 @@ bool output_commit(output *file)
     if (rename(file->temporary, file->target) != 0)
         return fail_to_write(file->path);
     file->staged = false;
-    return true;
+    return watched_excuse(file->target);
 }

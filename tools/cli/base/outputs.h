@@ -29,6 +29,9 @@ bool outputs_include(const output_set *outputs, const char *path);
 void outputs_begin(output_set *outputs);
 void outputs_end(output_set *outputs);
 
+/* Removes the temporary files of the run in progress, if any. A signal handler may call it. */
+void outputs_abandon(void);
+
 FILE *output_open(output *file);
 bool output_close(output *file, FILE *stream);
 

@@ -1,16 +1,31 @@
 /* `millrace run` and `millrace check`: the same work, up to the point where the plan is run. */
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/run/execution.h"
+#include "tools/cli/run/watch.h"
 
 /* A batch can be checked without a device, so why there is none is kept for later. */
 typedef struct device_choice {
+    const options *given;
     millrace_device device;
     failure why_none;
+    bool stays_open; /* from one run to the next */
+    bool told_of_cpu;
 } device_choice;
 
-static void choose_device(const options *given, device_choice *choice)
+static millrace_status close_device(device_choice *choice)
 {
-    const char *adapter = given->given[OPTION_DEVICE].values[0];
+    millrace_device device = choice->device;
+    choice->device = (millrace_device){0};
+    return device.id ? millrace_device_close(device) : MILLRACE_OK;
+}
+
+/* Keeps an open device, unless it was lost since the last run. */
+static void choose_device(device_choice *choice)
+{
+    if (choice->device.id && millrace_device_synchronize(choice->device) == MILLRACE_OK)
+        return;
+    close_device(choice);
+    const char *adapter = choice->given->given[OPTION_DEVICE].values[0];
     if (succeeded(millrace_device_open(MILLRACE_DESC(millrace_device_desc, .adapter = adapter),
                                        &choice->device)))
         return;
@@ -26,17 +41,18 @@ static bool have_device(const device_choice *choice)
     return choice->device.id;
 }
 
-static bool run_plan(plan *batch, const device_choice *choice, json_writer *json)
+static bool run_plan(plan *batch, device_choice *choice, json_writer *json)
 {
     if (!have_device(choice))
         return false;
-    if (batch->adapter.kind == MILLRACE_ADAPTER_CPU)
+    if (batch->adapter.kind == MILLRACE_ADAPTER_CPU && !choice->told_of_cpu)
         tell_user("note: running on the CPU (%s), not on a GPU; `millrace devices` lists adapters",
                   batch->adapter.name);
+    choice->told_of_cpu = true;
     return execute(batch, json);
 }
 
-static bool report_check(plan *batch, const device_choice *choice, json_writer *json)
+static bool report_check(plan *batch, device_choice *choice, json_writer *json)
 {
     if (batch->options->given[OPTION_DEVICE].count && !have_device(choice))
         return false;
@@ -56,29 +72,32 @@ static void end_report(json_writer *json, bool done)
     json_close(json, '}');
 }
 
-static bool with_plan(options *given, bool (*use)(plan *, const device_choice *, json_writer *))
+static bool with_plan(device_choice *choice, bool (*use)(plan *, device_choice *, json_writer *))
 {
+    const options *given = choice->given;
     json_writer writer = {0}, *json = given->given[OPTION_JSON].count ? &writer : NULL;
     document source;
-    device_choice choice = {0};
     plan batch = {.source = &source, .options = given};
 
     bool done = document_load(&source, given->operand);
     if (done) {
-        choose_device(given, &choice);
-        done = plan_compile(&batch, choice.device);
+        choose_device(choice);
+        done = plan_compile(&batch, choice->device);
     }
     if (json) {
         json_open(json, NULL, '{');
         json_string(json, "device", batch.adapter.name);
     }
-    done = done && use(&batch, &choice, json);
+    done = done && use(&batch, choice, json);
     if (!done)
         document_locate_failure(&source);
 
-    /* The first failure is the cause; a lost device repeats itself on closing. */
-    millrace_status closed = choice.device.id ? millrace_device_close(choice.device) : MILLRACE_OK;
-    done = done && succeeded(closed);
+    bool device_failed = !done && failure_last()->code == EXIT_DEVICE;
+    if (!choice->stays_open || device_failed || !execution_release(&batch)) {
+        /* The first failure is the cause; a lost device repeats itself on closing. */
+        millrace_status closed = close_device(choice);
+        done = done && succeeded(closed);
+    }
     if (json)
         end_report(json, done);
     plan_free(&batch);
@@ -86,12 +105,30 @@ static bool with_plan(options *given, bool (*use)(plan *, const device_choice *,
     return done;
 }
 
+static bool run_once(void *choice)
+{
+    return with_plan(choice, run_plan);
+}
+
+/* No edit would mend the lack of a device, so that ends the command at once. */
+static bool run_on_every_change(device_choice *choice)
+{
+    if (!watch_check_path(choice->given->operand))
+        return false;
+    choose_device(choice);
+    bool done = have_device(choice) && watch(run_once, choice);
+    close_device(choice); /* each run has reported its own outcome */
+    return done;
+}
+
 bool command_run(options *given)
 {
-    return with_plan(given, run_plan);
+    device_choice choice = {.given = given, .stays_open = given->given[OPTION_WATCH].count};
+    return choice.stays_open ? run_on_every_change(&choice) : run_once(&choice);
 }
 
 bool command_check(options *given)
 {
-    return with_plan(given, report_check);
+    device_choice choice = {.given = given};
+    return with_plan(&choice, report_check);
 }

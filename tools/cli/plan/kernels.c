@@ -1,6 +1,7 @@
 /* From a kernel's JSON to the library's description of it. */
 #include "tools/cli/plan/kernels.h"
 
+#include "tools/cli/run/includes.h"
 #include "tools/cli/shader/shader.h"
 
 #include <string.h>
@@ -160,7 +161,8 @@ static bool build(plan *batch, arena *scratch, const cJSON *node, named_kernel *
         return blame(code);
     if (!field_text(field_find(node, "entry"), &desc.entry) || !read_options(node, &desc) ||
         !read_defines(batch, scratch, field_find(node, "defines"), &desc) ||
-        !read_includes(batch, scratch, field_find(node, "include"), &desc))
+        !read_includes(batch, scratch, field_find(node, "include"), &desc) ||
+        !includes_watch(scratch, &desc))
         return false;
     if (desc.spirv && desc.define_count)
         return fail_at(field_find(node, "defines"),

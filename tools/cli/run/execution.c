@@ -1,6 +1,7 @@
 /* Saved files take their places last, when nothing else can fail the run any more. */
 #include "tools/cli/run/execution.h"
 
+#include "tools/cli/plan/kernels.h"
 #include "tools/cli/steps/step.h"
 
 bool execution_read(execution *run, const view *source, array *values)
@@ -16,6 +17,28 @@ bool execution_read(execution *run, const view *source, array *values)
                                           run->scratch, source->size));
 }
 
+static bool destroy_recorder(const replay_state *replays)
+{
+    bool done = !replays->recorder.id || millrace_stream_destroy(replays->recorder) == MILLRACE_OK;
+    for (unsigned i = 0; i < REPLAYS_IN_FLIGHT; i++)
+        done &= !replays->ends[i].id || millrace_event_destroy(replays->ends[i]) == MILLRACE_OK;
+    return done;
+}
+
+bool execution_release(const plan *batch)
+{
+    if (!batch->device.id)
+        return true;
+    bool done = millrace_device_synchronize(batch->device) == MILLRACE_OK;
+    for (const named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next) {
+        millrace_buffer handle = buffer->storage.handle;
+        done &= !handle.id || millrace_buffer_destroy(handle) == MILLRACE_OK;
+    }
+    for (const named_kernel *kernel = batch->last_kernel; kernel; kernel = kernel->previous)
+        done &= !kernel->handle.id || millrace_kernel_destroy(kernel->handle) == MILLRACE_OK;
+    return streams_and_events_destroy(batch) && done;
+}
+
 static bool run_all_steps(plan *batch, json_writer *json, uint64_t *replays)
 {
     execution run = {.batch = batch, .json = json};
@@ -24,6 +47,8 @@ static bool run_all_steps(plan *batch, json_writer *json, uint64_t *replays)
                 steps_run(&run, &batch->final_steps) &&
                 succeeded(millrace_device_synchronize(batch->device));
     progress_stop(&run.progress);
+    if (!destroy_recorder(&run.replays) && done)
+        done = succeeded(MILLRACE_ERROR_DEVICE_LOST);
     *replays = run.replays.count;
     arena_free(&run.scratch_memory);
     return done;

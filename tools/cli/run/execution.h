@@ -31,6 +31,10 @@ typedef struct execution {
 /* With `json`, adds the run's members to the object that is open in it. */
 bool execute(plan *batch, json_writer *json);
 
+/* Destroys what a plan has made on a device that stays open, however far the plan got. Returns
+ * whether the device is fit for another, and records no failure. */
+bool execution_release(const plan *batch);
+
 /* Reads a view from the device. The data lasts until the next read. */
 bool execution_read(execution *run, const view *source, array *values);
 

@@ -79,6 +79,19 @@ bool events_check_recorded(const plan *batch)
     return true;
 }
 
+bool streams_and_events_destroy(const plan *batch)
+{
+    bool done = true;
+    for (const named_event *event = batch->last_event; event; event = event->previous)
+        done &= !event->handle.id || millrace_event_destroy(event->handle) == MILLRACE_OK;
+    for (size_t i = 0; i < batch->streams.capacity; i++) {
+        const name_entry *entry = &batch->streams.slots[i];
+        if (entry->name && strcmp(entry->name, "default") != 0)
+            done &= millrace_stream_destroy(*(millrace_stream *)entry->value) == MILLRACE_OK;
+    }
+    return done;
+}
+
 static bool compile_event_use(plan *batch, const cJSON *subject, step *compiled)
 {
     named_event *event = find_or_create_event(batch, subject);

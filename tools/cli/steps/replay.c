@@ -123,7 +123,7 @@ bool replay_suits(const execution *run, repeat *loop, uint64_t end)
     return loop->graph_rounds && round % loop->period == 0 && loop->graph_rounds <= end - round;
 }
 
-/* Closing the device destroys these. The default stream cannot record. */
+/* The end of the run destroys these. The default stream cannot record. */
 static bool create_recorder(millrace_device device, replay_state *replays)
 {
     for (unsigned i = 0; i < REPLAYS_IN_FLIGHT; i++)

@@ -44,6 +44,7 @@ bool stream_compile(plan *batch, const cJSON *node, millrace_stream *stream);
 
 /* Refuses a wait for an event that no step records. */
 bool events_check_recorded(const plan *batch);
+bool streams_and_events_destroy(const plan *batch); /* records no failure */
 
 /* Turns each --output into a final step. */
 bool saves_compile_from_options(plan *batch);
