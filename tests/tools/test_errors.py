@@ -12,6 +12,8 @@ class Errors(CliCase):
 
     def test_broken_json_is_refused_with_line_and_column(self):
         self.assert_refused('{"steps": [],\n "steps": []}', "batch.json:2:2", "duplicate")
+        many_keys = "".join(f'"k{i}": 0, ' for i in [*range(40), 7])
+        self.assert_refused('{"buffers": {' + many_keys + "}}", 'duplicate key "k7"')
         self.assert_refused('{"steps": []}\n{}', "batch.json:2:1", "after the end")
         self.assert_refused('{"steps": [1\n 2]}', "batch.json:2:2", "comma")
         self.assert_refused('{"steps": [', "ends before")
@@ -59,6 +61,12 @@ class Errors(CliCase):
         batch["kernels"] = {"one": {"source": source}}
         self.assert_refused(batch, "takes 1 argument, but 2 are given")
 
+    def test_glsl_without_a_version_is_refused_and_prints_nothing(self):
+        for text in ("void main() {}", "// #version 450\nvoid main() {}"):
+            result = self.cli("inspect", self.write("k.comp", text), code=2)
+            self.assertEqual(result.stdout, "")
+            self.assertIn("k.comp has no #version line", result.stderr)
+
     def test_a_wrong_launch_is_refused(self):
         self.assert_step_refused(saxpy_launch(push={"a": 1}), '"n"', "missing")
         self.assert_step_refused(saxpy_launch(push=None), '"push" is missing')
@@ -89,6 +97,11 @@ class Errors(CliCase):
         streams = [{"synchronize": f"s{i}"} for i in range(1025)]
         self.assert_refused({"steps": streams}, "limit of 1024 streams")
         self.assert_buffer_refused({"shape": [2**40, 2**40]}, "larger than any memory")
+        for depth in range(65):
+            self.write(f"{depth}.h", f'#include "{depth + 1}.h"\n')
+        self.write("65.h", "")
+        kernel = {"source": '#version 450\n#include "0.h"\nvoid main() {}'}
+        self.assert_refused({"kernels": {"k": kernel}, "steps": []}, "more than 64 deep")
         with self.write("huge.json", "").open("r+b") as file:
             file.truncate(2**27 + 1)
         self.assertIn("larger than the limit", self.cli("check", "huge.json", code=2).stderr)

@@ -1,10 +1,11 @@
 """Arrays in files and in place read as NumPy reads them, or are refused by name."""
 
 import io
+import itertools
 import json
 
 import numpy as np
-from cli_case import NO_DEVICE, CliCase
+from cli_case import NO_DEVICE, CliCase, glsl
 
 DTYPES = "float16 float32 float64 int8 uint8 int16 uint16 int32 uint32 int64 uint64".split()
 TABLE = [[1.5, -2, 1000], [0.25, 5, 6]]
@@ -54,6 +55,34 @@ class Files(CliCase):
             values = np.load(self.write(f"{name}.NPY", contents))
             expected[name] = values.astype("u1" if name == "bool" else values.dtype.name)
         self.assert_loads_as({name: {"file": f"{name}.NPY"} for name in files}, expected)
+
+    def test_npy_versions_orders_and_odd_shapes_combine_freely(self):
+        expected = {}
+        shapes = [(), (0,), (2, 0, 3), (1,), (3, 1), (2, 3, 4)]
+        forms = itertools.product((1, 2, 3), "<>", "CF", ("?", "i1", "f2", "u4", "i8"), shapes)
+        for index, (major, byte_order, order, kind, shape) in enumerate(forms):
+            values = (np.arange(np.prod(shape)) % 7).reshape(shape)
+            values = np.array(values, byte_order + kind, order=order)
+            self.write(f"{index}.npy", npy(values, (major, 0)))
+            expected[str(index)] = np.array(values, "u1" if kind == "?" else kind)
+        buffers = {name: {"file": f"{name}.npy"} for name in expected}
+        steps = [{"print": name} for name in buffers]
+        report = json.loads(self.run_batch({"buffers": buffers, "steps": steps}, "--json").stdout)
+        for got, wanted in zip(report["prints"], expected.values(), strict=True):
+            self.assertEqual(tuple(got["shape"]), wanted.shape)
+            self.assertEqual(np.ravel(got["data"]).tolist(), wanted.ravel().tolist())
+
+    def test_glsl_and_its_includes_as_people_save_them_give_the_same_result(self):
+        kernels, steps = {}, []
+        for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be"):
+            header = "#define STEP \\\n 3 // é\n"
+            declarations = f'#include "{encoding}.H"\nlayout(binding = 0) buffer X {{ float x; }};'
+            for suffix, text in (("H", header), ("COMP", glsl(declarations, "x += STEP;"))):
+                self.write(f"{encoding}.{suffix}", text.replace("\n", "\r\n").encode(encoding))
+            kernels[encoding] = {"file": f"{encoding}.COMP"}
+            steps += [{"launch": encoding, "groups": 1, "args": ["x"]}, {"print": "x"}]
+        batch = {"buffers": {"x": {"shape": []}}, "kernels": kernels, "steps": steps}
+        self.assertEqual(self.printed(batch), [3, 6, 9, 12])
 
     def test_every_dtype_survives_data_csv_and_raw_files(self):
         expected = {dtype: extremes(dtype) for dtype in DTYPES}
