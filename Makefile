@@ -135,7 +135,7 @@ $(BUILD)/millrace-bench: $(BENCH_OBJECTS) $(BUILD)/libmillrace.so
 $(BUILD)/millrace-bench-cuda.so: $(CUDA_OBJECTS)
 	$(NVCC) -shared -cudart static $(CUDA_ARCH) $^ -o $@
 
-bench: $(BUILD)/millrace-bench $(if $(NVCC),$(BUILD)/millrace-bench-cuda.so)
+bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(if $(NVCC),$(BUILD)/millrace-bench-cuda.so)
 	$(if $(NVCC),,@echo 'No nvcc was found, so the benchmark has no CUDA column.')
 
 # ---- Running -------------------------------------------------------------------------------------
