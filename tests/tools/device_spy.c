@@ -17,9 +17,9 @@ static millrace_status tell(const char *what, millrace_status status)
 
 #define SPY_ON(kind)                                                                       \
     millrace_status millrace_##kind##_create(                                              \
-        millrace_device device, const millrace_##kind##_desc *desc, millrace_##kind *kind) \
+        millrace_device device, const millrace_##kind##_desc *desc, millrace_##kind *made) \
     {                                                                                      \
-        return tell("+" #kind, REAL(millrace_##kind##_create)(device, desc, kind));        \
+        return tell("+" #kind, REAL(millrace_##kind##_create)(device, desc, made));        \
     }                                                                                      \
     millrace_status millrace_##kind##_destroy(millrace_##kind kind)                        \
     {                                                                                      \
