@@ -75,6 +75,15 @@ void log_line(log_level level, const char *format, ...)
     fprintf(stderr, "millrace: %s: %s\n", names[level], text);
 }
 
+void log_kernel_output(const char *kernel, const char *text)
+{
+    do {
+        int length = (int)strcspn(text, "\n");
+        fprintf(stderr, "%s: %.*s\n", kernel, length, text);
+        text += length + (text[length] == '\n');
+    } while (*text);
+}
+
 void text_append(char *text, size_t size, const char *format, ...)
 {
     size_t length = strlen(text);

@@ -43,6 +43,9 @@ typedef enum log_level {
 /* Writes a line to standard error if $MILLRACE_LOG asks for that level. */
 PRINTF_LIKE(2) void log_line(log_level level, const char *format, ...);
 
+/* Writes what a kernel printed to standard error, each line after the kernel's name. */
+void log_kernel_output(const char *kernel, const char *text);
+
 /* Appends to the string in `text`, cutting what does not fit in `size` bytes. */
 PRINTF_LIKE(3) void text_append(char *text, size_t size, const char *format, ...);
 

@@ -26,6 +26,10 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
 
+enum {
+    DEFAULT_VERSION = 460
+};
+
 /* Threads may share it. It is never released, since its tables of built-ins take far longer to
  * make than a kernel takes to compile. */
 static shaderc_compiler_t compiler;
@@ -173,6 +177,9 @@ static millrace_status compile_for(shaderc_env_version vulkan, const millrace_ke
     if (!options)
         return FAIL_HOST_MEMORY("the GLSL compiler");
     shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan, vulkan);
+    if (!source_find_directive(text, "version", ""))
+        shaderc_compile_options_set_forced_version_profile(options, DEFAULT_VERSION,
+                                                           shaderc_profile_none);
     millrace_status status = compile(job, text, options, kept, output);
     shaderc_compile_options_release(options);
     return status;

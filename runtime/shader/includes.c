@@ -46,22 +46,53 @@ static millrace_status find(includes *state, const char *name, const char *from,
     return *path ? MILLRACE_OK : FAIL(MILLRACE_ERROR_COMPILE, "%s is not%s)", name, searched);
 }
 
-static bool is_same_file(const char *a, const char *b)
+/* All zero if the file has gone. */
+static file_identity identify(const char *path)
 {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    struct stat found;
+    return stat(path, &found) == 0 ? (file_identity){found.st_dev, found.st_ino}
+                                   : (file_identity){0};
+}
+
+static bool is_same_file(file_identity a, file_identity b)
+{
+    return a.inode != 0 && a.device == b.device && a.inode == b.inode;
 }
 
 static millrace_status refuse_depth(const includes *state, const char *name, const char *path)
 {
     for (size_t depth = 1; depth <= INCLUDES_DEEPEST; depth++) {
-        if (is_same_file(state->open[depth], path))
+        if (is_same_file(identify(state->open[depth]), identify(path)))
             return FAIL(MILLRACE_ERROR_COMPILE,
-                        "%s includes itself in a cycle; give it an #ifndef guard", name);
+                        "%s includes itself in a cycle; give it #pragma once or an #ifndef guard",
+                        name);
     }
     return FAIL(MILLRACE_ERROR_COMPILE, "includes are nested more than %d deep", INCLUDES_DEEPEST);
+}
+
+/* The compiler has no #pragma once, so such a file is given to it as empty from the second time. */
+static millrace_status read_text(includes *state, const char *path, const char **text)
+{
+    file_identity file = identify(path);
+    *text = "\n";
+    for (size_t i = 0; i < state->once_count; i++) {
+        if (is_same_file(state->once[i], file))
+            return MILLRACE_OK;
+    }
+    source_bytes bytes;
+    TRY(source_read_file(path, state->scratch, &bytes));
+    state->total_size += bytes.size;
+    if (state->total_size > SOURCE_LARGEST_SIZE)
+        return FAIL(MILLRACE_ERROR_COMPILE, "with its includes the text is larger than %d MiB",
+                    SOURCE_LARGEST_MIB);
+    TRY(source_clean_text(path, bytes, state->scratch, text));
+    char *pragma = (char *)source_find_directive(*text, "pragma", "once");
+    if (pragma) {
+        state->once[state->once_count++] = file;
+        /* Blanked, or the compiler would warn of it. */
+        memset(pragma, ' ', (size_t)(strstr(pragma, "once") - pragma) + strlen("once"));
+    }
+    return MILLRACE_OK;
 }
 
 millrace_status includes_follow(includes *state, const char *name, const char *from, size_t depth,
@@ -72,14 +103,7 @@ millrace_status includes_follow(includes *state, const char *name, const char *f
     TRY(find(state, name, from, depth, path));
     if (depth > INCLUDES_DEEPEST)
         return refuse_depth(state, name, *path);
-
-    source_bytes bytes;
-    TRY(source_read_file(*path, state->scratch, &bytes));
-    state->total_size += bytes.size;
-    if (state->total_size > SOURCE_LARGEST_SIZE)
-        return FAIL(MILLRACE_ERROR_COMPILE, "with its includes the text is larger than %d MiB",
-                    SOURCE_LARGEST_MIB);
-    TRY(source_clean_text(*path, bytes, state->scratch, text));
+    TRY(read_text(state, *path, text));
     include_request request = {arena_copy_text(state->scratch, name),
                                arena_copy_text(state->scratch, from), depth};
     if (!request.name || !request.from)

@@ -16,6 +16,10 @@ typedef struct include_request {
     size_t depth;
 } include_request;
 
+typedef struct file_identity {
+    uint64_t device, inode;
+} file_identity;
+
 typedef struct includes {
     const millrace_kernel_desc *desc;
     arena *scratch;
@@ -26,6 +30,8 @@ typedef struct includes {
     size_t count;
     size_t total_size;
     const char *open[INCLUDES_DEEPEST + 1]; /* the files that are being read, by depth */
+    file_identity once[INCLUDES_MOST];      /* the files that have said #pragma once */
+    size_t once_count;
 } includes;
 
 /* Follows an #include of `name` in the file `from`. `depth` is 1 for the main text's. */

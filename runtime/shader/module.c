@@ -213,9 +213,6 @@ static millrace_status annotate(module *code, instruction at)
     case SpvOpMemberName:
     case SpvOpMemberDecorate:
         return annotate_member(target, at);
-    case SpvOpDecorationGroup:
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "the SPIR-V has decoration groups, which are "
-                                                "deprecated; run spirv-opt --flatten-decorations");
     default:
         return MILLRACE_OK;
     }

@@ -54,6 +54,17 @@ static void drop_tool_hints(source_output *output)
     output->word_count = (size_t)(to - output->words);
 }
 
+static bool has_decoration_groups(const source_output *output)
+{
+    for (size_t at = SPIRV_HEADER_WORDS, length = 1; at < output->word_count && length > 0;
+         at += length) {
+        length = output->words[at] >> SpvWordCountShift;
+        if ((output->words[at] & SpvOpCodeMask) == SpvOpDecorationGroup)
+            return true;
+    }
+    return false;
+}
+
 static millrace_status copy_spirv(const millrace_kernel_desc *desc, source_bytes bytes, arena *kept,
                                   source_output *output)
 {
@@ -126,6 +137,8 @@ millrace_status source_to_spirv(const millrace_kernel_desc *desc, arena *kept,
     TRY(check_desc(desc));
     arena scratch = {0};
     millrace_status status = translate(desc, &scratch, kept, output);
+    if (status == MILLRACE_OK && has_decoration_groups(output))
+        status = source_flatten_groups(&scratch, kept, output);
     arena_free(&scratch);
     return status;
 }

@@ -33,6 +33,12 @@ millrace_status source_read_file(const char *path, arena *memory, source_bytes *
 millrace_status source_clean_text(const char *name, source_bytes raw, arena *memory,
                                   const char **text);
 
+/* Returns where the preprocessor line `#first second` starts, outside comments, or NULL. */
+const char *source_find_directive(const char *text, const char *first, const char *second);
+
+/* groups.c */
+millrace_status source_flatten_groups(arena *scratch, arena *kept, source_output *output);
+
 /* What a compilation read and said, besides its output. It lives in `scratch`. */
 typedef struct source_record {
     const struct includes *includes;

@@ -99,3 +99,31 @@ millrace_status source_clean_text(const char *name, source_bytes raw, arena *mem
     *text = (const char *)clean;
     return MILLRACE_OK;
 }
+
+/* Returns what follows `word`, or NULL if the text does not go on with it. */
+static const char *after_word(const char *text, const char *word)
+{
+    if (!text)
+        return NULL;
+    text += strspn(text, " \t");
+    return strncmp(text, word, strlen(word)) == 0 ? text + strlen(word) : NULL;
+}
+
+const char *source_find_directive(const char *text, const char *first, const char *second)
+{
+    for (bool starts_line = true; *text; text++) {
+        if (text[0] == '/' && text[1] == '*') {
+            text = strstr(text + 2, "*/");
+            if (!text)
+                return NULL;
+            text++;
+        } else if (text[0] == '/' && text[1] == '/') {
+            text += strcspn(text, "\n") - 1;
+        } else if (starts_line && *text == '#' && after_word(after_word(text + 1, first), second)) {
+            return text;
+        } else if (*text != ' ' && *text != '\t') {
+            starts_line = *text == '\n';
+        }
+    }
+    return NULL;
+}

@@ -169,6 +169,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     result->native = physical;
     physical->native = native;
     physical->validating = instance.layer_version != 0;
+    physical->printing = instance.printing;
     describe_basics(physical, info);
     uint32_t version = (uint32_t)smaller_of(physical->properties.apiVersion, instance.version);
     if (version < VK_API_VERSION_1_2) {

@@ -35,16 +35,11 @@ descriptor_counts bindings_count(const millrace_reflection *reflection)
     return counts;
 }
 
-typedef struct declared {
-    uint32_t set;
-    bool placed; /* it has a set or a binding */
-} declared;
-
 typedef struct rewrite {
     const millrace_reflection *reflection;
     uint32_t *words;
     size_t word_count;
-    declared *ids;
+    uint32_t *sets;     /* the declared one of each id */
     uint32_t *bindings; /* the new one of each resource */
     uint32_t next_spare;
 } rewrite;
@@ -63,15 +58,8 @@ static millrace_status move_to_set_zero(rewrite *job)
         if (length == 0 || length > job->word_count - at)
             return FAIL(MILLRACE_ERROR_COMPILE, "the SPIR-V is damaged at word %zu", at);
         if (is_decoration(job, instruction, SpvDecorationDescriptorSet)) {
-            job->ids[instruction[1]] = (declared){.set = instruction[3], .placed = true};
+            job->sets[instruction[1]] = instruction[3];
             instruction[3] = 0;
-        } else if (is_decoration(job, instruction, SpvDecorationBinding)) {
-            job->ids[instruction[1]].placed = true;
-        } else if ((instruction[0] & SpvOpCodeMask) == SpvOpGroupDecorate && length > 1 &&
-                   instruction[1] < job->words[ID_BOUND_WORD] && job->ids[instruction[1]].placed) {
-            return FAIL(MILLRACE_ERROR_UNSUPPORTED,
-                        "the SPIR-V gives a set or a binding through a decoration group; "
-                        "run it through spirv-opt --flatten-decorations");
         }
     }
     return MILLRACE_OK;
@@ -104,7 +92,7 @@ static void renumber(rewrite *job)
          at += job->words[at] >> SpvWordCountShift) {
         uint32_t *instruction = job->words + at;
         if (is_decoration(job, instruction, SpvDecorationBinding))
-            instruction[3] = new_binding(job, job->ids[instruction[1]].set, instruction[3]);
+            instruction[3] = new_binding(job, job->sets[instruction[1]], instruction[3]);
     }
 }
 
@@ -115,11 +103,11 @@ millrace_status bindings_compact(const shader *code, uint32_t **words)
         .reflection = &code->reflection,
         .words = malloc(code->word_count * sizeof *job.words),
         .word_count = code->word_count,
-        .ids = calloc((size_t)code->words[ID_BOUND_WORD] + 1, sizeof *job.ids),
+        .sets = calloc((size_t)code->words[ID_BOUND_WORD] + 1, sizeof *job.sets),
         .bindings = calloc(code->reflection.resource_count + 1, sizeof *job.bindings),
     };
     millrace_status status;
-    if (job.words && job.ids && job.bindings) {
+    if (job.words && job.sets && job.bindings) {
         memcpy(job.words, code->words, code->word_count * sizeof *job.words);
         status = move_to_set_zero(&job);
     } else {
@@ -132,6 +120,6 @@ millrace_status bindings_compact(const shader *code, uint32_t **words)
         free(job.words);
     }
     free(job.bindings);
-    free(job.ids);
+    free(job.sets);
     return status;
 }

@@ -30,6 +30,7 @@ typedef struct physical_device {
     uint32_t family;
     uint32_t timestamp_bits;
     bool validating;
+    bool printing;
     /* What the adapter's info points to. */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
     char unusable[128];

@@ -1,26 +1,42 @@
-/* Finding the loader and turning validation on. A missing layer never costs the user the device. */
+/* Finding the loader and turning validation on. A missing layer costs the user the device only if
+ * kernels' output was asked for, which would else be lost. */
 #include "runtime/vulkan/instance.h"
+
+#include "runtime/vulkan/printing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const validation_layer = "VK_LAYER_KHRONOS_validation";
+#define LAYER_NAME "VK_LAYER_KHRONOS_validation"
+
+static const char *const validation_layer = LAYER_NAME;
+
+static bool is_mere_remark(const VkDebugUtilsMessengerCallbackDataEXT *data)
+{
+    /* The loader files some of its own under validation, and newer layers tell how they set
+     * themselves up for printing. */
+    return (data->pMessageIdName && strcmp(data->pMessageIdName, "Loader Message") == 0) ||
+           strstr(data->pMessage, "DebugPrintf logs to the Information") ||
+           strstr(data->pMessage, "validation is adjusting settings");
+}
 
 static VKAPI_ATTR VkBool32 VKAPI_CALL print_message(
     VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessageTypeFlagsEXT types,
     const VkDebugUtilsMessengerCallbackDataEXT *data, void *context)
 {
-    (void)severity, (void)types, (void)context;
-    /* The loader files some of its own remarks under validation. */
-    if (!data->pMessageIdName || strcmp(data->pMessageIdName, "Loader Message") != 0)
+    (void)types, (void)context;
+    if (severity < VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT)
+        printing_deliver(data->pMessage);
+    else if (!is_mere_remark(data))
         fprintf(stderr, "millrace: validation: %s\n", data->pMessage);
     return VK_FALSE;
 }
 
 static const VkDebugUtilsMessengerCreateInfoEXT messenger_info = {
     .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
-    .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
+    .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT |
+                       VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
                        VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
     .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
                    VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
@@ -78,6 +94,53 @@ static millrace_status find_portability(bool *found)
     return status;
 }
 
+/* VkLayerSettingEXT and VkLayerSettingsCreateInfoEXT, which Debian 12's headers and layer lack. */
+typedef struct layer_setting {
+    const char *layer, *name;
+    uint32_t type, value_count;
+    const void *values;
+} layer_setting;
+
+typedef struct layer_settings {
+    uint32_t type;
+    const void *next;
+    uint32_t count;
+    const layer_setting *settings;
+} layer_settings;
+
+enum {
+    STRUCTURE_LAYER_SETTINGS = 1000496000,
+    SETTING_UINT32 = 3,
+    FIRST_LAYER_WITH_SETTINGS = VK_MAKE_API_VERSION(0, 1, 3, 275),
+    /* For each launch: thousands of lines, where the layer's own 1 KiB holds a dozen. */
+    PRINTED_BYTES = 256 * 1024
+};
+
+static VkValidationFeaturesEXT choose_checks(const vulkan_instance *instance)
+{
+    static const VkValidationFeatureEnableEXT enabled[] = {
+        VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT,
+        VK_VALIDATION_FEATURE_ENABLE_DEBUG_PRINTF_EXT};
+    static const VkValidationFeatureDisableEXT usual[] = {
+        VK_VALIDATION_FEATURE_DISABLE_CORE_CHECKS_EXT,
+        VK_VALIDATION_FEATURE_DISABLE_THREAD_SAFETY_EXT,
+        VK_VALIDATION_FEATURE_DISABLE_API_PARAMETERS_EXT,
+        VK_VALIDATION_FEATURE_DISABLE_OBJECT_LIFETIMES_EXT};
+    static const uint32_t printed_bytes = PRINTED_BYTES;
+    static const layer_setting room = {LAYER_NAME, "printf_buffer_size", SETTING_UINT32, 1,
+                                       &printed_bytes};
+    static const layer_settings settings = {STRUCTURE_LAYER_SETTINGS, &messenger_info, 1, &room};
+    bool has_settings = instance->printing && instance->layer_version >= FIRST_LAYER_WITH_SETTINGS;
+    return (VkValidationFeaturesEXT){
+        .sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
+        .pNext = has_settings ? (const void *)&settings : &messenger_info,
+        .enabledValidationFeatureCount = instance->checking + instance->printing,
+        .pEnabledValidationFeatures = enabled + !instance->checking,
+        .disabledValidationFeatureCount = instance->checking ? 0 : COUNT_OF(usual),
+        .pDisabledValidationFeatures = usual,
+    };
+}
+
 static VkResult create_instance(vulkan_instance *instance, bool portability)
 {
     const char *extensions[3];
@@ -97,14 +160,7 @@ static VkResult create_instance(vulkan_instance *instance, bool portability)
         info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
         extensions[info.enabledExtensionCount++] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
     }
-    VkValidationFeatureEnableEXT synchronization =
-        VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
-    VkValidationFeaturesEXT checks = {
-        .sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
-        .pNext = &messenger_info,
-        .enabledValidationFeatureCount = 1,
-        .pEnabledValidationFeatures = &synchronization,
-    };
+    VkValidationFeaturesEXT checks = choose_checks(instance);
     if (instance->layer_version) {
         info.pNext = &checks;
         info.enabledLayerCount = 1;
@@ -126,15 +182,20 @@ static void report_missing_layer(void)
     reported = true;
 }
 
+static bool is_switched_on(const char *variable)
+{
+    const char *setting = getenv(variable);
+    return setting && *setting && strcmp(setting, "0") != 0;
+}
+
 millrace_status instance_open(vulkan_instance *instance)
 {
-    const char *setting = getenv("MILLRACE_VALIDATE");
-    bool validate = setting && *setting && strcmp(setting, "0") != 0;
     bool portability = false;
-    *instance = (vulkan_instance){0};
+    *instance = (vulkan_instance){.checking = is_switched_on("MILLRACE_VALIDATE"),
+                                  .printing = is_switched_on("MILLRACE_PRINTF")};
     TRY(load_loader(&instance->version));
     TRY(find_portability(&portability));
-    if (validate)
+    if (instance->checking || instance->printing)
         TRY(find_validation_layer(&instance->layer_version));
 
     VkResult result = create_instance(instance, portability);
@@ -155,7 +216,13 @@ millrace_status instance_open(vulkan_instance *instance)
             instance->messenger = messenger;
         else
             instance_close(instance);
-    } else if (validate) {
+    } else if (instance->printing) {
+        instance_close(instance);
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "showing what kernels print (MILLRACE_PRINTF, --printf) needs %s, which is not "
+                    "installed (Debian: vulkan-validationlayers)",
+                    validation_layer);
+    } else if (instance->checking) {
         report_missing_layer();
     }
     return vulkan_check(result, "listen to the validation layer");

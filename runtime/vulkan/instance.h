@@ -8,7 +8,9 @@ typedef struct vulkan_instance {
     VkInstance native;
     VkDebugUtilsMessengerEXT messenger;
     uint32_t version;       /* of the API that was asked for */
-    uint32_t layer_version; /* the API that the validation layer knows; 0 when not validating */
+    uint32_t layer_version; /* the API that the validation layer knows; 0 without the layer */
+    bool checking;          /* the layer checks the use of Vulkan */
+    bool printing;          /* it carries what kernels print */
 } vulkan_instance;
 
 /* Loads Vulkan and volk's instance functions. Returns NO_DEVICE with what to install. */

@@ -3,6 +3,7 @@
 #include "runtime/vulkan/pipeline.h"
 
 #include "runtime/vulkan/pipeline_cache.h"
+#include "runtime/vulkan/printing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,13 +118,22 @@ static millrace_status lay_out(gpu *device, const millrace_reflection *reflectio
     return status;
 }
 
-static millrace_status create_module(gpu *device, const shader *code, VkShaderModule *module)
+static millrace_status create_module(gpu *device, const shader *code, const char *label,
+                                     VkShaderModule *module)
 {
     uint32_t *words;
     TRY(bindings_compact(code, &words));
+    size_t word_count = code->word_count;
+    millrace_status labelled = code->prints && device->physical->printing
+                                   ? printing_label_module(label, &words, &word_count)
+                                   : MILLRACE_OK;
+    if (labelled != MILLRACE_OK) {
+        free(words);
+        return labelled;
+    }
     VkShaderModuleCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-        .codeSize = code->word_count * sizeof *words,
+        .codeSize = word_count * sizeof *words,
         .pCode = words,
     };
     VkResult result = device->vk.vkCreateShaderModule(device->native, &info, NULL, module);
@@ -202,7 +212,7 @@ static millrace_status build(gpu *device, const shader *code, const char *label,
 {
     VkShaderModule module;
     TRY(lay_out(device, &code->reflection, pipeline));
-    TRY(create_module(device, code, &module));
+    TRY(create_module(device, code, label, &module));
     device_name_object(device, VK_OBJECT_TYPE_SHADER_MODULE, TO_NATIVE(module), label);
     millrace_status status = compile(device, code, module, pipeline);
     device->vk.vkDestroyShaderModule(device->native, module, NULL);

@@ -94,7 +94,8 @@ VkResult pipeline_cache_compile(gpu *device, const shader *code,
                                 const VkComputePipelineCreateInfo *info, VkPipeline *native)
 {
     digest key;
-    if (!cache_is_on() || !find_key(device, code, info, &key))
+    /* While the layer prints, the driver sees code that the layer has changed. */
+    if (!cache_is_on() || device->physical->printing || !find_key(device, code, info, &key))
         return device->vk.vkCreateComputePipelines(device->native, VK_NULL_HANDLE, 1, info, NULL,
                                                    native);
     cache_bytes known;

@@ -22,6 +22,7 @@ static const option_info known[OPTION_COUNT] = {
     [OPTION_ENTRY] = {"--entry", "NAME", "the entry point, if there are several", false},
     [OPTION_DEFINE] = {"--define", "NAME[=VALUE]", "define a GLSL macro", true},
     [OPTION_INCLUDE] = {"--include", "FOLDER", "search FOLDER for #include files", true},
+    [OPTION_PRINTF] = {"--printf", NULL, "show what kernels print with debugPrintfEXT", true},
     [OPTION_JSON] = {"--json", NULL, "write the results as JSON", true},
     [OPTION_HELP] = {"--help", NULL, "show this help", true},
 };

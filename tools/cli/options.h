@@ -12,6 +12,7 @@ typedef enum option_id {
     OPTION_ENTRY,
     OPTION_DEFINE,
     OPTION_INCLUDE,
+    OPTION_PRINTF,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_COUNT

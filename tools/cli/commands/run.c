@@ -3,6 +3,8 @@
 #include "tools/cli/run/execution.h"
 #include "tools/cli/run/watch.h"
 
+#include <stdlib.h>
+
 /* A batch can be checked without a device, so why there is none is kept for later. */
 typedef struct device_choice {
     const options *given;
@@ -123,6 +125,8 @@ static bool run_on_every_change(device_choice *choice)
 
 bool command_run(options *given)
 {
+    if (given->given[OPTION_PRINTF].count && setenv("MILLRACE_PRINTF", "1", 1) != 0)
+        return fail("there is no memory to set MILLRACE_PRINTF");
     device_choice choice = {.given = given, .stays_open = given->given[OPTION_WATCH].count};
     return choice.stays_open ? run_on_every_change(&choice) : run_once(&choice);
 }
