@@ -59,7 +59,8 @@ static bool has_decoration_groups(const source_output *output)
     for (size_t at = SPIRV_HEADER_WORDS, length = 1; at < output->word_count && length > 0;
          at += length) {
         length = output->words[at] >> SpvWordCountShift;
-        if ((output->words[at] & SpvOpCodeMask) == SpvOpDecorationGroup)
+        uint32_t opcode = output->words[at] & SpvOpCodeMask;
+        if (opcode >= SpvOpDecorationGroup && opcode <= SpvOpGroupMemberDecorate)
             return true;
     }
     return false;

@@ -37,6 +37,11 @@ static const struct {
      "shaderZeroInitializeWorkgroupMemory"},
     {"layout(binding = 0) buffer B { int x; } b[2];" MAIN("b[b[0].x].x = 1"),
      "shaderStorageBufferArrayDynamicIndexing"},
+    {"layout(binding = 0) uniform samplerCubeArray s;" MAIN("textureSize(s, 0)"), "imageCubeArray"},
+    {EXTENSION(EXT_spirv_intrinsics) "spirv_execution_mode(capabilities = [4467], 4462, 16);"
+                                     "spirv_execution_mode(capabilities = [4464], 4459, 64);" MAIN(
+                                         ""),
+     "shaderDenormPreserveFloat64 shaderRoundingModeRTEFloat16"},
     {LAYOUT("std140) uniform", "float a[2]; mat2 m; vec3 v; float f;"), ""},
     {LAYOUT("std430) uniform", "float a[2];"), "uniformBufferStandardLayout"},
     {LAYOUT("scalar) buffer", "float a; vec3 within_a_line;"), ""},
@@ -87,6 +92,27 @@ TEST(cooperative_matrices_are_known_whatever_the_headers_age)
         &build(declaring("OpCapability !6022 OpCapability !5433"))->reflection;
     ck_assert_str_eq(joined(found->features, found->feature_count),
                      "cooperativeMatrix cooperativeMatrix2");
+}
+END_TEST
+
+TEST(a_bfloat16_constant_is_rounded_to_the_nearest_and_needs_its_feature)
+{
+    /* Raw words: OpTypeFloat with an encoding, and OpSpecConstant with the bits of 1.5. */
+    millrace_kernel_desc *desc =
+        assemble("OpCapability !5116 " ASSEMBLY_HEAD "OpDecorate %91 SpecId 0 "
+                 "!0x40016 %90 !16 !0 !0x40032 %90 %91 !0x3fc0 " ASSEMBLY_TYPES ASSEMBLY_FUNCTION(
+                     "main", ""));
+    const millrace_reflection *found = &build(desc)->reflection;
+    ck_assert_str_eq(joined(found->features, found->feature_count), "shaderBFloat16Type");
+    ck_assert_uint_eq(found->constants[0]->dtype, MILLRACE_BF16);
+    ck_assert(found->constants[0]->value == 1.5);
+
+    millrace_constant given = {.value = -1003}; /* as a float 0xc47ac000 */
+    desc->constants = &given;
+    desc->constant_count = 1;
+    ck_assert_uint_eq(build(desc)->reflection.constants[0]->bits, 0xc47b);
+    given.value = 3.4e38;
+    FAILS(try_build(desc), MILLRACE_ERROR_INVALID_ARGUMENT, "bfloat16_t");
 }
 END_TEST
 

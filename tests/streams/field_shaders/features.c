@@ -170,7 +170,7 @@ TEST(a_matrix_shape_that_the_adapter_lists_multiplies)
     }
     ck_assert_ptr_nonnull(shape);
     EXPECT_RUN(&f,
-               KERNEL(GLSL(ALL_TYPES SCOPES SUBGROUPS EXTENSION(
+               KERNEL(GLSL("#pragma use_vulkan_memory_model\n" ALL_TYPES SCOPES SUBGROUPS EXTENSION(
                                KHR_cooperative_matrix) "layout(constant_id = 0) const uint M = 1; "
                                                        "layout(constant_id = 1) const uint N = 1; "
                                                        "layout(constant_id = 2) const uint K = 1; "
