@@ -177,6 +177,7 @@ static millrace_status compile_for(shaderc_env_version vulkan, const millrace_ke
     if (!options)
         return FAIL_HOST_MEMORY("the GLSL compiler");
     shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan, vulkan);
+    /* With no version, the compiler would print thousands of its built-ins to standard output. */
     if (!source_find_directive(text, "version", ""))
         shaderc_compile_options_set_forced_version_profile(options, DEFAULT_VERSION,
                                                            shaderc_profile_none);
@@ -185,25 +186,10 @@ static millrace_status compile_for(shaderc_env_version vulkan, const millrace_ke
     return status;
 }
 
-/* Without the line, the compiler prints thousands of its built-ins to standard output. */
-static bool has_version_line(const char *text)
-{
-    for (const char *at = text; *at; at++) {
-        if (at[0] == '/' && at[1] == '/')
-            at += strcspn(at, "\n") - 1;
-        else if (*at == '#' && strncmp(at + 1 + strspn(at + 1, " \t"), "version", 7) == 0)
-            return true;
-    }
-    return false;
-}
-
 millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
                                     arena *scratch, arena *kept, source_output *output,
                                     source_record *record)
 {
-    if (!has_version_line(text))
-        return FAIL(MILLRACE_ERROR_COMPILE, "%s has no #version line; start it with #version 450",
-                    source_name(desc));
     static uv_once_t once = UV_ONCE_INIT;
     uv_once(&once, start_compiler);
 

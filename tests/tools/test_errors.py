@@ -1,5 +1,7 @@
 """A malformed batch is refused with its place and cause, before anything runs."""
 
+import json
+
 from cli_case import CliCase, saxpy_batch, saxpy_launch
 
 
@@ -61,11 +63,10 @@ class Errors(CliCase):
         batch["kernels"] = {"one": {"source": source}}
         self.assert_refused(batch, "takes 1 argument, but 2 are given")
 
-    def test_glsl_without_a_version_is_refused_and_prints_nothing(self):
+    def test_glsl_without_a_version_compiles_and_leaves_the_report_clean(self):
         for text in ("void main() {}", "// #version 450\nvoid main() {}"):
-            result = self.cli("inspect", self.write("k.comp", text), code=2)
-            self.assertEqual(result.stdout, "")
-            self.assertIn("k.comp has no #version line", result.stderr)
+            result = self.cli("inspect", self.write("k.comp", text), "--json")
+            self.assertEqual(json.loads(result.stdout)["entry"], "main")
 
     def test_a_wrong_launch_is_refused(self):
         self.assert_step_refused(saxpy_launch(push={"a": 1}), '"n"', "missing")
