@@ -14,6 +14,7 @@ const char *handle_kind_name(handle_kind kind)
         [HANDLE_EVENT] = "event",   [HANDLE_BUFFER] = "buffer",
         [HANDLE_KERNEL] = "kernel", [HANDLE_PREPARED] = "prepared launch",
         [HANDLE_GRAPH] = "graph",   [HANDLE_RECORDING] = "recording",
+        [HANDLE_IMAGE] = "image",   [HANDLE_SAMPLER] = "sampler",
     };
     return names[kind];
 }

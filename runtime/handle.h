@@ -17,6 +17,8 @@ typedef enum handle_kind {
     HANDLE_PREPARED,
     HANDLE_GRAPH,
     HANDLE_RECORDING,
+    HANDLE_IMAGE,
+    HANDLE_SAMPLER,
     HANDLE_KIND_COUNT
 } handle_kind;
 

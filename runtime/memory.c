@@ -151,6 +151,21 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
     return status;
 }
 
+millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, allocation *result)
+{
+    uint64_t size = image->memory_size;
+    /* A block of its own starts aligned; a piece of a shared one needs room to move. */
+    if (size < MEMORY_DEDICATED_SIZE)
+        size += image->alignment - gpu_memory_alignment(pool->gpu);
+    TRY(memory_allocate(pool, GPU_MEMORY_DEVICE, size, result));
+    result->mapped = NULL;
+    millrace_status status = gpu_image_bind(pool->gpu, image, &result->block->native,
+                                            round_up(result->block_offset, image->alignment));
+    if (status != MILLRACE_OK)
+        memory_free(pool, result);
+    return status;
+}
+
 millrace_status memory_import(memory_pool *pool, void *memory, uint64_t size, allocation *result)
 {
     memory_block *block = calloc(1, sizeof *block);

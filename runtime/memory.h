@@ -43,6 +43,9 @@ void memory_finish(memory_pool *pool);
 millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
                                 allocation *result);
 
+/* Allocates device memory for an image, and binds it. The result does not map. */
+millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, allocation *result);
+
 /* Wraps the caller's memory, which counts in no figure. As gpu_block_import. */
 millrace_status memory_import(memory_pool *pool, void *memory, uint64_t size, allocation *result);
 

@@ -25,19 +25,40 @@ static uint64_t alignment_of(const millrace_type *type)
     }
 }
 
+/* Which image a separate sampler meets is not known, unless they all agree. */
+static bool has_only_integer_textures(const millrace_reflection *reflection)
+{
+    bool found = false;
+    for (size_t i = 0; i < reflection->resource_count; i++) {
+        const millrace_resource *resource = reflection->resources[i];
+        if (!resource->access || resource->kind != MILLRACE_RESOURCE_SAMPLED_IMAGE)
+            continue;
+        if (resource->component == MILLRACE_F32)
+            return false;
+        found = true;
+    }
+    return found;
+}
+
 static millrace_status describe_parameter(const millrace_resource *resource,
+                                          const shader_image *image, bool integer_textures,
                                           const millrace_adapter_info *limits, parameter *result)
 {
     bool uniform = resource->kind == MILLRACE_RESOURCE_UNIFORM_BUFFER;
-    if (resource->access && !uniform && resource->kind != MILLRACE_RESOURCE_STORAGE_BUFFER)
+    if (resource->access && (image->multisampled || image->compares))
         return FAIL(MILLRACE_ERROR_UNSUPPORTED,
-                    "set %u, binding %u (\"%s\") is not a storage or uniform buffer", resource->set,
-                    resource->binding, resource->name);
+                    "set %u, binding %u (\"%s\") is a %s image, which only graphics can make",
+                    resource->set, resource->binding, resource->name,
+                    image->compares ? "shadow" : "multisampled");
     *result = (parameter){
         .resource = resource,
         .largest = uniform ? limits->max_uniform_binding : limits->max_storage_binding,
         .alignment = uniform ? limits->uniform_alignment : limits->binding_alignment,
         .access = resource->access,
+        .has_texels = !uniform && resource->kind != MILLRACE_RESOURCE_STORAGE_BUFFER,
+        .samples_integers = resource->kind == MILLRACE_RESOURCE_SAMPLER
+                                ? integer_textures
+                                : resource->component != MILLRACE_F32,
     };
     return MILLRACE_OK;
 }
@@ -53,10 +74,11 @@ static millrace_status describe_launch(program *p, const adapter *on)
     p->parameters = calloc(p->parameter_count + 1, sizeof *p->parameters);
     if (!p->parameters)
         return FAIL_HOST_MEMORY("its parameters");
+    bool integer_textures = has_only_integer_textures(reflection);
     for (size_t i = 0; i < reflection->resource_count; i++) {
         const millrace_resource *resource = reflection->resources[i];
         for (uint32_t element = 0; element < resource->count; element++)
-            TRY(describe_parameter(resource, &on->info,
+            TRY(describe_parameter(resource, &p->code->images[i], integer_textures, &on->info,
                                    &p->parameters[resource->first_arg + element]));
     }
     return MILLRACE_OK;

@@ -11,6 +11,8 @@ typedef struct parameter {
     uint64_t largest;   /* binding, in bytes */
     uint32_t alignment; /* of the offset: a power of two */
     uint32_t access;    /* MILLRACE_ACCESS_...; 0 if it is unused */
+    bool has_texels;    /* it is an image, a sampler or a texel buffer */
+    bool samples_integers;
 } parameter;
 
 typedef struct program {

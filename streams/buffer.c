@@ -5,8 +5,10 @@
 #include "runtime/desc.h"
 #include "streams/device.h"
 #include "streams/host_access.h"
+#include "streams/views.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* Bounds the time that a hopeless request takes while other threads keep destroying buffers. */
 #define MOST_RECLAIMS 256
@@ -15,16 +17,21 @@ handle_table buffer_table = {.kind = HANDLE_BUFFER, .entry_size = HANDLE_ENTRY_S
 
 millrace_status buffer_enter(millrace_buffer which, buffer **result)
 {
+    return buffer_enter_in(&buffer_table, which.id, result);
+}
+
+millrace_status buffer_enter_in(const handle_table *table, uint64_t id, buffer **result)
+{
     handle *entry;
     device *d;
-    TRY(device_enter_owner(&buffer_table, which.id, &entry, &d));
+    TRY(device_enter_owner(table, id, &entry, &d));
     *result = (buffer *)entry;
     spinlock_take(&(*result)->lock);
-    if (handle_is(entry, which.id))
+    if (handle_is(entry, id))
         return MILLRACE_OK;
     spinlock_release(&(*result)->lock);
     handle_unpin(&d->handle);
-    return FAIL_STALE(&buffer_table);
+    return FAIL_STALE(table);
 }
 
 millrace_status buffer_leave(buffer *b, millrace_status status)
@@ -76,6 +83,9 @@ static millrace_status allocate(device *d, gpu_memory_kind kind, uint64_t capaci
 void buffer_free(buffer *b)
 {
     tracking_finish(&b->tracking);
+    views_free(b);
+    gpu_image_destroy(b->device->gpu, b->image);
+    free(b->image);
     memory_free(&b->device->memory, &b->memory);
     handle_give_back(&b->handle);
 }
@@ -94,6 +104,12 @@ static void unlock_and_retire_if_unused(buffer *b)
         buffer_free(b);
     else
         ledger_retire(b->device, b);
+}
+
+void buffer_revoke(buffer *b, uint64_t id)
+{
+    handle_revoke(&b->handle, id);
+    unlock_and_retire_if_unused(b);
 }
 
 void buffer_let_go(buffer *b)
@@ -191,6 +207,9 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, millr
     if (status != MILLRACE_OK)
         return FAIL(status, "buffer \"%s\": %s", desc->label ? desc->label : "",
                     millrace_last_error());
+    /* A reused buffer's views stay valid, but would pile up from one owner to the next. */
+    if (b->views && b->tracking.count == 0)
+        views_free(b);
     b->size = desc->size;
     if (!b->imported)
         memory_count_used(&d->memory, b->kind, (int64_t)b->size);
@@ -203,8 +222,7 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, millr
         return status;
     }
     spinlock_take(&b->lock);
-    handle_revoke(&b->handle, made.id);
-    unlock_and_retire_if_unused(b);
+    buffer_revoke(b, made.id);
     return status;
 }
 
@@ -297,9 +315,9 @@ millrace_status millrace_buffer_destroy(millrace_buffer which)
     return device_leave(d, MILLRACE_OK);
 }
 
-void buffer_destroy_all(device *d)
+void buffer_destroy_all(device *d, const handle_table *table)
 {
-    for (handle *entry = NULL; (entry = handle_next(&buffer_table, d->id, entry));) {
+    for (handle *entry = NULL; (entry = handle_next(table, d->id, entry));) {
         buffer *b = (buffer *)entry;
         device_report_leak(d, entry);
         spinlock_take(&b->lock); /* another device's launch may be looking at it */

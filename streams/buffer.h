@@ -20,6 +20,8 @@ typedef struct buffer {
     bool imported;
     uint32_t host_accesses; /* in progress; each is a keeper too */
     uint32_t keepers;       /* while it has any, a destroyed buffer stays out of the ledger */
+    gpu_image *image;       /* NULL unless it is an entry of the image table */
+    struct view_table *views;
 
     /* Guarded by the ledger's lock, once the buffer is destroyed. */
     struct buffer *next_retired;
@@ -30,6 +32,12 @@ extern handle_table buffer_table;
 
 /* Pins the device of a live buffer and locks the buffer. */
 millrace_status buffer_enter(millrace_buffer which, buffer **result);
+
+/* The same for a handle of either table. */
+millrace_status buffer_enter_in(const handle_table *table, uint64_t id, buffer **result);
+
+/* Destroys a locked buffer that is not imported, and unlocks it. */
+void buffer_revoke(buffer *b, uint64_t id);
 
 /* Unlocks, then as device_leave. */
 millrace_status buffer_leave(buffer *b, millrace_status status);
@@ -58,7 +66,7 @@ void buffer_end_host_access(buffer *b);
 /* Gives back the memory and the entry of a destroyed buffer that the device is done with. */
 void buffer_free(buffer *b);
 
-/* Frees the buffers that a closing device still has. */
-void buffer_destroy_all(device *d);
+/* Frees the buffers, or the images, that a closing device still has. */
+void buffer_destroy_all(device *d, const handle_table *table);
 
 #endif

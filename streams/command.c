@@ -3,6 +3,8 @@
 #include "streams/command.h"
 
 #include "streams/device.h"
+#include "streams/image.h"
+#include "streams/texel_binding.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -115,21 +117,21 @@ static void lock_buffers(binder *room, const command *c)
     }
 }
 
-static millrace_status check_members(const millrace_arg *arg, const parameter *bound_to)
+millrace_status command_check_flags(const millrace_arg *arg, const parameter *bound_to,
+                                    uint32_t also_known)
 {
-    if (arg->reserved || (arg->flags & ~MILLRACE_ARG_TRACKED) || (arg->access & ~ANY_ACCESS))
+    if (arg->reserved || (arg->flags & ~(MILLRACE_ARG_TRACKED | also_known)) ||
+        (arg->access & ~ANY_ACCESS))
         return FAIL(
             MILLRACE_ERROR_UNSUPPORTED,
             "has an unknown flag, access or reserved bit; start from a zeroed millrace_arg");
-    if (arg->image.id || arg->sampler.id)
-        return FAIL_INVALID("has an image or a sampler where a buffer is expected");
     if (bound_to && (arg->flags & MILLRACE_ARG_TRACKED))
         return FAIL_INVALID("is flagged as only tracked, but such arguments follow the bound ones");
     return MILLRACE_OK;
 }
 
-static millrace_status check_binding(const command *c, const parameter *p, uint64_t offset,
-                                     uint64_t size)
+millrace_status command_check_binding(const command *c, const parameter *p, uint64_t offset,
+                                      uint64_t size)
 {
     if (offset & (p->alignment - 1))
         return FAIL_INVALID("starts at byte %" PRIu64 "; this device needs a multiple of %u",
@@ -146,20 +148,27 @@ static millrace_status check_binding(const command *c, const parameter *p, uint6
     return MILLRACE_OK;
 }
 
-millrace_status command_check_buffer(const device *d, const buffer *b, uint64_t id)
+millrace_status command_check_buffer(const device *d, const handle_table *table, const buffer *b,
+                                     uint64_t id)
 {
     if (!b)
-        return FAIL_UNKNOWN(&buffer_table, id);
+        return FAIL_UNKNOWN(table, id);
     if (!handle_is(&b->handle, id))
-        return FAIL_STALE(&buffer_table);
+        return FAIL_STALE(table);
     if (b->device != d)
-        return FAIL_INVALID("buffer \"%s\" belongs to another device", b->handle.label);
+        return FAIL_INVALID("%s \"%s\" belongs to another device", handle_kind_name(table->kind),
+                            b->handle.label);
     return MILLRACE_OK;
 }
 
 static const millrace_arg *argument_of(const command *c, size_t index)
 {
     return index < c->arg_count ? &c->args[index] : c->grid;
+}
+
+static const handle_table *table_of(const millrace_arg *arg)
+{
+    return arg->image.id ? &image_table : &buffer_table;
 }
 
 /* `p` is NULL for an argument that is not bound. */
@@ -170,10 +179,13 @@ static millrace_status bind_argument(binder *room, const command *c, size_t inde
     buffer *b = room->bindings[index].buffer;
     uint32_t access = p ? p->access : ANY_ACCESS;
     uint64_t size = arg->size;
-    TRY(check_members(arg, p));
+    TRY(command_check_flags(arg, p, 0));
+    if ((arg->image.id || arg->sampler.id) && c->kind == COMMAND_LAUNCH)
+        return FAIL_INVALID("has an image or a sampler where a buffer is expected");
     if (access == 0 && arg->buffer.id == 0)
         return MILLRACE_OK;
-    millrace_status status = command_check_buffer(c->bound_on, b, arg->buffer.id);
+    millrace_status status =
+        command_check_buffer(c->bound_on, table_of(arg), b, room->bindings[index].id);
     if (status == MILLRACE_OK)
         status = buffer_check_range(b, arg->offset, &size);
     if (status != MILLRACE_OK)
@@ -182,7 +194,7 @@ static millrace_status bind_argument(binder *room, const command *c, size_t inde
     if (access == 0)
         return MILLRACE_OK;
     if (p)
-        TRY(check_binding(c, p, arg->offset, size));
+        TRY(command_check_binding(c, p, arg->offset, size));
 
     bool write = (arg->access ? arg->access : access) & MILLRACE_ACCESS_WRITE;
     room->descriptors[index] = allocation_range(&b->memory, arg->offset, size);
@@ -198,7 +210,8 @@ static millrace_status bind_arguments(binder *room, const command *c)
     for (size_t i = 0; i < c->binding_count; i++) {
         const parameter *p =
             launched && i < launched->parameter_count ? &launched->parameters[i] : NULL;
-        millrace_status status = bind_argument(room, c, i, p);
+        millrace_status status =
+            p && p->has_texels ? texel_binding_make(room, c, i, p) : bind_argument(room, c, i, p);
         if (status == MILLRACE_OK)
             continue;
         if (!launched)
@@ -215,7 +228,8 @@ static millrace_status check_again(const command *c)
 {
     for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
         if (each->buffer && !each->kept && !handle_is(&each->buffer->handle, each->id))
-            return FAIL(MILLRACE_ERROR_DESTROYED, "one of its buffers has been destroyed");
+            return FAIL(MILLRACE_ERROR_DESTROYED, "one of its %ss has been destroyed",
+                        handle_kind_name(each->buffer->handle.table->kind));
         if (each->access.on)
             TRY(tracking_reserve(each->access.on));
     }
@@ -227,8 +241,9 @@ static millrace_status find_buffers(binder *room, const device *d, command *c)
     size_t count = c->arg_count + c->indirect;
     TRY(binder_reserve(room, count));
     for (size_t i = 0; i < count; i++) {
-        uint64_t id = argument_of(c, i)->buffer.id;
-        room->bindings[i] = (binding){.buffer = (buffer *)handle_find(&buffer_table, id), .id = id};
+        const millrace_arg *arg = argument_of(c, i);
+        uint64_t id = arg->image.id ? arg->image.id : arg->buffer.id;
+        room->bindings[i] = (binding){.buffer = (buffer *)handle_find(table_of(arg), id), .id = id};
     }
     c->bound_on = d;
     c->bindings = room->bindings;

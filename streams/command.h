@@ -7,21 +7,32 @@
 
 typedef enum command_kind {
     COMMAND_LAUNCH,
-    COMMAND_COPY,     /* arguments: to, from */
-    COMMAND_FILL,     /* one argument, in whole words; `data` is the word */
-    COMMAND_UPLOAD,   /* one argument of at most STAGING_CHUNK bytes, from `data` */
-    COMMAND_DOWNLOAD, /* the same, to `target` */
-    COMMAND_WAIT,     /* no arguments: the stream's later work follows `earlier` */
-    COMMAND_REPLAY,   /* `bundle`, bound to all that its commands touch */
-    COMMAND_CHECK     /* nothing: only its bindings are checked */
+    COMMAND_COPY,        /* arguments: to, from */
+    COMMAND_FILL,        /* one argument, in whole words; `data` is the word */
+    COMMAND_UPLOAD,      /* one argument of at most STAGING_CHUNK bytes, from `source` */
+    COMMAND_DOWNLOAD,    /* the same, to `target` */
+    COMMAND_COPY_TEXELS, /* arguments: to, from; one or both are images */
+    COMMAND_START_IMAGE, /* one argument, a new image */
+    COMMAND_WAIT,        /* no arguments: the stream's later work follows `earlier` */
+    COMMAND_REPLAY,      /* `bundle`, bound to all that its commands touch */
+    COMMAND_CHECK        /* nothing: only its bindings are checked */
 } command_kind;
+
+/* The `data` of a transfer of texels. An upload or download of plain bytes has no data. */
+typedef struct texel_move {
+    millrace_region box;      /* in the image, or the first of two */
+    millrace_region from_box; /* in the second */
+    spread layout;            /* in the buffer or the host's memory */
+} texel_move;
 
 /* One argument, found and checked. */
 typedef struct binding {
-    buffer *buffer;     /* NULL: none was given */
+    buffer *buffer;     /* or an image; NULL: none was given */
     uint64_t id;        /* the buffer's handle */
     byte_access access; /* `on` is NULL if the command does not touch it */
     bool kept;          /* the buffer is destroyed, and a graph keeps it usable */
+    uint8_t format;     /* of a texel buffer */
+    gpu_sampling sampling;
 } binding;
 
 /* A transfer's arguments state their access, and have sizes that are neither 0 nor WHOLE. */
@@ -33,6 +44,7 @@ typedef struct command {
     const void *data; /* a launch's push values */
     size_t data_size;
     union {
+        const void *source;
         void *target;
         ticket earlier;
         const gpu_commands *bundle;
@@ -80,9 +92,37 @@ millrace_status command_bind(binder *room, const device *d, command *c);
 void command_unlock_buffers(binder *room, const command *c);
 
 /* Checks that a locked buffer, which may be NULL, is the live `id` of this device. */
-millrace_status command_check_buffer(const device *d, const buffer *b, uint64_t id);
+millrace_status command_check_buffer(const device *d, const handle_table *table, const buffer *b,
+                                     uint64_t id);
 
-/* Records a bound launch, copy, fill or replay. */
+/* Checks an argument's flags, of which `also_known` may be set beside the usual ones. */
+millrace_status command_check_flags(const millrace_arg *arg, const parameter *bound_to,
+                                    uint32_t also_known);
+
+/* Checks the range that is bound to a parameter. */
+millrace_status command_check_binding(const command *c, const parameter *p, uint64_t offset,
+                                      uint64_t size);
+
+/* The parameter that a command's argument is bound to, or NULL. */
+static inline const parameter *command_parameter(const command *c, size_t index)
+{
+    const program *p = c->kind == COMMAND_LAUNCH ? &((const kernel *)c->runs)->program : NULL;
+    return p && index < p->parameter_count ? &p->parameters[index] : NULL;
+}
+
+/* The bytes that an upload or a download puts in staging memory. */
+static inline uint64_t command_staged_size(const command *c)
+{
+    if (c->data_size > 0)
+        return spread_size(&((const texel_move *)c->data)->layout);
+    return c->bound_on ? c->descriptors[0].size : c->args[0].size;
+}
+
+/* Records the device's part of a bound upload or download. */
+void command_encode_staged(const device *d, gpu_commands *commands, const command *c,
+                           gpu_descriptor staged);
+
+/* Records any other bound command. */
 void command_encode(const device *d, gpu_commands *commands, const command *c);
 
 millrace_status binder_reserve(binder *room, size_t count);

@@ -51,13 +51,12 @@ millrace_status host_access_wait(buffer *b, const byte_access *range, uint64_t d
     return failure;
 }
 
-static millrace_status move_through_staging(device *d, const host_access *a)
+millrace_status host_access_run(device *d, millrace_status (*queue)(millrace_stream, const void *),
+                                const void *context)
 {
     millrace_stream host;
     TRY(registry_borrow_host(d, &host));
-    millrace_status queued =
-        a->source ? millrace_upload(host, a->buffer, a->offset, a->source, a->size)
-                  : millrace_download(host, a->buffer, a->offset, a->target, a->size);
+    millrace_status queued = queue(host, context);
     /* By its entry, not its handle, which a close may have revoked. Whatever the outcome, no
      * download may be left that would write to the caller's memory after this call. */
     stream *s = (stream *)handle_find(&stream_table, host.id);
@@ -71,11 +70,18 @@ static millrace_status move_through_staging(device *d, const host_access *a)
     return waited != MILLRACE_OK ? waited : queued;
 }
 
+static millrace_status queue_staged(millrace_stream host, const void *access)
+{
+    const host_access *a = access;
+    return a->source ? millrace_upload(host, a->buffer, a->offset, a->source, a->size)
+                     : millrace_download(host, a->buffer, a->offset, a->target, a->size);
+}
+
 static millrace_status move_bytes(const buffer *b, const host_access *a)
 {
     unsigned char *mapped = b->memory.mapped;
     if (!mapped)
-        return move_through_staging(b->device, a);
+        return host_access_run(b->device, queue_staged, a);
     if (a->source)
         copier_copy(mapped + a->offset, a->source, a->size);
     else

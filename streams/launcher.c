@@ -56,7 +56,7 @@ static millrace_status make_room(attempt *a)
         status = MILLRACE_NOT_READY;
     else if (c->kind == COMMAND_UPLOAD || c->kind == COMMAND_DOWNLOAD)
         status = staging_reserve(s->device, &s->open->staging, c->kind == COMMAND_DOWNLOAD,
-                                 c->bound_on ? c->descriptors[0].size : c->args[0].size);
+                                 command_staged_size(c));
     if (status != MILLRACE_NOT_READY)
         return status;
     a->obstacle.kind = OBSTACLE_OWN_BATCH;
@@ -145,22 +145,21 @@ static float count_run(attempt *a, slot *open)
 
 static void encode(stream *s, const command *c, slot *open)
 {
-    if (c->kind == COMMAND_UPLOAD) {
-        gpu_descriptor staged = staging_add_upload(&open->staging, c->data, c->descriptors[0].size);
-        mover_encode(s->device, open->commands,
-                     (move){c->descriptors[0], staged, .over_bus = true});
-    } else if (c->kind == COMMAND_DOWNLOAD) {
-        if (open->staging.delivery_count == 0) {
-            atomic_fetch_add(&s->slots_with_downloads, 1);
-            atomic_fetch_add(&s->device->slots_with_downloads, 1);
-        }
-        gpu_descriptor staged =
-            staging_add_download(&open->staging, c->target, c->descriptors[0].size);
-        mover_encode(s->device, open->commands,
-                     (move){staged, c->descriptors[0], .over_bus = true});
-    } else {
+    if (c->kind != COMMAND_UPLOAD && c->kind != COMMAND_DOWNLOAD) {
         command_encode(s->device, open->commands, c);
+        return;
     }
+    if (c->kind == COMMAND_DOWNLOAD && open->staging.delivery_count == 0) {
+        atomic_fetch_add(&s->slots_with_downloads, 1);
+        atomic_fetch_add(&s->device->slots_with_downloads, 1);
+    }
+    uint64_t size = command_staged_size(c);
+    spread layout =
+        c->data_size > 0 ? ((const texel_move *)c->data)->layout : (spread){size, size, size, 1, 1};
+    command_encode_staged(s->device, open->commands, c,
+                          c->kind == COMMAND_UPLOAD
+                              ? staging_add_upload(&open->staging, c->source, &layout)
+                              : staging_add_download(&open->staging, c->target, &layout));
 }
 
 static bool should_submit(stream *s, const slot *open)

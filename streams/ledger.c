@@ -29,7 +29,7 @@ uint64_t ledger_capacity_for(uint64_t size)
     return (size + step - 1) & ~(step - 1);
 }
 
-static ledger_shelf *shelf_for(ledger *l, gpu_memory_kind kind, uint64_t size)
+static ledger_shelf *shelf_for(ledger *l, unsigned kind, uint64_t size)
 {
     uint64_t last_byte = larger(size, SMALLEST_CAPACITY) - 1;
     int power = 63 - __builtin_clzll(last_byte);
@@ -55,7 +55,7 @@ static void set_count(ledger *l, int change)
 void ledger_retire(device *d, buffer *b)
 {
     ledger *l = &d->ledger;
-    ledger_shelf *shelf = shelf_for(l, b->kind, b->size);
+    ledger_shelf *shelf = shelf_for(l, b->image ? LEDGER_IMAGES : b->kind, b->size);
     b->next_retired = NULL;
     b->retired_at = process_now();
     uv_mutex_lock(&l->lock);
@@ -145,12 +145,12 @@ buffer *ledger_reuse(ledger *l, const ledger_request *wanted)
     return b;
 }
 
-static uint64_t free_chosen(ledger *l, uint64_t retired_before, bool busy_too)
+static uint64_t free_chosen(ledger *l, int first_kind, uint64_t retired_before, bool busy_too)
 {
     buffer *chosen = NULL;
     uint64_t oldest = UINT64_MAX;
     uv_mutex_lock(&l->lock);
-    for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
+    for (int kind = first_kind; kind < LEDGER_KIND_COUNT; kind++) {
         for (int class = 0; class < LEDGER_CLASS_COUNT; class ++) {
             ledger_shelf *shelf = &l->shelves[kind][class];
             buffer *previous = NULL;
@@ -179,14 +179,21 @@ static uint64_t free_chosen(ledger *l, uint64_t retired_before, bool busy_too)
 uint64_t ledger_sweep(device *d, uint64_t retired_before)
 {
     uv_mutex_lock(&d->ledger.sweep_lock);
-    uint64_t oldest = free_chosen(&d->ledger, retired_before, false);
+    uint64_t oldest = free_chosen(&d->ledger, 0, retired_before, false);
     uv_mutex_unlock(&d->ledger.sweep_lock);
     return oldest;
 }
 
+void ledger_sweep_images(device *d)
+{
+    uv_mutex_lock(&d->ledger.sweep_lock);
+    free_chosen(&d->ledger, LEDGER_IMAGES, UINT64_MAX, false);
+    uv_mutex_unlock(&d->ledger.sweep_lock);
+}
+
 void ledger_finish(device *d)
 {
-    free_chosen(&d->ledger, UINT64_MAX, true);
+    free_chosen(&d->ledger, 0, UINT64_MAX, true);
     uv_mutex_destroy(&d->ledger.lock);
     uv_mutex_destroy(&d->ledger.sweep_lock);
 }
@@ -196,7 +203,7 @@ static ticket last_retired_work(ledger *l, stream *s)
 {
     ticket last = {s, 0};
     uv_mutex_lock(&l->lock);
-    for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
+    for (int kind = 0; kind < LEDGER_KIND_COUNT; kind++) {
         for (int class = 0; class < LEDGER_CLASS_COUNT; class ++) {
             for (const buffer *b = l->shelves[kind][class].first; b; b = b->next_retired) {
                 for (uint32_t i = 0; i < b->tracking.count; i++) {

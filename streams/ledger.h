@@ -6,6 +6,8 @@
 #include "streams/buffer.h"
 
 enum {
+    LEDGER_IMAGES = GPU_MEMORY_KIND_COUNT, /* their shelves, which no creator takes from */
+    LEDGER_KIND_COUNT,
     LEDGER_CLASS_COUNT = 4 * 48 /* four sizes for each power of two */
 };
 
@@ -20,7 +22,7 @@ typedef struct ledger {
     uv_mutex_t lock;
     _Atomic uint64_t retirements; /* so far; written under the lock */
     _Atomic uint64_t count;       /* written under the lock */
-    ledger_shelf shelves[GPU_MEMORY_KIND_COUNT][LEDGER_CLASS_COUNT];
+    ledger_shelf shelves[LEDGER_KIND_COUNT][LEDGER_CLASS_COUNT];
 } ledger;
 
 typedef struct ledger_request {
@@ -48,6 +50,9 @@ buffer *ledger_reuse(ledger *l, const ledger_request *wanted);
 /* Frees the idle buffers that were retired before that time. Returns when the oldest of
  * those that stay was retired, or UINT64_MAX. */
 uint64_t ledger_sweep(device *d, uint64_t retired_before);
+
+/* Frees the retired images that are idle, whose memory the next one can have. */
+void ledger_sweep_images(device *d);
 
 /* After running out of memory: waits for the work on retired buffers, then gives the driver back
  * all that is not in use. No lock is held. */

@@ -4,9 +4,11 @@
 #include "streams/device.h"
 #include "streams/event.h"
 #include "streams/graph.h"
+#include "streams/image.h"
 #include "streams/kernel.h"
 #include "streams/mover.h"
 #include "streams/prepared.h"
+#include "streams/sampler.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -67,10 +69,12 @@ static void tear_down(device *d)
     destroy_objects(d, &prepared_table);
     destroy_objects(d, &event_table);
     destroy_objects(d, &kernel_table);
+    destroy_objects(d, &sampler_table);
     /* A call on another device may hold a pin for the moment it takes to refuse the handle. */
     while (atomic_load(&d->pinned_objects) > 0)
         pause_briefly();
-    buffer_destroy_all(d);
+    buffer_destroy_all(d, &buffer_table);
+    buffer_destroy_all(d, &image_table);
     ledger_finish(d);
     mover_finish(d);
     memory_finish(&d->memory);

@@ -43,6 +43,15 @@ static millrace_status make_room(script *s)
     return MILLRACE_OK;
 }
 
+static size_t count_shapes(const command *c)
+{
+    for (size_t i = 0; i < c->binding_count; i++) {
+        if (c->bindings[i].buffer && c->bindings[i].buffer->image)
+            return c->binding_count;
+    }
+    return 0;
+}
+
 /* The command's buffers are locked. */
 static void fill_step(step *added, const command *c)
 {
@@ -50,13 +59,18 @@ static void fill_step(step *added, const command *c)
     added->bindings = (binding *)(added + 1);
     added->descriptors = (gpu_descriptor *)(added->bindings + count);
     added->recorded_ids = (uint64_t *)(added->descriptors + count);
-    added->data = added->recorded_ids + count;
+    millrace_image_info *shapes = (millrace_image_info *)(added->recorded_ids + count);
+    added->shapes = count_shapes(c) ? shapes : NULL;
+    added->data = shapes + count_shapes(c);
     for (size_t i = 0; i < count; i++) {
         added->bindings[i] = c->bindings[i];
         added->descriptors[i] = c->descriptors[i];
         added->recorded_ids[i] = c->bindings[i].id;
-        if (c->bindings[i].buffer)
-            buffer_keep(c->bindings[i].buffer);
+        buffer *b = c->bindings[i].buffer;
+        if (b)
+            buffer_keep(b);
+        if (b && b->image)
+            shapes[i] = b->image->shape;
     }
     if (c->data_size > 0)
         memcpy(added->data, c->data, c->data_size);
@@ -79,7 +93,8 @@ millrace_status script_add(script *s, binder *room, command *c)
     TRY(make_room(s));
     TRY(command_bind(room, s->device, c));
     size_t binding_size = sizeof(binding) + sizeof(gpu_descriptor) + sizeof(uint64_t);
-    step *added = calloc(1, sizeof *added + c->binding_count * binding_size + c->data_size);
+    step *added = calloc(1, sizeof *added + c->binding_count * binding_size +
+                                count_shapes(c) * sizeof *added->shapes + c->data_size);
     if (added)
         fill_step(added, c);
     command_unlock_buffers(room, c);

@@ -11,6 +11,8 @@ typedef struct step {
     binding *bindings; /* the command's own, like the next one */
     gpu_descriptor *descriptors;
     uint64_t *recorded_ids; /* the handles by which an update names the bindings' buffers */
+    /* Of the bindings' images, which an update may outlive; NULL if it has none. */
+    millrace_image_info *shapes;
     void *data;
     size_t index; /* in the script */
     uint32_t level;

@@ -2,14 +2,19 @@
  * same checks as the first time, and a refusal has touched nothing. */
 #include "streams/script.h"
 
+#include "streams/image.h"
+#include "streams/region.h"
+#include "streams/texel_binding.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct replacement {
-    uint64_t recorded; /* first: it is the key */
-    size_t index;      /* in the caller's list */
-    binding with;      /* its buffer is kept, once it is found */
+    uint64_t recorded;         /* first: it is the key */
+    const handle_table *table; /* tells the list of buffers from that of images */
+    size_t index;              /* in the caller's list */
+    binding with;              /* its buffer is kept, once it is found */
     bool used;
 } replacement;
 
@@ -28,37 +33,52 @@ static int compare_keys(const void *left, const void *right)
     return (one > other) - (one < other);
 }
 
-static millrace_status find_replacement(const device *d, uint64_t id, replacement *r)
+static const char *noun_of(const replacement *r)
 {
-    buffer *b = (buffer *)handle_find(&buffer_table, id);
+    return handle_kind_name(r->table->kind);
+}
+
+static millrace_status blame(const replacement *r, millrace_status status)
+{
+    if (status == MILLRACE_OK)
+        return status;
+    return FAIL(status, "%ss[%zu].replacement: %s", noun_of(r), r->index, millrace_last_error());
+}
+
+static millrace_status add_replacement(edit *e, const handle_table *table, size_t index,
+                                       uint64_t recorded, uint64_t id)
+{
+    replacement *r = &e->replacements[e->replacement_count++];
+    *r = (replacement){.recorded = recorded, .table = table, .index = index};
+    if (recorded == 0)
+        return FAIL_INVALID("%ss[%zu].recorded is zero", noun_of(r), index);
+    buffer *b = (buffer *)handle_find(table, id);
     if (b)
         spinlock_take(&b->lock);
-    millrace_status status = command_check_buffer(d, b, id);
+    millrace_status status = command_check_buffer(e->old->device, table, b, id);
     if (b && status == MILLRACE_OK) {
         buffer_keep(b);
         r->with = (binding){.buffer = b, .id = id};
     }
     if (b)
         spinlock_release(&b->lock);
-    if (status != MILLRACE_OK)
-        return FAIL(status, "buffers[%zu].replacement: %s", r->index, millrace_last_error());
-    return MILLRACE_OK;
+    return blame(r, status);
 }
 
-static millrace_status read_buffers(edit *e, const millrace_graph_update_desc *update)
+static millrace_status read_replacements(edit *e, const millrace_graph_update_desc *update)
 {
-    for (size_t i = 0; i < update->buffer_count; i++) {
-        replacement *r = &e->replacements[e->replacement_count++];
-        *r = (replacement){.recorded = update->buffers[i].recorded.id, .index = i};
-        if (r->recorded == 0)
-            return FAIL_INVALID("buffers[%zu].recorded is zero", i);
-        TRY(find_replacement(e->old->device, update->buffers[i].replacement.id, r));
-    }
+    for (size_t i = 0; i < update->buffer_count; i++)
+        TRY(add_replacement(e, &buffer_table, i, update->buffers[i].recorded.id,
+                            update->buffers[i].replacement.id));
+    for (size_t i = 0; i < update->image_count; i++)
+        TRY(add_replacement(e, &image_table, i, update->images[i].recorded.id,
+                            update->images[i].replacement.id));
     qsort(e->replacements, e->replacement_count, sizeof *e->replacements, compare_keys);
-    for (size_t i = 1; i < e->replacement_count; i++) {
-        if (e->replacements[i].recorded == e->replacements[i - 1].recorded)
-            return FAIL_INVALID("buffers[%zu] and buffers[%zu] replace the same buffer",
-                                e->replacements[i - 1].index, e->replacements[i].index);
+    for (const replacement *r = e->replacements + 1; r < e->replacements + e->replacement_count;
+         r++) {
+        if (r->recorded == r[-1].recorded)
+            return FAIL_INVALID("%ss[%zu] and %ss[%zu] replace the same %s", noun_of(r - 1),
+                                r[-1].index, noun_of(r), r->index, noun_of(r));
     }
     return MILLRACE_OK;
 }
@@ -78,21 +98,30 @@ static millrace_status read_pushes(edit *e, const millrace_graph_update_desc *up
     return MILLRACE_OK;
 }
 
-static millrace_status replace(replacement *r, binding *bound, gpu_descriptor *descriptor)
+/* `p` is NULL unless the binding is a kernel's parameter. */
+static millrace_status replace(const replacement *r, const parameter *p,
+                               const millrace_image_info *shape, binding *bound,
+                               gpu_descriptor *descriptor)
 {
     buffer *b = r->with.buffer;
-    byte_access access = bound->access;
-    r->used = true;
-    *bound = r->with;
-    if (!access.on)
+    bound->buffer = b;
+    bound->id = r->with.id;
+    bound->kept = false;
+    if (b->image && shape && memcmp(&b->image->shape, shape, sizeof *shape) != 0)
+        return FAIL_INVALID("image \"%s\" is %s, but the recorded one is %s", b->handle.label,
+                            image_shape_text(&b->image->shape).text, image_shape_text(shape).text);
+    if (!bound->access.on)
         return MILLRACE_OK;
-    uint64_t size = access.end - access.begin;
-    millrace_status status = buffer_check_range(b, access.begin, &size);
-    if (status != MILLRACE_OK)
-        return FAIL(status, "buffers[%zu].replacement: %s", r->index, millrace_last_error());
-    bound->access = (byte_access){&b->tracking, access.begin, access.end, access.write};
-    *descriptor = allocation_range(&b->memory, access.begin, size);
-    return MILLRACE_OK;
+    uint64_t size = bound->access.end - bound->access.begin;
+    TRY(buffer_check_range(b, bound->access.begin, &size));
+    bound->access.on = &b->tracking;
+    *descriptor = allocation_range(&b->memory, bound->access.begin, size);
+    if (!p || !p->has_texels)
+        return MILLRACE_OK;
+    spinlock_take(&b->lock);
+    millrace_status status = texel_binding_describe(b->device, p, bound, descriptor);
+    spinlock_release(&b->lock);
+    return status;
 }
 
 static millrace_status check_copy(const command *c)
@@ -115,8 +144,15 @@ static millrace_status add_step(edit *e, const step *old)
     for (size_t i = 0; i < c.binding_count; i++) {
         replacement *r = bsearch(&old->recorded_ids[i], e->replacements, e->replacement_count,
                                  sizeof *r, compare_keys);
-        if (r)
-            TRY(replace(r, &e->room.bindings[i], &e->room.descriptors[i]));
+        if (!r || !handle_find(r->table, r->recorded))
+            continue;
+        r->used = true;
+        TRY(blame(r, replace(r, command_parameter(&c, i), old->shapes ? &old->shapes[i] : NULL,
+                             &e->room.bindings[i], &e->room.descriptors[i])));
+    }
+    if (c.kind == COMMAND_COPY_TEXELS && c.bindings[0].id == c.bindings[1].id) {
+        const texel_move *what = c.data;
+        TRY(region_check_apart(what->from_box, what->box));
     }
     if (c.kind == COMMAND_COPY)
         TRY(check_copy(&c));
@@ -135,16 +171,16 @@ static millrace_status apply(edit *e, const millrace_graph_update_desc *update)
 {
     if (!e->replacements || !e->pushes)
         return FAIL_HOST_MEMORY("a graph's update");
-    TRY(read_buffers(e, update));
+    TRY(read_replacements(e, update));
     TRY(read_pushes(e, update));
     TRY(script_create(e->old->device, &e->made));
     for (size_t i = 0; i < e->old->step_count; i++)
         TRY(add_step(e, e->old->steps[i]));
     for (size_t i = 0; i < e->replacement_count; i++) {
         if (!e->replacements[i].used)
-            return FAIL_INVALID(
-                "buffers[%zu].recorded is not a buffer that the recorded calls named",
-                e->replacements[i].index);
+            return FAIL_INVALID("%ss[%zu].recorded is not %s that the recorded calls named",
+                                noun_of(&e->replacements[i]), e->replacements[i].index,
+                                e->replacements[i].table == &image_table ? "an image" : "a buffer");
     }
     return MILLRACE_OK;
 }
@@ -154,11 +190,14 @@ millrace_status script_update(const script *old, const millrace_graph_update_des
 {
     if (update->buffer_count > 0 && !update->buffers)
         return FAIL_INVALID("`buffers` is NULL");
+    if (update->image_count > 0 && !update->images)
+        return FAIL_INVALID("`images` is NULL");
     if (update->push_count > 0 && !update->pushes)
         return FAIL_INVALID("`pushes` is NULL");
     edit e = {
         .old = old,
-        .replacements = calloc(larger(update->buffer_count, 1), sizeof(replacement)),
+        .replacements =
+            calloc(larger(update->buffer_count + update->image_count, 1), sizeof(replacement)),
         .pushes = calloc(old->launch_count + 1, sizeof(const millrace_push_update *)),
     };
     millrace_status status = apply(&e, update);

@@ -2,7 +2,6 @@
  * and host-visible memory is slow to allocate. */
 #include "streams/staging.h"
 
-#include "runtime/copier.h"
 #include "streams/device.h"
 
 #include <stdlib.h>
@@ -52,17 +51,17 @@ static gpu_descriptor take(staging_area *area, uint64_t size)
     return range;
 }
 
-gpu_descriptor staging_add_upload(staging *st, const void *data, uint64_t size)
+gpu_descriptor staging_add_upload(staging *st, const void *data, const spread *layout)
 {
-    copier_copy(st->up.memory.mapped + st->up.used, data, size);
-    return take(&st->up, size);
+    spread_gather(layout, st->up.memory.mapped + st->up.used, data);
+    return take(&st->up, spread_size(layout));
 }
 
-gpu_descriptor staging_add_download(staging *st, void *data, uint64_t size)
+gpu_descriptor staging_add_download(staging *st, void *data, const spread *layout)
 {
     st->deliveries[st->delivery_count++] =
-        (delivery){data, st->down.memory.mapped + st->down.used, size};
-    return take(&st->down, size);
+        (delivery){data, st->down.memory.mapped + st->down.used, *layout};
+    return take(&st->down, spread_size(layout));
 }
 
 millrace_status staging_deliver(device *d, const staging *st)
@@ -70,7 +69,7 @@ millrace_status staging_deliver(device *d, const staging *st)
     if (st->down.used > 0)
         TRY(memory_invalidate(&d->memory, &st->down.memory, st->down.used));
     for (const delivery *next = st->deliveries; next < st->deliveries + st->delivery_count; next++)
-        copier_copy(next->to, next->from, next->size);
+        spread_scatter(&next->layout, next->to, next->from);
     return MILLRACE_OK;
 }
 

@@ -53,24 +53,29 @@ millrace_status millrace_copy(millrace_stream on, millrace_buffer to, uint64_t t
     return queue_copy(on, to, to_offset, from, from_offset, size);
 }
 
-/* A slot's staging memory is gone by the next replay, so a graph gets a buffer of its own, which it
- * keeps because that is destroyed while it is recorded. */
+millrace_status transfer_create_own(millrace_stream on, uint64_t size, bool up,
+                                    millrace_buffer *own)
+{
+    millrace_device owner;
+    TRY(millrace_stream_device(on, &owner));
+    return millrace_buffer_create(
+        owner,
+        MILLRACE_DESC(millrace_buffer_desc, .label = "a graph's transfer", .size = size,
+                      .memory = up ? MILLRACE_MEMORY_UPLOAD : MILLRACE_MEMORY_DEVICE),
+        own);
+}
+
 static millrace_status record_staged(millrace_stream on, const command *c)
 {
     const millrace_arg *range = c->args;
-    millrace_device owner;
+    bool up = c->kind == COMMAND_UPLOAD;
     millrace_buffer own;
-    TRY(millrace_stream_device(on, &owner));
-    TRY(millrace_buffer_create(
-        owner,
-        MILLRACE_DESC(millrace_buffer_desc, .label = "a graph's transfer", .size = range->size,
-                      .data = c->data,
-                      .memory = c->data ? MILLRACE_MEMORY_UPLOAD : MILLRACE_MEMORY_DEVICE),
-        &own));
-    millrace_status status =
-        c->data ? queue_copy(on, range->buffer, range->offset, own, 0, range->size)
-                : queue_copy(on, own, 0, range->buffer, range->offset, range->size);
-    if (status == MILLRACE_OK && !c->data) {
+    TRY(transfer_create_own(on, range->size, up, &own));
+    millrace_status status = up ? millrace_buffer_write(own, 0, c->source, range->size)
+                                : queue_copy(on, own, 0, range->buffer, range->offset, range->size);
+    if (status == MILLRACE_OK && up) {
+        status = queue_copy(on, range->buffer, range->offset, own, 0, range->size);
+    } else if (status == MILLRACE_OK) {
         millrace_arg copied = range_to(MILLRACE_ACCESS_READ, own, 0, range->size);
         status = launcher_queue(on, &(command){COMMAND_DOWNLOAD, .trailing = true, .args = &copied,
                                                .arg_count = 1, .target = c->target});
@@ -87,9 +92,11 @@ static millrace_status queue_staged(millrace_stream on, millrace_buffer which, u
     for (uint64_t done = 0; done < size; done += STAGING_CHUNK) {
         millrace_arg arg = range_to(source ? MILLRACE_ACCESS_WRITE : MILLRACE_ACCESS_READ, which,
                                     offset + done, smaller(size - done, STAGING_CHUNK));
-        command chunk = {source ? COMMAND_UPLOAD : COMMAND_DOWNLOAD, .args = &arg, .arg_count = 1,
-                         .data = source ? source + done : NULL,
-                         .target = source ? NULL : target + done};
+        command chunk = {source ? COMMAND_UPLOAD : COMMAND_DOWNLOAD, .args = &arg, .arg_count = 1};
+        if (source)
+            chunk.source = source + done;
+        else
+            chunk.target = target + done;
         millrace_status status = launcher_queue(on, &chunk);
         TRY(status == MILLRACE_NOT_READY ? record_staged(on, &chunk) : status);
     }

@@ -91,6 +91,7 @@ static millrace_status read_image(const module *code, instruction type, variable
         return refuse(MILLRACE_ERROR_COMPILE, found->source,
                       "is not a buffer, image or sampler that a kernel can take");
     image->dimension = dimension == SpvDimBuffer ? SHADER_DIMENSION_BUFFER : dimension;
+    image->compares = word_of(type, 4) == 1;
     image->arrayed = word_of(type, 5) != 0;
     image->multisampled = word_of(type, 6) != 0;
     image->format = word_of(type, 8);
@@ -231,6 +232,12 @@ static millrace_status merge(const variable *aliases, size_t count, arena *kept,
                                     .binding = leader->source->binding,
                                     .kind = leader->kind};
     *image = leader->image;
+    if (leader->kind >= MILLRACE_RESOURCE_STORAGE_IMAGE &&
+        leader->kind != MILLRACE_RESOURCE_SAMPLER)
+        resource->dimensions = MILLRACE_DIMENSIONS_1D + image->dimension;
+    resource->arrayed = image->arrayed;
+    resource->format = image->format;
+    resource->component = image->component;
     for (const variable *alias = aliases; alias < aliases + count; alias++) {
         if (alias->kind != leader->kind) {
             if (!alias->source->used)

@@ -19,6 +19,7 @@ typedef struct shader_image {
     shader_dimension dimension;
     bool arrayed;
     bool multisampled;
+    bool compares;            /* a shadow sampler's */
     uint32_t format;          /* a SpvImageFormat; 0 if the shader declares none */
     millrace_dtype component; /* MILLRACE_F32, MILLRACE_I32 or MILLRACE_U32 */
 } shader_image;

@@ -8,6 +8,7 @@
 #define RUNTIME_VULKAN_BACKEND_H
 
 #include "runtime/adapter.h"
+#include "runtime/format.h"
 #include "runtime/shader/shader.h"
 
 /* ---- Devices -------------------------------------------------------------------------------- */
@@ -44,6 +45,7 @@ typedef struct gpu_block {
     uint64_t native;
     unsigned char *mapped; /* NULL for GPU_MEMORY_DEVICE, unless it is unifiedMemory */
     uint64_t size;
+    uint32_t type; /* the driver's number for its kind of memory */
     bool coherent;
     bool imported;
 } gpu_block;
@@ -81,7 +83,8 @@ void gpu_buffer_destroy(gpu *device, gpu_buffer *buffer);
 
 typedef struct gpu_pipeline gpu_pipeline;
 
-/* One for each of a kernel's arguments; those of unused resources are not read. */
+/* One for each of a kernel's arguments; those of unused resources are not read. A texel buffer's
+ * has its view as `buffer`; gpu_image_descriptor makes those of images and samplers. */
 typedef struct gpu_descriptor {
     uint64_t buffer; /* gpu_buffer.native */
     uint64_t offset;
@@ -139,6 +142,69 @@ enum {
 /* Orders the queue's earlier compute and transfer work before its later such work, and makes the
  * writes visible to it. */
 void gpu_barrier(gpu_commands *commands, unsigned flags);
+
+/* ---- Images, views and samplers ------------------------------------------------------------- */
+
+enum {
+    GPU_FORMAT_STORAGE = 1 << 0,
+    GPU_FORMAT_SAMPLED = 1 << 1,
+    GPU_FORMAT_LINEAR = 1 << 2,
+    GPU_FORMAT_STORAGE_TEXELS = 1 << 3,
+    GPU_FORMAT_UNIFORM_TEXELS = 1 << 4
+};
+
+/* What the device can do with a millrace_format: GPU_FORMAT_... */
+unsigned gpu_format_uses(gpu *device, uint32_t format);
+
+typedef struct gpu_texel_limits {
+    uint32_t most_texels, alignment;
+} gpu_texel_limits;
+
+gpu_texel_limits gpu_texel_buffer_limits(const gpu *device);
+
+typedef struct gpu_image {
+    uint64_t native;
+    millrace_image_info shape;
+    uint64_t memory_size, alignment; /* with these, buffers may be its neighbours */
+    uint32_t memory_types;
+} gpu_image;
+
+/* It has no memory yet. Returns UNSUPPORTED for the format, or OUT_OF_RANGE for a size. */
+millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, const char *label,
+                                 gpu_image *image);
+
+/* Returns UNSUPPORTED for a block of a type that cannot hold it. */
+millrace_status gpu_image_bind(gpu *device, const gpu_image *image, const gpu_block *block,
+                               uint64_t offset);
+void gpu_image_destroy(gpu *device, gpu_image *image);
+
+millrace_status gpu_image_view_create(gpu *device, const gpu_image *image, uint32_t dimensions,
+                                      bool arrayed, uint64_t *view);
+millrace_status gpu_texel_view_create(gpu *device, gpu_descriptor range, uint32_t format,
+                                      uint64_t *view);
+void gpu_view_destroy(gpu *device, uint64_t view, bool of_image);
+
+/* All zero is nearest and clamped. */
+typedef struct gpu_sampling {
+    bool linear, unnormalized;
+    bool integer; /* its border is for images of integers */
+    uint8_t address_mode, border;
+} gpu_sampling;
+
+/* Gives the device's one sampler of this description, which lasts until it is closed. */
+millrace_status gpu_sampler_find(gpu *device, gpu_sampling how, uint64_t *sampler);
+
+/* Either may be 0. */
+gpu_descriptor gpu_image_descriptor(uint64_t view, uint64_t sampler);
+
+/* Records what must run once, before any other use of an image. Later work follows it. */
+void gpu_image_start(gpu_commands *commands, const gpu_image *image);
+
+/* The boxes are not empty. The buffer's offset and pitches are whole texels. */
+void gpu_copy_texels(gpu_commands *commands, const gpu_image *image, millrace_region box,
+                     gpu_descriptor buffer, const spread *in_buffer, bool to_image);
+void gpu_copy_image(gpu_commands *commands, const gpu_image *to, millrace_region to_box,
+                    const gpu_image *from, millrace_region from_box);
 
 /* ---- Timestamps ----------------------------------------------------------------------------- */
 

@@ -91,6 +91,7 @@ void gpu_close(gpu *device)
 {
     if (!device)
         return;
+    samplers_destroy(device);
     device->vk.vkDestroyDevice(device->native, NULL);
     for (uint32_t i = 0; i < device->on->info.queue_count; i++)
         pthread_mutex_destroy(&device->queues[i].lock);

@@ -14,6 +14,7 @@
 
 enum {
     MOST_QUEUES = 16,
+    SAMPLER_KINDS = 128,      /* every gpu_sampling; a device allows at least 4,000 */
     MOST_MATRIX_SHAPES = 256, /* several times what any driver lists */
     CACHE_LINE = 64
 };
@@ -45,7 +46,7 @@ typedef struct gpu_queue {
     char padding[CACHE_LINE]; /* threads on different queues share no cache line */
 } gpu_queue;
 
-/* Only the queues and `allocation_count` change after gpu_open. */
+/* Only the queues and the atomics change after gpu_open. */
 struct gpu {
     VkDevice native;
     struct VolkDeviceTable vk;
@@ -56,11 +57,18 @@ struct gpu {
     memory_choice memory[GPU_MEMORY_KIND_COUNT];
     uint32_t unified_types; /* a bit for each type that is mapped as GPU_MEMORY_DEVICE too */
     atomic_uint allocation_count;
+    atomic_uint format_uses[FORMAT_END]; /* 0 until first use, like the samplers */
+    _Atomic uint64_t samplers[SAMPLER_KINDS];
     gpu_queue queues[MOST_QUEUES];
 };
 
 /* Names an object in validation messages, if validation is on. */
 void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name);
+
+/* By millrace_format. */
+extern const VkFormat native_formats[FORMAT_END];
+
+void samplers_destroy(gpu *device);
 
 /* Sets the new device's `alignment`, `memory` and `unified_types`. */
 millrace_status memory_prepare(gpu *device);

@@ -138,6 +138,7 @@ static VkResult allocate_type(gpu *device, uint32_t type, bool map, void *host, 
         .native = TO_NATIVE(memory),
         .mapped = mapped,
         .size = size,
+        .type = type,
         .coherent = properties->propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
         .imported = host != NULL,
     };

@@ -73,6 +73,7 @@ static order_report run_program(model *m, unsigned long seed)
     m->step = 0;
     snprintf(m->context, sizeof m->context, "seed %lu, at its start", seed);
     model_begin(m);
+    model_begin_image(m);
     while (++m->step < STEPS) {
         const model_operation *operation = pick_operation(m);
         snprintf(m->context, sizeof m->context, "seed %lu, step %u (%s)", seed, m->step,
@@ -83,6 +84,7 @@ static order_report run_program(model *m, unsigned long seed)
     }
     spy_stop_failing();
     snprintf(m->context, sizeof m->context, "seed %lu, at its end", seed);
+    model_end_image(m);
     model_end(m);
     order_report report = order_check(m->context);
     spy_record_forget();

@@ -15,6 +15,7 @@ enum {
     MODEL_GRAPHS = 2,
     MODEL_PREPARED = 2,
     MODEL_GRIDS = 2,
+    MODEL_SIDE = 8, /* of the image, which one workgroup covers */
     MODEL_MOST_INPUTS = 2,
     MODEL_MOST_WORK = 256, /* in a graph */
     MODEL_SPOILED = 0xee   /* what the host's bytes become once a call has returned */
@@ -109,6 +110,9 @@ typedef struct model {
     model_event events[MODEL_EVENTS];
     millrace_kernel kernels[MODEL_KERNELS];
     model_download downloads[MODEL_DOWNLOADS];
+    millrace_image image;
+    millrace_kernel image_kernel;
+    uint32_t texels[MODEL_SIDE * MODEL_SIDE];
 } model;
 
 typedef struct model_operation {
@@ -174,5 +178,9 @@ void model_begin(model *m);
 
 /* Compares all buffers and downloads, and destroys what model_begin made. */
 void model_end(model *m);
+
+/* The same two for the image. */
+void model_begin_image(model *m);
+void model_end_image(model *m);
 
 #endif

@@ -165,3 +165,17 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
                   "a device that offers %s must be opened with it", portability_subset);
     return NEXT(vkCreateDevice)(first_real, &plain, allocator, device);
 }
+
+HOOK(void, vkGetPhysicalDeviceFormatProperties, VkPhysicalDevice adapter, VkFormat format,
+     VkFormatProperties *properties)
+{
+    NEXT(vkGetPhysicalDeviceFormatProperties)(real(adapter), format, properties);
+}
+
+HOOK(VkResult, vkGetPhysicalDeviceImageFormatProperties, VkPhysicalDevice adapter, VkFormat format,
+     VkImageType type, VkImageTiling tiling, VkImageUsageFlags usage, VkImageCreateFlags flags,
+     VkImageFormatProperties *properties)
+{
+    return NEXT(vkGetPhysicalDeviceImageFormatProperties)(real(adapter), format, type, tiling,
+                                                          usage, flags, properties);
+}

@@ -37,7 +37,7 @@ typedef struct template_notes {
 
 typedef struct set_notes {
     struct bound {
-        VkDescriptorBufferInfo range;
+        spy_access covers;
         uint32_t binding;
         bool storage;
     } bound[SPY_MOST_ACCESSES];
@@ -100,17 +100,27 @@ HOOK(VkResult, vkBindBufferMemory, VkDevice device, VkBuffer buffer, VkDeviceMem
     return NEXT(vkBindBufferMemory)(device, buffer, memory, offset);
 }
 
-static void add_access(spy_command *command, VkBuffer buffer, uint64_t offset, uint64_t size,
-                       bool writes)
+spy_access spy_bytes(VkBuffer buffer, uint64_t offset, uint64_t size)
 {
     const buffer_notes *place = NOTES(buffer, BUFFER, buffer);
     const memory_notes *memory = NOTES(memory, DEVICE_MEMORY, place->memory);
     uint64_t end = size == VK_WHOLE_SIZE ? place->size : offset + size;
-    command->accesses[command->access_count++] = (spy_access){.memory = memory->number,
-                                                              .begin = place->offset + offset,
-                                                              .end = place->offset + end,
-                                                              .writes = writes,
-                                                              .mapped = memory->mapped};
+    return (spy_access){.memory = memory->number,
+                        .begin = place->offset + offset,
+                        .end = place->offset + end,
+                        .mapped = memory->mapped};
+}
+
+static void add_covered(spy_command *command, spy_access access, bool writes)
+{
+    access.writes = writes;
+    command->accesses[command->access_count++] = access;
+}
+
+static void add_access(spy_command *command, VkBuffer buffer, uint64_t offset, uint64_t size,
+                       bool writes)
+{
+    add_covered(command, spy_bytes(buffer, offset, size), writes);
 }
 
 /* ---- Shaders and descriptors ---------------------------------------------------------------- */
@@ -183,10 +193,12 @@ static set_notes read_descriptors(VkDescriptorUpdateTemplate layout, const char 
             if (set.count == SPY_MOST_ACCESSES)
                 ck_abort_msg("the spy records at most %d descriptors", SPY_MOST_ACCESSES);
             struct bound *bound = &set.bound[set.count++];
-            memcpy(&bound->range, data + entry->offset + element * entry->stride,
-                   sizeof bound->range);
+            bound->covers = spy_descriptor_access(entry->descriptorType,
+                                                  data + entry->offset + element * entry->stride);
             bound->binding = entry->dstBinding;
-            bound->storage = entry->descriptorType == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+            bound->storage = entry->descriptorType == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
+                             entry->descriptorType == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ||
+                             entry->descriptorType == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
         }
     }
     return set;
@@ -207,7 +219,7 @@ static command_notes *notes_of(VkCommandBuffer buffer)
     return NOTES(command, COMMAND_BUFFER, buffer);
 }
 
-static spy_command *add_command(VkCommandBuffer buffer, spy_command_kind kind)
+spy_command *spy_add_command(VkCommandBuffer buffer, spy_command_kind kind)
 {
     command_notes *notes = notes_of(buffer);
     notes->commands = test_grow(notes->commands, notes->count, sizeof *notes->commands);
@@ -259,14 +271,13 @@ HOOK(void, vkCmdPushDescriptorSetWithTemplateKHR, VkCommandBuffer buffer,
 
 static spy_command *note_dispatch(VkCommandBuffer buffer)
 {
-    spy_command *command = add_command(buffer, SPY_DISPATCH);
+    spy_command *command = spy_add_command(buffer, SPY_DISPATCH);
     const command_notes *notes = notes_of(buffer);
     for (size_t i = 0; i < notes->set.count; i++) {
         const struct bound *bound = &notes->set.bound[i];
         bool writes = bound->storage && !(notes->shader.read_only >> bound->binding & 1);
         if (notes->shader.declared >> bound->binding & 1)
-            add_access(command, bound->range.buffer, bound->range.offset, bound->range.range,
-                       writes);
+            add_covered(command, bound->covers, writes);
     }
     return command;
 }
@@ -296,7 +307,7 @@ HOOK(void, vkCmdExecuteCommands, VkCommandBuffer buffer, uint32_t count,
         const command_notes *inner = notes_of(secondaries[i]);
         uint64_t replay = spy_new_number();
         for (size_t j = 0; j < inner->count; j++) {
-            spy_command *command = add_command(buffer, inner->commands[j].kind);
+            spy_command *command = spy_add_command(buffer, inner->commands[j].kind);
             *command = inner->commands[j];
             command->replay = replay;
         }
@@ -308,7 +319,7 @@ HOOK(void, vkCmdCopyBuffer, VkCommandBuffer buffer, VkBuffer from, VkBuffer to, 
      const VkBufferCopy *regions)
 {
     for (uint32_t i = 0; spy_is_recording() && i < count; i++) {
-        spy_command *command = add_command(buffer, SPY_COPY);
+        spy_command *command = spy_add_command(buffer, SPY_COPY);
         add_access(command, from, regions[i].srcOffset, regions[i].size, false);
         add_access(command, to, regions[i].dstOffset, regions[i].size, true);
     }
@@ -319,18 +330,21 @@ HOOK(void, vkCmdFillBuffer, VkCommandBuffer buffer, VkBuffer to, VkDeviceSize of
      VkDeviceSize size, uint32_t word)
 {
     if (spy_is_recording())
-        add_access(add_command(buffer, SPY_FILL), to, offset, size, true);
+        add_access(spy_add_command(buffer, SPY_FILL), to, offset, size, true);
     NEXT(vkCmdFillBuffer)(buffer, to, offset, size, word);
 }
 
-/* Only global memory barriers count: with any other kind, the order check reports a race. */
+/* Only global memory barriers count: with any other kind, the order check reports a race. A
+ * change of layout writes its image. */
 HOOK(void, vkCmdPipelineBarrier, VkCommandBuffer buffer, VkPipelineStageFlags from,
      VkPipelineStageFlags to, VkDependencyFlags flags, uint32_t count,
      const VkMemoryBarrier *barriers, uint32_t buffer_count, const VkBufferMemoryBarrier *buffers,
      uint32_t image_count, const VkImageMemoryBarrier *images)
 {
-    if (spy_is_recording()) {
-        spy_command *command = add_command(buffer, SPY_BARRIER);
+    for (uint32_t i = 0; spy_is_recording() && i < image_count; i++)
+        add_covered(spy_add_command(buffer, SPY_FILL), spy_whole_image(images[i].image), true);
+    if (spy_is_recording() && image_count == 0) {
+        spy_command *command = spy_add_command(buffer, SPY_BARRIER);
         command->from_stages = from;
         command->to_stages = to;
         command->from_access = count ? barriers[0].srcAccessMask : 0;

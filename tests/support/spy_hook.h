@@ -58,6 +58,13 @@ void spy_gate_drain(VkDevice device);
 
 /* Takes the commands that were recorded in a command buffer. The caller frees them. */
 spy_command *spy_take_commands(VkCommandBuffer buffer, size_t *count);
+spy_command *spy_add_command(VkCommandBuffer buffer, spy_command_kind kind);
+
+/* What a buffer's range, an image or a descriptor covers, as a read. */
+spy_access spy_bytes(VkBuffer buffer, uint64_t offset, uint64_t size);
+spy_access spy_whole_image(VkImage image);
+spy_access spy_descriptor_access(VkDescriptorType type, const void *descriptor);
+
 bool spy_is_recording(void);
 
 /* Returns the `size` bytes that the spy keeps about an object, zeroed at first. */

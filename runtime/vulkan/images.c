@@ -1,0 +1,209 @@
+/* Images, views and samplers. An image stays in the general layout, so the barriers that order
+ * buffers order it too. */
+#include "runtime/vulkan/device.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+_Static_assert(sizeof(VkDescriptorImageInfo) <= sizeof(gpu_descriptor),
+               "the driver reads a gpu_descriptor as a VkDescriptorImageInfo");
+
+static millrace_status check_size(const char *name, uint32_t size, uint32_t limit)
+{
+    if (size <= limit)
+        return MILLRACE_OK;
+    return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                "`%s` is %u; this device's limit for such an image is %u", name, size, limit);
+}
+
+static millrace_status check_support(const gpu *device, const VkImageCreateInfo *info,
+                                     const millrace_image_info *shape)
+{
+    VkImageFormatProperties most;
+    VkResult result = VK_ERROR_FORMAT_NOT_SUPPORTED;
+    if (info->usage & (VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT))
+        result = vkGetPhysicalDeviceImageFormatProperties(device->physical->native, info->format,
+                                                          info->imageType, info->tiling,
+                                                          info->usage, info->flags, &most);
+    if (result == VK_ERROR_FORMAT_NOT_SUPPORTED)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "this device has no such image in format %s",
+                    formats[shape->format].name);
+    TRY(vulkan_check(result, "ask about an image format"));
+    TRY(check_size("width", shape->width, most.maxExtent.width));
+    TRY(check_size("height", shape->height, most.maxExtent.height));
+    TRY(check_size("depth", shape->depth, most.maxExtent.depth));
+    TRY(check_size("layers", shape->layers, most.maxArrayLayers));
+    uint64_t limit = smaller_of(most.maxResourceSize, device->on->info.max_buffer_size);
+    if (shape->size > limit)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "it has %" PRIu64 " bytes; this device's limit for an image is %" PRIu64,
+                    shape->size, limit);
+    return MILLRACE_OK;
+}
+
+millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, const char *label,
+                                 gpu_image *image)
+{
+    unsigned uses = gpu_format_uses(device, shape->format);
+    bool cube = shape->dimensions == MILLRACE_DIMENSIONS_CUBE;
+    VkImageCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+        .flags = cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
+        .imageType = cube ? VK_IMAGE_TYPE_2D : shape->dimensions - MILLRACE_DIMENSIONS_1D,
+        .format = native_formats[shape->format],
+        .extent = {shape->width, shape->height, shape->depth},
+        .mipLevels = 1,
+        .arrayLayers = shape->layers,
+        .samples = VK_SAMPLE_COUNT_1_BIT,
+        .tiling = VK_IMAGE_TILING_OPTIMAL,
+        .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
+                 (uses & GPU_FORMAT_STORAGE ? VK_IMAGE_USAGE_STORAGE_BIT : 0) |
+                 (uses & GPU_FORMAT_SAMPLED ? VK_IMAGE_USAGE_SAMPLED_BIT : 0),
+    };
+    VkImage native;
+    VkMemoryRequirements needs;
+    TRY(check_support(device, &info, shape));
+    TRY(vulkan_check(device->vk.vkCreateImage(device->native, &info, NULL, &native),
+                     "create an image"));
+    device_name_object(device, VK_OBJECT_TYPE_IMAGE, TO_NATIVE(native), label);
+    device->vk.vkGetImageMemoryRequirements(device->native, native, &needs);
+    /* A page of this size may hold buffers or images, but not both. */
+    uint64_t page = device->physical->properties.limits.bufferImageGranularity;
+    *image =
+        (gpu_image){.native = TO_NATIVE(native),
+                    .shape = *shape,
+                    .memory_size = (needs.size + page - 1) / page * page,
+                    .alignment = larger_of(larger_of(needs.alignment, page), device->alignment),
+                    .memory_types = needs.memoryTypeBits};
+    return MILLRACE_OK;
+}
+
+millrace_status gpu_image_bind(gpu *device, const gpu_image *image, const gpu_block *block,
+                               uint64_t offset)
+{
+    if (!(image->memory_types >> block->type & 1))
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "this device cannot keep it in memory type %u, where its buffers are",
+                    block->type);
+    return vulkan_check(
+        device->vk.vkBindImageMemory(device->native, FROM_NATIVE(VkImage, image->native),
+                                     FROM_NATIVE(VkDeviceMemory, block->native), offset),
+        "give an image its memory");
+}
+
+void gpu_image_destroy(gpu *device, gpu_image *image)
+{
+    if (image && image->native)
+        device->vk.vkDestroyImage(device->native, FROM_NATIVE(VkImage, image->native), NULL);
+}
+
+millrace_status gpu_image_view_create(gpu *device, const gpu_image *image, uint32_t dimensions,
+                                      bool arrayed, uint64_t *view)
+{
+    static const VkImageViewType types[][2] = {
+        [MILLRACE_DIMENSIONS_1D] = {VK_IMAGE_VIEW_TYPE_1D, VK_IMAGE_VIEW_TYPE_1D_ARRAY},
+        [MILLRACE_DIMENSIONS_2D] = {VK_IMAGE_VIEW_TYPE_2D, VK_IMAGE_VIEW_TYPE_2D_ARRAY},
+        [MILLRACE_DIMENSIONS_3D] = {VK_IMAGE_VIEW_TYPE_3D, VK_IMAGE_VIEW_TYPE_3D},
+        [MILLRACE_DIMENSIONS_CUBE] = {VK_IMAGE_VIEW_TYPE_CUBE, VK_IMAGE_VIEW_TYPE_CUBE_ARRAY}};
+    VkImageViewCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+        .image = FROM_NATIVE(VkImage, image->native),
+        .viewType = types[dimensions][arrayed],
+        .format = native_formats[image->shape.format],
+        .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, image->shape.layers},
+    };
+    VkImageView native;
+    TRY(vulkan_check(device->vk.vkCreateImageView(device->native, &info, NULL, &native),
+                     "create a view of an image"));
+    *view = TO_NATIVE(native);
+    return MILLRACE_OK;
+}
+
+millrace_status gpu_texel_view_create(gpu *device, gpu_descriptor range, uint32_t format,
+                                      uint64_t *view)
+{
+    VkBufferViewCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+        .buffer = FROM_NATIVE(VkBuffer, range.buffer),
+        .format = native_formats[format],
+        .offset = range.offset,
+        .range = range.size,
+    };
+    VkBufferView native;
+    TRY(vulkan_check(device->vk.vkCreateBufferView(device->native, &info, NULL, &native),
+                     "create a view of a buffer"));
+    *view = TO_NATIVE(native);
+    return MILLRACE_OK;
+}
+
+void gpu_view_destroy(gpu *device, uint64_t view, bool of_image)
+{
+    if (view && of_image)
+        device->vk.vkDestroyImageView(device->native, FROM_NATIVE(VkImageView, view), NULL);
+    else if (view)
+        device->vk.vkDestroyBufferView(device->native, FROM_NATIVE(VkBufferView, view), NULL);
+}
+
+static millrace_status create_sampler(gpu *device, gpu_sampling how, VkSampler *sampler)
+{
+    static const VkSamplerAddressMode modes[] = {
+        [MILLRACE_ADDRESS_CLAMP] = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+        [MILLRACE_ADDRESS_REPEAT] = VK_SAMPLER_ADDRESS_MODE_REPEAT,
+        [MILLRACE_ADDRESS_MIRROR] = VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+        [MILLRACE_ADDRESS_BORDER] = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER};
+    static const VkBorderColor borders[][2] = {
+        [MILLRACE_BORDER_TRANSPARENT] = {VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,
+                                         VK_BORDER_COLOR_INT_TRANSPARENT_BLACK},
+        [MILLRACE_BORDER_BLACK] = {VK_BORDER_COLOR_FLOAT_OPAQUE_BLACK,
+                                   VK_BORDER_COLOR_INT_OPAQUE_BLACK},
+        [MILLRACE_BORDER_WHITE] = {VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE,
+                                   VK_BORDER_COLOR_INT_OPAQUE_WHITE}};
+    VkFilter filter = how.linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
+    VkSamplerCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+        .magFilter = filter,
+        .minFilter = filter,
+        .addressModeU = modes[how.address_mode],
+        .addressModeV = modes[how.address_mode],
+        .addressModeW = modes[how.address_mode],
+        .borderColor = borders[how.border][how.integer],
+        .unnormalizedCoordinates = how.unnormalized,
+    };
+    return vulkan_check(device->vk.vkCreateSampler(device->native, &info, NULL, sampler),
+                        "create a sampler");
+}
+
+millrace_status gpu_sampler_find(gpu *device, gpu_sampling how, uint64_t *sampler)
+{
+    _Atomic uint64_t *shared =
+        &device->samplers[how.linear | how.unnormalized << 1 | how.integer << 2 |
+                          how.address_mode << 3 | how.border << 5];
+    *sampler = atomic_load(shared);
+    if (*sampler)
+        return MILLRACE_OK;
+    VkSampler native;
+    TRY(create_sampler(device, how, &native));
+    if (atomic_compare_exchange_strong(shared, sampler, TO_NATIVE(native)))
+        *sampler = TO_NATIVE(native);
+    else
+        device->vk.vkDestroySampler(device->native, native, NULL);
+    return MILLRACE_OK;
+}
+
+void samplers_destroy(gpu *device)
+{
+    for (size_t i = 0; i < COUNT_OF(device->samplers); i++) {
+        uint64_t sampler = atomic_load(&device->samplers[i]);
+        if (sampler)
+            device->vk.vkDestroySampler(device->native, FROM_NATIVE(VkSampler, sampler), NULL);
+    }
+}
+
+gpu_descriptor gpu_image_descriptor(uint64_t view, uint64_t sampler)
+{
+    gpu_descriptor descriptor = {0};
+    VkDescriptorImageInfo info = {FROM_NATIVE(VkSampler, sampler), FROM_NATIVE(VkImageView, view),
+                                  VK_IMAGE_LAYOUT_GENERAL};
+    memcpy(&descriptor, &info, sizeof info);
+    return descriptor;
+}
