@@ -14,6 +14,9 @@ static const char *const validation_layer = LAYER_NAME;
 
 static bool is_mere_remark(const VkDebugUtilsMessengerCallbackDataEXT *data)
 {
+    /* Images stay in the general layout by design. */
+    if (strstr(data->pMessage, "_OPTIMAL instead of GENERAL"))
+        return true;
     /* The loader files some of its own under validation, and newer layers tell how they set
      * themselves up for printing. */
     return (data->pMessageIdName && strcmp(data->pMessageIdName, "Loader Message") == 0) ||

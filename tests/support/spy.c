@@ -108,12 +108,16 @@ void spy_skip_validation(void)
     unsetenv("MILLRACE_VALIDATE");
 }
 
-/* General messages are the loader's remarks on the machine's other drivers and layers. */
+/* General messages are the loader's remarks on the machine's other drivers and layers. Older
+ * layers also advise against copies in the general layout, which the library keeps by design. */
 static VkBool32 fail_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                                 VkDebugUtilsMessageTypeFlagsEXT types,
                                 const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
 {
     (void)user;
+    if (types == VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT &&
+        strstr(data->pMessage, "_OPTIMAL instead of GENERAL"))
+        return VK_FALSE;
     if (severity >= VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT &&
         types != VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT)
         ck_abort_msg("validation: %.1800s", data->pMessage);
