@@ -6,6 +6,7 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 INCLUDEDIR ?= $(PREFIX)/include
 LIBDIR ?= $(PREFIX)/lib
+DATADIR ?= $(PREFIX)/share
 OBJCOPY ?= objcopy
 # Debian's own, because its packages of NumPy and the rest serve no other Python on the PATH.
 PYTHON ?= /usr/bin/python3
@@ -105,7 +106,7 @@ LIBRARY_LIBS = $(call dependencies,$(BUILD),'$$ORIGIN')
 # same dependency in the process.
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL,--gc-sections
 link_cli = $(LINK) $(CLI_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN$(1)' \
-	-lcjson -lSPIRV-Tools -lstdc++ -luv -lm
+	-lcjson -lpng -lSPIRV-Tools -lstdc++ -luv -lm
 
 # The tests stand between the library and the Vulkan loader by wrapping dlsym and dlopen.
 TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=dlsym -Xlinker --wrap=dlopen)
@@ -143,7 +144,8 @@ bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(if $(NVCC),$(BUILD)/millrace-
 unittest = MILLRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest discover -s $(1)
 
 run-demo: $(BUILD)/millrace
-	$(BUILD)/millrace run specs/examples/heat.json
+	$(BUILD)/millrace run specs/examples/heat.json --output u=$(BUILD)/heat.png
+	@echo 'The plate is pictured in $(BUILD)/heat.png'
 
 run-tests: all bench $(BUILD)/millrace-tests
 	$(BUILD)/millrace-tests
@@ -156,6 +158,8 @@ run-tests: all bench $(BUILD)/millrace-tests
 install: all
 	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(INCLUDEDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
 	install -m 644 runtime/millrace.h '$(DESTDIR)$(INCLUDEDIR)'
+	install -d '$(DESTDIR)$(DATADIR)/millrace'
+	install -m 644 specs/batch.schema.json '$(DESTDIR)$(DATADIR)/millrace'
 	install -m 644 $(BUILD)/libmillrace.a '$(DESTDIR)$(LIBDIR)'
 	install -m 644 $(BUILD)/$(SONAME) '$(DESTDIR)$(LIBDIR)/libmillrace.so.$(VERSION)'
 	ln -sf libmillrace.so.$(VERSION) '$(DESTDIR)$(LIBDIR)/$(SONAME)'

@@ -13,6 +13,8 @@ typedef enum option_id {
     OPTION_DEFINE,
     OPTION_INCLUDE,
     OPTION_PRINTF,
+    OPTION_CONSTANT,
+    OPTION_BATCH,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_COUNT

@@ -113,6 +113,13 @@ bool field_number(const cJSON *node, number *value)
     return true;
 }
 
+bool field_flag(const cJSON *node, bool *flag)
+{
+    if (node)
+        *flag = cJSON_IsTrue(node);
+    return !node || cJSON_IsBool(node) || field_mismatch(node, "true or false");
+}
+
 bool field_count(const cJSON *node, uint64_t *count)
 {
     number value = number_from_whole(false, *count);

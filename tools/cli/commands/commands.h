@@ -12,4 +12,8 @@ bool command_inspect(options *given);
 /* Prints a heading and a list of names that wraps at the terminal's usual width. */
 void print_name_list(const char *heading, const char *const *names, size_t count);
 
+/* Prints a batch that launches the shader in the file `path` once. */
+void print_starter_batch(const char *path, const millrace_kernel_desc *desc,
+                         const millrace_reflection *shader);
+
 #endif

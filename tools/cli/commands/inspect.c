@@ -1,11 +1,12 @@
 /* `millrace inspect`: a shader's reflection, in the words that a batch file uses for it. */
 #include "tools/cli/base/json_writer.h"
 #include "tools/cli/commands/commands.h"
-#include "tools/cli/data/array.h"
+#include "tools/cli/plan/images.h"
+#include "tools/cli/plan/kernels.h"
 #include "tools/cli/shader/shader.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <string.h>
 
 static const char *access_name(const millrace_resource *resource)
 {
@@ -13,10 +14,9 @@ static const char *access_name(const millrace_resource *resource)
     return names[resource->access & (MILLRACE_ACCESS_READ | MILLRACE_ACCESS_WRITE)];
 }
 
-static array constant_value(const millrace_constant_info *constant, char *element)
+static bool has_texels(const millrace_resource *resource)
 {
-    dtype_store_bits(constant->dtype, constant->bits, element);
-    return (array){.dtype = constant->dtype, .shape = {.count = 1}, .data = element};
+    return !resource->type && resource->kind != MILLRACE_RESOURCE_SAMPLER;
 }
 
 static const millrace_type *innermost(const millrace_type *type)
@@ -32,9 +32,12 @@ static void print_members(const millrace_type *block, int indent)
 {
     for (size_t i = 0; block && i < block->member_count; i++) {
         const millrace_member *member = block->members[i];
-        printf("%*s%s: %s, at byte %" PRIu64 "\n", indent, "",
+        printf("%*s%s: %s, at byte %" PRIu64, indent, "",
                *member->name ? member->name : "(no name)", shader_type_name(member->type).text,
                member->offset);
+        if (member->type->kind == MILLRACE_TYPE_ARRAY || member->type->kind == MILLRACE_TYPE_MATRIX)
+            printf(", stride %" PRIu64, member->type->stride);
+        putchar('\n');
         print_members(innermost(member->type), indent + 2);
     }
 }
@@ -47,6 +50,13 @@ static void print_resource(const millrace_resource *resource)
     printf(": %s", shader_resource_kind_name(resource));
     if (resource->count != 1)
         printf(" x %u", resource->count);
+    if (resource->dimensions)
+        printf(", %s%s", shader_dimensions_name(resource->dimensions),
+               resource->arrayed ? " layered" : "");
+    if (resource->format)
+        printf(", %s", format_describe(resource->format).name);
+    else if (has_texels(resource))
+        printf(", any %s format", dtype_describe(resource->component)->name);
     printf(", %s\n", access_name(resource));
     print_members(resource->type, 4);
 }
@@ -64,14 +74,13 @@ static void print_reflection(const millrace_reflection *shader)
     printf("constants:%s\n", shader->constant_count ? "" : " none");
     for (size_t i = 0; i < shader->constant_count; i++) {
         const millrace_constant_info *constant = shader->constants[i];
-        char element[LARGEST_ELEMENT];
-        array value = constant_value(constant, element);
         printf("  %u%s%s: %s = ", constant->id, *constant->name ? " " : "", constant->name,
-               dtype_describe(value.dtype)->name);
-        array_print(&value, false);
+               dtype_describe(constant->dtype)->name);
+        shader_print_constant(constant, false);
         putchar('\n');
     }
     print_name_list("features:", shader->features, shader->feature_count);
+    print_name_list("files:", shader->files, shader->file_count);
 }
 
 /* ---- JSON ----------------------------------------------------------------------------------- */
@@ -86,6 +95,8 @@ static void write_members(json_writer *json, const char *key, const millrace_typ
         json_string(json, "type", shader_type_name(member->type).text);
         json_unsigned(json, "offset", member->offset);
         json_unsigned(json, "size", member->type->size);
+        if (member->type->stride)
+            json_unsigned(json, "stride", member->type->stride);
         if (innermost(member->type)->member_count)
             write_members(json, "members", innermost(member->type));
         json_close(json, '}');
@@ -103,20 +114,24 @@ static void write_resource(json_writer *json, const millrace_resource *resource)
     json_string(json, "kind", shader_resource_kind_name(resource));
     json_unsigned(json, "count", resource->count);
     json_string(json, "access", access_name(resource));
+    if (has_texels(resource)) {
+        json_string(json, "dimensions", shader_dimensions_name(resource->dimensions));
+        json_bool(json, "layered", resource->arrayed);
+        json_string(json, "format", format_describe(resource->format).name);
+        json_string(json, "component", dtype_describe(resource->component)->name);
+    }
     write_members(json, "members", resource->type);
     json_close(json, '}');
 }
 
 static void write_constant(json_writer *json, const millrace_constant_info *constant)
 {
-    char element[LARGEST_ELEMENT];
-    array value = constant_value(constant, element);
     json_open(json, NULL, '{');
     json_unsigned(json, "id", constant->id);
     json_string(json, "name", constant->name);
-    json_string(json, "type", dtype_describe(value.dtype)->name);
+    json_string(json, "type", dtype_describe(constant->dtype)->name);
     json_begin_value(json, "default");
-    array_print(&value, true);
+    shader_print_constant(constant, true);
     json_close(json, '}');
 }
 
@@ -137,7 +152,33 @@ static void write_reflection(json_writer *json, const millrace_reflection *shade
         write_constant(json, shader->constants[i]);
     json_close(json, ']');
     json_string_list(json, "features", shader->features, shader->feature_count);
+    json_string_list(json, "files", shader->files, shader->file_count);
     json_close(json, '}');
+}
+
+/* The options become what a batch would say, so that they are read and refused in the same way. */
+static bool read_constants(options *given, millrace_kernel_desc *desc)
+{
+    const option_values *list = &given->given[OPTION_CONSTANT];
+    cJSON *object = arena_array(&given->memory, list->count + 1, sizeof *object);
+    if (!object)
+        return false;
+    object->type = cJSON_Object;
+    for (size_t i = 0; i < list->count; i++) {
+        const char *value, *name = option_split(&given->memory, list->values[i], &value);
+        if (!name || !value)
+            return name && fail("--constant %s: expected NAME=VALUE", name);
+        value = strcmp(value, "true") == 0 ? "1" : strcmp(value, "false") == 0 ? "0" : value;
+        cJSON *member = &object[i + 1];
+        *member =
+            (cJSON){.type = cJSON_String, .string = (char *)name, .valuestring = (char *)value};
+        *(i ? &object[i].next : &object->child) = member;
+    }
+    if (!list->count || kernels_read_constants(&given->memory, object, desc))
+        return true;
+    if (failure_last()->node)
+        failure_prepend("--constant %s: ", failure_last()->node->string);
+    return false;
 }
 
 bool command_inspect(options *given)
@@ -160,10 +201,12 @@ bool command_inspect(options *given)
         .include_folder_count = given->given[OPTION_INCLUDE].count,
     };
     const millrace_reflection *shader;
-    if (!shader_load(&given->memory, given->operand, &desc) ||
+    if (!shader_load(&given->memory, given->operand, &desc) || !read_constants(given, &desc) ||
         !succeeded(millrace_reflect(&desc, &shader)))
         return false;
-    if (given->given[OPTION_JSON].count)
+    if (given->given[OPTION_BATCH].count)
+        print_starter_batch(given->operand, &desc, shader);
+    else if (given->given[OPTION_JSON].count)
         write_reflection(&(json_writer){0}, shader);
     else
         print_reflection(shader);

@@ -7,7 +7,7 @@
 
 bool array_file_check_suffix(const char *path)
 {
-    if (path_has_suffix(path, ".png") || path_has_suffix(path, ".npz"))
+    if (path_has_suffix(path, ".npz"))
         return fail("%s: %s files are not supported; use .npy, .csv or raw bytes", path,
                     strrchr(path, '.'));
     return true;

@@ -1,16 +1,23 @@
 /* All that the library would refuse in a launch is refused here, before anything has run. */
 #include "tools/cli/plan/arguments.h"
 
+#include "tools/cli/plan/image_arguments.h"
 #include "tools/cli/shader/shader.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
+
+enum {
+    UNIFORM_ROW = 16 /* drivers read a uniform block in whole vec4s */
+};
 
 typedef struct binder {
     plan *batch;
     const named_kernel *kernel;
     const millrace_reflection *shader;
-    const arguments *bound;
+    arguments *bound;
+    bool *given; /* for each argument */
     bool grid_is_empty;
 } binder;
 
@@ -59,33 +66,70 @@ static void warn_of_other_dtype(const binder *state, const millrace_resource *re
               shader_resource_label(resource).text, dtype_describe(declared)->name);
 }
 
-static bool check_kind(const millrace_resource *resource)
+static bool compile_values(const binder *state, const millrace_resource *resource,
+                           const cJSON *node, view *given)
 {
-    return resource->kind == MILLRACE_RESOURCE_STORAGE_BUFFER ||
-           resource->kind == MILLRACE_RESOURCE_UNIFORM_BUFFER ||
-           fail("%s is of the kind \"%s\"; a batch can pass only storage and uniform buffers",
-                shader_resource_label(resource).text, shader_resource_kind_name(resource));
+    plan *batch = state->batch;
+    if (resource->kind != MILLRACE_RESOURCE_UNIFORM_BUFFER)
+        return fail("\"values\" are for a uniform block, but %s is a %s",
+                    shader_resource_label(resource).text, shader_resource_kind_name(resource));
+    uint64_t size = roundup(MAX(resource->type->size, 1), UNIFORM_ROW);
+    uniform_values *values = ARENA_NEW(&batch->memory, uniform_values);
+    named_buffer *buffer = buffers_add(batch, "values", node);
+    if (!values || !buffer || !field_check_keys(node, KEYS("values")) ||
+        !block_compile(batch, field_find(node, "values"), resource->type, size, &values->laid_out))
+        return false;
+    values->buffer = buffer;
+    values->next = state->bound->uniforms;
+    state->bound->uniforms = values;
+    buffer->warned = true; /* its bytes have the shader's own types */
+    buffer->first.values = (array){.dtype = MILLRACE_U8, .data = values->laid_out.data};
+    if (!shape_make(&batch->memory, &size, 1, &buffer->first.values.shape))
+        return false;
+    *given = view_of_whole(buffer);
+    return true;
 }
 
-static bool bind_one(const binder *state, const millrace_resource *resource, uint32_t element,
-                     const cJSON *node)
+static bool bind_buffer(const binder *state, const millrace_resource *resource, size_t position,
+                        const cJSON *node)
 {
     view given;
-    if (cJSON_IsNull(node))
-        return true;
-    if (!check_kind(resource) || !view_compile(state->batch, node, &given) ||
-        (state->batch->device.id && !check_device_limits(state, resource, &given)))
-        return blame(node);
+    uint32_t format = MILLRACE_FORMAT_NONE;
+    bool read = field_find(node, "values") ? compile_values(state, resource, node, &given)
+                : resource->type
+                    ? view_compile(state->batch, node, &given)
+                    : texel_argument_compile(state->batch, node, resource, &given, &format);
+    if (!read)
+        return false;
+    if (given.buffer->is_image)
+        return fail("\"%s\" is an image, but %s is a %s; copy it to a buffer", given.buffer->name,
+                    shader_resource_label(resource).text, shader_resource_kind_name(resource));
+    if (state->batch->device.id && !check_device_limits(state, resource, &given))
+        return false;
     if (resource->access && !state->grid_is_empty) {
         if (given.size == 0)
             return fail_at(node, "this is empty, but the kernel uses %s",
                            shader_resource_label(resource).text);
         warn_of_other_dtype(state, resource, &given);
     }
-    size_t position = resource->first_arg + element;
-    state->bound->args[position] = (millrace_arg){.offset = given.offset, .size = given.size};
+    state->bound->args[position] = (millrace_arg){
+        .offset = given.offset, .size = given.size, .flags = format << MILLRACE_ARG_FORMAT_SHIFT};
     state->bound->buffers[position] = given.buffer;
     return true;
+}
+
+static bool bind_one(const binder *state, const millrace_resource *resource, uint32_t element,
+                     const cJSON *node)
+{
+    size_t position = resource->first_arg + element;
+    if (cJSON_IsNull(node))
+        return true;
+    state->given[position] = true;
+    if (resource->kind < MILLRACE_RESOURCE_STORAGE_IMAGE)
+        return bind_buffer(state, resource, position, node) || blame(node);
+    return image_argument_compile(state->batch, node, resource, &state->bound->buffers[position],
+                                  &state->bound->args[position].sampler) ||
+           blame(node);
 }
 
 /* `node` is a list with an item for each element of the binding, or its only element. */
@@ -190,7 +234,7 @@ static bool bind_member(const binder *state, const cJSON *member)
                        "\"%s\" is ambiguous: it may be %s or %s; use a key such as \"%u.%u\"",
                        member->string, shader_resource_label(found).text,
                        shader_resource_label(rival).text, found->set, found->binding);
-    if (found->count && state->bound->buffers[found->first_arg])
+    if (found->count && state->given[found->first_arg])
         return fail_at(member, "%s is given twice; keep one", shader_resource_label(found).text);
     return bind_resource(state, found, member);
 }
@@ -200,18 +244,70 @@ static bool check_complete(const binder *state)
     for (size_t i = 0; i < state->shader->resource_count; i++) {
         const millrace_resource *resource = state->shader->resources[i];
         for (uint32_t element = 0; resource->access && element < resource->count; element++)
-            if (!state->bound->buffers[resource->first_arg + element])
-                return check_kind(resource) &&
-                       fail("kernel \"%s\" uses %s, but its argument is missing from \"args\"",
+            if (!state->given[resource->first_arg + element])
+                return fail("kernel \"%s\" uses %s, but its argument is missing from \"args\"",
                             state->kernel->name, shader_resource_label(resource).text);
     }
     return true;
 }
 
-bool arguments_compile(plan *batch, const cJSON *launch, const named_kernel *kernel,
-                       bool grid_is_empty, const arguments *bound)
+/* ---- The whole list ------------------------------------------------------------------------- */
+
+static bool make_room(plan *batch, arguments *bound, size_t count)
 {
-    const binder state = {batch, kernel, kernel->reflection, bound, grid_is_empty};
+    millrace_arg *args = arena_array(&batch->memory, count, sizeof *args);
+    named_buffer **buffers = arena_array(&batch->memory, count, sizeof *buffers);
+    if (!args || !buffers)
+        return false;
+    for (size_t i = 0; i < bound->count; i++) {
+        args[i] = bound->args[i];
+        buffers[i] = bound->buffers[i];
+    }
+    *bound = (arguments){args, buffers, count, bound->uniforms};
+    return true;
+}
+
+/* A kernel may go anywhere in a buffer from a pointer into it, so all of it is tracked. */
+static bool track_addresses(plan *batch, const block *laid_out, arguments *bound)
+{
+    size_t position = bound->count;
+    if (laid_out->addresses && !make_room(batch, bound, position + laid_out->address_count))
+        return false;
+    for (const address_patch *patch = laid_out->addresses; patch; patch = patch->next) {
+        bound->args[position] =
+            (millrace_arg){.size = MILLRACE_WHOLE, .flags = MILLRACE_ARG_TRACKED};
+        bound->buffers[position++] = patch->target.buffer;
+    }
+    return true;
+}
+
+bool arguments_refresh(const arguments *bound, millrace_stream stream)
+{
+    for (size_t i = 0; i < bound->count; i++) {
+        if (bound->buffers[i]) {
+            bound->args[i].buffer = bound->buffers[i]->storage.handle;
+            bound->args[i].image = bound->buffers[i]->storage.image;
+        }
+    }
+    for (const uniform_values *values = bound->uniforms; values; values = values->next) {
+        const block *laid_out = &values->laid_out;
+        if ((laid_out->indices || laid_out->addresses) &&
+            !(block_refresh(laid_out) &&
+              succeeded(millrace_upload(stream, values->buffer->storage.handle, 0, laid_out->data,
+                                        array_size(&values->buffer->first.values)))))
+            return false;
+    }
+    return true;
+}
+
+bool arguments_compile(plan *batch, const cJSON *launch, const named_kernel *kernel,
+                       bool grid_is_empty, const block *push, arguments *bound)
+{
+    size_t count = kernel->reflection->arg_count;
+    bool *given = arena_array(&batch->memory, count, sizeof *given);
+    if (!given || !make_room(batch, bound, count))
+        return false;
+    const binder state = {batch, kernel, kernel->reflection, bound, given, grid_is_empty};
     const cJSON *node = field_find(launch, "args");
     if (node && cJSON_IsArray(node)) {
         if (!bind_list(&state, node))
@@ -223,5 +319,8 @@ bool arguments_compile(plan *batch, const cJSON *launch, const named_kernel *ker
             if (!bind_member(&state, member))
                 return false;
     }
-    return check_complete(&state) || blame(node);
+    for (const uniform_values *values = bound->uniforms; values; values = values->next)
+        if (!track_addresses(batch, &values->laid_out, bound))
+            return false;
+    return (check_complete(&state) || blame(node)) && track_addresses(batch, push, bound);
 }

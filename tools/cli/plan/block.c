@@ -54,7 +54,9 @@ static bool store_address(const walk *state, const cJSON *node, char *element)
     *patch = (address_patch){.next = state->laid_out->addresses, .element = element};
     state->laid_out->addresses = patch;
     state->laid_out->address_count++;
-    return view_compile(state->batch, node, &patch->target);
+    return view_compile(state->batch, node, &patch->target) &&
+           (!patch->target.buffer->is_image ||
+            fail_at(node, "an image has no address; copy it to a buffer"));
 }
 
 static bool check_length(const cJSON *node, const millrace_type *type, uint64_t length)

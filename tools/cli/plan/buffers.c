@@ -2,6 +2,8 @@
  */
 #include "tools/cli/plan/buffers.h"
 
+#include "tools/cli/plan/images.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -10,15 +12,32 @@ enum {
     PIECE_COUNT = 1 << 20
 };
 
-static bool declare(plan *batch, const cJSON *node)
+named_buffer *buffers_add(plan *batch, const char *label, const cJSON *node)
 {
     named_buffer *buffer = ARENA_NEW(&batch->memory, named_buffer);
-    if (!buffer || !names_add(&batch->buffers, &batch->memory, node->string, buffer))
-        return false;
-    buffer->name = node->string;
+    if (!buffer)
+        return NULL;
+    buffer->name = label;
     buffer->node = node;
     *(batch->last_buffer ? &batch->last_buffer->next : &batch->first_buffer) = buffer;
     batch->last_buffer = buffer;
+    return buffer;
+}
+
+static bool declare(plan *batch, const cJSON *declarations, bool are_images)
+{
+    if (!field_object(declarations))
+        return false;
+    FOR_EACH_CHILD (node, declarations) {
+        if (field_is_remark(node))
+            continue;
+        if (names_find(&batch->buffers, node->string))
+            return fail_at(node, "a buffer is named \"%s\" too; rename one", node->string);
+        named_buffer *buffer = buffers_add(batch, node->string, node);
+        if (!buffer || !names_add(&batch->buffers, &batch->memory, node->string, buffer))
+            return false;
+        buffer->is_image = are_images;
+    }
     return true;
 }
 
@@ -55,7 +74,9 @@ static bool apply_inputs(plan *batch)
 
 static bool describe(plan *batch, named_buffer *buffer)
 {
-    if (!contents_compile(batch, &buffer->host_memory, buffer->node, &buffer->first))
+    if (buffer->is_image
+            ? !image_compile(batch, buffer)
+            : !contents_compile(batch, &buffer->host_memory, buffer->node, &buffer->first))
         return blame(buffer->node);
     uint64_t size = array_size(&buffer->first.values);
     if (batch->device.id && size > batch->adapter.max_buffer_size)
@@ -65,14 +86,9 @@ static bool describe(plan *batch, named_buffer *buffer)
     return true;
 }
 
-bool buffers_compile(plan *batch, const cJSON *declarations)
+bool buffers_compile(plan *batch, const cJSON *buffers, const cJSON *images)
 {
-    if (!field_object(declarations))
-        return false;
-    FOR_EACH_CHILD (node, declarations)
-        if (!field_is_remark(node) && !declare(batch, node))
-            return false;
-    if (!apply_inputs(batch))
+    if (!declare(batch, buffers, false) || !declare(batch, images, true) || !apply_inputs(batch))
         return false;
     for (named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next)
         if (!describe(batch, buffer))
@@ -86,7 +102,7 @@ void buffers_free(plan *batch)
         arena_free(&buffer->host_memory);
 }
 
-static bool upload_generated(const plan *batch, named_buffer *buffer)
+static bool upload_generated(const plan *batch, named_buffer *buffer, millrace_buffer handle)
 {
     const contents *first = &buffer->first;
     uint64_t total = first->values.shape.count, size = dtype_size(first->values.dtype);
@@ -96,8 +112,7 @@ static bool upload_generated(const plan *batch, named_buffer *buffer)
         for (uint64_t i = 0; i < count; i++)
             if (!first->generate(first, start + i, piece + i * size))
                 return false;
-        if (!succeeded(millrace_upload(batch->stream, buffer->storage.handle, start * size, piece,
-                                       count * size)))
+        if (!succeeded(millrace_upload(batch->stream, handle, start * size, piece, count * size)))
             return false;
     }
     return piece;
@@ -106,7 +121,7 @@ static bool upload_generated(const plan *batch, named_buffer *buffer)
 static bool create(const plan *batch, named_buffer *buffer)
 {
     const array *values = &buffer->first.values;
-    millrace_buffer *handle = &buffer->storage.handle;
+    millrace_buffer *handle = buffer->is_image ? &buffer->staging : &buffer->storage.handle;
     if (!succeeded(
             millrace_buffer_create(batch->device,
                                    MILLRACE_DESC(millrace_buffer_desc, .label = buffer->name,
@@ -114,15 +129,16 @@ static bool create(const plan *batch, named_buffer *buffer)
                                    handle)))
         return false;
     if (buffer->first.generate)
-        return upload_generated(batch, buffer);
-    return values->data || succeeded(millrace_fill(batch->stream, *handle, 0, array_size(values),
-                                                   buffer->first.fill, dtype_size(values->dtype)));
+        return upload_generated(batch, buffer, *handle);
+    return values->data ||
+           succeeded(millrace_fill(batch->stream, *handle, 0, array_size(values),
+                                   buffer->first.fill.data, buffer->first.fill.size));
 }
 
 bool buffers_create(plan *batch)
 {
     for (named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next) {
-        if (!create(batch, buffer))
+        if (!create(batch, buffer) || (buffer->is_image && !image_create(batch, buffer)))
             return blame(buffer->node);
         arena_free(&buffer->host_memory);
         buffer->first.values.data = NULL;
@@ -162,13 +178,21 @@ static bool narrow(plan *batch, const cJSON *node, view *read)
 
 bool view_compile(plan *batch, const cJSON *node, view *read)
 {
+    return view_compile_with(batch, node, KEYS("buffer", "offset", "count", "shape"), read);
+}
+
+bool view_compile_with(plan *batch, const cJSON *node, const char *const *keys, view *read)
+{
     bool is_view = cJSON_IsObject(node);
-    if (is_view && !field_check_keys(node, KEYS("buffer", "offset", "count", "shape")))
+    if (is_view && !field_check_keys(node, keys))
         return false;
     named_buffer *buffer =
         plan_look_up(&batch->buffers, "buffer", is_view ? field_require(node, "buffer") : node);
     if (!buffer)
         return false;
+    if (is_view && buffer->is_image)
+        return fail_at(node, "\"%s\" is an image, which has no views; copy it to a buffer",
+                       buffer->name);
     *read = view_of_whole(buffer);
     return !is_view || narrow(batch, node, read);
 }

@@ -1,4 +1,5 @@
-/* A batch's buffers, and the views through which steps use them. */
+/* A batch's buffers and images, which share their names, and the views through which steps use
+ * them. */
 #ifndef CLI_BUFFERS_H
 #define CLI_BUFFERS_H
 
@@ -7,8 +8,14 @@
 /* What a name stands for right now: a repeat's swap exchanges these. */
 typedef struct buffer_storage {
     millrace_buffer handle;
-    uint64_t address; /* 0 until a launch needs it */
+    millrace_image image; /* in place of the handle */
+    uint64_t address;     /* 0 until a launch needs it */
 } buffer_storage;
+
+typedef struct image_form {
+    millrace_image_desc desc;
+    millrace_dimensions dimensions;
+} image_form;
 
 typedef struct named_buffer {
     struct named_buffer *next;
@@ -18,6 +25,10 @@ typedef struct named_buffer {
     arena host_memory; /* of `first`, freed once the device has it */
     buffer_storage storage;
     bool warned;
+    bool is_image; /* and then: */
+    image_form form;
+    millrace_buffer staging; /* where its first contents and its fills are made */
+    bool keeps_staging;
 } named_buffer;
 
 typedef struct view {
@@ -28,8 +39,11 @@ typedef struct view {
     uint64_t size;
 } view;
 
-bool buffers_compile(plan *batch, const cJSON *declarations);
+bool buffers_compile(plan *batch, const cJSON *buffers, const cJSON *images);
 void buffers_free(plan *batch);
+
+/* Adds a buffer that no step can name. The caller describes it in `first`. */
+named_buffer *buffers_add(plan *batch, const char *label, const cJSON *node);
 
 /* Creates them on the device, with their first contents. */
 bool buffers_create(plan *batch);
@@ -42,5 +56,8 @@ view view_of_whole(named_buffer *buffer);
 
 /* Reads a buffer's name or a view object. An absent node fails, as field_require has recorded. */
 bool view_compile(plan *batch, const cJSON *node, view *read);
+
+/* The same for a view whose object may have `keys`. */
+bool view_compile_with(plan *batch, const cJSON *node, const char *const *keys, view *read);
 
 #endif

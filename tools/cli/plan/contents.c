@@ -1,7 +1,7 @@
 /* Which of the dtype and the shape come from the declaration, and which from the values. */
 #include "tools/cli/plan/contents.h"
 
-#include "tools/cli/data/array_file.h"
+#include "tools/cli/data/picture.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -67,9 +67,26 @@ static bool read_decimal_mark(const cJSON *node, char *mark)
            field_mismatch(node, "\".\" or \",\"");
 }
 
+/* Floats for a normalized format are surely fractions, and 1.0 would pass as the darkest grey. */
+static bool read_file(arena *memory, array_request *request, const millrace_format_info *texel,
+                      array *values)
+{
+    if (path_has_suffix(request->path, ".png"))
+        return picture_read(memory, request, texel, values);
+    if (!texel->normalized || !path_has_suffix(request->path, ".npy"))
+        return array_file_read(memory, request, values);
+    request->dtype_given = false;
+    if (!array_file_read(memory, request, values))
+        return false;
+    if (dtype_is_float(values->dtype))
+        return fail("%s holds floats, but %s is stored as %s; convert them, or use a float format",
+                    request->path, texel->name, dtype_describe(request->dtype)->name);
+    return array_convert(memory, values, request->dtype);
+}
+
 /* Reads the file of `request`, else the object's "file", else its "data". */
 static bool read_values(plan *batch, arena *memory, const cJSON *object, array_request *request,
-                        array *values)
+                        const millrace_format_info *texel, array *values)
 {
     const cJSON *file = request->path ? NULL : field_find(object, "file");
     const cJSON *data = request->path ? NULL : field_find(object, "data");
@@ -83,7 +100,7 @@ static bool read_values(plan *batch, arena *memory, const cJSON *object, array_r
                        "an earlier step saves %s, but files are read before the run and saved "
                        "after it; use another name",
                        request->path);
-    if (data ? !read_data(memory, data, values) : !array_file_read(memory, request, values))
+    if (data ? !read_data(memory, data, values) : !read_file(memory, request, texel, values))
         return blame(data ? data : file);
     if (request->shape && !shape_suits(values->shape, *request->shape))
         return fail_at(data ? data : file, "%s has shape %s, but shape %s is needed",
@@ -93,11 +110,12 @@ static bool read_values(plan *batch, arena *memory, const cJSON *object, array_r
     return shape_make(&batch->memory, kept.sizes, kept.rank, &values->shape);
 }
 
-bool contents_compile_like(plan *batch, const cJSON *object, array *values)
+bool contents_compile_like(plan *batch, const cJSON *object, const millrace_format_info *texel,
+                           array *values)
 {
     shape wanted = values->shape;
     array_request request = {.dtype = values->dtype, .dtype_given = true, .shape = &wanted};
-    return read_values(batch, &batch->memory, object, &request, values);
+    return read_values(batch, &batch->memory, object, &request, texel, values);
 }
 
 static bool read_dtype(const cJSON *node, millrace_dtype *dtype)
@@ -106,16 +124,41 @@ static bool read_dtype(const cJSON *node, millrace_dtype *dtype)
     return field_text(node, &name) && (dtype_from_name(name, dtype) || blame(node));
 }
 
+bool pattern_compile(const cJSON *node, const contents *filled, pattern *read)
+{
+    millrace_dtype dtype = filled->values.dtype;
+    uint32_t channels = texel_elements(&filled->texel);
+    *read = (pattern){0};
+    if (!channels || !cJSON_IsArray(node)) {
+        read->size = dtype_size(dtype);
+        return field_element(node, dtype, read->data);
+    }
+    if ((uint32_t)cJSON_GetArraySize(node) != channels)
+        return fail_at(node, "%s takes one value or a list of %u, not of %d", filled->texel.name,
+                       channels, cJSON_GetArraySize(node));
+    FOR_EACH_CHILD (item, node) {
+        if (!field_element(item, dtype, read->data + read->size))
+            return false;
+        read->size += dtype_size(dtype);
+    }
+    return true;
+}
+
 bool contents_compile(plan *batch, arena *memory, const cJSON *declaration, contents *read)
 {
-    const cJSON *dtype_node = field_find(declaration, "dtype"), *source;
-    const cJSON *shape_node = field_find(declaration, "shape");
+    return field_check_keys(declaration, KEYS("dtype", "shape", "data", "fill", "range", "random",
+                                              "file", "decimal")) &&
+           read_dtype(field_find(declaration, "dtype"), &read->values.dtype) &&
+           field_shape(field_find(declaration, "shape"), &batch->memory, &read->values.shape) &&
+           contents_compile_values(batch, memory, declaration, read);
+}
+
+bool contents_compile_values(plan *batch, arena *memory, const cJSON *declaration, contents *read)
+{
+    const cJSON *shape_node = field_find(declaration, "shape"), *source;
+    bool has_dtype = read->texel.channels || field_find(declaration, "dtype");
     array *values = &read->values;
-    if (!field_check_keys(declaration, KEYS("dtype", "shape", "data", "fill", "range", "random",
-                                            "file", "decimal")) ||
-        !field_one_of(declaration, KEYS("data", "fill", "range", "random", "file"), &source) ||
-        !read_dtype(dtype_node, &values->dtype) ||
-        !field_shape(shape_node, &batch->memory, &values->shape))
+    if (!field_one_of(declaration, KEYS("data", "fill", "range", "random", "file"), &source))
         return false;
 
     const char *key = source ? source->string : "";
@@ -125,10 +168,9 @@ bool contents_compile(plan *batch, arena *memory, const cJSON *declaration, cont
         /* An --input for a buffer that was f32 by default does not change its dtype. */
         array_request request = {.path = read->path,
                                  .dtype = values->dtype,
-                                 .dtype_given =
-                                     dtype_node || (!from_file && (source || shape_node)),
+                                 .dtype_given = has_dtype || (!from_file && (source || shape_node)),
                                  .shape = shape_node ? &declared : NULL};
-        return read_values(batch, memory, declaration, &request, values);
+        return read_values(batch, memory, declaration, &request, &read->texel, values);
     }
     if (!shape_node)
         return fail_at(declaration,
@@ -137,5 +179,5 @@ bool contents_compile(plan *batch, arena *memory, const cJSON *declaration, cont
         return range_compile(source, read);
     if (strcmp(key, "random") == 0)
         return random_compile(source, read);
-    return field_element(source, values->dtype, read->fill);
+    return pattern_compile(source, read, &read->fill);
 }

@@ -116,7 +116,7 @@ static bool store_constants(const millrace_reflection *shader, const cJSON *node
 }
 
 /* Reflecting first gives each value its type, so that it is read and refused like any other. */
-static bool read_constants(arena *scratch, const cJSON *node, millrace_kernel_desc *desc)
+bool kernels_read_constants(arena *scratch, const cJSON *node, millrace_kernel_desc *desc)
 {
     if (!node)
         return true;
@@ -167,7 +167,7 @@ static bool build(plan *batch, arena *scratch, const cJSON *node, named_kernel *
     if (desc.spirv && desc.define_count)
         return fail_at(field_find(node, "defines"),
                        "SPIR-V is compiled already, so it takes no defines; use \"constants\"");
-    if (!read_constants(scratch, field_find(node, "constants"), &desc))
+    if (!kernels_read_constants(scratch, field_find(node, "constants"), &desc))
         return false;
     if (!batch->device.id)
         return succeeded(millrace_reflect(&desc, &kernel->reflection));

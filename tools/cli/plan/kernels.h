@@ -12,6 +12,9 @@ typedef struct named_kernel {
 } named_kernel;
 
 bool kernels_compile(plan *batch, const cJSON *declarations);
+
+/* Reads an object of specialization constants into `desc`, which has its code already. */
+bool kernels_read_constants(arena *scratch, const cJSON *node, millrace_kernel_desc *desc);
 void kernels_free(plan *batch);
 
 #endif

@@ -2,6 +2,7 @@
 #include "tools/cli/plan/plan.h"
 
 #include "tools/cli/plan/buffers.h"
+#include "tools/cli/plan/image_arguments.h"
 #include "tools/cli/plan/kernels.h"
 #include "tools/cli/steps/step.h"
 
@@ -51,8 +52,8 @@ bool plan_compile(plan *batch, millrace_device device)
     const cJSON *root = batch->source->root;
     batch->times_run = 1;
     return adopt_device(batch, device) && check_version(field_find(root, "version")) &&
-           field_check_keys(root, KEYS("version", "buffers", "kernels", "steps")) &&
-           buffers_compile(batch, field_find(root, "buffers")) &&
+           field_check_keys(root, KEYS("version", "buffers", "images", "kernels", "steps")) &&
+           buffers_compile(batch, field_find(root, "buffers"), field_find(root, "images")) &&
            kernels_compile(batch, field_find(root, "kernels")) &&
            steps_compile(batch, root, &batch->steps) && events_check_recorded(batch) &&
            saves_compile_from_options(batch);
@@ -61,6 +62,7 @@ bool plan_compile(plan *batch, millrace_device device)
 void plan_free(plan *batch)
 {
     kernels_free(batch);
+    samplers_free(batch);
     buffers_free(batch);
     arena_free(&batch->memory);
 }

@@ -33,6 +33,7 @@ typedef struct plan {
     struct named_buffer *first_buffer, *last_buffer;
     struct named_kernel *last_kernel;
     struct named_event *last_event;
+    struct shared_sampler *samplers;
     output_set outputs;
     step_list steps;
     step_list final_steps; /* from the command line */

@@ -12,6 +12,9 @@ bool execution_read(execution *run, const view *source, array *values)
         run->scratch_size = source->size;
     }
     *values = (array){source->dtype, source->shape, run->scratch};
+    if (run->scratch && source->buffer->is_image)
+        return succeeded(millrace_image_read(source->buffer->storage.image, NULL, run->scratch,
+                                             source->size, NULL));
     return run->scratch &&
            succeeded(millrace_buffer_read(source->buffer->storage.handle, source->offset,
                                           run->scratch, source->size));

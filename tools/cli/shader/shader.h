@@ -17,5 +17,9 @@ shader_text shader_type_name(const millrace_type *type);
 /* Returns text such as `binding 0.1 ("out")`. */
 shader_text shader_resource_label(const millrace_resource *resource);
 const char *shader_resource_kind_name(const millrace_resource *resource);
+const char *shader_dimensions_name(millrace_dimensions dimensions);
+
+/* Prints its value to standard output. */
+void shader_print_constant(const millrace_constant_info *constant, bool as_json);
 
 #endif

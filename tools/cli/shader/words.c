@@ -1,5 +1,5 @@
 /* Types are named by their dtype, whatever language the shader was written in. */
-#include "tools/cli/data/dtype.h"
+#include "tools/cli/data/array.h"
 #include "tools/cli/shader/shader.h"
 
 #include <inttypes.h>
@@ -62,4 +62,18 @@ const char *shader_resource_kind_name(const millrace_resource *resource)
         [MILLRACE_RESOURCE_IMAGE_AND_SAMPLER] = "image and sampler",
     };
     return resource->kind < sizeof names / sizeof *names ? names[resource->kind] : "resource";
+}
+
+const char *shader_dimensions_name(millrace_dimensions dimensions)
+{
+    static const char *const names[] = {NULL, "1-D", "2-D", "3-D", "cube"};
+    return names[dimensions];
+}
+
+void shader_print_constant(const millrace_constant_info *constant, bool as_json)
+{
+    char element[LARGEST_ELEMENT];
+    dtype_store_bits(constant->dtype, constant->bits, element);
+    array_print(&(array){.dtype = constant->dtype, .shape = {.count = 1}, .data = element},
+                as_json);
 }

@@ -12,8 +12,8 @@ enum {
 
 typedef struct expectation {
     view source;
-    array wanted; /* without data, every element should be `value` */
-    char value[LARGEST_ELEMENT];
+    array wanted; /* without data, the elements should repeat `value` */
+    pattern value;
     double rtol, atol;
 } expectation;
 
@@ -38,16 +38,19 @@ static bool compile_expect(plan *batch, const cJSON *subject, step *compiled)
         return false;
     if (!wanted)
         return fail("an expect needs \"data\", \"file\" or \"value\"");
+    const contents *declared = &work->source.buffer->first;
     work->wanted = (array){.dtype = work->source.dtype, .shape = work->source.shape};
     return strcmp(wanted->string, "value") == 0
-               ? field_element(wanted, work->source.dtype, work->value)
-               : contents_compile_like(batch, node, &work->wanted);
+               ? pattern_compile(wanted, declared, &work->value)
+               : contents_compile_like(batch, node, &declared->texel, &work->wanted);
 }
 
 static number wanted_at(const expectation *work, uint64_t index)
 {
-    return work->wanted.data ? array_get(&work->wanted, index)
-                             : dtype_load(work->wanted.dtype, work->value);
+    if (work->wanted.data)
+        return array_get(&work->wanted, index);
+    millrace_dtype dtype = work->wanted.dtype;
+    return dtype_load(dtype, work->value.data + index * dtype_size(dtype) % work->value.size);
 }
 
 static bool is_close(const expectation *work, number got, number wanted)

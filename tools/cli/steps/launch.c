@@ -70,44 +70,23 @@ static bool read_push(plan *batch, const cJSON *node, launch *work)
     return false;
 }
 
-/* A kernel may go anywhere in a buffer from a pointer into it, so all of it is tracked. */
-static bool make_room_for_arguments(plan *batch, launch *work)
-{
-    arguments *bound = &work->bound;
-    size_t position = work->kernel->reflection->arg_count;
-    bound->count = position + work->push.address_count;
-    bound->args = arena_array(&batch->memory, bound->count, sizeof *bound->args);
-    bound->buffers = arena_array(&batch->memory, bound->count, sizeof *bound->buffers);
-    if (!bound->args || !bound->buffers)
-        return false;
-    for (const address_patch *patch = work->push.addresses; patch; patch = patch->next) {
-        bound->args[position] =
-            (millrace_arg){.size = MILLRACE_WHOLE, .flags = MILLRACE_ARG_TRACKED};
-        bound->buffers[position++] = patch->target.buffer;
-    }
-    return true;
-}
-
 static bool compile_launch(plan *batch, const cJSON *subject, step *compiled)
 {
     launch *work = compiled->details;
     work->kernel = plan_look_up(&batch->kernels, "kernel", subject);
     if (!work->kernel || !read_grid(batch, compiled->node, work) ||
-        !read_push(batch, field_find(compiled->node, "push"), work) ||
-        !make_room_for_arguments(batch, work))
+        !read_push(batch, field_find(compiled->node, "push"), work))
         return false;
     bool grid_is_empty = !work->groups.x || !work->groups.y || !work->groups.z;
-    return arguments_compile(batch, compiled->node, work->kernel, grid_is_empty, &work->bound);
+    return arguments_compile(batch, compiled->node, work->kernel, grid_is_empty, &work->push,
+                             &work->bound);
 }
 
 static bool run_launch(execution *run, const step *compiled)
 {
     const launch *work = compiled->details;
     const arguments *bound = &work->bound;
-    for (size_t i = 0; i < bound->count; i++)
-        if (bound->buffers[i])
-            bound->args[i].buffer = bound->buffers[i]->storage.handle;
-    return block_refresh(&work->push) &&
+    return arguments_refresh(bound, step_stream(run, compiled)) && block_refresh(&work->push) &&
            succeeded(millrace_launch(step_stream(run, compiled), work->kernel->handle, work->groups,
                                      bound->args, bound->count, work->push.data,
                                      work->kernel->reflection->push_size));

@@ -2,6 +2,8 @@
  * the swapped names stand for, so memory does not grow with the rounds. */
 #include "tools/cli/steps/repeat.h"
 
+#include "tools/cli/plan/images.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -17,6 +19,13 @@ static bool read_swap(const plan *batch, const cJSON *pair, swap *read)
     view first = view_of_whole(read->first), second = view_of_whole(read->second);
     if (read->first == read->second)
         return fail_at(pair, "\"%s\" is swapped with itself", read->first->name);
+    const image_form *first_form = &read->first->form, *second_form = &read->second->form;
+    if (first_form->desc.format != second_form->desc.format ||
+        !image_forms_match(first_form, second_form))
+        return fail_at(pair,
+                       "cannot swap \"%s\" with \"%s\"; an image swaps with another of the same "
+                       "format and shape",
+                       read->first->name, read->second->name);
     if (first.dtype != second.dtype || !shape_suits(first.shape, second.shape))
         return fail_at(pair, "cannot swap \"%s\", %s %s, with \"%s\", %s %s; they must be alike",
                        read->first->name, dtype_describe(first.dtype)->name,

@@ -46,6 +46,11 @@ static void rehearse_round(const repeat *loop)
     repeat_exchange_names(loop);
 }
 
+static bool is_same_storage(const buffer_storage *first, const buffer_storage *second)
+{
+    return first->handle.id == second->handle.id && first->image.id == second->image.id;
+}
+
 /* Notes what the swapped names stand for, or tells whether they all do so again. */
 static bool visit_names(const repeat *loop, bool note)
 {
@@ -55,8 +60,8 @@ static bool visit_names(const repeat *loop, bool note)
             pair->first_was = pair->first->storage;
             pair->second_was = pair->second->storage;
         }
-        same &= pair->first_was.handle.id == pair->first->storage.handle.id &&
-                pair->second_was.handle.id == pair->second->storage.handle.id;
+        same &= is_same_storage(&pair->first_was, &pair->first->storage) &&
+                is_same_storage(&pair->second_was, &pair->second->storage);
     }
     for (size_t i = 0; i < loop->body.count; i++) {
         const repeat *inner = inner_loop(&loop->body.steps[i]);

@@ -1,12 +1,15 @@
 /* The print and save steps. A host read waits for every stream's writes to its bytes, so the
  * stream that these steps name changes nothing. */
-#include "tools/cli/data/array_file.h"
+#include "tools/cli/data/picture.h"
 #include "tools/cli/steps/step.h"
+
+#include <math.h>
 
 typedef struct save {
     view source;
     const char *path;
     output *file;
+    picture layout; /* of a PNG; else it has no width */
 } save;
 
 static bool compile_print(plan *batch, const cJSON *subject, step *compiled)
@@ -45,9 +48,37 @@ static bool run_print(execution *run, const step *compiled)
     return delivered;
 }
 
+static bool read_coloring(const cJSON *node, coloring *style)
+{
+    const cJSON *map = field_find(node, "colormap"), *range = field_find(node, "range");
+    const char *name = NULL;
+    if (!field_text(map, &name) || (name && !colormap_from_name(name, &style->map)))
+        return blame(map);
+    if (!range)
+        return true;
+    number low, high;
+    if (!cJSON_IsArray(range) || cJSON_GetArraySize(range) != 2)
+        return field_mismatch(range, "[low, high]");
+    if (!field_number(range->child, &low) || !field_number(range->child->next, &high))
+        return false;
+    *style = (coloring){style->map, true, low.real, high.real};
+    return (isfinite(low.real) && isfinite(high.real) && low.real != high.real) ||
+           fail_at(range, "the range needs two different, finite numbers");
+}
+
+static bool lay_out_picture(save *work)
+{
+    const view *source = &work->source;
+    if (path_has_suffix(work->path, ".png"))
+        return picture_lay_out(&(array){.dtype = source->dtype, .shape = source->shape},
+                               &source->buffer->first.texel, &work->layout);
+    return (!work->layout.style.map && !work->layout.style.has_range) ||
+           fail("\"colormap\" and \"range\" are for a .png file");
+}
+
 static bool declare_file(plan *batch, save *work)
 {
-    if (!array_file_check_suffix(work->path))
+    if (!array_file_check_suffix(work->path) || !lay_out_picture(work))
         return false;
     work->file = outputs_declare(&batch->outputs, &batch->memory, work->path);
     return work->file;
@@ -58,6 +89,7 @@ static bool compile_save(plan *batch, const cJSON *subject, step *compiled)
     save *work = compiled->details;
     const cJSON *file = field_require(compiled->node, "file");
     return file && view_compile(batch, subject, &work->source) &&
+           read_coloring(compiled->node, &work->layout.style) &&
            plan_path(batch, file, &work->path) && (declare_file(batch, work) || blame(file));
 }
 
@@ -66,7 +98,8 @@ static bool run_save(execution *run, const step *compiled)
     const save *work = compiled->details;
     array values;
     return execution_read(run, &work->source, &values) &&
-           array_file_write(work->file, work->path, &values);
+           (work->layout.width ? picture_write(work->file, &work->layout, &values)
+                               : array_file_write(work->file, work->path, &values));
 }
 
 bool saves_compile_from_options(plan *batch)
@@ -78,14 +111,16 @@ bool saves_compile_from_options(plan *batch)
         return false;
     for (size_t i = 0; i < given->count; i++) {
         named_buffer *buffer;
-        if (!buffers_parse_assignment(batch, "--output", given->values[i], &buffer,
-                                      &saves[i].path) ||
-            !declare_file(batch, &saves[i]))
+        if (!buffers_parse_assignment(batch, "--output", given->values[i], &buffer, &saves[i].path))
             return false;
+        saves[i].source = view_of_whole(buffer);
+        if (!declare_file(batch, &saves[i])) {
+            failure_prepend("--output %s: ", given->values[i]);
+            return false;
+        }
         for (size_t earlier = 0; earlier < i; earlier++)
             if (saves[earlier].file == saves[i].file && saves[i].file->temporary)
                 return fail("--output names the file %s twice; keep one", saves[i].path);
-        saves[i].source = view_of_whole(buffer);
         steps[i] = (step){.kind = &save_step, .details = &saves[i]};
     }
     batch->final_steps = (step_list){steps, given->count};
@@ -95,5 +130,5 @@ bool saves_compile_from_options(plan *batch)
 
 const step_kind print_step = {KEYS("print", "stream"), sizeof(view), compile_print, run_print,
                               STEP_ON_HOST};
-const step_kind save_step = {KEYS("save", "file", "stream"), sizeof(save), compile_save, run_save,
-                             STEP_ON_HOST};
+const step_kind save_step = {KEYS("save", "file", "colormap", "range", "stream"), sizeof(save),
+                             compile_save, run_save, STEP_ON_HOST};
