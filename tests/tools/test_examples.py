@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 from cli_case import BUILD, ROOT, CliCase
+from png_codec import decode
 
 EXAMPLES = ROOT / "specs" / "examples"
 
@@ -13,13 +14,31 @@ EXAMPLES = ROOT / "specs" / "examples"
 class Examples(CliCase):
     def test_heat_matches_the_same_stencil_in_numpy(self):
         self.cli("run", EXAMPLES / "heat.json", "--output", "u=u.npy")
-        plate = np.zeros((193, 193))
-        plate[96, 96] = 1000
-        for _ in range(2500):
+        plate = np.zeros((384, 384))
+        cells = np.arange(384) - 191.5
+        for time in range(500):
+            turns = 0.0125 * time + 2 * np.pi * np.arange(3)[:, None] / 3
+            down, across = (
+                np.exp(-((cells - (25 + 0.28 * time) * part(turns)) ** 2) / 32)
+                for part in (np.sin, np.cos)
+            )
+            plate += down.T @ across / (32 * np.pi)
             edged = np.pad(plate, 1, mode="edge")
             around = edged[:-2, 1:-1] + edged[2:, 1:-1] + edged[1:-1, :-2] + edged[1:-1, 2:]
             plate += 0.1 * (around - 4 * plate)
-        np.testing.assert_allclose(np.load(self.folder / "u.npy"), plate, rtol=1e-4)
+        np.testing.assert_allclose(np.load(self.folder / "u.npy"), plate, atol=1e-3 * plate.max())
+
+    def test_blur_matches_a_gaussian_that_wraps_around(self):
+        noise = np.random.default_rng(1).integers(0, 256, (128, 128, 4), np.uint8)
+        np.save(self.folder / "noise.npy", noise)
+        files = ["--input", "picture=noise.npy", "--output", "picture=blur.png"]
+        self.cli("run", EXAMPLES / "blur.json", *files)
+        weights = {shift: np.exp(-(shift**2) / 4.5) for shift in range(-4, 5)}
+        for axis in (1, 0):
+            noise = sum(weight * np.roll(noise, shift, axis) for shift, weight in weights.items())
+            noise /= sum(weights.values())
+        noise[..., 3] = 255
+        np.testing.assert_allclose(decode(self.folder / "blur.png"), noise, atol=1.2)
 
     def test_pipeline_ends_with_its_last_frame_and_the_mean_power(self):
         outputs = ["--output", "spare=frame.npy", "--output", "power=power.npy"]
@@ -32,7 +51,7 @@ class Examples(CliCase):
 
     def test_no_example_lacks_a_test(self):
         programs = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".json", ".c")}
-        self.assertEqual(programs, {"heat.json", "pipeline.json", "saxpy.c"})
+        self.assertEqual(programs, {"blur.json", "heat.json", "pipeline.json", "saxpy.c"})
 
     def test_the_c_program_prints_51_times_its_input(self):
         if not shutil.which("cc"):
