@@ -35,7 +35,9 @@ class Install(unittest.TestCase):
     def test_everything_goes_under_destdir_and_prefix(self):
         self.assertFalse(self.wrote_to_prefix)
         self.assertEqual(self.left_in_stage, [])
-        self.assertEqual({path.name for path in self.prefix.iterdir()}, {"bin", "include", "lib", "share"})
+        self.assertEqual(
+            {path.name for path in self.prefix.iterdir()}, {"bin", "include", "lib", "share"}
+        )
         self.assertTrue((self.prefix / "share/millrace/batch.schema.json").is_file())
 
     def test_the_installed_cli_runs_on_the_installed_library(self):

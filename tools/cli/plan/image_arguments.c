@@ -67,11 +67,12 @@ static bool find_sampler(plan *batch, const millrace_sampler_desc *desc, millrac
     return true;
 }
 
-void samplers_free(plan *batch)
+bool samplers_destroy(const plan *batch)
 {
+    bool done = true;
     for (const shared_sampler *shared = batch->samplers; shared; shared = shared->next)
-        if (millrace_sampler_destroy(shared->handle) != MILLRACE_OK)
-            return; /* the device is gone, and its samplers with it */
+        done &= millrace_sampler_destroy(shared->handle) == MILLRACE_OK;
+    return done;
 }
 
 static bool check_format(const millrace_resource *resource, const char *name, uint32_t format)

@@ -12,6 +12,7 @@ bool image_argument_compile(plan *batch, const cJSON *node, const millrace_resou
 bool texel_argument_compile(plan *batch, const cJSON *node, const millrace_resource *resource,
                             view *given, uint32_t *format);
 
-void samplers_free(plan *batch);
+/* Records no failure. */
+bool samplers_destroy(const plan *batch);
 
 #endif

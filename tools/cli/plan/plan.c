@@ -2,7 +2,6 @@
 #include "tools/cli/plan/plan.h"
 
 #include "tools/cli/plan/buffers.h"
-#include "tools/cli/plan/image_arguments.h"
 #include "tools/cli/plan/kernels.h"
 #include "tools/cli/steps/step.h"
 
@@ -62,7 +61,6 @@ bool plan_compile(plan *batch, millrace_device device)
 void plan_free(plan *batch)
 {
     kernels_free(batch);
-    samplers_free(batch);
     buffers_free(batch);
     arena_free(&batch->memory);
 }

@@ -1,6 +1,7 @@
 /* Saved files take their places last, when nothing else can fail the run any more. */
 #include "tools/cli/run/execution.h"
 
+#include "tools/cli/plan/image_arguments.h"
 #include "tools/cli/plan/kernels.h"
 #include "tools/cli/steps/step.h"
 
@@ -36,9 +37,13 @@ bool execution_release(const plan *batch)
     for (const named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next) {
         millrace_buffer handle = buffer->storage.handle;
         done &= !handle.id || millrace_buffer_destroy(handle) == MILLRACE_OK;
+        millrace_image image = buffer->storage.image;
+        done &= !image.id || millrace_image_destroy(image) == MILLRACE_OK;
+        done &= !buffer->staging.id || millrace_buffer_destroy(buffer->staging) == MILLRACE_OK;
     }
     for (const named_kernel *kernel = batch->last_kernel; kernel; kernel = kernel->previous)
         done &= !kernel->handle.id || millrace_kernel_destroy(kernel->handle) == MILLRACE_OK;
+    done &= samplers_destroy(batch);
     return streams_and_events_destroy(batch) && done;
 }
 
