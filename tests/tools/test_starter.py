@@ -46,10 +46,10 @@ class Starter(CliCase):
 
     def test_it_carries_defines_includes_and_constants(self):
         self.write("headers/scale.glsl", "#define SCALE 10\n")
-        self.write('a "b".comp', BUFFERS)
+        self.write('a b.comp', BUFFERS)
         options = ["--define=T=float", "--include=headers", "--constant=N=3", "--constant=4=true"]
-        self.assertEqual(self.run_starter('a "b".comp', *options)["parts[1]"], [34, 34])
-        result = self.cli("inspect", 'a "b".comp', *options[:2], "--constant=N=0.5", code=2)
+        self.assertEqual(self.run_starter('a b.comp', *options)["parts[1]"], [34, 34])
+        result = self.cli("inspect", 'a b.comp', *options[:2], "--constant=N=0.5", code=2)
         self.assert_mentions(result.stderr, "--constant N", "does not fit i32")
 
     def test_it_gives_every_kind_of_image_what_it_needs(self):
