@@ -14,7 +14,7 @@ BUFFERS = glsl(
     layout(buffer_reference) buffer Node { float value; };
     layout(binding = 0) buffer A { T data[]; } parts[2];
     layout(binding = 1) buffer Unused { float unused[]; };
-    layout(binding = 2) uniform U { mat3 m; Item items[N]; bool flag; Node q; } u;
+    layout(binding = 2) uniform U { mat3 m; bool flag; Node q; Item items[N]; } u;
     layout(set = 1, binding = 0) buffer Mixed { uint count; Item comment[]; };
     layout(binding = 3) uniform Large { vec4 table[500]; };
     layout(push_constant) uniform P { layout(offset = 16) Node p[2]; ivec2 size; };""",
@@ -56,6 +56,13 @@ class Starter(CliCase):
         self.write("a.comp", IMAGES)
         printed = self.run_starter("a.comp")
         self.assertEqual((printed["volume"][0][0][0], printed["counts"]), ([4] * 4, [2]))
+
+    def test_an_array_of_descriptors_gets_the_length_that_was_asked_for(self):
+        declarations = """#extension GL_EXT_nonuniform_qualifier : require
+            layout(binding = 0) buffer B { float x; } b[];"""
+        self.write("a.comp", glsl(declarations, "b[gl_NumWorkGroups.x].x += 2;"))
+        printed = self.run_starter("a.comp", "--descriptor-count=2")
+        self.assertEqual(printed, {"b[0]": [1], "b[1]": [3]})
 
     def test_a_shader_with_no_resources_has_one_too(self):
         self.assertEqual(self.run_starter(self.write("a.comp", glsl("", ""))), {})

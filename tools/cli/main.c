@@ -20,7 +20,7 @@ enum {
                     OPTION_BIT(OPTION_OUTPUT),
     SHADER_OPTIONS = COMMON_OPTIONS | OPTION_BIT(OPTION_ENTRY) | OPTION_BIT(OPTION_DEFINE) |
                      OPTION_BIT(OPTION_INCLUDE) | OPTION_BIT(OPTION_CONSTANT) |
-                     OPTION_BIT(OPTION_BATCH)
+                     OPTION_BIT(OPTION_DESCRIPTOR_COUNT) | OPTION_BIT(OPTION_BATCH)
 };
 
 static const command commands[] = {

@@ -24,6 +24,8 @@ static const option_info known[OPTION_COUNT] = {
     [OPTION_INCLUDE] = {"--include", "FOLDER", "search FOLDER for #include files", true},
     [OPTION_PRINTF] = {"--printf", NULL, "show what kernels print with debugPrintfEXT", true},
     [OPTION_CONSTANT] = {"--constant", "NAME=VALUE", "set a specialization constant", true},
+    [OPTION_DESCRIPTOR_COUNT] = {"--descriptor-count", "N",
+                                 "the length of descriptor arrays that have none", false},
     [OPTION_BATCH] = {"--batch", NULL, "write a batch file that launches the shader", true},
     [OPTION_JSON] = {"--json", NULL, "write the results as JSON", true},
     [OPTION_HELP] = {"--help", NULL, "show this help", true},

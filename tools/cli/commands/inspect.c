@@ -181,6 +181,16 @@ static bool read_constants(options *given, millrace_kernel_desc *desc)
     return false;
 }
 
+static bool read_descriptor_count(const options *given, millrace_kernel_desc *desc)
+{
+    const char *text = given->given[OPTION_DESCRIPTOR_COUNT].values[0];
+    number count;
+    return !text ||
+           (number_parse(text, &count) &&
+            dtype_store(MILLRACE_U32, count, &desc->descriptor_count)) ||
+           fail("--descriptor-count %s: expected a whole number", text);
+}
+
 bool command_inspect(options *given)
 {
     const option_values *macros = &given->given[OPTION_DEFINE];
@@ -201,7 +211,8 @@ bool command_inspect(options *given)
         .include_folder_count = given->given[OPTION_INCLUDE].count,
     };
     const millrace_reflection *shader;
-    if (!shader_load(&given->memory, given->operand, &desc) || !read_constants(given, &desc) ||
+    if (!shader_load(&given->memory, given->operand, &desc) ||
+        !read_descriptor_count(given, &desc) || !read_constants(given, &desc) ||
         !succeeded(millrace_reflect(&desc, &shader)))
         return false;
     if (given->given[OPTION_BATCH].count)

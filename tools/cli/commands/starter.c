@@ -236,6 +236,8 @@ static void write_kernel(starter *out, const char *path, const millrace_kernel_d
             write_path(out, NULL, desc->include_folders[i]);
         json_close(json, ']');
     }
+    if (desc->descriptor_count)
+        json_unsigned(json, "descriptor_count", desc->descriptor_count);
     if (out->shader->constant_count)
         write_constants(out);
     json_close(json, '}');
