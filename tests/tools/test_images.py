@@ -56,7 +56,7 @@ class Images(CliCase):
             layout(binding = 1) uniform texture2DArray layers;
             layout(binding = 2) uniform sampler alone;
             layout(binding = 3) uniform samplerBuffer texels[2];
-            #define AT(n, x) results[n] = textureLod(combined[n], vec2(x, 0.5), 0).x;
+            #define AT(n, u) results[n] = textureLod(combined[n], vec2(u, 0.5), 0).x;
             """,
             """AT(0, 1.6) AT(1, 0.5) AT(2, 1.1) AT(3, 1.6) AT(4, 1.6)
             results[5] = textureLod(sampler2DArray(layers, alone), vec3(1.1, 0.5, 1), 0).x;

@@ -46,10 +46,10 @@ class Starter(CliCase):
 
     def test_it_carries_defines_includes_and_constants(self):
         self.write("headers/scale.glsl", "#define SCALE 10\n")
-        self.write('a b.comp', BUFFERS)
+        self.write("a b.comp", BUFFERS)
         options = ["--define=T=float", "--include=headers", "--constant=N=3", "--constant=4=true"]
-        self.assertEqual(self.run_starter('a b.comp', *options)["parts[1]"], [34, 34])
-        result = self.cli("inspect", 'a b.comp', *options[:2], "--constant=N=0.5", code=2)
+        self.assertEqual(self.run_starter("a b.comp", *options)["parts[1]"], [34, 34])
+        result = self.cli("inspect", "a b.comp", *options[:2], "--constant=N=0.5", code=2)
         self.assert_mentions(result.stderr, "--constant N", "does not fit i32")
 
     def test_it_gives_every_kind_of_image_what_it_needs(self):
@@ -61,8 +61,9 @@ class Starter(CliCase):
         declarations = """#extension GL_EXT_nonuniform_qualifier : require
             layout(binding = 0) buffer B { float x; } b[];"""
         self.write("a.comp", glsl(declarations, "b[gl_NumWorkGroups.x].x += 2;"))
-        printed = self.run_starter("a.comp", "--descriptor-count=2")
-        self.assertEqual(printed, {"b[0]": [1], "b[1]": [3]})
+        batch = self.cli("inspect", "a.comp", "--descriptor-count=2", "--batch").stdout
+        self.assertEqual(json.loads(batch)["steps"][0]["args"], {"b": ["b[0]", "b[1]"]})
+        self.cli("check", "-", input=batch, env=NO_DEVICE)  # not every device has the feature
 
     def test_a_shader_with_no_resources_has_one_too(self):
         self.assertEqual(self.run_starter(self.write("a.comp", glsl("", ""))), {})
