@@ -271,3 +271,77 @@ TEST(what_does_not_suit_an_image_is_refused_with_both_sides_named)
     fixture_close(&f);
 }
 END_TEST
+
+TEST(reflection_and_format_descriptions_agree_with_glsl)
+{
+    millrace_format_info info = {.struct_size = sizeof info};
+    char source[4096] = "#version 450\nvoid main() {}\n";
+    const millrace_reflection *found;
+    for (uint32_t format = 1; format < MILLRACE_FORMAT_RGBA8_SRGB; format++) {
+        OK(millrace_format_describe(format, &info));
+        const char *prefix = info.component == MILLRACE_I32   ? "i"
+                             : info.component == MILLRACE_U32 ? "u"
+                                                              : "";
+        text_append(source, sizeof source, "layout(binding = %u, %s) uniform %simage1DArray a%u;",
+                    format, info.name, prefix, format);
+    }
+    OK(millrace_reflect(MILLRACE_DESC(millrace_kernel_desc, .glsl = source), &found));
+    ck_assert_uint_eq(found->resource_count, MILLRACE_FORMAT_R8UI);
+    for (uint32_t i = 0; i < found->resource_count; i++) {
+        const millrace_resource *image = found->resources[i];
+        OK(millrace_format_describe(i + 1, &info));
+        ck_assert(image->format == i + 1 && image->component == info.component);
+        ck_assert(image->dimensions == MILLRACE_DIMENSIONS_1D && image->arrayed);
+    }
+    millrace_reflection_free(found);
+}
+END_TEST
+
+TEST(each_slice_of_a_texel_buffer_has_one_view_which_an_update_remakes)
+{
+    enum {
+        SLICES = 20
+    };
+    fixture f = fixture_open();
+    millrace_kernel kernel =
+        new_kernel(&f, "add",
+                   KERNEL_START "layout(binding = 0, r32ui) uniform uimageBuffer texels;\n"
+                                "void main() { imageAtomicAdd(texels, int(i), amount); }");
+    millrace_stream on = new_stream(&f, "recorder");
+    millrace_buffer_update change = {new_words(&f, "old", (size_t)SLICES * WORDS, 0),
+                                     new_words(&f, "new", (size_t)SLICES * WORDS, 10)};
+    OK(millrace_graph_begin(on));
+    for (uint64_t i = 0; i < 2 * (uint64_t)SLICES; i++)
+        OK(LAUNCH(on, kernel, millrace_slice(change.recorded, i % SLICES * BYTES, BYTES)));
+    millrace_graph graph = end_graph(on);
+    ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_BUFFER_VIEW), SLICES);
+    OK(millrace_graph_launch(on, graph));
+    OK(millrace_graph_update(
+        graph, MILLRACE_DESC(millrace_graph_update_desc, .buffers = &change, .buffer_count = 1)));
+    OK(millrace_graph_launch(on, graph));
+    EXPECT_WORDS(change.recorded, 2);
+    EXPECT_WORDS(change.replacement, 12);
+    fixture_close(&f);
+}
+END_TEST
+
+TEST_REPEATED(an_image_whose_creation_fails_leaves_nothing, 3)
+{
+    static const char *const calls[] = {"vkCreateImage", "vkBindImageMemory", "vkQueueSubmit"};
+    fixture f = fixture_open();
+    millrace_image_desc *desc =
+        MILLRACE_DESC(millrace_image_desc, .format = MILLRACE_FORMAT_R8, .width = 4, .data = "abc");
+    millrace_image image;
+    millrace_memory_info memory = {.struct_size = sizeof memory};
+    char got[4];
+    spy_keep_failing(calls[_i], VK_ERROR_OUT_OF_DEVICE_MEMORY);
+    FAILS(millrace_image_create(f.device, desc, &image),
+          _i == 2 ? MILLRACE_ERROR_SUBMIT : MILLRACE_ERROR_OUT_OF_MEMORY, "out of device memory");
+    spy_stop_failing();
+    OK(millrace_memory_describe(f.device, &memory));
+    ck_assert(image.id == 0 && memory.used == 0);
+    OK(millrace_image_read(new_image(&f, desc), NULL, got, sizeof got, NULL));
+    ck_assert_str_eq(got, "abc");
+    fixture_close(&f);
+}
+END_TEST
