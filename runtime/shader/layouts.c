@@ -4,6 +4,11 @@
 #include "runtime/shader/passes.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+
+/* Offsets and strides are fixed in the SPIR-V, whatever lengths its constants later give. */
+#define OUTGROWN_ADVICE \
+    "a specialization constant moves nothing, so raise its default in the shader, or use a define"
 
 enum {
     DEEPEST_NESTING = 64,      /* users of a reflection walk types by recursion */
@@ -162,6 +167,30 @@ static void add_member(layout *whole, const millrace_member *member,
         whole->rules++;
 }
 
+static int by_offset(const void *a, const void *b)
+{
+    const millrace_member *one = a, *other = b;
+    return (one->offset > other->offset) - (one->offset < other->offset);
+}
+
+static millrace_status check_members_apart(arena *kept, const millrace_type *whole)
+{
+    millrace_member *sorted;
+    TRY(ALLOCATE(kept, sorted, whole->member_count));
+    for (size_t i = 0; i < whole->member_count; i++)
+        sorted[i] = *whole->members[i];
+    qsort(sorted, whole->member_count, sizeof *sorted, by_offset);
+    for (size_t i = 1; i < whole->member_count; i++) {
+        uint64_t end = sorted[i - 1].offset + sorted[i - 1].type->size, next = sorted[i].offset;
+        if (end > next)
+            return FAIL(MILLRACE_ERROR_COMPILE,
+                        "member \"%s\" of \"%s\" ends at byte %" PRIu64
+                        ", but \"%s\" starts at %" PRIu64 "; " OUTGROWN_ADVICE,
+                        sorted[i - 1].name, whole->name, end, sorted[i].name, next);
+    }
+    return MILLRACE_OK;
+}
+
 static millrace_status lay_out_struct(const module *code, arena *kept, definition *type)
 {
     uint32_t count = length_of(type->at) - 2;
@@ -188,6 +217,8 @@ static millrace_status lay_out_struct(const module *code, arena *kept, definitio
         whole.is_explicit &= notes->has_offset;
         add_member(&whole, list[i], i > 0 ? list[i - 1] : NULL);
     }
+    if (whole.is_explicit && count > 1)
+        TRY(check_members_apart(kept, &whole.type));
     whole.std430_size = round_up(whole.std430_size, whole.alignment);
     return keep(kept, whole, &type->layout);
 }
@@ -212,6 +243,12 @@ static millrace_status lay_out_array(const module *code, arena *kept, definition
                         length->name[0] ? " " : "", length->name, signed_count);
     }
     const layout *element = module_operand(code, type->at, 2)->layout;
+    if (element && element->is_explicit && count != 1 && type->array_stride != 0 &&
+        element->type.size > type->array_stride)
+        return FAIL(MILLRACE_ERROR_COMPILE,
+                    "an array's elements have %" PRIu64 " bytes, but lie %" PRIu64
+                    " apart; " OUTGROWN_ADVICE,
+                    element->type.size, (uint64_t)type->array_stride);
     return element ? keep(kept, array_of(element, count, type->array_stride), &type->layout)
                    : MILLRACE_OK;
 }

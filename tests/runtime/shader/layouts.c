@@ -89,3 +89,33 @@ TEST(shared_blocks_overlap)
     ck_assert_uint_eq(found->shared_size, 64);
 }
 END_TEST
+
+static const struct {
+    const char *members, *complaint;
+} outgrown[] = {
+    {"float list[N]; float after;",
+     "\"list\" of \"B\" ends at byte 20, but \"after\" starts at 16"},
+    {"layout(offset = 16) float after; layout(offset = 0) float list[N];",
+     "\"after\" starts at 16"},
+    {"S inner; float after;", "\"inner\" of \"B\" ends at byte 20"},
+    {"S rows[];", "elements have 20 bytes, but lie 16 apart"},
+    {"float before; float list[N];", NULL},
+};
+
+TEST_REPEATED(a_constant_may_not_grow_an_array_over_what_follows_it, COUNT_OF(outgrown))
+{
+    millrace_constant length = {.name = "N", .value = 3};
+    const millrace_kernel_desc *desc =
+        KERNEL(.glsl =
+                   VERSION "layout(constant_id = 0) const int N = 4; struct S { float list[N]; };"
+                           "layout(binding = 0) buffer B { MEMBERS }; void main() {}",
+               DEFINES({"MEMBERS", outgrown[_i].members}), .constants = &length,
+               .constant_count = 1);
+    OK(try_build(desc));
+    length.value = 5;
+    if (outgrown[_i].complaint)
+        FAILS(try_build(desc), MILLRACE_ERROR_COMPILE, outgrown[_i].complaint);
+    else
+        ck_assert_uint_eq(build(desc)->reflection.resources[0]->type->size, 24);
+}
+END_TEST
