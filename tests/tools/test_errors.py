@@ -94,7 +94,10 @@ class Errors(CliCase):
 
     def test_a_batch_past_a_stated_limit_is_refused(self):
         self.assert_refused("[" * 100_000, "limit of 128")
-        self.assert_refused('{"steps": [' + "0," * 1_000_001 + "]}", "limit of 1000000 steps")
+        half = "0," * 500_000
+        unread = '"buffers": {"x": {"file": "none.npy"}}, "kernels": {"k": {"source": "broken"}}'
+        nested = f'{{{unread}, "steps": [{half} {{"repeat": 2, "steps": [{half}]}}]}}'
+        self.assert_refused(nested, "limit of 1000000 steps")
         streams = [{"synchronize": f"s{i}"} for i in range(1025)]
         self.assert_refused({"steps": streams}, "limit of 1024 streams")
         self.assert_buffer_refused({"shape": [2**40, 2**40]}, "larger than any memory")

@@ -52,6 +52,7 @@ bool plan_compile(plan *batch, millrace_device device)
     batch->times_run = 1;
     return adopt_device(batch, device) && check_version(field_find(root, "version")) &&
            field_check_keys(root, KEYS("version", "buffers", "images", "kernels", "steps")) &&
+           steps_check_count(root) &&
            buffers_compile(batch, field_find(root, "buffers"), field_find(root, "images")) &&
            kernels_compile(batch, field_find(root, "kernels")) &&
            steps_compile(batch, root, &batch->steps) && events_check_recorded(batch) &&

@@ -37,8 +37,7 @@ typedef struct plan {
     output_set outputs;
     step_list steps;
     step_list final_steps; /* from the command line */
-    size_t step_count;
-    double total_work; /* steps to run, with every round counted */
+    double total_work;     /* steps to run, with every round counted */
 
     /* What surrounds the step that is being compiled. */
     loop_index *loops;

@@ -36,6 +36,9 @@ extern const step_kind launch_step, copy_step, fill_step, repeat_step, record_st
     synchronize_step, print_step, save_step, expect_step;
 
 /* Compiles the "steps" of `owner`. */
+/* Refuses too many steps, nested ones included, before any file is read or kernel compiled. */
+bool steps_check_count(const cJSON *root);
+
 bool steps_compile(plan *batch, const cJSON *owner, step_list *compiled);
 bool steps_run(execution *run, const step_list *list);
 

@@ -74,15 +74,32 @@ static bool is_only_a_remark(const cJSON *node)
            field_is_remark(node->child);
 }
 
+static bool count_steps(const cJSON *owner, size_t *count)
+{
+    const cJSON *list = cJSON_IsObject(owner) ? field_find(owner, "steps") : NULL;
+    if (!cJSON_IsArray(list))
+        return true;
+    *count += (size_t)cJSON_GetArraySize(list);
+    if (*count > MAX_STEPS)
+        return fail_at(list, "the batch is past the limit of %d steps; use \"repeat\"", MAX_STEPS);
+    FOR_EACH_CHILD (node, list)
+        if (!count_steps(node, count))
+            return false;
+    return true;
+}
+
+bool steps_check_count(const cJSON *root)
+{
+    size_t count = 0;
+    return count_steps(root, &count);
+}
+
 bool steps_compile(plan *batch, const cJSON *owner, step_list *compiled)
 {
     const cJSON *list = field_require(owner, "steps");
     if (!list || !field_list(list))
         return false;
     size_t count = (size_t)cJSON_GetArraySize(list);
-    batch->step_count += count;
-    if (batch->step_count > MAX_STEPS)
-        return fail_at(list, "the batch is past the limit of %d steps; use \"repeat\"", MAX_STEPS);
     compiled->steps = arena_array(&batch->memory, count, sizeof *compiled->steps);
     if (!compiled->steps)
         return false;
