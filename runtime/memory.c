@@ -39,8 +39,9 @@ static void destroy_block(memory_pool *pool, memory_block *block)
     free(block);
 }
 
+/* With an `image`, the block is of a type that suits it, and holds no buffer. */
 static millrace_status add_block(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
-                                 bool dedicated)
+                                 bool dedicated, const gpu_image *image)
 {
     uint64_t limit = atomic_load(&pool->limit);
     if (kind == GPU_MEMORY_DEVICE && limit != 0 && pool->reserved[kind] + size > limit)
@@ -51,8 +52,9 @@ static millrace_status add_block(memory_pool *pool, gpu_memory_kind kind, uint64
         return FAIL_HOST_MEMORY("a block");
     millrace_status status = free_list_init(&block->free, size);
     if (status == MILLRACE_OK)
-        status = gpu_block_allocate(pool->gpu, kind, size, &block->native);
-    if (status == MILLRACE_OK && pool->shares_buffers)
+        status = image ? gpu_block_allocate_for_image(pool->gpu, image, size, &block->native)
+                       : gpu_block_allocate(pool->gpu, kind, size, &block->native);
+    if (status == MILLRACE_OK && pool->shares_buffers && !image)
         status = gpu_buffer_create(pool->gpu, &block->native, 0, size, &block->whole);
     if (status != MILLRACE_OK) {
         destroy_block(pool, block);
@@ -106,9 +108,9 @@ static millrace_status find_room(memory_pool *pool, gpu_memory_kind kind, alloca
     }
 
     uint64_t roomy = dedicated ? piece->size : larger(piece->size, next_block_size(pool, kind));
-    millrace_status status = add_block(pool, kind, roomy, roomy == piece->size);
+    millrace_status status = add_block(pool, kind, roomy, roomy == piece->size, NULL);
     if (status == MILLRACE_ERROR_OUT_OF_MEMORY && roomy > piece->size)
-        status = add_block(pool, kind, piece->size, true);
+        status = add_block(pool, kind, piece->size, true, NULL);
     TRY(status);
     piece->block = pool->blocks[kind];
     return free_list_take(&piece->block->free, piece->size, &piece->block_offset);
@@ -151,6 +153,19 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
     return status;
 }
 
+static millrace_status allocate_apart(memory_pool *pool, const gpu_image *image, allocation *piece)
+{
+    uint64_t size = round_up(image->memory_size, gpu_memory_alignment(pool->gpu));
+    uv_mutex_lock(&pool->lock);
+    millrace_status status = add_block(pool, GPU_MEMORY_DEVICE, size, true, image);
+    if (status == MILLRACE_OK) {
+        *piece = (allocation){.size = size, .block = pool->blocks[GPU_MEMORY_DEVICE]};
+        INVARIANT(free_list_take(&piece->block->free, size, &piece->block_offset) == MILLRACE_OK);
+    }
+    uv_mutex_unlock(&pool->lock);
+    return status;
+}
+
 millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, allocation *result)
 {
     uint64_t size = image->memory_size;
@@ -158,6 +173,10 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
     if (size < MEMORY_DEDICATED_SIZE)
         size += image->alignment - gpu_memory_alignment(pool->gpu);
     TRY(memory_allocate(pool, GPU_MEMORY_DEVICE, size, result));
+    if (!(image->memory_types >> result->block->native.type & 1)) {
+        memory_free(pool, result);
+        TRY(allocate_apart(pool, image, result));
+    }
     result->mapped = NULL;
     millrace_status status = gpu_image_bind(pool->gpu, image, &result->block->native,
                                             round_up(result->block_offset, image->alignment));

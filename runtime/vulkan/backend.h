@@ -173,7 +173,11 @@ typedef struct gpu_image {
 millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, const char *label,
                                  gpu_image *image);
 
-/* Returns UNSUPPORTED for a block of a type that cannot hold it. */
+/* For an image that the buffers' type of memory cannot hold. The block does not map. */
+millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image, uint64_t size,
+                                             gpu_block *block);
+
+/* The block's type is among the image's `memory_types`. */
 millrace_status gpu_image_bind(gpu *device, const gpu_image *image, const gpu_block *block,
                                uint64_t offset);
 void gpu_image_destroy(gpu *device, gpu_image *image);

@@ -81,10 +81,6 @@ millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, 
 millrace_status gpu_image_bind(gpu *device, const gpu_image *image, const gpu_block *block,
                                uint64_t offset)
 {
-    if (!(image->memory_types >> block->type & 1))
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
-                    "this device cannot keep it in memory type %u, where its buffers are",
-                    block->type);
     return vulkan_check(
         device->vk.vkBindImageMemory(device->native, FROM_NATIVE(VkImage, image->native),
                                      FROM_NATIVE(VkDeviceMemory, block->native), offset),

@@ -177,6 +177,19 @@ millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t s
                 own ? "device" : "mapped", vulkan_reason(result));
 }
 
+millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image, uint64_t size,
+                                             gpu_block *block)
+{
+    memory_choice choice =
+        choose_memory(&device->physical->memory, image->memory_types,
+                      device->on->info.kind == MILLRACE_ADAPTER_DISCRETE, GPU_MEMORY_DEVICE);
+    *block = (gpu_block){0};
+    if (choice.count == 0)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "this device has no ordinary memory for it");
+    return vulkan_check(allocate_chosen(device, &choice, 0, NULL, size, block),
+                        "allocate an image's own memory");
+}
+
 millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_block *block)
 {
     VkMemoryRequirements needs;

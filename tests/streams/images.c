@@ -345,3 +345,20 @@ TEST_REPEATED(an_image_whose_creation_fails_leaves_nothing, 3)
     fixture_close(&f);
 }
 END_TEST
+
+TEST(images_that_cannot_lie_among_buffers_get_memory_of_their_own)
+{
+    spy_keep_images_apart(true);
+    fixture f = fixture_open();
+    millrace_image from = IMAGE(&f, R8, .width = 4, .data = "abc");
+    millrace_image to = IMAGE(&f, R8, .width = 4, .data = "xyz");
+    millrace_buffer later = new_words(&f, "later", WORDS, 7);
+    char got[4];
+    OK(millrace_copy_image(new_stream(&f, "copier"), to, NULL, from, NULL));
+    OK(millrace_image_read(to, NULL, got, sizeof got, NULL));
+    ck_assert_str_eq(got, "abc");
+    EXPECT_WORDS(later, 7);
+    fixture_close(&f);
+    spy_keep_images_apart(false);
+}
+END_TEST

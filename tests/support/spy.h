@@ -32,6 +32,9 @@ void spy_fake_adapters(const spy_adapter *adapters, uint32_t count);
 /* Gives every queue family `count` queues, which all lead to its first real one. */
 void spy_fake_queues(uint32_t count);
 
+/* Images need a type of memory that no buffer can have. Call it before the device opens. */
+void spy_keep_images_apart(bool wanted);
+
 /* ---- Faults --------------------------------------------------------------------------------- */
 
 /* Makes the `nth` call from now (1 is the next) of `function` return `result` without reaching the
