@@ -20,6 +20,7 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
 #include "runtime/shader/includes.h"
 
 #include <shaderc/shaderc.h>
+#include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
@@ -27,6 +28,7 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
 
 enum {
+    OLDEST_VERSION = 310,
     DEFAULT_VERSION = 460
 };
 
@@ -48,12 +50,26 @@ typedef struct compilation {
     char warnings[STATUS_TEXT_SIZE];
 } compilation;
 
-static millrace_status load_include(includes *state, const char *name, const char *from,
-                                    size_t depth, shaderc_include_result **result)
+/* The compiler pastes a file's name into #line "NAME", which a quote or a line end would break. */
+static millrace_status make_quotable(arena *scratch, const char **name)
 {
+    char *copy = arena_copy_text(scratch, *name);
+    if (!copy)
+        return FAIL_HOST_MEMORY("a shader");
+    for (char *at = copy; (at = strpbrk(at, "\"\r\n"));)
+        *at = *at == '"' ? '\'' : ' ';
+    *name = copy;
+    return MILLRACE_OK;
+}
+
+static millrace_status load_include(includes *state, const char *name, size_t depth,
+                                    shaderc_include_result **result)
+{
+    const char *from = depth > 1 ? state->open[depth - 1] : source_name(state->desc);
     const char *path;
     const char *text;
     TRY(includes_follow(state, name, from, depth, &path, &text));
+    TRY(make_quotable(state->scratch, &path));
     TRY(ALLOCATE(state->scratch, *result, 1));
     **result = (shaderc_include_result){path, strlen(path), text, strlen(text), NULL};
     return MILLRACE_OK;
@@ -62,12 +78,12 @@ static millrace_status load_include(includes *state, const char *name, const cha
 static shaderc_include_result *resolve_include(void *context, const char *name, int type,
                                                const char *from, size_t depth)
 {
-    (void)type;
+    (void)type, (void)from;
     compilation *job = context;
     if (job->include_status != MILLRACE_OK)
         return &job->refusal;
     shaderc_include_result *result = NULL;
-    job->include_status = load_include(&job->includes, name, from, depth, &result);
+    job->include_status = load_include(&job->includes, name, depth, &result);
     if (job->include_status == MILLRACE_OK)
         return result;
     text_append(job->refusal_text, sizeof job->refusal_text, "%s", millrace_last_error());
@@ -151,10 +167,12 @@ static millrace_status compile(compilation *job, const char *text,
                                source_output *output)
 {
     const millrace_kernel_desc *desc = job->includes.desc;
+    const char *name = source_name(desc);
+    TRY(make_quotable(job->includes.scratch, &name));
     TRY(add_defines(desc, job->includes.scratch, options));
     shaderc_compile_options_set_include_callbacks(options, resolve_include, release_include, job);
     shaderc_compilation_result_t result = shaderc_compile_into_spv(
-        compiler, text, strlen(text), shaderc_compute_shader, source_name(desc), "main", options);
+        compiler, text, strlen(text), shaderc_compute_shader, name, "main", options);
     millrace_status status = take_result(job, result, kept, output);
     shaderc_result_release(result);
     return status;
@@ -173,12 +191,17 @@ static millrace_status compile_for(shaderc_env_version vulkan, const millrace_ke
     if (job->includes.total_size > SOURCE_LARGEST_SIZE)
         return FAIL(MILLRACE_ERROR_COMPILE, "%s is larger than %d MiB", source_name(desc),
                     SOURCE_LARGEST_MIB);
+    /* With no version or an old one, the compiler would print its built-ins to standard output. */
+    const char *version = source_find_directive(text, "version", "");
+    if (version &&
+        strtol(strstr(version, "version") + strlen("version"), NULL, 10) < OLDEST_VERSION)
+        return FAIL(MILLRACE_ERROR_COMPILE, "%s: \"%.*s\" has no compute shaders; use #version 450",
+                    source_name(desc), (int)strcspn(version, "\n"), version);
     shaderc_compile_options_t options = compiler ? shaderc_compile_options_initialize() : NULL;
     if (!options)
         return FAIL_HOST_MEMORY("the GLSL compiler");
     shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan, vulkan);
-    /* With no version, the compiler would print thousands of its built-ins to standard output. */
-    if (!source_find_directive(text, "version", ""))
+    if (!version)
         shaderc_compile_options_set_forced_version_profile(options, DEFAULT_VERSION,
                                                            shaderc_profile_none);
     millrace_status status = compile(job, text, options, kept, output);

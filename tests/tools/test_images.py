@@ -80,6 +80,20 @@ class Images(CliCase):
         }
         self.assertEqual(self.printed(batch), [[20, 15, 10, 10, 1, 3, 6, 8]])
 
+    def test_an_unnormalized_sampler_counts_texels(self):
+        source = glsl(
+            OUT + "layout(binding = 0) uniform sampler2D row;",
+            "results[i] = textureLod(row, vec2(0.5 + 0.75 * i, 0.5), 0).x;",
+        )
+        row = {"image": "row", "sampler": {"unnormalized": True, "filter": "linear"}}
+        batch = {
+            "buffers": {"out": {"shape": 4}},
+            "images": {"row": {"format": "r16f", "data": [[8, 16, 32, 64]]}},
+            "kernels": {"k": {"source": source}},
+            "steps": [launch("k", row, "out", threads=4), {"print": "out"}],
+        }
+        self.assertEqual(self.printed(batch), [[8, 14, 24, 40]])
+
     def test_uniform_values_follow_the_layout_the_round_and_the_swaps(self):
         source = glsl(
             """#extension GL_EXT_buffer_reference : require
