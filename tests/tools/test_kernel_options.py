@@ -48,6 +48,19 @@ class KernelOptions(CliCase):
         if "runtimeDescriptorArray" in self.adapter()["features"]:
             self.assertEqual(self.printed(fitting), [[5]])
 
+    def test_constants_apply_to_a_shader_whose_defaults_size_an_array_at_zero(self):
+        source = glsl(
+            OUT
+            + """layout(constant_id = 3) const uint ROWS = 1;
+            layout(constant_id = 4) const uint SPLIT = 4;
+            shared float part[ROWS / SPLIT + 0 * ROWS];""",
+            "part[2] = ROWS; result[0] = part[2] + SPLIT;",
+        )
+        for constants in ({"ROWS": 12}, {"3": 12}):
+            batch = one_launch({"source": source, "constants": constants})
+            self.assertEqual(self.printed(batch), [[16]])
+        self.assert_refused(one_launch({"source": source, "constants": {"ROWS": 2}}), "at least 1")
+
     def test_includes_work_under_names_that_a_line_directive_cannot_hold(self):
         for name in ('say "hi"', "two\nlines", "back\\slash"):
             with self.subTest(name=name):

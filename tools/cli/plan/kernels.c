@@ -4,6 +4,7 @@
 #include "tools/cli/run/includes.h"
 #include "tools/cli/shader/shader.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool join_lines(arena *memory, const cJSON *lines, const char **text)
@@ -115,6 +116,28 @@ static bool store_constants(const millrace_reflection *shader, const cJSON *node
     return true;
 }
 
+/* A shader's defaults may be mere placeholders that size an array at 0. It is then reflected with
+ * the given values, as doubles, since their types are not yet known. */
+static bool reflect_for_types(const cJSON *node, millrace_kernel_desc desc,
+                              millrace_constant *rough, const millrace_reflection **shader)
+{
+    if (millrace_reflect(&desc, shader) == MILLRACE_OK)
+        return true;
+    desc.constants = rough;
+    FOR_EACH_CHILD (member, node) {
+        if (field_is_remark(member))
+            continue;
+        millrace_constant *next = &rough[desc.constant_count++];
+        char *end;
+        unsigned long id = strtoul(member->string, &end, 10);
+        bool by_id = end != member->string && !*end && id <= UINT32_MAX;
+        *next = (millrace_constant){.name = by_id ? NULL : member->string, .id = (uint32_t)id};
+        if (!field_element(member, MILLRACE_F64, &next->value))
+            return false;
+    }
+    return succeeded(millrace_reflect(&desc, shader));
+}
+
 /* Reflecting first gives each value its type, so that it is read and refused like any other. */
 bool kernels_read_constants(arena *scratch, const cJSON *node, millrace_kernel_desc *desc)
 {
@@ -123,7 +146,7 @@ bool kernels_read_constants(arena *scratch, const cJSON *node, millrace_kernel_d
     millrace_constant *constants =
         arena_array(scratch, cJSON_GetArraySize(node), sizeof *constants);
     const millrace_reflection *shader;
-    if (!constants || !field_object(node) || !succeeded(millrace_reflect(desc, &shader)))
+    if (!constants || !field_object(node) || !reflect_for_types(node, *desc, constants, &shader))
         return false;
     desc->constants = constants;
     bool stored = store_constants(shader, node, constants, &desc->constant_count);
