@@ -4,6 +4,7 @@
 #include "runtime/arithmetic.h"
 #include "runtime/status.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static uint64_t alignment_of(const millrace_type *type)
@@ -84,6 +85,39 @@ static millrace_status describe_launch(program *p, const adapter *on)
     return MILLRACE_OK;
 }
 
+static bool fits_shape(const shader_matrix *matrix, const millrace_matrix_shape *shape)
+{
+    uint32_t rows = matrix->use == SHADER_MATRIX_B ? shape->k : shape->m;
+    uint32_t columns = matrix->use == SHADER_MATRIX_A ? shape->k : shape->n;
+    if (shape->flags & MILLRACE_MATRIX_FLEXIBLE && rows && columns)
+        return matrix->rows % rows == 0 && matrix->columns % columns == 0;
+    return matrix->rows == rows && matrix->columns == columns;
+}
+
+/* Drivers crash on other sizes. With no shapes at all, the missing feature is the better message.
+ */
+static millrace_status check_matrices(const shader *code, const adapter *on)
+{
+    const millrace_adapter_info *info = &on->info;
+    if (info->matrix_shape_count == 0 || (code->needs.has[FEATURE_cooperativeMatrix2] &&
+                                          !on->features.has[FEATURE_cooperativeMatrix2]))
+        return MILLRACE_OK;
+    for (size_t i = 0; i < code->matrix_count; i++) {
+        const shader_matrix *matrix = &code->matrices[i];
+        bool fits = false;
+        for (size_t each = 0; each < info->matrix_shape_count; each++)
+            fits |= fits_shape(matrix, info->matrix_shapes[each]);
+        if (!fits)
+            return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                        "a cooperative matrix is %" PRIu64 " x %" PRIu64
+                        ", which fits none of this device's matrix shapes; the first has m = %u, n "
+                        "= %u, k = %u",
+                        matrix->rows, matrix->columns, info->matrix_shapes[0]->m,
+                        info->matrix_shapes[0]->n, info->matrix_shapes[0]->k);
+    }
+    return MILLRACE_OK;
+}
+
 millrace_status program_init(program *p, gpu *device, const adapter *on,
                              const millrace_kernel_desc *desc, const char *label)
 {
@@ -91,6 +125,8 @@ millrace_status program_init(program *p, gpu *device, const adapter *on,
     millrace_status status = shader_build(desc, &p->code);
     if (status == MILLRACE_OK)
         status = describe_launch(p, on);
+    if (status == MILLRACE_OK)
+        status = check_matrices(p->code, on);
     if (status == MILLRACE_OK)
         status = gpu_pipeline_create(device, p->code, label, &p->pipeline);
     if (status == MILLRACE_OK)

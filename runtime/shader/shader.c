@@ -14,6 +14,29 @@ typedef struct counted_shader {
     arena memory;
 } counted_shader;
 
+static millrace_status list_matrices(const module *code, arena *kept, shader *result)
+{
+    size_t most = 0;
+    EACH_DEFINITION (code, each)
+        most += opcode_of(each->at) == OP_TYPE_COOPERATIVE_MATRIX;
+    if (most == 0)
+        return MILLRACE_OK;
+    shader_matrix *list;
+    TRY(ALLOCATE(kept, list, most));
+    result->matrices = list;
+    EACH_DEFINITION (code, each) {
+        if (opcode_of(each->at) != OP_TYPE_COOPERATIVE_MATRIX)
+            continue;
+        const struct constant_value *rows = module_operand(code, each->at, 4)->value,
+                                    *columns = module_operand(code, each->at, 5)->value,
+                                    *use = module_operand(code, each->at, 6)->value;
+        if (rows && columns && use && use->lanes[0] <= SHADER_MATRIX_SUM)
+            list[result->matrix_count++] =
+                (shader_matrix){rows->lanes[0], columns->lanes[0], use->lanes[0]};
+    }
+    return MILLRACE_OK;
+}
+
 static millrace_status reflect(const millrace_kernel_desc *desc, arena *scratch, arena *kept,
                                shader *result)
 {
@@ -26,6 +49,7 @@ static millrace_status reflect(const millrace_kernel_desc *desc, arena *scratch,
     TRY(constants_specialize(&code, desc, kept, result));
     TRY(expressions_evaluate(&code));
     TRY(layouts_compute(&code, kept));
+    TRY(list_matrices(&code, kept, result));
     TRY(access_analyse(&code));
     TRY(entry_measure_workgroup(&code, result));
     TRY(resources_list(&code, kept, result));

@@ -24,6 +24,16 @@ typedef struct shader_image {
     millrace_dtype component; /* MILLRACE_F32, MILLRACE_I32 or MILLRACE_U32 */
 } shader_image;
 
+/* A type of cooperative matrix. */
+typedef struct shader_matrix {
+    uint64_t rows, columns;
+    enum {
+        SHADER_MATRIX_A,
+        SHADER_MATRIX_B,
+        SHADER_MATRIX_SUM
+    } use; /* as in SPIR-V */
+} shader_matrix;
+
 typedef struct shader {
     millrace_reflection reflection; /* first: the public pointer is the shader's own */
     const uint32_t *words;
@@ -32,6 +42,8 @@ typedef struct shader {
     uint32_t spirv_version;     /* as in the module's header */
     const shader_image *images; /* one for each resource; zero for blocks and samplers */
     uint32_t subgroup_size;     /* that it requires; 0: any */
+    const shader_matrix *matrices;
+    size_t matrix_count;
     bool full_subgroups;
     bool prints; /* it uses debugPrintf */
 } shader;

@@ -187,3 +187,20 @@ TEST(a_matrix_shape_that_the_adapter_lists_multiplies)
                6 * shape->k + 1, 1);
     fixture_close(&f);
 }
+
+TEST(a_matrix_size_that_the_adapter_lacks_is_refused)
+{
+    fixture f = fixture_open();
+    if (!has_feature(&f, "cooperativeMatrix") || !compiler_has("GL_KHR_cooperative_matrix"))
+        test_skip("the device or the GLSL compiler lacks cooperative matrices");
+    millrace_kernel kernel;
+    FAILS(millrace_kernel_create(f.device,
+                                 KERNEL(GLSL("#pragma use_vulkan_memory_model\n" ALL_TYPES SCOPES
+                                                 EXTENSION(KHR_cooperative_matrix),
+                                             "coopmat<float16_t, gl_ScopeSubgroup, 3, 5, "
+                                             "gl_MatrixUseA> odd; result[i] = odd.length()")),
+                                 &kernel),
+          MILLRACE_ERROR_UNSUPPORTED, "matrix is 3 x 5");
+    fixture_close(&f);
+}
+END_TEST
