@@ -58,16 +58,20 @@ $(BUILD)/config.mk: tools/configure
 # ---- Compiling -----------------------------------------------------------------------------------
 
 PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -fPIC -fvisibility=hidden \
-	-I. -Iruntime -I$(BUILD)/spirv $(CONFIGURED_DEFINES)
+	-I. -Iruntime -Ikernels -I$(BUILD)/spirv $(CONFIGURED_DEFINES)
 
 files = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call files,$(1),*.c))
 embedded = $(patsubst %.comp,$(BUILD)/spirv/%.inc,$(call files,$(1),*.comp))
-LIBRARY_OBJECTS := $(call objects,runtime streams)
+LIBRARY_OBJECTS := $(call objects,runtime streams kernels)
 CLI_OBJECTS := $(call objects,tools/cli)
-TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams)
+TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams tests/kernels)
 BENCH_OBJECTS := $(call objects,bench)
 CUDA_OBJECTS := $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,bench,*.cu))
+
+$(BUILD)/spirv/kernels/%.inc: kernels/%.comp $(call files,kernels,*.glsl) tools/embed $(BUILD)/config.mk
+	@mkdir -p $(@D)
+	tools/embed $(GLSLC) $< $(CONFIGURED_DEFINES) > $@
 
 $(BUILD)/spirv/%.inc: %.comp $(BUILD)/config.mk
 	@mkdir -p $(@D)
@@ -83,7 +87,7 @@ $(BUILD)/objects/%.cu.o: %.cu
 		$(addprefix -Xcompiler=,-fPIC -fvisibility=hidden -Wall -Wextra $(filter -Werror,$(CFLAGS))) \
 		-c $< -o $@
 
-$(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,streams)
+$(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,streams kernels)
 $(BENCH_OBJECTS): | $(call embedded,bench)
 $(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
 
@@ -157,7 +161,7 @@ run-tests: all bench $(BUILD)/millrace-tests
 # The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
 install: all
 	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(INCLUDEDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	install -m 644 runtime/millrace.h '$(DESTDIR)$(INCLUDEDIR)'
+	install -m 644 runtime/millrace.h kernels/millrace_kernels.h '$(DESTDIR)$(INCLUDEDIR)'
 	install -d '$(DESTDIR)$(DATADIR)/millrace'
 	install -m 644 specs/batch.schema.json '$(DESTDIR)$(DATADIR)/millrace'
 	install -m 644 $(BUILD)/libmillrace.a '$(DESTDIR)$(LIBDIR)'
@@ -194,7 +198,7 @@ lint: $(patsubst %.o,%.tidy,$(call objects,$(FOLDERS)))
 	$(RUFF) check .
 	$(RUFF) format --check .
 	$(if $(TYPED_PYTHON),mypy $(TYPED_PYTHON))
-	shellcheck .ci/run tools/setup tools/configure
+	shellcheck .ci/run tools/setup tools/configure tools/embed
 
 format:
 	@clang-format -i $(FORMATTED)

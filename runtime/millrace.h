@@ -24,9 +24,11 @@
 #if defined(__GNUC__)
 #define MILLRACE_API __attribute__((visibility("default")))
 #define MILLRACE_CHECKED MILLRACE_API __attribute__((warn_unused_result))
+#define MILLRACE_PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 #else
 #define MILLRACE_API
 #define MILLRACE_CHECKED
+#define MILLRACE_PRINTF_LIKE
 #endif
 
 #ifdef __cplusplus
@@ -55,6 +57,10 @@ MILLRACE_API const char *millrace_status_name(millrace_status status);
 /* Returns this thread's last failure as a sentence, or "" if there was none. The text is valid
  * until the thread's next failing call. */
 MILLRACE_API const char *millrace_last_error(void);
+
+/* For libraries built on Millrace: sets this thread's last error, as printf would write it. The
+ * arguments may point into the present one. */
+MILLRACE_API void millrace_set_last_error(const char *format, ...) MILLRACE_PRINTF_LIKE;
 
 /* Returns the running library's version as a static string, "major.minor.patch". */
 MILLRACE_API const char *millrace_version(void);
@@ -620,7 +626,17 @@ MILLRACE_CHECKED millrace_status millrace_kernel_create(millrace_device device,
                                                         const millrace_kernel_desc *desc,
                                                         millrace_kernel *kernel);
 
-/* Destroys a kernel without waiting: its launches still run. */
+/* For libraries that keep no state: gives the kernel that the device holds under `key`, and first
+ * creates it from `desc` if there is none. It lasts until the device is closed. Start a key with
+ * something that only your library has, such as its name.
+ * Returns NOT_READY if there is none and `desc` is NULL; else as millrace_kernel_create. */
+MILLRACE_CHECKED millrace_status millrace_kernel_shared(millrace_device device, const void *key,
+                                                        size_t key_size,
+                                                        const millrace_kernel_desc *desc,
+                                                        millrace_kernel *kernel);
+
+/* Destroys a kernel without waiting: its launches still run.
+ * Returns INVALID_ARGUMENT for a shared one. */
 MILLRACE_CHECKED millrace_status millrace_kernel_destroy(millrace_kernel kernel);
 
 /* ---- Reflection ----------------------------------------------------------------------------- */

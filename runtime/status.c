@@ -50,6 +50,9 @@ void status_set_text(const char *format, ...)
     memcpy(last_error, text, strlen(text) + 1);
 }
 
+void millrace_set_last_error(const char *format, ...)
+    __attribute__((cold, alias("status_set_text")));
+
 void status_abort(const char *file, int line, const char *condition)
 {
     fprintf(stderr, "millrace: %s:%d: broken invariant: %s\n", file, line, condition);

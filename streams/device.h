@@ -5,6 +5,7 @@
 #include "streams/custodian.h"
 #include "streams/ledger.h"
 #include "streams/registry.h"
+#include "streams/shared_kernels.h"
 
 struct device {
     handle handle; /* its pins are the calls in progress, which closing waits for */
@@ -23,6 +24,7 @@ struct device {
     _Atomic uint32_t
         pinned_objects; /* objects that live by their pins and have yet to be released */
     registry registry;
+    shared_kernels shared_kernels;
     ledger ledger;
     memory_pool memory;
 

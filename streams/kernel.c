@@ -24,18 +24,22 @@ static const char *label_for(const millrace_kernel_desc *desc)
     return slash ? slash + 1 : desc->file;
 }
 
-static millrace_status create(device *d, const millrace_kernel_desc *desc, millrace_kernel *result)
+millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool shared,
+                              millrace_kernel *result)
 {
+    millrace_kernel_desc desc;
+    TRY(DESC_READ(millrace_kernel_desc, given, &desc));
     handle *entry;
     TRY(handle_take(&kernel_table, &entry));
     kernel *k = (kernel *)entry;
-    handle_set_label(entry, label_for(desc));
-    millrace_status status = program_init(&k->program, d->gpu, d->adapter, desc, entry->label);
+    handle_set_label(entry, label_for(&desc));
+    millrace_status status = program_init(&k->program, d->gpu, d->adapter, &desc, entry->label);
     if (status != MILLRACE_OK) {
         handle_give_back(entry);
         return status;
     }
     k->device = d;
+    atomic_store(&k->shared, shared);
     k->base.has_unseen_writes = k->program.code->needs.has[FEATURE_bufferDeviceAddress];
     atomic_store(&k->base.pace, (pace){0});
     result->id = device_adopt(d, entry);
@@ -45,16 +49,14 @@ static millrace_status create(device *d, const millrace_kernel_desc *desc, millr
 millrace_status millrace_kernel_create(millrace_device which, const millrace_kernel_desc *desc,
                                        millrace_kernel *result)
 {
-    millrace_kernel_desc given;
     device *d;
     if (!result)
         return FAIL_NULL(kernel);
     *result = (millrace_kernel){0};
     if (!desc)
         return FAIL_NULL(desc);
-    TRY(DESC_READ(millrace_kernel_desc, desc, &given));
     TRY(device_enter(which.id, &d));
-    return device_leave(d, create(d, &given, result));
+    return device_leave(d, kernel_create(d, desc, false, result));
 }
 
 millrace_status millrace_kernel_reflect(millrace_kernel which,
@@ -79,5 +81,8 @@ millrace_status millrace_kernel_reflect(millrace_kernel which,
 
 millrace_status millrace_kernel_destroy(millrace_kernel which)
 {
+    const kernel *k = (kernel *)handle_find(&kernel_table, which.id);
+    if (k && atomic_load(&k->shared) && handle_is(&k->base.handle, which.id))
+        return FAIL_INVALID("a shared kernel cannot be destroyed; closing its device does that");
     return device_destroy_object(&kernel_table, which.id);
 }

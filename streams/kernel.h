@@ -9,8 +9,13 @@ typedef struct kernel {
     runnable base;
     program program;
     device *device;
+    atomic_bool shared;
 } kernel;
 
 extern handle_table kernel_table;
+
+/* `given` is the caller's description. */
+millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool shared,
+                              millrace_kernel *result);
 
 #endif

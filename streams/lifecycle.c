@@ -68,6 +68,7 @@ static void tear_down(device *d)
     destroy_objects(d, &graph_table);
     destroy_objects(d, &prepared_table);
     destroy_objects(d, &event_table);
+    shared_kernels_finish(&d->shared_kernels);
     destroy_objects(d, &kernel_table);
     destroy_objects(d, &sampler_table);
     /* A call on another device may hold a pin for the moment it takes to refuse the handle. */

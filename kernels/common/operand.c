@@ -1,0 +1,172 @@
+/* Sizes saturate instead of wrapping, so an absurd shape fails the check against its buffer. */
+#include "kernels/common/operand.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    VECTOR_ALIGNMENT = 32 /* four of the largest elements */
+};
+
+static const struct {
+    const char *name;
+    uint32_t bytes;
+} dtypes_known[DTYPE_COUNT] = {
+    [MILLRACE_F32] = {"f32", 4},       [MILLRACE_F64] = {"f64", 8}, [MILLRACE_F16] = {"f16", 2},
+    [MILLRACE_BF16] = {"bf16", 2},     [MILLRACE_I8] = {"i8", 1},   [MILLRACE_U8] = {"u8", 1},
+    [MILLRACE_I16] = {"i16", 2},       [MILLRACE_U16] = {"u16", 2}, [MILLRACE_I32] = {"i32", 4},
+    [MILLRACE_U32] = {"u32", 4},       [MILLRACE_I64] = {"i64", 8}, [MILLRACE_U64] = {"u64", 8},
+    [MILLRACE_BOOL32] = {"bool32", 4},
+};
+
+const char *dtype_name(uint32_t dtype)
+{
+    return dtype < DTYPE_COUNT ? dtypes_known[dtype].name : "an unknown dtype";
+}
+
+uint32_t dtype_bytes(uint32_t dtype)
+{
+    return dtypes_known[dtype].bytes;
+}
+
+static uint64_t times(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static uint64_t plus(uint64_t a, uint64_t b)
+{
+    return a + least(b, UINT64_MAX - a);
+}
+
+static uint64_t count_elements(const millrace_array *array, uint32_t rank)
+{
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < rank; axis++)
+        count = times(count, array->shape[axis]);
+    return count;
+}
+
+static millrace_status check_kind(operand *o, const char *name, millrace_array array,
+                                  uint32_t dtypes)
+{
+    if (array.rank > MILLRACE_MAX_RANK)
+        return FAIL_INVALID("`%s` has rank %u; the most is %d", name, array.rank,
+                            MILLRACE_MAX_RANK);
+    *o = (operand){.name = name, .array = array, .count = count_elements(&array, array.rank)};
+    o->span = o->count;
+    if (array.dtype < DTYPE_COUNT && (dtypes & DTYPE_BIT(array.dtype)))
+        return MILLRACE_OK;
+    char allowed[128] = "";
+    for (uint32_t dtype = 0, length = 0; dtype < DTYPE_COUNT; dtype++) {
+        if (dtypes & DTYPE_BIT(dtype))
+            length += (uint32_t)snprintf(allowed + length, sizeof allowed - length, "%s%s",
+                                         length ? ", " : "", dtype_name(dtype));
+    }
+    return FAIL_INVALID("`%s` is %s, but must be one of %s", name, dtype_name(array.dtype),
+                        allowed);
+}
+
+static millrace_status bind_span(operand *o, const traits *on)
+{
+    uint64_t bytes = dtype_bytes(o->array.dtype), buffer_size;
+    millrace_status status = millrace_buffer_size(o->array.buffer, &buffer_size);
+    if (status != MILLRACE_OK)
+        return FAIL(status, "`%s`: %s", o->name, millrace_last_error());
+    uint64_t end = times(plus(o->array.offset, o->span), bytes);
+    if (end > buffer_size)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "%s from element %" PRIu64 " does not fit in its buffer of %" PRIu64 " bytes",
+                    operand_describe(o).text, o->array.offset, buffer_size);
+    uint64_t begin = o->array.offset * bytes;
+    uint64_t start = begin - begin % most(VECTOR_ALIGNMENT, on->info.binding_alignment);
+    if (end - start > on->info.max_storage_binding)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "%s needs a binding of %" PRIu64 " bytes; this device's limit "
+                    "(max_storage_binding) is %" PRIu64,
+                    operand_describe(o).text, end - start, on->info.max_storage_binding);
+    o->arg = millrace_slice(o->array.buffer, start, o->span ? end - start : 0);
+    o->first = (uint32_t)((begin - start) / bytes);
+    return MILLRACE_OK;
+}
+
+millrace_status operand_init(operand *o, const traits *on, const char *name, millrace_array array,
+                             uint32_t dtypes)
+{
+    TRY(check_kind(o, name, array, dtypes));
+    return bind_span(o, on);
+}
+
+millrace_status operand_init_strided(operand *o, const traits *on, const char *name,
+                                     millrace_array array, uint32_t dtypes, uint64_t *leading,
+                                     uint64_t *stride)
+{
+    TRY(check_kind(o, name, array, dtypes));
+    if (array.rank < 2)
+        return FAIL_INVALID("%s is not a matrix", operand_describe(o).text);
+    uint64_t rows = array.shape[array.rank - 2], columns = array.shape[array.rank - 1];
+    if (*leading != 0 && *leading < columns)
+        return FAIL_INVALID("the rows of %s are longer than its leading dimension, %" PRIu64,
+                            operand_describe(o).text, *leading);
+    *leading = *leading ? *leading : columns;
+    *stride = *stride ? *stride : times(rows, *leading);
+    if (o->count > 0)
+        o->span = plus(times(count_elements(&array, array.rank - 2) - 1, *stride),
+                       plus(times(rows - 1, *leading), columns));
+    return bind_span(o, on);
+}
+
+operand_text operand_describe(const operand *o)
+{
+    operand_text made;
+    size_t length = (size_t)snprintf(made.text, sizeof made.text, "`%.48s` (%s [", o->name,
+                                     dtype_name(o->array.dtype));
+    for (uint32_t axis = 0; axis < o->array.rank; axis++)
+        length += (size_t)snprintf(made.text + length, sizeof made.text - length, "%s%" PRIu64,
+                                   axis ? ", " : "", o->array.shape[axis]);
+    snprintf(made.text + length, sizeof made.text - length, "])");
+    return made;
+}
+
+void operand_set_misfit(const operand *one, const operand *other, const char *rule)
+{
+    millrace_set_last_error("%s does not fit %s: %s", operand_describe(one).text,
+                            operand_describe(other).text, rule);
+}
+
+millrace_status operand_check_same_dtype(const operand *one, const operand *other)
+{
+    if (one->array.dtype != other->array.dtype)
+        return FAIL_MISFIT(one, other, "they need the same dtype; cast one of them");
+    return MILLRACE_OK;
+}
+
+millrace_status operand_check_same_shape(const operand *one, const operand *other)
+{
+    if (one->array.rank != other->array.rank ||
+        memcmp(one->array.shape, other->array.shape, one->array.rank * sizeof(uint64_t)) != 0)
+        return FAIL_MISFIT(one, other, "they need the same shape");
+    return MILLRACE_OK;
+}
+
+millrace_status operand_check_result_dtype(const operand *out, const operand *in)
+{
+    if (out->array.dtype == dtype_widened(in->array.dtype))
+        return MILLRACE_OK;
+    return operand_check_same_dtype(out, in);
+}
+
+millrace_status operand_check_apart(const operand *out, const operand *in, bool in_place)
+{
+    uint64_t out_bytes = dtype_bytes(out->array.dtype), in_bytes = dtype_bytes(in->array.dtype);
+    uint64_t out_begin = out->array.offset * out_bytes, out_end = out_begin + out->span * out_bytes;
+    uint64_t in_begin = in->array.offset * in_bytes, in_end = in_begin + in->span * in_bytes;
+    bool same = out_begin == in_begin && out_end == in_end && out_bytes == in_bytes;
+    if (out->array.buffer.id != in->array.buffer.id ||
+        most(out_begin, in_begin) >= least(out_end, in_end) || (same && in_place))
+        return MILLRACE_OK;
+    return FAIL_INVALID("%s overlaps %s; they must be %s", operand_describe(out).text,
+                        operand_describe(in).text,
+                        in_place ? "apart, or the very same elements" : "apart");
+}

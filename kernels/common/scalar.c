@@ -1,0 +1,48 @@
+/* Where a scalar comes from is a push value, so one pipeline serves every case. */
+#include "kernels/common/scalar.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    SCALAR_ON_HOST,
+    SCALAR_STORED,
+    SCALAR_WIDE
+};
+
+millrace_status scalar_encode(const char *name, double value, uint32_t dtype, uint32_t bits[2])
+{
+    bits[1] = 0;
+    if (dtype == MILLRACE_F64) {
+        memcpy(bits, &value, sizeof value);
+    } else if (DTYPE_BIT(dtype) & FLOAT_DTYPES) {
+        memcpy(bits, &(float){(float)value}, sizeof(float));
+    } else {
+        double highest = dtype == MILLRACE_I32 ? INT32_MAX : UINT32_MAX;
+        if (value != floor(value) || value < INT32_MIN || value > highest)
+            return FAIL_INVALID("`%s` is %.17g, which %s cannot hold", name, value,
+                                dtype_name(dtype));
+        bits[0] = (uint32_t)(int64_t)value;
+    }
+    return MILLRACE_OK;
+}
+
+millrace_status scalar_bind(bound_scalar *s, const traits *on, const char *name,
+                            millrace_scalar given, const operand *like, const operand *out)
+{
+    *s = (bound_scalar){.arg = out->arg, .on_host = given.buffer.id == 0, .value = given.value};
+    if (given.reserved)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "`%s` has a reserved member that is not 0", name);
+    TRY(scalar_encode(name, given.value, like->array.dtype, s->push.bits));
+    if (s->on_host)
+        return MILLRACE_OK;
+    operand element;
+    TRY(operand_init(&element, on, name, millrace_element(given.buffer, given.dtype, given.offset),
+                     NUMBER_DTYPES));
+    TRY(operand_check_result_dtype(&element, like));
+    TRY(operand_check_apart(out, &element, false));
+    s->arg = element.arg;
+    s->push.first = element.first;
+    s->push.source = given.dtype == like->array.dtype ? SCALAR_STORED : SCALAR_WIDE;
+    return MILLRACE_OK;
+}

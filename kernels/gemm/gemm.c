@@ -1,0 +1,120 @@
+/* Checking a matrix product's arguments. */
+#include "kernels/gemm/product.h"
+
+#include <string.h>
+
+typedef struct side {
+    operand whole;
+    uint64_t leading, stride;
+    uint64_t rows, columns; /* as it is stored */
+    uint64_t count;         /* of its matrices */
+} side;
+
+static millrace_status read_side(side *s, const call *c, const char *name, millrace_array array)
+{
+    TRY(operand_init_strided(&s->whole, c->on, name, array, NUMBER_DTYPES, &s->leading,
+                             &s->stride));
+    s->rows = array.shape[array.rank - 2];
+    s->columns = array.shape[array.rank - 1];
+    s->count = 1;
+    for (uint32_t axis = 0; axis < array.rank - 2; axis++)
+        s->count *= array.shape[axis];
+    return MILLRACE_OK;
+}
+
+/* Blocks of one larger matrix may lie side by side, as in a blocked factorization. */
+static bool lie_side_by_side(const side *out, const side *in)
+{
+    if (out->count != 1 || in->count != 1 || out->leading != in->leading || in->leading == 0 ||
+        out->whole.array.dtype != in->whole.array.dtype)
+        return false;
+    uint64_t width = in->leading;
+    uint64_t gap =
+        (in->whole.array.offset % width + width - out->whole.array.offset % width) % width;
+    return gap >= out->columns && gap + in->columns <= width;
+}
+
+static millrace_status check_input(const side *out, const side *in)
+{
+    const millrace_array *all = &out->whole.array, *each = &in->whole.array;
+    TRY(operand_check_result_dtype(&out->whole, &in->whole));
+    if (in->count != 1 &&
+        (each->rank != all->rank ||
+         memcmp(each->shape, all->shape, (all->rank - 2) * sizeof(uint64_t)) != 0))
+        return FAIL_MISFIT(&in->whole, &out->whole, "it needs the same batch, or to be one matrix");
+    return lie_side_by_side(out, in) ? MILLRACE_OK
+                                     : operand_check_apart(&out->whole, &in->whole, false);
+}
+
+static millrace_status check_output(const side *out)
+{
+    if (out->count <= 1 || out->whole.count == 0)
+        return MILLRACE_OK;
+    bool in_turn = out->stride >= (out->rows - 1) * out->leading + out->columns;
+    bool side_by_side = out->stride >= out->columns &&
+                        (out->count - 1) * out->stride + out->columns <= out->leading;
+    if (in_turn || side_by_side)
+        return MILLRACE_OK;
+    return FAIL_INVALID("the matrices of %s overlap at a stride of %" PRIu64,
+                        operand_describe(&out->whole).text, out->stride);
+}
+
+static matrices matrices_of(const side *s)
+{
+    return (matrices){
+        s->whole.arg,
+        {s->whole.first, (uint32_t)s->leading, s->count > 1 ? (uint32_t)s->stride : 0},
+        (uint32_t)s->count,
+        (uint32_t)s->rows,
+        (uint32_t)s->columns};
+}
+
+static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar alpha,
+                            millrace_array a_array, millrace_array b_array, millrace_scalar beta,
+                            const millrace_gemm_desc *desc)
+{
+    millrace_gemm_desc given;
+    TRY(options_read(desc, &given, sizeof given));
+    side a = {.leading = given.leading_a, .stride = given.stride_a};
+    side b = {.leading = given.leading_b, .stride = given.stride_b};
+    side out = {.leading = given.leading_out, .stride = given.stride_out};
+    TRY(read_side(&a, c, "a", a_array));
+    TRY(read_side(&b, c, "b", b_array));
+    TRY(read_side(&out, c, "out", out_array));
+    TRY(operand_check_same_dtype(&a.whole, &b.whole));
+
+    uint64_t k = given.transpose_a ? a.rows : a.columns;
+    if (k != (given.transpose_b ? b.columns : b.rows))
+        return FAIL_MISFIT(&a.whole, &b.whole,
+                           "after any transposes, it needs a column for each of that one's rows");
+    if (out.rows != (given.transpose_a ? a.columns : a.rows))
+        return FAIL_MISFIT(&out.whole, &a.whole, "after any transpose, they need as many rows");
+    if (out.columns != (given.transpose_b ? b.rows : b.columns))
+        return FAIL_MISFIT(&out.whole, &b.whole, "after any transpose, they need as many columns");
+    TRY(check_input(&out, &a));
+    TRY(check_input(&out, &b));
+    TRY(check_output(&out));
+
+    product p = {
+        .shape = {a_array.dtype, (uint32_t)out.rows, (uint32_t)out.columns, (uint32_t)k,
+                  (uint32_t)out.count},
+        .a = matrices_of(&a),
+        .b = matrices_of(&b),
+        .out = matrices_of(&out),
+        .a_along_k = !given.transpose_a,
+        .b_along_k = given.transpose_b,
+        .wide_out = out_array.dtype != a_array.dtype,
+    };
+    TRY(scalar_bind(&p.alpha, c->on, "alpha", alpha, &a.whole, &out.whole));
+    TRY(scalar_bind(&p.beta, c->on, "beta", beta, &a.whole, &out.whole));
+    return out.whole.count == 0 ? MILLRACE_OK : product_queue(c, &p);
+}
+
+millrace_status millrace_gemm(millrace_stream stream, millrace_array out, millrace_scalar alpha,
+                              millrace_array a, millrace_array b, millrace_scalar beta,
+                              const millrace_gemm_desc *desc)
+{
+    call c;
+    TRY(call_begin(&c, stream, "gemm"));
+    return call_end(&c, gemm(&c, out, alpha, a, b, beta, desc));
+}
