@@ -1,0 +1,190 @@
+/* Reductions and dot products. The cut of the axis depends only on the shape and the device, and
+ * so does the order of every addition. */
+#include "kernels/reduce/team.h"
+
+#include "kernels/reduce/reduce.inc"
+
+enum {
+    OPERATION_DOT = MILLRACE_REDUCE_NORM + 1,
+    BATCH = 4,            /* loads of four elements that a thread has under way */
+    SHORTEST_SHARE = 16,  /* elements for each thread: one batch */
+    LONGEST_SHARE = 128,  /* bounds the rounding error, and the last workgroups' lag */
+    WIDEST = 32,          /* neighbouring elements that make a whole memory transaction */
+    BUSY_THREADS = 1024,  /* for each compute unit, to hide the memory's delay */
+    ONE_LAUNCH_LOADS = 64 /* elements a thread loads in the time that a second launch takes */
+};
+
+/* x is seen as [outer, length, inner]. */
+typedef struct reduction_job {
+    operand out, x, y;
+    uint32_t operation;
+    uint64_t outer, length, inner;
+} reduction_job;
+
+static bool gives_index(uint32_t operation)
+{
+    return operation == MILLRACE_REDUCE_ARGMIN || operation == MILLRACE_REDUCE_ARGMAX;
+}
+
+static bool has_reduced_shape(const millrace_array *out, const millrace_array *x, uint32_t begin,
+                              uint32_t end)
+{
+    bool keeps_axes = out->rank == x->rank;
+    if (!keeps_axes && out->rank != x->rank - (end - begin))
+        return false;
+    for (uint32_t axis = 0, out_axis = 0; axis < x->rank; axis++) {
+        bool reduced = axis >= begin && axis < end;
+        if ((keeps_axes || !reduced) && out->shape[out_axis++] != (reduced ? 1 : x->shape[axis]))
+            return false;
+    }
+    return true;
+}
+
+static millrace_status read_axis(reduction_job *job, int32_t axis)
+{
+    const millrace_array *x = &job->x.array;
+    int32_t rank = (int32_t)x->rank;
+    bool flat = axis == MILLRACE_ALL_AXES;
+    if (!flat && (axis < -rank || axis >= rank))
+        return FAIL_INVALID("%s has no axis %d", operand_describe(&job->x).text, axis);
+    uint32_t begin = flat ? 0 : (uint32_t)((axis + rank) % rank), end = flat ? x->rank : begin + 1;
+    job->outer = job->length = job->inner = 1;
+    for (uint32_t i = 0; i < x->rank; i++)
+        *(i < begin ? &job->outer : i < end ? &job->length : &job->inner) *= x->shape[i];
+    bool one_result = job->out.count == 1 && job->outer == 1 && job->inner == 1;
+    if (!one_result && !has_reduced_shape(&job->out.array, x, begin, end))
+        return FAIL_MISFIT(&job->out, &job->x,
+                           "it needs that shape without the reduced axis, or with a 1 there");
+    return MILLRACE_OK;
+}
+
+static uint32_t team_width(const reduction_job *job)
+{
+    return team_round_up(job->inner, WIDEST);
+}
+
+static uint64_t busy_threads(const traits *on)
+{
+    return (uint64_t)on->compute_units * BUSY_THREADS;
+}
+
+/* How many elements of the axis one team takes: all, if a second launch would not pay. */
+static uint64_t choose_part_length(const traits *on, const reduction_job *job)
+{
+    uint64_t inputs = job->operation == OPERATION_DOT ? 2 : 1;
+    uint64_t largest_team = team_most_threads(on) / team_width(job);
+    if (job->length * inputs <= largest_team * ONE_LAUNCH_LOADS)
+        return job->length;
+    uint64_t share = team_round_up(job->x.count / busy_threads(on), LONGEST_SHARE);
+    return most(share, SHORTEST_SHARE) * (team_usual_threads(on) / team_width(job));
+}
+
+/* Teams grow past a usual workgroup only where there are too few to keep the device busy. */
+static teams choose_teams(const traits *on, const reduction_job *job, uint64_t count,
+                          uint64_t wanted_size)
+{
+    uint32_t width = team_width(job), usual = team_usual_threads(on) / width;
+    uint32_t limit = count * usual < busy_threads(on) ? team_most_threads(on) / width : usual;
+    return (teams){count, team_round_up(wanted_size, limit), width};
+}
+
+/* Reduces `from`, whose axis has `length` elements, to `to`. Either may be partial results. */
+static millrace_status launch_pass(const call *c, const reduction_job *job, const operand *to,
+                                   const operand *from, uint64_t length, uint64_t part_length)
+{
+    bool from_parts = from != &job->x, to_parts = to != &job->out;
+    const operand *y = from_parts ? from : &job->y;
+    uint64_t parts = divide_up(length, part_length);
+    teams t = choose_teams(c->on, job, job->out.count * parts,
+                           divide_up(part_length, from_parts ? BATCH : SHORTEST_SHARE));
+    bool aligned = !from_parts && job->inner == 1 && from->first % 4 == 0 && y->first % 4 == 0 &&
+                   (job->outer == 1 || length % 4 == 0);
+    uint32_t push[] = {to->first,         from->first,          y->first,
+                       (uint32_t)t.count, (uint32_t)length,     (uint32_t)job->inner,
+                       (uint32_t)parts,   (uint32_t)part_length};
+    return team_launch(c, t,
+                       (launch){&reduce_shader, job->x.array.dtype,
+                                .constants = {[TEAM_CONSTANTS] = job->operation,
+                                              aligned,
+                                              from_parts,
+                                              to_parts,
+                                              job->out.array.dtype != job->x.array.dtype,
+                                              BATCH},
+                                LAUNCH_ARGS(to->arg, from->arg, y->arg), LAUNCH_PUSH(push)});
+}
+
+static millrace_status reduce_nothing(const call *c, const reduction_job *job)
+{
+    if (job->operation != MILLRACE_REDUCE_SUM && job->operation < MILLRACE_REDUCE_NORM)
+        return FAIL_INVALID("%s has no elements on that axis, so none is the least or the greatest",
+                            operand_describe(&job->x).text);
+    const millrace_array *out = &job->out.array;
+    uint64_t bytes = dtype_bytes(out->dtype);
+    if (job->out.count == 0)
+        return MILLRACE_OK;
+    return millrace_fill(c->stream, out->buffer, out->offset * bytes, job->out.count * bytes,
+                         &(uint64_t){0}, bytes);
+}
+
+static millrace_status run_job(call *c, reduction_job *job, millrace_array out, int32_t axis)
+{
+    bool is_index = gives_index(job->operation);
+    TRY(operand_init(&job->out, c->on, "out", out, is_index ? INDEX_DTYPES : NUMBER_DTYPES));
+    if (!is_index)
+        TRY(operand_check_result_dtype(&job->out, &job->x));
+    TRY(read_axis(job, axis));
+    TRY(operand_check_apart(&job->out, &job->x, false));
+    TRY(operand_check_apart(&job->out, &job->y, false));
+    if (job->length == 0)
+        return reduce_nothing(c, job);
+    if (job->out.count == 0)
+        return MILLRACE_OK;
+
+    uint64_t part_length = choose_part_length(c->on, job);
+    uint64_t parts = divide_up(job->length, part_length);
+    if (parts == 1)
+        return launch_pass(c, job, &job->out, &job->x, job->length, job->length);
+    operand partials; /* each is a value and a tag, padded to the size of two values */
+    TRY(call_scratch(c, dtype_widened(job->x.array.dtype), 2 * parts * job->out.count, &partials));
+    TRY(launch_pass(c, job, &partials, &job->x, job->length, part_length));
+    return launch_pass(c, job, &job->out, &partials, parts, parts);
+}
+
+static millrace_status reduce(call *c, millrace_array out, uint32_t reduction, millrace_array x,
+                              int32_t axis)
+{
+    if (reduction > MILLRACE_REDUCE_NORM)
+        return FAIL_INVALID("%u is not a millrace_reduction", reduction);
+    reduction_job job = {.operation = reduction};
+    TRY(operand_init(&job.x, c->on, "x", x,
+                     reduction == MILLRACE_REDUCE_NORM ? FLOAT_DTYPES : NUMBER_DTYPES));
+    job.y = job.x;
+    return run_job(c, &job, out, axis);
+}
+
+static millrace_status dot(call *c, millrace_array out, millrace_array x, millrace_array y,
+                           int32_t axis)
+{
+    reduction_job job = {.operation = OPERATION_DOT};
+    TRY(operand_init(&job.x, c->on, "x", x, NUMBER_DTYPES));
+    TRY(operand_init(&job.y, c->on, "y", y, NUMBER_DTYPES));
+    TRY(operand_check_same_dtype(&job.x, &job.y));
+    TRY(operand_check_same_shape(&job.x, &job.y));
+    return run_job(c, &job, out, axis);
+}
+
+millrace_status millrace_reduce(millrace_stream stream, millrace_array out,
+                                millrace_reduction reduction, millrace_array x, int32_t axis)
+{
+    call c;
+    TRY(call_begin(&c, stream, "reduce"));
+    return call_end(&c, reduce(&c, out, reduction, x, axis));
+}
+
+millrace_status millrace_dot(millrace_stream stream, millrace_array out, millrace_array x,
+                             millrace_array y, int32_t axis)
+{
+    call c;
+    TRY(call_begin(&c, stream, "dot"));
+    return call_end(&c, dot(&c, out, x, y, axis));
+}

@@ -1,0 +1,45 @@
+/* Workgroups are powers of two, so teams and subgroups always fit one another. */
+#include "kernels/reduce/team.h"
+
+enum {
+    USUAL_THREADS = 256, /* several fit on a compute unit, so one loads while another waits */
+    MOST_THREADS = 1024,
+    SHARED_BYTES_EACH = 12 /* an f64 and a tag */
+};
+
+uint32_t team_round_up(uint64_t wanted, uint32_t limit)
+{
+    uint32_t power = 1;
+    while (power < wanted && power < limit)
+        power *= 2;
+    return power;
+}
+
+uint32_t team_most_threads(const traits *on)
+{
+    uint64_t limit = least(least(on->info.max_group_threads, on->info.max_group_size[0]),
+                           on->info.max_shared_memory / SHARED_BYTES_EACH);
+    /* A CPU gains nothing from large workgroups, and allows few subgroups in one. */
+    uint32_t threads = on->is_cpu ? USUAL_THREADS : MOST_THREADS;
+    while (threads > limit)
+        threads /= 2;
+    return threads;
+}
+
+uint32_t team_usual_threads(const traits *on)
+{
+    return (uint32_t)least(USUAL_THREADS, team_most_threads(on));
+}
+
+millrace_status team_launch(const call *c, teams t, launch l)
+{
+    uint32_t threads = (uint32_t)most(team_usual_threads(c->on), (uint64_t)t.size * t.width);
+    l.subgroup_size = c->on->subgroup_size;
+    l.option = l.subgroup_size != 0;
+    l.groups = divide_up(t.count, threads / t.size);
+    l.constants[0] = threads;
+    l.constants[1] = t.size;
+    l.constants[2] = t.width;
+    l.constants[3] = l.option ? l.subgroup_size : 1;
+    return call_launch(c, &l);
+}
