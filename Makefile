@@ -90,6 +90,7 @@ $(BUILD)/objects/%.cu.o: %.cu
 $(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,streams kernels)
 $(BENCH_OBJECTS): | $(call embedded,bench)
 $(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
+$(BUILD)/objects/kernels/map/source.o: $(call files,kernels/common kernels/elementwise kernels/map,*.glsl)
 
 -include $(call files,$(BUILD)/objects $(BUILD)/spirv,*.d)
 

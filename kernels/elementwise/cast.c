@@ -1,0 +1,31 @@
+/* One shader serves every pair of dtypes, in the variant that asks the least of the device. */
+#include "kernels/elementwise/quads.h"
+
+#include "kernels/elementwise/cast.inc"
+
+static millrace_status cast(const call *c, millrace_array out_array, millrace_array x_array)
+{
+    operand out, x;
+    TRY(operand_init(&out, c->on, "out", out_array, DTYPE_BIT(DTYPE_COUNT) - 1));
+    TRY(operand_init(&x, c->on, "x", x_array, DTYPE_BIT(DTYPE_COUNT) - 1));
+    TRY(operand_check_same_shape(&out, &x));
+    TRY(operand_check_apart(&out, &x, true));
+
+    uint32_t from_bits = 8 * dtype_bytes(x_array.dtype), to_bits = 8 * dtype_bytes(out_array.dtype);
+    uint32_t turns = quad_turns(from_bits > to_bits ? &x : &out);
+    uint32_t push[] = {(uint32_t)out.count, out.first, x.first};
+    return call_launch(
+        c, &(launch){&cast_shader, from_bits == 8 || to_bits == 8 ? MILLRACE_U8 : MILLRACE_U32,
+                     .option = from_bits == 16 || to_bits == 16,
+                     .constants = {QUAD_THREADS, turns, x_array.dtype, out_array.dtype, from_bits,
+                                   to_bits, quads_line_up(&out, &x)},
+                     .groups = quad_groups(&out, turns), LAUNCH_ARGS(out.arg, x.arg),
+                     LAUNCH_PUSH(push)});
+}
+
+millrace_status millrace_cast(millrace_stream stream, millrace_array out, millrace_array x)
+{
+    call c;
+    TRY(call_begin(&c, stream, "cast"));
+    return call_end(&c, cast(&c, out, x));
+}

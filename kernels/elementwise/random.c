@@ -1,0 +1,116 @@
+/* The host works out which values of the dtype lie in the range, so no rounding leaves it. */
+#include "kernels/common/scalar.h"
+#include "kernels/elementwise/quads.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "kernels/elementwise/random.inc"
+
+typedef struct distribution {
+    uint32_t per_block;
+    double base, spread, lowest, highest; /* as random.comp takes them */
+} distribution;
+
+static const struct float_format {
+    int fraction_bits, least_exponent;
+    double largest;
+} formats[] = {
+    [MILLRACE_F32] = {23, -126, FLT_MAX},
+    [MILLRACE_F64] = {52, -1022, DBL_MAX},
+    [MILLRACE_F16] = {10, -14, 65504},
+    [MILLRACE_BF16] = {7, -126, 0x1.fep127},
+};
+
+/* The largest value of the dtype that is at most `limit`. A device may flush what is subnormal in
+ * f32, so that does not count. */
+static double value_at_most(uint32_t dtype, double limit)
+{
+    if (DTYPE_BIT(dtype) & INDEX_DTYPES)
+        return floor(limit);
+    const struct float_format *format = &formats[dtype];
+    double exponent = fmax(logb(limit), format->least_exponent);
+    double step = ldexp(1, (int)exponent - format->fraction_bits);
+    if (dtype != MILLRACE_F64 && fabs(limit) < FLT_MIN)
+        step = fmax(step, FLT_MIN);
+    return floor(limit / step) * step;
+}
+
+static millrace_status plan_uniform(distribution *d, uint32_t dtype, double low, double high)
+{
+    bool is_float = DTYPE_BIT(dtype) & FLOAT_DTYPES;
+    double bottom = is_float ? -formats[dtype].largest : dtype == MILLRACE_I32 ? INT32_MIN : 0;
+    double top = is_float ? formats[dtype].largest : bottom + 0x1p32;
+    if (!(low >= bottom && high <= top && low < high))
+        return FAIL_INVALID("`low` is %.17g and `high` is %.17g; for %s they must rise, from at "
+                            "least %.17g to at most %.17g",
+                            low, high, dtype_name(dtype), bottom, top);
+    d->lowest = -value_at_most(dtype, -low);
+    d->highest = value_at_most(dtype, nextafter(high, -INFINITY));
+    if (d->lowest > d->highest)
+        return FAIL_INVALID("%s has no value from `low`, %.17g, up to `high`, %.17g",
+                            dtype_name(dtype), low, high);
+    if (is_float) {
+        d->base = low;
+        d->spread = high / 2 - low / 2;
+        return MILLRACE_OK;
+    }
+    /* 32 random bits would favour some values, unless their count divides 2^32. */
+    uint32_t values = (uint32_t)(uint64_t)(d->highest - d->lowest + 1);
+    d->per_block = values & (values - 1) ? 2 : 4;
+    d->base = d->lowest;
+    d->spread = dtype == MILLRACE_I32 ? (double)(int32_t)values : (double)values;
+    return MILLRACE_OK;
+}
+
+static millrace_status plan_normal(distribution *d, uint32_t dtype, double mean, double deviation)
+{
+    double largest = formats[dtype].largest;
+    if (!(fabs(mean) <= largest && deviation >= 0 && deviation <= largest))
+        return FAIL_INVALID("`mean` is %g and `deviation` is %g; both must be finite in %s, and "
+                            "`deviation` not negative",
+                            mean, deviation, dtype_name(dtype));
+    d->base = mean;
+    d->spread = deviation;
+    return MILLRACE_OK;
+}
+
+static millrace_status draw(const call *c, millrace_array array, uint64_t seed, uint64_t counter,
+                            bool normal, const double parameters[2])
+{
+    operand out;
+    TRY(operand_init(&out, c->on, "out", array, normal ? FLOAT_DTYPES : NUMBER_DTYPES));
+    distribution d = {.per_block = array.dtype == MILLRACE_F64 ? 2 : 4};
+    TRY((normal ? plan_normal : plan_uniform)(&d, array.dtype, parameters[0], parameters[1]));
+
+    uint32_t skipped = (uint32_t)(counter % d.per_block);
+    uint32_t blocks = out.count ? (uint32_t)divide_up(skipped + out.count, d.per_block) : 0;
+    struct {
+        uint64_t seed, first_block;
+        uint32_t numbers[4][2];
+        uint32_t count, first, skipped, block_count;
+    } push = {seed, counter / d.per_block, {{0}}, (uint32_t)out.count, out.first, skipped, blocks};
+    const double numbers[] = {d.base, d.spread, d.lowest, d.highest};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        TRY(scalar_encode("the range", numbers[i], array.dtype, push.numbers[i]));
+    return call_launch(c, &(launch){&random_shader, array.dtype,
+                                    .constants = {QUAD_THREADS, d.per_block, normal},
+                                    .groups = divide_up(blocks, QUAD_THREADS), LAUNCH_ARGS(out.arg),
+                                    LAUNCH_PUSH(push)});
+}
+
+millrace_status millrace_random_uniform(millrace_stream stream, millrace_array out, uint64_t seed,
+                                        uint64_t counter, double low, double high)
+{
+    call c;
+    TRY(call_begin(&c, stream, "random_uniform"));
+    return call_end(&c, draw(&c, out, seed, counter, false, (double[]){low, high}));
+}
+
+millrace_status millrace_random_normal(millrace_stream stream, millrace_array out, uint64_t seed,
+                                       uint64_t counter, double mean, double deviation)
+{
+    call c;
+    TRY(call_begin(&c, stream, "random_normal"));
+    return call_end(&c, draw(&c, out, seed, counter, true, (double[]){mean, deviation}));
+}

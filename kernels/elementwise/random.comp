@@ -1,0 +1,103 @@
+#version 450
+// A thread makes one block of Philox-4x32-10 (Salmon and others, SC 2011), and of that four
+// elements, or two if each takes 64 bits.
+// dtypes: f32 f64 f16 bf16 i32 u32
+#extension GL_GOOGLE_include_directive : require
+#include "../common/numbers.glsl"
+#include "../common/groups.glsl"
+
+layout(local_size_x_id = 0) in;
+layout(constant_id = 1) const uint PER_BLOCK = 4;
+layout(constant_id = 2) const bool NORMAL = false;
+
+layout(push_constant) uniform Push {
+    uvec2 seed, first_block;
+    uvec2 base, spread, lowest, highest; // the bits of NUMBERs
+    uint count, first;
+    uint skipped; // elements of the first block
+    uint block_count;
+};
+
+ARRAY(0, writeonly, y);
+
+uvec4 philox(uvec4 words, uvec2 key)
+{
+    [[unroll]] for (int i = 0; i < 10; i++) {
+        uvec2 high, low;
+        umulExtended(uvec2(0xd2511f53u, 0xcd9e8d57u), words.xz, high, low);
+        words = uvec4(high.y ^ words.y ^ key.x, low.y, high.x ^ words.w ^ key.y, low.x);
+        key += uvec2(0x9e3779b9u, 0xbb67ae85u);
+    }
+    return words;
+}
+
+#if defined(IS_INTEGER)
+// `spread` is how many values there are; 0 stands for all 2^32.
+NUMBER4 elements(uvec4 words)
+{
+    uvec4 high, low;
+    umulExtended(words, uvec4(spread.x), high, low);
+    if (PER_BLOCK == 2)
+        high.xy = high.yw + uvec2(lessThan(low.yw + high.xz, low.yw));
+    return NUMBER4(base.x + (spread.x == 0 ? words : high));
+}
+#else
+#include "series.glsl"
+
+#if defined(DTYPE_f64)
+#define number_of packDouble2x32
+dvec4 fractions(uvec4 words)
+{
+    return dvec4((dvec2(words.yw) + dvec2(words.xz >> 11) / 2097152.0lf) / 4294967296.0lf, 0, 0);
+}
+#else
+#define number_of(bits) uintBitsToFloat(bits.x)
+vec4 fractions(uvec4 words)
+{
+    return vec4(words >> 8) / 16777216.0;
+}
+#endif
+
+// The Box-Muller transform.
+void make_normal(inout NUMBER one, inout NUMBER other)
+{
+    NUMBER radius = sqrt(-2 * logarithm(1 - one)), quarters = roundEven(4 * other);
+    NUMBER angle = (4 * other - quarters) * HALF_PI;
+    one = radius * sine(angle, uint(quarters) + 1);
+    other = radius * sine(angle, uint(quarters));
+}
+
+NUMBER4 elements(uvec4 words)
+{
+    NUMBER4 drawn = fractions(words);
+    if (NORMAL) {
+        make_normal(drawn.x, drawn.y);
+        if (PER_BLOCK == 4)
+            make_normal(drawn.z, drawn.w);
+        return number_of(base) + number_of(spread) * drawn;
+    }
+    // `spread` is half the width, which itself might overflow.
+    precise NUMBER4 part = number_of(spread) * drawn, sum = number_of(base) + part + part;
+    return clamp(sum, number_of(lowest), number_of(highest));
+}
+#endif
+
+void main()
+{
+    uint block = group_number() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
+    if (block >= block_count)
+        return;
+    // Positions wrap at 2^64, and so blocks a little sooner.
+    uint low = first_block.x + block;
+    uint high = (first_block.y + uint(low < block)) & (~0u / PER_BLOCK);
+    NUMBER4 made = elements(philox(uvec4(low, high, 0, 0), seed));
+    uint at = block * PER_BLOCK - skipped;
+    if (PER_BLOCK == 4 && (first + at) % 4 == 0 && at < count && count - at >= 4) {
+        y4[(first + at) / 4] = encode4(made);
+        return;
+    }
+    [[unroll]] for (uint lane = 0; lane < PER_BLOCK; lane++) {
+        if (at + lane < count)
+            y[first + at + lane] = encode(made[lane]);
+    }
+}

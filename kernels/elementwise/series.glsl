@@ -1,0 +1,73 @@
+// Logarithms, exponentials and sines of a float NUMBER, from series. GLSL's own have no doubles,
+// and only an absolute error bound near their zeros.
+#if defined(DTYPE_f64)
+const int EXP_TERMS = 13, LOG_TERMS = 11, SINE_TERMS = 8, FRACTION_BITS = 52, BIAS = 1023;
+// The high part's product with any exponent is exact.
+const NUMBER LN2_HIGH = 0.6931471803691238164901733398437500lf, LN2_LOW = 1.9082149292705877e-10lf;
+#define from_top_word(word) packDouble2x32(uvec2(0, word))
+#define top_word(x) unpackDouble2x32(x).y
+#define with_top_word(x, word) packDouble2x32(uvec2(unpackDouble2x32(x).x, word))
+#else
+const int EXP_TERMS = 7, LOG_TERMS = 4, SINE_TERMS = 4, FRACTION_BITS = 23, BIAS = 127;
+const NUMBER LN2_HIGH = 0.693145751953125, LN2_LOW = 1.42860682e-6;
+#define from_top_word uintBitsToFloat
+#define top_word floatBitsToUint
+#define with_top_word(x, word) uintBitsToFloat(word)
+#endif
+
+const int FIELD_SHIFT = FRACTION_BITS % 32;
+const NUMBER HALF_PI = NUMBER(1.5707963267948966lf);
+
+#define power_of_two(exponent) from_top_word(uint((exponent) + BIAS) << FIELD_SHIFT)
+#define INFINITE power_of_two(BIAS + 1)
+#define NOT_A_NUMBER from_top_word(0x7ffc0000u)
+
+// e^x is (1 + the result) * 2^`exponent`.
+NUMBER exp_parts(NUMBER x, out int exponent)
+{
+    NUMBER held = clamp(x, NUMBER(-BIAS), NUMBER(BIAS));
+    NUMBER steps = roundEven(held * NUMBER(1.4426950408889634lf));
+    precise NUMBER rest = (held - steps * LN2_HIGH) - steps * LN2_LOW;
+    NUMBER sum = 0;
+    [[unroll]] for (int n = EXP_TERMS; n >= 2; n--) {
+        NUMBER ratio = rest * (1 / NUMBER(n));
+        sum = fma(sum, ratio, ratio);
+    }
+    exponent = int(steps);
+    return isnan(x) ? x : fma(sum, rest, rest);
+}
+
+// In two steps, because 2^`exponent` itself may be out of range.
+NUMBER scaled(NUMBER x, int exponent)
+{
+    precise NUMBER result = x * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+    return result;
+}
+
+// For a positive finite x.
+NUMBER logarithm(NUMBER x)
+{
+    bool subnormal = x < power_of_two(1 - BIAS);
+    x = subnormal ? x * power_of_two(64) : x;
+    uint word = top_word(x);
+    int exponent = int(word - top_word(NUMBER(0.70710678))) >> FIELD_SHIFT;
+    NUMBER near_one = with_top_word(x, word - uint(exponent << FIELD_SHIFT));
+    precise NUMBER excess = near_one - 1, ratio = excess / (near_one + 1);
+    NUMBER sum = 0, steps = NUMBER(exponent - (subnormal ? 64 : 0));
+    [[unroll]] for (int n = LOG_TERMS; n >= 1; n--)
+        sum = (sum + 2 / NUMBER(2 * n + 1)) * (ratio * ratio);
+    precise NUMBER result = steps * LN2_HIGH + (excess - (ratio * (excess - sum) - steps * LN2_LOW));
+    return result;
+}
+
+// The sine of `angle`, at most an eighth of a turn, plus so many quarter turns.
+NUMBER sine(NUMBER angle, uint quarters)
+{
+    NUMBER odd = 1, even = 1, square = angle * angle;
+    [[unroll]] for (int n = SINE_TERMS; n >= 1; n--) {
+        odd = 1 - odd * (square * (1 / NUMBER(2 * n * (2 * n + 1))));
+        even = 1 - even * (square * (1 / NUMBER(2 * n * (2 * n - 1))));
+    }
+    NUMBER result = (quarters & 1) == 0 ? angle * odd : even;
+    return (quarters & 2) == 0 ? result : -result;
+}

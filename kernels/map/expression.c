@@ -1,0 +1,315 @@
+/* Precedence climbing, with Python's order. Each operation is written at once as a numbered value,
+ * a call of op_NAME in operators.glsl or functions.glsl, so no tree is kept. */
+#include "kernels/map/expression.h"
+
+#include "kernels/common/scalar.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
+#define FAIL_AT(p, place, status, format, ...)                                              \
+    FAIL(status, "column %d of the expression: " format, (int)((place) - (p)->e->text) + 1, \
+         ##__VA_ARGS__)
+#define FAIL_SYNTAX(p, place, ...) FAIL_AT(p, place, MILLRACE_ERROR_COMPILE, __VA_ARGS__)
+
+enum {
+    MOST_DEPTH = 64,
+    MOST_OPERATIONS = 256, /* every one is inlined four times, and drivers compile slowly */
+    MOST_ARGUMENTS = 3,
+    SINGLE_DTYPES = FLOAT_DTYPES & ~DTYPE_BIT(MILLRACE_F64)
+};
+
+typedef enum precedence {
+    CONDITIONAL,
+    EITHER,
+    BOTH,
+    NEGATION,
+    COMPARISON,
+    SUM,
+    PRODUCT,
+    SIGN,
+    POWER
+} precedence;
+
+typedef struct function {
+    const char *name;
+    int arity;
+    uint32_t dtypes;
+} function;
+
+static const function functions[] = {
+    {"abs", 1, NUMBER_DTYPES},   {"sign", 1, NUMBER_DTYPES},   {"relu", 1, NUMBER_DTYPES},
+    {"min", 2, NUMBER_DTYPES},   {"max", 2, NUMBER_DTYPES},    {"clamp", 3, NUMBER_DTYPES},
+    {"where", 3, NUMBER_DTYPES}, {"pow", 2, NUMBER_DTYPES},    {"floor", 1, FLOAT_DTYPES},
+    {"ceil", 1, FLOAT_DTYPES},   {"trunc", 1, FLOAT_DTYPES},   {"round", 1, FLOAT_DTYPES},
+    {"isnan", 1, FLOAT_DTYPES},  {"isinf", 1, FLOAT_DTYPES},   {"sqrt", 1, FLOAT_DTYPES},
+    {"rsqrt", 1, FLOAT_DTYPES},  {"exp", 1, FLOAT_DTYPES},     {"expm1", 1, FLOAT_DTYPES},
+    {"log", 1, FLOAT_DTYPES},    {"log1p", 1, FLOAT_DTYPES},   {"tanh", 1, FLOAT_DTYPES},
+    {"silu", 1, FLOAT_DTYPES},   {"sigmoid", 1, FLOAT_DTYPES}, {"erf", 1, SINGLE_DTYPES},
+    {"gelu", 1, SINGLE_DTYPES},  {"sin", 1, SINGLE_DTYPES},    {"cos", 1, SINGLE_DTYPES},
+};
+
+/* A symbol comes before any that it starts with. */
+static const struct infix {
+    const char *symbol, *name;
+    precedence binds;
+} infixes[] = {
+    {"||", "or", EITHER},
+    {"or", "or", EITHER},
+    {"&&", "and", BOTH},
+    {"and", "and", BOTH},
+    {"==", "equal", COMPARISON},
+    {"!=", "unequal", COMPARISON},
+    {"<=", "at_most", COMPARISON},
+    {">=", "at_least", COMPARISON},
+    {"<", "less", COMPARISON},
+    {">", "greater", COMPARISON},
+    {"+", "add", SUM},
+    {"-", "subtract", SUM},
+    {"**", "pow", POWER},
+    {"*", "multiply", PRODUCT},
+    {"//", "floor_divide", PRODUCT},
+    {"/", "divide", PRODUCT},
+    {"%", "remainder", PRODUCT},
+};
+
+static const struct {
+    const char *name;
+    double value;
+} constants[] = {{"pi", M_PI}, {"inf", INFINITY}, {"nan", NAN}};
+
+typedef struct parser {
+    const map_expression *e;
+    FILE *glsl;
+    const char *at; /* never a space */
+    int depth, operations, values;
+} parser;
+
+static millrace_status parse(parser *p, precedence loosest, int *value);
+
+static void advance(parser *p, size_t length)
+{
+    p->at += length + strspn(p->at + length, " \t\r\n");
+}
+
+/* Steps over `token` if it is next, and is not just the start of a name. */
+static bool take(parser *p, const char *token)
+{
+    size_t length = strlen(token);
+    if (strncmp(p->at, token, length) != 0 ||
+        (strchr(NAME_CHARACTERS, token[0]) && strspn(p->at, NAME_CHARACTERS) != length))
+        return false;
+    advance(p, length);
+    return true;
+}
+
+static millrace_status fail_expecting(const parser *p, const char *wanted)
+{
+    unsigned char found = (unsigned char)*p->at;
+    if (found == 0)
+        return FAIL_SYNTAX(p, p->at, "expected %s, but it ends", wanted);
+    if (found < ' ' || found > '~')
+        return FAIL_SYNTAX(p, p->at, "expected %s, not the byte 0x%02x", wanted, found);
+    return FAIL_SYNTAX(p, p->at, "expected %s, not `%c`", wanted, found);
+}
+
+static millrace_status write_operation(parser *p, const char *name, const int *arguments, int count,
+                                       int *value)
+{
+    if (++p->operations > MOST_OPERATIONS)
+        return FAIL_SYNTAX(p, p->at, "it has more than %d operations", MOST_OPERATIONS);
+    fprintf(p->glsl, "NUMBER v%d = op_%s(", p->values, name);
+    for (int i = 0; i < count; i++)
+        fprintf(p->glsl, "%sv%d", i ? ", " : "", arguments[i]);
+    fputs(");\n", p->glsl);
+    *value = p->values++;
+    return MILLRACE_OK;
+}
+
+static millrace_status write_number(parser *p, const char *place, double number, int *value)
+{
+    uint32_t bits[2];
+    if (scalar_encode("", number, p->e->dtype, bits) != MILLRACE_OK)
+        return FAIL_SYNTAX(p, place, "%s cannot hold %.15g", dtype_name(p->e->dtype), number);
+    fprintf(p->glsl, "NUMBER v%d = number_of(%uu, %uu);\n", p->values, bits[0], bits[1]);
+    *value = p->values++;
+    return MILLRACE_OK;
+}
+
+static millrace_status parse_number(parser *p, int *value)
+{
+    /* The program's own locale may have a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain)
+        return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY, "out of host memory for a locale");
+    const char *place = p->at;
+    char *end;
+    double number = strtod_l(place, &end, plain);
+    freelocale(plain);
+    if (end == place)
+        return fail_expecting(p, "a value");
+    advance(p, (size_t)(end - place));
+    return write_number(p, place, number, value);
+}
+
+static millrace_status parse_call(parser *p, const char *place, const function *f, int *value)
+{
+    if (!(f->dtypes & DTYPE_BIT(p->e->dtype)))
+        return FAIL_AT(p, place, MILLRACE_ERROR_UNSUPPORTED, "there is no `%s` for %s; cast to f32",
+                       f->name, dtype_name(p->e->dtype));
+    int arguments[MOST_ARGUMENTS], count = 0;
+    bool more = *p->at != ')';
+    for (; more && count < f->arity; more = take(p, ","))
+        TRY(parse(p, CONDITIONAL, &arguments[count++]));
+    if (!more && !take(p, ")"))
+        return fail_expecting(p, count < f->arity ? "`,`" : "`)`");
+    if (more || count < f->arity)
+        return FAIL_SYNTAX(p, place, "`%s` takes %d argument%s", f->name, f->arity,
+                           f->arity == 1 ? "" : "s");
+    return write_operation(p, f->name, arguments, count, value);
+}
+
+static bool is_named(const char *place, size_t length, const char *name)
+{
+    return strncmp(place, name, length) == 0 && name[length] == 0;
+}
+
+static millrace_status parse_name(parser *p, size_t length, int *value)
+{
+    const char *place = p->at;
+    int shown = (int)least(length, MAP_LONGEST_NAME);
+    advance(p, length);
+    if (take(p, "(")) {
+        for (size_t i = 0; i < COUNT_OF(functions); i++) {
+            if (is_named(place, length, functions[i].name))
+                return parse_call(p, place, &functions[i], value);
+        }
+        return FAIL_SYNTAX(p, place, "there is no function `%.*s`", shown, place);
+    }
+    for (*value = 0; *value < (int)p->e->input_count; ++*value) {
+        if (is_named(place, length, p->e->inputs[*value].name))
+            return MILLRACE_OK;
+    }
+    for (size_t i = 0; i < COUNT_OF(constants); i++) {
+        if (is_named(place, length, constants[i].name))
+            return write_number(p, place, constants[i].value, value);
+    }
+    return FAIL_SYNTAX(p, place, "there is no input `%.*s`", shown, place);
+}
+
+static millrace_status parse_prefixed(parser *p, const char *name, precedence binds, int *value)
+{
+    int argument;
+    TRY(parse(p, binds, &argument));
+    return write_operation(p, name, &argument, 1, value);
+}
+
+static millrace_status parse_operand(parser *p, precedence loosest, int *value)
+{
+    if (take(p, "-"))
+        return parse_prefixed(p, "negate", SIGN, value);
+    if (take(p, "+"))
+        return parse(p, SIGN, value);
+    if (take(p, "!"))
+        return parse_prefixed(p, "not", SIGN, value);
+    if (loosest <= NEGATION && take(p, "not"))
+        return parse_prefixed(p, "not", NEGATION, value);
+    if (take(p, "(")) {
+        TRY(parse(p, CONDITIONAL, value));
+        return take(p, ")") ? MILLRACE_OK : fail_expecting(p, "`)`");
+    }
+    if (strspn(p->at, DIGITS ".") > 0)
+        return parse_number(p, value);
+    size_t length = strspn(p->at, NAME_CHARACTERS);
+    return length ? parse_name(p, length, value) : fail_expecting(p, "a value");
+}
+
+static const struct infix *take_infix(parser *p, precedence loosest)
+{
+    parser ahead = *p;
+    for (size_t i = 0; i < COUNT_OF(infixes); i++) {
+        if (!take(&ahead, infixes[i].symbol))
+            continue;
+        if (infixes[i].binds < loosest)
+            return NULL;
+        *p = ahead;
+        return &infixes[i];
+    }
+    return NULL;
+}
+
+static millrace_status parse_infixes(parser *p, precedence loosest, int *value)
+{
+    for (bool compared = false;;) {
+        const char *place = p->at;
+        const struct infix *found = take_infix(p, loosest);
+        if (!found)
+            return MILLRACE_OK;
+        /* C and Python disagree on what a chain means. */
+        if (compared && found->binds == COMPARISON)
+            return FAIL_SYNTAX(p, place, "comparisons do not chain; join them with `&&`");
+        if (strcmp(found->symbol, "/") == 0 && (DTYPE_BIT(p->e->dtype) & INDEX_DTYPES))
+            return FAIL_AT(p, place, MILLRACE_ERROR_UNSUPPORTED,
+                           "there is no `/` for %s; use `//`, or cast to f32",
+                           dtype_name(p->e->dtype));
+        compared = found->binds == COMPARISON;
+        int arguments[2] = {*value};
+        TRY(parse(p, found->binds == POWER ? SIGN : found->binds + 1, &arguments[1]));
+        TRY(write_operation(p, found->name, arguments, 2, value));
+    }
+}
+
+static millrace_status parse(parser *p, precedence loosest, int *value)
+{
+    if (++p->depth > MOST_DEPTH)
+        return FAIL_SYNTAX(p, p->at, "it is nested more than %d deep", MOST_DEPTH);
+    TRY(parse_operand(p, loosest, value));
+    TRY(parse_infixes(p, loosest, value));
+    if (loosest == CONDITIONAL && take(p, "?")) {
+        int arguments[3] = {*value};
+        TRY(parse(p, CONDITIONAL, &arguments[1]));
+        if (!take(p, ":"))
+            return fail_expecting(p, "`:`");
+        TRY(parse(p, CONDITIONAL, &arguments[2]));
+        TRY(write_operation(p, "where", arguments, 3, value));
+    }
+    p->depth--;
+    return MILLRACE_OK;
+}
+
+static millrace_status check_name(const map_expression *e, size_t index)
+{
+    const char *name = e->inputs[index].name;
+    if (!name[0] || strspn(name, DIGITS) > 0 || name[strspn(name, NAME_CHARACTERS)] ||
+        strcmp(name, "not") == 0)
+        return FAIL_INVALID("an input is named \"%s\"; a name is letters, digits and `_`, starts "
+                            "with no digit, and is not `not`",
+                            name);
+    for (size_t earlier = 0; earlier < index; earlier++) {
+        if (strcmp(name, e->inputs[earlier].name) == 0)
+            return FAIL_INVALID("inputs %zu and %zu are both named `%s`", earlier, index, name);
+    }
+    return MILLRACE_OK;
+}
+
+millrace_status expression_write(const map_expression *e, FILE *glsl)
+{
+    fputs("NUMBER compute(", glsl);
+    for (size_t i = 0; i < e->input_count; i++) {
+        TRY(check_name(e, i));
+        fprintf(glsl, "%sNUMBER v%zu", i ? ", " : "", i);
+    }
+    fputs(") {\n", glsl);
+    parser p = {e, glsl, e->text, .values = (int)e->input_count};
+    int value;
+    advance(&p, 0);
+    TRY(parse(&p, CONDITIONAL, &value));
+    if (*p.at)
+        return fail_expecting(&p, "an operator");
+    fprintf(glsl, "return v%d;\n}\n", value);
+    return MILLRACE_OK;
+}

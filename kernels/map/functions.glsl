@@ -1,0 +1,193 @@
+// The floats' operations. GLSL leaves its own open for NaN, for negative arguments and for large
+// ones, so each such case is decided here.
+#define op_abs abs
+#define op_floor floor
+#define op_ceil ceil
+#define op_trunc trunc
+#define op_round roundEven
+#define op_isnan(x) NUMBER(isnan(x))
+#define op_isinf(x) NUMBER(isinf(x))
+#define op_sign(x) (isnan(x) ? x : NUMBER(x > 0) - NUMBER(x < 0))
+#define op_sqrt(x) (x < 0 ? NOT_A_NUMBER : x == 0 || isinf(x) ? x : sqrt(x))
+#define op_rsqrt(x) op_divide(NUMBER(1), op_sqrt(x))
+#define op_silu(x) op_multiply(x, op_sigmoid(x))
+
+BINARY(op_min, isnan(a) || a < b ? a : b)
+BINARY(op_max, isnan(a) || a > b ? a : b)
+BINARY(with_sign_of, with_top_word(a, top_word(a) & 0x7fffffffu | top_word(b) & 0x80000000u))
+
+bool is_finite(NUMBER x)
+{
+    return !isnan(x) && !isinf(x);
+}
+
+#if defined(ROUGH_DIVISION)
+// A GPU multiplies by a reciprocal, which fails for the largest divisors and may miss even an
+// exact quotient. One step of Newton's method mends that.
+NUMBER op_divide(NUMBER a, NUMBER b)
+{
+    NUMBER shrink = abs(b) > power_of_two(BIAS - 1) ? 0.25 : 1;
+    precise NUMBER top = a * shrink, bottom = b * shrink, reciprocal = 1 / bottom;
+    precise NUMBER rough = top * reciprocal;
+    precise NUMBER better = fma(fma(-rough, bottom, top), reciprocal, rough);
+    return is_finite(better) && rough != 0 ? better : rough;
+}
+#else
+BINARY(op_divide, a / b)
+#endif
+
+// C's fmod, by long division, in which every step is exact.
+NUMBER truncated_remainder(NUMBER a, NUMBER b)
+{
+    if (!is_finite(a) || isnan(b) || b == 0)
+        return NOT_A_NUMBER;
+    precise NUMBER rest = abs(a), part = abs(b);
+    int doublings = 0;
+    for (; part + part <= rest; doublings++)
+        part += part;
+    for (; doublings >= 0; doublings--) {
+        rest = rest >= part ? rest - part : rest;
+        part *= NUMBER(0.5);
+    }
+    return with_sign_of(rest, a);
+}
+
+NUMBER op_remainder(NUMBER a, NUMBER b)
+{
+    NUMBER rest = truncated_remainder(a, b);
+    return rest == 0 ? with_sign_of(rest, b) : (rest < 0) != (b < 0) ? op_add(rest, b) : rest;
+}
+
+NUMBER op_floor_divide(NUMBER a, NUMBER b)
+{
+    NUMBER rest = truncated_remainder(a, b);
+    precise NUMBER whole = op_divide(a - rest, b) - NUMBER(rest != 0 && (rest < 0) != (b < 0));
+    return b == 0 ? op_divide(a, b) : floor(whole) + NUMBER(whole - floor(whole) > 0.5);
+}
+
+NUMBER op_exp(NUMBER x)
+{
+    int exponent;
+    precise NUMBER near_one = 1 + exp_parts(x, exponent);
+    return scaled(near_one, exponent);
+}
+
+NUMBER op_expm1(NUMBER x)
+{
+    int exponent;
+    NUMBER excess = exp_parts(x, exponent);
+    precise NUMBER result = scaled(excess, exponent) + (scaled(NUMBER(1), exponent) - 1);
+    return exponent == 0 ? excess : abs(exponent) > 60 ? op_exp(x) - 1 : result;
+}
+
+NUMBER op_log(NUMBER x)
+{
+    return x < 0 ? NOT_A_NUMBER : x == 0 ? -INFINITE : is_finite(x) ? logarithm(x) : x;
+}
+
+// The second term gives back what the sum with 1 rounded away.
+NUMBER op_log1p(NUMBER x)
+{
+    precise NUMBER sum = 1 + x, lost = x - (sum - 1);
+    return sum == 1 ? x : op_log(sum) + (sum > 0 && sum < 4 ? lost / sum : 0);
+}
+
+NUMBER op_tanh(NUMBER x)
+{
+    precise NUMBER shortfall = op_expm1(-2 * abs(x)), result = shortfall / (2 + shortfall);
+    return with_sign_of(result, x);
+}
+
+NUMBER op_sigmoid(NUMBER x)
+{
+    NUMBER small = op_exp(-abs(x));
+    return (x < 0 ? small : 1) / (1 + small);
+}
+
+NUMBER op_pow(NUMBER x, NUMBER y)
+{
+    if (y == 2)
+        return op_multiply(x, x);
+    bool is_whole = y == floor(y);
+    // Products keep 3 ** 4 exact. Near the ends of the range they may overflow too soon.
+    if (is_whole && abs(y) <= 64) {
+        NUMBER product = whole_power(x, uint(abs(y)));
+        if (y >= 0)
+            return product;
+        if (abs(product) >= power_of_two(1 - BIAS) && !isinf(product))
+            return op_divide(NUMBER(1), product);
+    }
+    if (x == 1 || (x == -1 && isinf(y)))
+        return NUMBER(1);
+    if (x < 0 && !isinf(x) && !is_whole)
+        return NOT_A_NUMBER;
+    NUMBER magnitude = op_exp(op_multiply(y, op_log(abs(x)))), half_y = y * NUMBER(0.5);
+    return is_whole && half_y != floor(half_y) ? with_sign_of(magnitude, x) : magnitude;
+}
+
+#if !defined(DTYPE_f64)
+// erfc(x) for an x of at least 0. The polynomial is a least-squares fit of erfc(x) * e^(x * x) *
+// (x + 2) in (x - 2) / (x + 2), within 3e-8 until erfc underflows.
+float tail(float x)
+{
+    const float FIT[] = {-3.81958242e-05, -0.000513079473, -0.000726398512, 0.00302963255,
+                         0.0064316626,    -0.0214993511,   -0.0364349051,   0.27947122,
+                         -0.687160982,    1.02158272};
+    float held = x > 11 ? 11 : x, share = 1 / (held + 2), place = (held - 2) * share, sum = 0;
+    [[unroll]] for (int i = 0; i < FIT.length(); i++)
+        sum = fma(sum, place, FIT[i]);
+    return sum * share * op_exp(-held * held);
+}
+
+float op_erf(float x)
+{
+    float sum = 0;
+    [[unroll]] for (int n = 8; n >= 0; n--)
+        sum = 1 / float(2 * n + 1) - sum * (x * x * (1 / float(n + 1)));
+    return abs(x) < 0.875 ? x * (sum * 1.128379167) : with_sign_of(1 - tail(abs(x)), x);
+}
+
+float op_gelu(float x)
+{
+    float below = 0.5 * tail(abs(x) * 0.707106781);
+    return op_multiply(x, x < 0 ? below : 1 - below);
+}
+
+// The bits of 2 / pi, from 32 places before the point.
+const uint TWO_OVER_PI[] = {0u,          0xa2f9836eu, 0x4e441529u, 0xfc2757d1u,
+                            0xf534ddc0u, 0xdb629599u, 0x3c439041u, 0xfe5163abu};
+
+// Payne and Hanek's reduction: the digits of x times just those 96 bits that decide the angle.
+float reduce_large(float x, out uint quarters)
+{
+    uint bits = floatBitsToUint(x), place = (bits >> 23) - 120, shift = place % 32;
+    uvec3 window, high, low;
+    [[unroll]] for (uint i = 0; i < 3; i++)
+        window[i] = TWO_OVER_PI[place / 32 + i] << shift |
+                    TWO_OVER_PI[place / 32 + i + 1] >> 1 >> (31 - shift);
+    umulExtended(window, uvec3(bits & 0x7fffffu | 0x800000u), high, low);
+    uint second = low.y + high.z, top = low.x + high.y + uint(second < low.y);
+    quarters = (top + 0x20000000u) >> 30;
+    top -= quarters << 30;
+    uint flip = uint(int(top) >> 31);
+    float angle = (float(top ^ flip) + float(second ^ flip) / 4294967296.0) * (HALF_PI / 1073741824.0);
+    return flip == 0 ? angle : -angle;
+}
+
+float shifted_sine(float x, uint shift)
+{
+    if (!is_finite(x))
+        return NOT_A_NUMBER;
+    float steps = roundEven(x * (1 / HALF_PI));
+    uint quarters = uint(steps);
+    // Pi / 2 in three parts, of which the first two have exact products with so few steps.
+    precise float angle = x - steps * (51471.0 / 32768.0) - steps * (55970.0 / 2147483648.0) -
+                          steps * 6.07710051e-11;
+    if (x > 200)
+        angle = reduce_large(x, quarters);
+    return sine(angle, quarters + shift);
+}
+
+#define op_sin(x) op_multiply(shifted_sine(abs(x), 0u), with_sign_of(1.0, x))
+#define op_cos(x) shifted_sine(abs(x), 1u)
+#endif

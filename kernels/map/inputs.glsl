@@ -1,0 +1,49 @@
+// The ways to read an input, as source.h lists them. Each gives the values for the output's
+// elements `at`, which are one whole quad if `whole`.
+layout(push_constant) uniform Push {
+    uint words[WORD_COUNT];
+};
+
+#if defined(DTYPE_f64)
+#define number_of(low, high) packDouble2x32(uvec2(low, high))
+#elif defined(IS_INTEGER)
+#define number_of(low, high) NUMBER(low)
+#else
+#define number_of(low, high) uintBitsToFloat(low)
+#endif
+
+#define INPUT(index, name) ARRAY(index, readonly, name); VIEW(index, readonly, NUMBER, name##wide)
+
+// Where an element of the output is in an input that has only some of its axes.
+uvec4 broadcast(uvec4 at, uint axes)
+{
+    uvec4 place = uvec4(0);
+    uint stride = 1;
+    [[unroll]] for (int axis = 0; axis < RANK; axis++) {
+        uint extent = words[2 + axis];
+        uvec4 outer = axis == RANK - 1 ? uvec4(0) : at / extent;
+        if ((axes >> axis & 1) != 0) {
+            place += (at - outer * extent) * stride;
+            stride *= extent;
+        }
+        at = outer;
+    }
+    return place;
+}
+
+#define PICK(name, places)                                            \
+    NUMBER4(decode(name[(places).x]), decode(name[(places).y]), \
+            decode(name[(places).z]), decode(name[(places).w]))
+
+#define READ_NUMBER(name, word, axes) NUMBER4(number_of(words[word], words[word + 1]))
+#define READ_SINGLE(name, word, axes) NUMBER4(decode(name[words[word]]))
+#define READ_SINGLE_WIDE(name, word, axes) NUMBER4(name##wide[words[word]])
+#define READ_FULL(name, word, axes) PICK(name, words[word] + at)
+#define READ_FULL_LINED_UP(name, word, axes) \
+    (whole ? decode4(name##4[(words[word] + at.x) / 4]) : PICK(name, words[word] + at))
+#define READ_BROADCAST(name, word, axes) PICK(name, words[word] + broadcast(at, axes))
+// These two serve only where every quad is whole.
+#define READ_BROADCAST_LINED_UP(name, word, axes) \
+    decode4(name##4[(words[word] + broadcast(at, axes).x) / 4])
+#define READ_BROADCAST_REPEATED(name, word, axes) \
+    NUMBER4(decode(name[words[word] + broadcast(at, axes).x]))

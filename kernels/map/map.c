@@ -1,0 +1,184 @@
+/* A kernel's key is its form and the very text that the caller gave, so a warm call parses nothing.
+ */
+#include "kernels/common/scalar.h"
+#include "kernels/elementwise/quads.h"
+#include "kernels/map/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define KEY_OWNER "millrace_map"
+
+typedef struct map_key {
+    char owner[sizeof KEY_OWNER];
+    map_form form;
+    char texts[MAP_MOST_INPUTS * (MAP_LONGEST_NAME + 1) + MAP_LONGEST_EXPRESSION + 1];
+} map_key;
+
+typedef struct map {
+    map_expression e;
+    operand out, arrays[MAP_MOST_INPUTS];
+    map_form form;
+    uint32_t words[2 + MILLRACE_MAX_RANK + 2 * MAP_MOST_INPUTS];
+    millrace_arg args[1 + MAP_MOST_INPUTS];
+    size_t arg_count;
+} map;
+
+static bool is_array(const millrace_map_input *input)
+{
+    return input->array.buffer.id != 0;
+}
+
+static uint64_t extent_from_end(const operand *o, uint32_t back)
+{
+    return back < o->array.rank ? o->array.shape[o->array.rank - 1 - back] : 1;
+}
+
+static millrace_status check_array(const operand *out, const operand *in)
+{
+    TRY(in->count == 1 ? operand_check_result_dtype(in, out) : operand_check_same_dtype(in, out));
+    for (uint32_t back = 0; back < in->array.rank; back++) {
+        uint64_t extent = extent_from_end(in, back);
+        if (extent != 1 && extent != extent_from_end(out, back))
+            return FAIL_MISFIT(in, out, "from the last axis on, each must be as long, or 1");
+    }
+    return operand_check_apart(out, in, true);
+}
+
+static millrace_status check_inputs(map *m, const call *c)
+{
+    if (m->e.input_count > MAP_MOST_INPUTS)
+        return FAIL_INVALID("there are %zu inputs; the most is %d", m->e.input_count,
+                            MAP_MOST_INPUTS);
+    if (m->e.input_count > 0 && !m->e.inputs)
+        return FAIL_INVALID("`inputs` is NULL, but `input_count` is %zu", m->e.input_count);
+    for (size_t i = 0; i < m->e.input_count; i++) {
+        const millrace_map_input *input = &m->e.inputs[i];
+        if (!input->name || strlen(input->name) > MAP_LONGEST_NAME)
+            return FAIL_INVALID("input %zu needs a name of at most %d characters", i,
+                                MAP_LONGEST_NAME);
+        if (!is_array(input))
+            continue;
+        TRY(operand_init(&m->arrays[i], c->on, input->name, input->array, NUMBER_DTYPES));
+        TRY(check_array(&m->out, &m->arrays[i]));
+    }
+    return MILLRACE_OK;
+}
+
+/* Each axis costs a division for every element, so there are as few as will do. */
+static void join_axes(map *m)
+{
+    uint32_t *extents = &m->words[2], previous = UINT32_MAX;
+    for (uint32_t back = 0; back < m->out.array.rank; back++) {
+        uint32_t extent = (uint32_t)extent_from_end(&m->out, back), holders = 0;
+        if (extent == 1)
+            continue;
+        for (size_t i = 0; i < m->e.input_count; i++)
+            holders |= (is_array(&m->e.inputs[i]) && extent_from_end(&m->arrays[i], back) != 1)
+                       << i;
+        if (holders != previous) {
+            for (size_t i = 0; i < m->e.input_count; i++)
+                m->form.inputs[i].axes |= (holders >> i & 1) << m->form.rank;
+            extents[m->form.rank++] = 1;
+        }
+        extents[m->form.rank - 1] *= extent;
+        previous = holders;
+    }
+}
+
+static map_reading choose_reading(const map *m, const operand *in, uint32_t axes)
+{
+    if (in->count == 1)
+        return in->array.dtype == m->out.array.dtype ? READ_SINGLE : READ_SINGLE_WIDE;
+    if (in->count == m->out.count)
+        return quads_line_up(&m->out, in) ? READ_FULL_LINED_UP : READ_FULL;
+    bool quads_stay_in_rows = m->out.first % 4 == 0 && m->words[2] % 4 == 0;
+    if (quads_stay_in_rows && !(axes & 1))
+        return READ_BROADCAST_REPEATED;
+    return quads_stay_in_rows && in->first % 4 == 0 ? READ_BROADCAST_LINED_UP : READ_BROADCAST;
+}
+
+static millrace_status lay_out(map *m)
+{
+    m->form = (map_form){(uint8_t)m->e.dtype, (uint8_t)quad_turns(&m->out),
+                         .input_count = (uint8_t)m->e.input_count};
+    m->words[0] = (uint32_t)m->out.count;
+    m->words[1] = m->out.first;
+    m->args[0] = m->out.arg;
+    m->arg_count = 1;
+    join_axes(m);
+    uint8_t word = 2 + m->form.rank;
+    for (size_t i = 0; i < m->e.input_count; i++) {
+        const millrace_map_input *input = &m->e.inputs[i];
+        struct map_input_form *form = &m->form.inputs[i];
+        form->word = word;
+        if (is_array(input)) {
+            form->reading = (uint8_t)choose_reading(m, &m->arrays[i], form->axes);
+            m->args[m->arg_count++] = m->arrays[i].arg;
+            m->words[word++] = m->arrays[i].first;
+        } else {
+            TRY(scalar_encode(input->name, input->value, m->e.dtype, &m->words[word]));
+            word += m->e.dtype == MILLRACE_F64 ? 2 : 1;
+        }
+    }
+    m->form.word_count = word;
+    return MILLRACE_OK;
+}
+
+static millrace_status find_kernel(const map *m, const call *c, millrace_kernel *kernel)
+{
+    map_key key;
+    memcpy(key.owner, KEY_OWNER, sizeof key.owner);
+    key.form = m->form;
+    char *end = stpcpy(key.texts, m->e.text) + 1;
+    for (size_t i = 0; i < m->e.input_count; i++)
+        end = stpcpy(end, m->e.inputs[i].name) + 1;
+    size_t key_size = (size_t)(end - (char *)&key);
+    millrace_status status = millrace_kernel_shared(c->device, &key, key_size, NULL, kernel);
+    if (status != MILLRACE_NOT_READY)
+        return status;
+
+    char *glsl, label[16];
+    snprintf(label, sizeof label, "map %s", dtype_name(m->e.dtype));
+    const millrace_constant constants[] = {{.id = 0, .value = QUAD_THREADS},
+                                           {.id = 1, .value = m->form.turns}};
+    status = source_write(&m->form, &m->e, c->on, &glsl);
+    if (status == MILLRACE_OK)
+        status = millrace_kernel_shared(c->device, &key, key_size,
+                                        MILLRACE_DESC(millrace_kernel_desc, .label = label,
+                                                      .glsl = glsl, .constants = constants,
+                                                      .constant_count = COUNT_OF(constants)),
+                                        kernel);
+    free(glsl);
+    return status;
+}
+
+static millrace_status queue_map(const call *c, millrace_array out, map_expression e)
+{
+    if (!e.text)
+        return FAIL_INVALID("`expression` is NULL");
+    if (strlen(e.text) > MAP_LONGEST_EXPRESSION)
+        return FAIL(MILLRACE_ERROR_COMPILE,
+                    "column %d of the expression: it is longer than %d bytes",
+                    MAP_LONGEST_EXPRESSION + 1, MAP_LONGEST_EXPRESSION);
+    map m; /* too large to clear on every call */
+    m.e = e;
+    millrace_kernel kernel;
+    TRY(operand_init(&m.out, c->on, "out", out, NUMBER_DTYPES));
+    TRY(check_inputs(&m, c));
+    TRY(lay_out(&m));
+    TRY(find_kernel(&m, c, &kernel));
+    if (m.out.count == 0)
+        return MILLRACE_OK;
+    return millrace_launch(c->stream, kernel, call_grid(c, quad_groups(&m.out, m.form.turns)),
+                           m.args, m.arg_count, m.words, m.form.word_count * sizeof(uint32_t));
+}
+
+millrace_status millrace_map(millrace_stream stream, millrace_array out, const char *expression,
+                             const millrace_map_input *inputs, size_t input_count)
+{
+    call c;
+    TRY(call_begin(&c, stream, "map"));
+    return call_end(
+        &c, queue_map(&c, out, (map_expression){expression, out.dtype, inputs, input_count}));
+}

@@ -1,0 +1,55 @@
+// The operations that every dtype has, and the integers' own. Each is rounded by itself, as in
+// NumPy; `precise` also keeps a driver from turning 0 * x into 0.
+#if defined(PRESERVED_WIDTH)
+// The SignedZeroInfNanPreserve capability and mode.
+#extension GL_EXT_spirv_intrinsics : require
+spirv_execution_mode(capabilities = [4466], 4461, PRESERVED_WIDTH);
+#endif
+
+#define BINARY(name, value) \
+    NUMBER name(NUMBER a, NUMBER b) { precise NUMBER result = value; return result; }
+
+BINARY(op_add, a + b)
+BINARY(op_subtract, a - b)
+BINARY(op_multiply, a * b)
+BINARY(op_equal, NUMBER(a == b))
+BINARY(op_unequal, NUMBER(!(a == b)))
+BINARY(op_less, NUMBER(a < b))
+BINARY(op_greater, NUMBER(a > b))
+BINARY(op_at_most, NUMBER(a <= b))
+BINARY(op_at_least, NUMBER(a >= b))
+BINARY(op_and, NUMBER(!(a == 0 || b == 0)))
+BINARY(op_or, NUMBER(!(a == 0 && b == 0)))
+
+#define op_not(x) NUMBER(x == 0)
+#define op_negate(x) (-x)
+#define op_where(condition, a, b) (condition == 0 ? b : a)
+#define op_relu(x) op_max(x, NUMBER(0))
+#define op_clamp(x, low, high) op_min(op_max(x, low), high)
+
+NUMBER whole_power(NUMBER base, uint exponent)
+{
+    precise NUMBER result = 1;
+    for (; exponent != 0; exponent >>= 1) {
+        result = (exponent & 1) != 0 ? result * base : result;
+        base *= base;
+    }
+    return result;
+}
+
+#if defined(IS_INTEGER)
+#define op_min min
+#define op_max max
+#define op_abs(x) (x < 0 ? -x : x)
+#define op_sign(x) (NUMBER(x > 0) - NUMBER(x < 0))
+
+// On magnitudes, because GLSL leaves negative operands of % open.
+NUMBER op_floor_divide(NUMBER a, NUMBER b)
+{
+    uint top = uint(op_abs(a)), bottom = max(uint(op_abs(b)), 1u);
+    return b == 0 ? 0 : NUMBER((a < 0) == (b < 0) ? top / bottom : -((top + bottom - 1) / bottom));
+}
+
+BINARY(op_remainder, b == 0 ? 0 : a - b * op_floor_divide(a, b))
+BINARY(op_pow, b < 0 && op_abs(a) != 1 ? 0 : whole_power(a, uint(b)))
+#endif

@@ -1,0 +1,74 @@
+/* A map's kernel is fixed GLSL, carried as text, around a few generated lines. */
+#include "kernels/map/source.h"
+
+/* The Makefile lists these files too. */
+__asm__(".pushsection .rodata\n"
+        "map_prelude: .incbin \"kernels/common/numbers.glsl\"\n"
+        ".incbin \"kernels/common/groups.glsl\"\n"
+        ".incbin \"kernels/elementwise/quads.glsl\"\n"
+        ".incbin \"kernels/map/inputs.glsl\"\n"
+        ".incbin \"kernels/map/operators.glsl\"\n"
+        ".byte 0\n"
+        "map_functions: .incbin \"kernels/elementwise/series.glsl\"\n"
+        ".incbin \"kernels/map/functions.glsl\"\n"
+        ".byte 0\n"
+        "map_main: .incbin \"kernels/map/main.glsl\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char map_prelude[] __attribute__((visibility("hidden")));
+extern const char map_functions[] __attribute__((visibility("hidden")));
+extern const char map_main[] __attribute__((visibility("hidden")));
+
+static void write_settings(const map_form *form, const traits *on, FILE *glsl)
+{
+    fprintf(glsl, "#version 450\n#define DTYPE_%s\n#define RANK %d\n#define WORD_COUNT %d\n",
+            dtype_name(form->dtype), form->rank, form->word_count);
+    bool is_double = form->dtype == MILLRACE_F64;
+    if (traits_have(on, is_double ? "shaderSignedZeroInfNanPreserveFloat64"
+                                  : "shaderSignedZeroInfNanPreserveFloat32"))
+        fprintf(glsl, "#define PRESERVED_WIDTH %d\n", is_double ? 64 : 32);
+    if (!on->is_cpu && !is_double)
+        fputs("#define ROUGH_DIVISION\n", glsl);
+}
+
+static void write_inputs(const map_form *form, FILE *glsl)
+{
+    static const char *const readings[] = {
+        "NUMBER",        "SINGLE",    "SINGLE_WIDE",        "FULL",
+        "FULL_LINED_UP", "BROADCAST", "BROADCAST_LINED_UP", "BROADCAST_REPEATED"};
+    for (int i = 0, binding = 1; i < form->input_count; i++) {
+        if (form->inputs[i].reading != READ_NUMBER)
+            fprintf(glsl, "INPUT(%d, x%d_);\n", binding++, i);
+    }
+    fputs("NUMBER4 compute_quad(uvec4 at, bool whole) {\n", glsl);
+    for (int i = 0; i < form->input_count; i++)
+        fprintf(glsl, "NUMBER4 v%d = READ_%s(x%d_, %d, %du);\n", i,
+                readings[form->inputs[i].reading], i, form->inputs[i].word, form->inputs[i].axes);
+    fputs("NUMBER4 results;\n[[unroll]] for (int lane = 0; lane < 4; lane++)\n"
+          "results[lane] = compute(",
+          glsl);
+    for (int i = 0; i < form->input_count; i++)
+        fprintf(glsl, "%sv%d[lane]", i ? ", " : "", i);
+    fputs(");\nreturn results;\n}\n", glsl);
+}
+
+millrace_status source_write(const map_form *form, const map_expression *e, const traits *on,
+                             char **glsl)
+{
+    size_t size;
+    *glsl = NULL;
+    FILE *text = open_memstream(glsl, &size);
+    if (!text)
+        return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY, "out of host memory for a kernel's source");
+    write_settings(form, on, text);
+    fputs(map_prelude, text);
+    if (DTYPE_BIT(form->dtype) & FLOAT_DTYPES)
+        fputs(map_functions, text);
+    millrace_status status = expression_write(e, text);
+    write_inputs(form, text);
+    fputs(map_main, text);
+    bool failed = ferror(text);
+    if (fclose(text) != 0 || failed)
+        return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY, "out of host memory for a kernel's source");
+    return status;
+}
