@@ -4,6 +4,7 @@
 enum {
     USUAL_THREADS = 256, /* several fit on a compute unit, so one loads while another waits */
     MOST_THREADS = 1024,
+    MOST_SUBGROUPS = 32,   /* of a required size, in a workgroup: lavapipe's and NVIDIA's limit */
     SHARED_BYTES_EACH = 12 /* an f64 and a tag */
 };
 
@@ -19,8 +20,9 @@ uint32_t team_most_threads(const traits *on)
 {
     uint64_t limit = least(least(on->info.max_group_threads, on->info.max_group_size[0]),
                            on->info.max_shared_memory / SHARED_BYTES_EACH);
-    /* A CPU gains nothing from large workgroups, and allows few subgroups in one. */
-    uint32_t threads = on->is_cpu ? USUAL_THREADS : MOST_THREADS;
+    uint32_t threads = MOST_THREADS;
+    if (on->subgroup_size)
+        limit = least(limit, (uint64_t)on->subgroup_size * MOST_SUBGROUPS);
     while (threads > limit)
         threads /= 2;
     return threads;
