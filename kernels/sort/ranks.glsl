@@ -16,7 +16,7 @@ const uint BAND_THREADS = 32; // a bit for each in a word
 #define band_barrier barrier
 #endif
 
-const uint BANDS = THREADS / BAND_THREADS, TILE = THREADS * ITEMS;
+const uint BANDS = (THREADS + BAND_THREADS - 1) / BAND_THREADS, TILE = THREADS * ITEMS;
 const uint OWN_DIGITS = (DIGITS + THREADS - 1) / THREADS; // that a thread keeps the books of
 
 shared uint tallies[BANDS * DIGITS];

@@ -29,6 +29,9 @@ typedef struct spy_adapter {
 /* Lists these in place of the real adapters. The first real one does the work of all. */
 void spy_fake_adapters(const spy_adapter *adapters, uint32_t count);
 
+/* Gives the faked adapters this vendor. */
+void spy_fake_vendor(uint32_t vendor_id);
+
 /* Gives every queue family `count` queues, which all lead to its first real one. */
 void spy_fake_queues(uint32_t count);
 

@@ -70,10 +70,19 @@ HOOK(VkResult, vkEnumeratePhysicalDevices, VkInstance instance, uint32_t *count,
     return give_list(listed, total, sizeof *listed, count, adapters);
 }
 
+static uint32_t faked_vendor;
+
+void spy_fake_vendor(uint32_t vendor_id)
+{
+    faked_vendor = vendor_id;
+}
+
 static void disguise(const spy_adapter *as, VkPhysicalDeviceProperties *properties)
 {
     snprintf(properties->deviceName, sizeof properties->deviceName, "%s", as->name);
     properties->deviceType = as->type;
+    if (faked_vendor)
+        properties->vendorID = faked_vendor;
     if (as->api_version)
         properties->apiVersion = as->api_version;
 }
