@@ -51,17 +51,39 @@ class Examples(CliCase):
 
     def test_no_example_lacks_a_test(self):
         programs = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".json", ".c")}
-        self.assertEqual(programs, {"blur.json", "heat.json", "pipeline.json", "saxpy.c"})
+        self.assertEqual(
+            programs, {"blur.json", "heat.json", "pipeline.json", "saxpy.c", "conjugate_gradient.c"}
+        )
 
-    def test_the_c_program_prints_51_times_its_input(self):
+    def run_c_program(self, name):
         if not shutil.which("cc"):
             self.skipTest("there is no C compiler")
         flags = [f"-I{ROOT / 'runtime'}", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lmillrace"]
-        flags += ["-Wall", "-Wextra", "-Werror", "-Wl,--allow-shlib-undefined"]
+        flags += [
+            f"-I{ROOT / 'kernels'}",
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "-Wl,--allow-shlib-undefined",
+        ]
         if b"__asan_init" in (BUILD / "libmillrace.so").read_bytes():
             flags.append("-fsanitize=address")
-        self.execute("cc", EXAMPLES / "saxpy.c", *flags, "-o", "saxpy")
-        self.assertEqual(self.execute(self.folder / "saxpy").stdout, "51 102 153 204\n")
+        self.execute("cc", EXAMPLES / f"{name}.c", *flags, "-o", name)
+        return self.execute(self.folder / name).stdout
+
+    def test_the_c_program_prints_51_times_its_input(self):
+        self.assertEqual(self.run_c_program("saxpy"), "51 102 153 204\n")
+
+    def test_the_conjugate_gradient_matches_a_solution_by_sine_transform(self):
+        verdict, *rows = self.run_c_program("conjugate_gradient").splitlines()
+        # Steepest descent would need tens of thousands of rounds.
+        self.assertRegex(verdict, r"^solved after [3-7][05]0 rounds$")
+        angles = np.arange(1, 257) * np.pi / 257
+        modes = np.sqrt(2 / 257) * np.sin(np.outer(np.arange(1, 257), angles))
+        eigenvalues = 2 - 2 * np.cos(angles)
+        source = modes @ np.ones((256, 256)) @ modes
+        exact = modes @ (source / np.add.outer(eigenvalues, eigenvalues)) @ modes
+        np.testing.assert_allclose(np.loadtxt(rows), exact[::51, ::51], rtol=1e-4, atol=1e-3)
 
     def test_the_batch_in_the_manual_prints_what_the_manual_says(self):
         page = (ROOT / "specs" / "batch-format.md").read_text()
