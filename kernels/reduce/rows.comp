@@ -44,7 +44,8 @@ uint count; // of the team's elements
 double exponential(double v)
 {
     double twos = roundEven(max(v, -800.0lf) * 1.4426950408889634lf), series = 1;
-    precise double rest = (v - twos * 6.93147180369123816490e-1lf) - twos * 1.90821492927058770002e-10lf;
+    precise double rest = (v - twos * 6.93147180369123816490e-1lf) -
+                          twos * 1.90821492927058770002e-10lf;
     [[unroll]] for (int term = 13; term > 0; term--)
         series = 1 + series * rest * (1.0lf / term);
     int power = int(twos);
@@ -180,7 +181,8 @@ void main()
     // Spare teams take part in the barriers: they repeat the last one's work, and write nothing.
     bool spare = team_number() >= teams;
     uint team = min(team_number(), teams - 1), row = PHASE == WHOLE ? team : team / parts;
-    uint column = PHASE == WHOLE ? 0 : team % parts * PART_LENGTH, start = row * row_length + column;
+    uint column = PHASE == WHOLE ? 0 : team % parts * PART_LENGTH;
+    uint start = row * row_length + column;
     summary s;
     if (PHASE == MERGE) {
         s = merge(team);
