@@ -6,12 +6,12 @@
 
 enum {
     OPERATION_DOT = MILLRACE_REDUCE_NORM + 1,
-    BATCH = 4,            /* loads of four elements that a thread has under way */
-    SHORTEST_SHARE = 16,  /* elements for each thread: one batch */
-    LONGEST_SHARE = 128,  /* bounds the rounding error, and the last workgroups' lag */
-    WIDEST = 32,          /* neighbouring elements that make a whole memory transaction */
-    BUSY_THREADS = 1024,  /* for each compute unit, to hide the memory's delay */
-    ONE_LAUNCH_LOADS = 64 /* elements a thread loads in the time that a second launch takes */
+    BATCH = 4,             /* loads of four elements that a thread has under way */
+    SHORTEST_SHARE = 16,   /* elements for each thread: one batch */
+    LONGEST_SHARE = 128,   /* bounds the rounding error, and the last workgroups' lag */
+    WIDEST = 32,           /* neighbouring elements that make a whole memory transaction */
+    BUSY_THREADS = 1024,   /* for each compute unit, to hide the memory's delay */
+    ONE_LAUNCH_LOADS = 128 /* elements a thread loads in the time that a second launch takes */
 };
 
 /* x is seen as [outer, length, inner]. */
@@ -68,17 +68,6 @@ static uint64_t busy_threads(const traits *on)
     return (uint64_t)on->compute_units * BUSY_THREADS;
 }
 
-/* How many elements of the axis one team takes: all, if a second launch would not pay. */
-static uint64_t choose_part_length(const traits *on, const reduction_job *job)
-{
-    uint64_t inputs = job->operation == OPERATION_DOT ? 2 : 1;
-    uint64_t largest_team = team_most_threads(on) / team_width(job);
-    if (job->length * inputs <= largest_team * ONE_LAUNCH_LOADS)
-        return job->length;
-    uint64_t share = team_round_up(job->x.count / busy_threads(on), LONGEST_SHARE);
-    return most(share, SHORTEST_SHARE) * (team_usual_threads(on) / team_width(job));
-}
-
 /* Teams grow past a usual workgroup only where there are too few to keep the device busy. */
 static teams choose_teams(const traits *on, const reduction_job *job, uint64_t count,
                           uint64_t wanted_size)
@@ -86,6 +75,17 @@ static teams choose_teams(const traits *on, const reduction_job *job, uint64_t c
     uint32_t width = team_width(job), usual = team_usual_threads(on) / width;
     uint32_t limit = count * usual < busy_threads(on) ? team_most_threads(on) / width : usual;
     return (teams){count, team_round_up(wanted_size, limit), width};
+}
+
+/* How many elements of the axis one team takes: all, if a second launch would not pay. */
+static uint64_t choose_part_length(const traits *on, const reduction_job *job)
+{
+    uint64_t inputs = job->operation == OPERATION_DOT ? 2 : 1;
+    uint64_t largest_team = choose_teams(on, job, job->out.count, job->length).size;
+    if (job->length * inputs <= largest_team * ONE_LAUNCH_LOADS)
+        return job->length;
+    uint64_t share = team_round_up(job->x.count / busy_threads(on), LONGEST_SHARE);
+    return most(share, SHORTEST_SHARE) * (team_usual_threads(on) / team_width(job));
 }
 
 /* Reduces `from`, whose axis has `length` elements, to `to`. Either may be partial results. */

@@ -105,8 +105,8 @@ static void check_random(const fixture *f, int operation, millrace_dtype dtype, 
 static void check_shapes(void)
 {
     static const extent extents[] = {
-        {1, 1, 1, 0},     {0, 5, 1, 0},     {301, 7, 1, 1}, {9, 1000, 1, 0}, {1, 4099, 1, 0},
-        {1, 65536, 1, 0}, {3, 70001, 1, 3}, {5, 3, 67, 0},  {2, 130, 3, 1},  {2, 2501, 33, 0}};
+        {1, 1, 1, 0},     {0, 5, 1, 0},      {301, 7, 1, 1}, {9, 1000, 1, 0}, {1, 4099, 1, 0},
+        {1, 65536, 1, 0}, {2, 140001, 1, 3}, {5, 3, 67, 0},  {2, 130, 3, 1},  {1, 4501, 33, 0}};
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(extents); i++) {
         check_random(&f, DOT, MILLRACE_F32, extents[i]);
@@ -142,7 +142,7 @@ TEST(every_dtype_is_reduced_and_integers_wrap)
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
         for (int operation = 0; operation <= DOT && has_dtype(&f, dtypes[i]); operation++) {
-            extent e = {1, operation == DOT || i == 0 ? 70003 : 203, 1, (operation + i) % 2};
+            extent e = {1, operation == DOT || i == 0 ? 140003 : 203, 1, (operation + i) % 2};
             if (operation != MILLRACE_REDUCE_NORM || !is_integer(dtypes[i]))
                 check_random(&f, operation, dtypes[i], e);
         }
@@ -160,7 +160,7 @@ TEST(ties_infinities_and_nan_reduce_as_in_numpy)
                                      {1, 0, 0},
                                      {-INFINITY, -INFINITY, -INFINITY},
                                      {INFINITY, INFINITY, INFINITY}};
-    const size_t length = 70001;
+    const size_t length = 140001;
     fixture f = fixture_open();
     test_array x = array_random(&f, MILLRACE_F32, SHAPE(COUNT_OF(rows), length, 1), 0, 0, 1);
     for (size_t i = 0; i < x.count; i++)
