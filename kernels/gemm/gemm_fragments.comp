@@ -15,7 +15,6 @@ layout(constant_id = 8) const uint BLOCK_N = 16;
 layout(constant_id = 9) const bool ALIGNED = false; // the output's places and rows, to 4 elements
 layout(constant_id = 10) const bool WHOLE = false;  // all tiles are
 layout(constant_id = 11) const uint FRAGMENT = 16;  // each way
-layout(constant_id = 12) const uint X = 0;
 
 // Counted in vectors of eight elements. A row that ends inside one has zeros in the rest of it.
 VIEW(0, readonly, uvec4, a);
@@ -141,33 +140,18 @@ void main()
     stage_tiles();
     barrier();
     [[dont_unroll]] for (uint next = own.k_begin + TILE_K; next < own.k_end; next += TILE_K) {
-        if ((X & 4) != 0) {
-            load_a(next);
-            load_b(next);
-        }
-        [[unroll]] for (uint step = 0; step < STEPS - 1; step++) {
+        [[unroll]] for (uint step = 0; step < STEPS; step++) {
             take_fragments(step);
-            if ((X & 5) == 0 && step == 0) {
+            // Here the loads' address sums fill the wait for the first fragments.
+            if (step == 0) {
                 load_a(next);
                 load_b(next);
             }
             multiply_fragments();
-            if ((X & 1) != 0 && step == 0)
-                load_a(next);
-            if ((X & 1) != 0 && step == 1)
-                load_b(next);
         }
-        // The last step's sums hide the staging of the next tiles.
-        take_fragments(STEPS - 1);
-        if ((X & 2) != 0)
-            multiply_fragments();
         barrier();
         stage_tiles();
-        if ((X & 10) == 0)
-            multiply_fragments();
         barrier();
-        if ((X & 8) != 0)
-            multiply_fragments();
     }
     [[unroll]] for (uint step = 0; step < STEPS; step++) {
         take_fragments(step);

@@ -70,11 +70,17 @@ static gemm_plan plan_registers(const traits *on, gemm_shape shape)
 /* Four subgroups, each with a quarter of the tile. */
 static gemm_plan plan_fragments(const traits *on, gemm_shape shape, uint32_t fragment)
 {
-    bool roomy = on->info.max_shared_memory >= UINT64_C(144) * fragment * fragment;
-    bool large = roomy && shape.m > 64 && count_tiles(shape, 128, 128) >= on->compute_units;
-    uint32_t block = (large ? 4 : 2) * fragment;
-    return (gemm_plan){4 * on->subgroup_size, 2 * block,        2 * block,           4 * fragment,
-                       .block_m = block,      .block_n = block, .fragment = fragment};
+    gemm_plan plan = {
+        .threads = 4 * on->subgroup_size, .tile_k = 4 * fragment, .fragment = fragment};
+    bool roomy = !on->is_cpu && on->info.max_shared_memory >= UINT64_C(144) * fragment * fragment;
+    bool many = shape.m > 64 && count_tiles(shape, 128, 128) >= on->compute_units;
+    bool wide =
+        shape.n > 64 && count_tiles(shape, 64, 128) * shape.k >= UINT64_C(512) * on->compute_units;
+    plan.block_m = (roomy && many ? 4 : 2) * fragment;
+    plan.block_n = (roomy && (many || wide) ? 4 : 2) * fragment;
+    plan.tile_m = 2 * plan.block_m;
+    plan.tile_n = 2 * plan.block_n;
+    return plan;
 }
 
 /* Could both inputs be bound once their rows are padded? */
@@ -90,6 +96,9 @@ static void cut_k(const traits *on, gemm_shape shape, gemm_plan *plan)
     /* Two workgroups for each unit hide each other's waits. */
     uint64_t tiles = count_tiles(shape, plan->tile_m, plan->tile_n);
     uint64_t parts = least(2 * (uint64_t)on->compute_units / tiles, shape.k / SHORTEST_PART);
+    /* Fragments are so fast that adding parts up only pays if units would stand idle. */
+    if (plan->fragment && 2 * tiles > on->compute_units)
+        parts = 1;
     if (on->is_cpu)
         parts = divide_up(shape.k, LONGEST_PART_ON_CPU);
     plan->part_k =

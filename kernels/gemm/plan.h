@@ -14,7 +14,6 @@ typedef struct gemm_plan {
     uint32_t tile_m, tile_n, tile_k;
     uint32_t block_m, block_n; /* the sums of one thread, or with fragments of one subgroup */
     uint32_t fragment;         /* the side of a cooperative matrix; 0: none are used */
-    uint32_t x;
     /* Sums over parts of k run side by side, and are added afterwards. */
     uint32_t parts, part_k;
 } gemm_plan;

@@ -84,7 +84,7 @@ static millrace_status multiply(const call *c, const product *p, const gemm_plan
                      .subgroup_size = plan->fragment ? c->on->subgroup_size : 0,
                      .constants = {plan->threads, plan->tile_m, plan->tile_n, plan->tile_k,
                                    p->a_along_k, p->b_along_k, p->wide_out, plan->block_m,
-                                   plan->block_n, aligned, whole, plan->fragment, plan->x},
+                                   plan->block_n, aligned, whole, plan->fragment},
                      .groups = groups,
                      LAUNCH_ARGS(p->a.arg, p->b.arg, p->out.arg, p->alpha.arg, p->beta.arg),
                      LAUNCH_PUSH(push)});

@@ -112,8 +112,9 @@ static const product_case cases[] = {
     /* From here on for f32 and f16 alone: a CPU driver is slow to compile the large tiles. */
     {130, 257, 1030, .transpose_a = true, .transpose_b = true, .offset = 3, .alpha = 1},
     {200, 64, 4200, .alpha = -1, .beta = 1},
-    {1536, 1536, 128, .alpha = 1},
-    {1544, 1528, 72, .transpose_a = true, .transpose_b = true, .alpha = 1, .beta = 2},
+    /* These have enough tiles for a GPU's largest. */
+    {1536, 1536, 64, .alpha = 1},
+    {1544, 1528, 40, .transpose_a = true, .transpose_b = true, .alpha = 1, .beta = 2},
 };
 
 TEST_REPEATED(products_match_the_reference_in_every_dtype_and_layout, 2)
@@ -124,7 +125,8 @@ TEST_REPEATED(products_match_the_reference_in_every_dtype_and_layout, 2)
         pose_as_a_gpu();
     fixture f = fixture_open();
     for (size_t type = 0; type < (_i ? 3 : COUNT_OF(dtypes)); type++) {
-        for (size_t i = 0; i < (type < 2 ? COUNT_OF(cases) : 6) && has_dtype(&f, dtypes[type]); i++)
+        size_t count = type >= 2 ? 6 : _i ? COUNT_OF(cases) : 8;
+        for (size_t i = 0; i < count && has_dtype(&f, dtypes[type]); i++)
             run_case(&f, dtypes[type], &cases[i]);
     }
     fixture_close(&f);
