@@ -5,14 +5,14 @@ const int EXP_TERMS = 13, LOG_TERMS = 11, SINE_TERMS = 8, FRACTION_BITS = 52, BI
 // The high part's product with any exponent is exact.
 const NUMBER LN2_HIGH = 0.6931471803691238164901733398437500lf, LN2_LOW = 1.9082149292705877e-10lf;
 #define from_top_word(word) packDouble2x32(uvec2(0, word))
-#define top_word(x) unpackDouble2x32(x).y
-#define with_top_word(x, word) packDouble2x32(uvec2(unpackDouble2x32(x).x, word))
+#define top_word(value) unpackDouble2x32(value).y
+#define with_top_word(value, word) packDouble2x32(uvec2(unpackDouble2x32(value).x, word))
 #else
 const int EXP_TERMS = 7, LOG_TERMS = 4, SINE_TERMS = 4, FRACTION_BITS = 23, BIAS = 127;
 const NUMBER LN2_HIGH = 0.693145751953125, LN2_LOW = 1.42860682e-6;
 #define from_top_word uintBitsToFloat
 #define top_word floatBitsToUint
-#define with_top_word(x, word) uintBitsToFloat(word)
+#define with_top_word(value, word) uintBitsToFloat(word)
 #endif
 
 const int FIELD_SHIFT = FRACTION_BITS % 32;

@@ -135,7 +135,7 @@ static millrace_status write_number(parser *p, const char *place, double number,
     uint32_t bits[2];
     if (scalar_encode("", number, p->e->dtype, bits) != MILLRACE_OK)
         return FAIL_SYNTAX(p, place, "%s cannot hold %.15g", dtype_name(p->e->dtype), number);
-    fprintf(p->glsl, "NUMBER v%d = number_of(%uu, %uu);\n", p->values, bits[0], bits[1]);
+    fprintf(p->glsl, "NUMBER v%d = literal(%uu, %uu);\n", p->values, bits[0], bits[1]);
     *value = p->values++;
     return MILLRACE_OK;
 }

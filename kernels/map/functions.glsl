@@ -14,7 +14,8 @@
 
 BINARY(op_min, isnan(a) || a < b ? a : b)
 BINARY(op_max, isnan(a) || a > b ? a : b)
-BINARY(with_sign_of, with_top_word(a, top_word(a) & 0x7fffffffu | top_word(b) & 0x80000000u))
+// A choice, because lavapipe 22 miscompiles the usual masks inside another choice.
+BINARY(with_sign_of, int(top_word(b)) < 0 ? -abs(a) : abs(a))
 
 bool is_finite(NUMBER x)
 {
@@ -104,25 +105,23 @@ NUMBER op_sigmoid(NUMBER x)
     return (x < 0 ? small : 1) / (1 + small);
 }
 
+NUMBER power_by_logarithm(NUMBER x, NUMBER y)
+{
+    NUMBER magnitude = op_exp(op_multiply(y, op_log(abs(x)))), half_y = y * NUMBER(0.5);
+    bool is_whole = y == floor(y), is_odd = is_whole && half_y != floor(half_y);
+    NUMBER result = is_odd ? with_sign_of(magnitude, x) : magnitude;
+    result = x < 0 && !isinf(x) && !is_whole ? NOT_A_NUMBER : result;
+    return x == 1 || (x == -1 && isinf(y)) ? 1 : result;
+}
+
+// Products keep 3 ** 4 exact. One that is out of range has no reciprocal to speak of.
 NUMBER op_pow(NUMBER x, NUMBER y)
 {
-    if (y == 2)
-        return op_multiply(x, x);
-    bool is_whole = y == floor(y);
-    // Products keep 3 ** 4 exact. Near the ends of the range they may overflow too soon.
-    if (is_whole && abs(y) <= 64) {
-        NUMBER product = whole_power(x, uint(abs(y)));
-        if (y >= 0)
-            return product;
-        if (abs(product) >= power_of_two(1 - BIAS) && !isinf(product))
-            return op_divide(NUMBER(1), product);
-    }
-    if (x == 1 || (x == -1 && isinf(y)))
-        return NUMBER(1);
-    if (x < 0 && !isinf(x) && !is_whole)
-        return NOT_A_NUMBER;
-    NUMBER magnitude = op_exp(op_multiply(y, op_log(abs(x)))), half_y = y * NUMBER(0.5);
-    return is_whole && half_y != floor(half_y) ? with_sign_of(magnitude, x) : magnitude;
+    bool by_products = y == floor(y) && abs(y) <= 64;
+    NUMBER product = y == 2 ? op_multiply(x, x) : whole_power(x, uint(by_products ? abs(y) : 0));
+    bool in_range = abs(product) >= power_of_two(1 - BIAS) && !isinf(product);
+    NUMBER result = y < 0 ? op_divide(NUMBER(1), product) : product;
+    return by_products && (y >= 0 || in_range) ? result : power_by_logarithm(x, y);
 }
 
 #if !defined(DTYPE_f64)

@@ -12,6 +12,13 @@ layout(push_constant) uniform Push {
 #define number_of(low, high) uintBitsToFloat(low)
 #endif
 
+#if defined(HIDDEN_LITERALS)
+// Lavapipe takes 0 * x for 0, `precise` or not. It cannot know that the count is never 0.
+#define literal(low, high) number_of(low | uint(words[0] == 0), high)
+#else
+#define literal number_of
+#endif
+
 #define INPUT(index, name) ARRAY(index, readonly, name); VIEW(index, readonly, NUMBER, name##wide)
 
 // Where an element of the output is in an input that has only some of its axes.

@@ -10,7 +10,7 @@ spirv_execution_mode(capabilities = [4466], 4461, PRESERVED_WIDTH);
     NUMBER name(NUMBER a, NUMBER b) { precise NUMBER result = value; return result; }
 
 BINARY(op_add, a + b)
-BINARY(op_subtract, a - b)
+BINARY(op_subtract, a + -b) // lavapipe takes x - x for 0
 BINARY(op_multiply, a * b)
 BINARY(op_equal, NUMBER(a == b))
 BINARY(op_unequal, NUMBER(!(a == b)))

@@ -27,7 +27,9 @@ static void write_settings(const map_form *form, const traits *on, FILE *glsl)
     if (traits_have(on, is_double ? "shaderSignedZeroInfNanPreserveFloat64"
                                   : "shaderSignedZeroInfNanPreserveFloat32"))
         fprintf(glsl, "#define PRESERVED_WIDTH %d\n", is_double ? 64 : 32);
-    if (!on->is_cpu && !is_double)
+    if (on->is_cpu)
+        fputs("#define HIDDEN_LITERALS\n", glsl);
+    else if (!is_double)
         fputs("#define ROUGH_DIVISION\n", glsl);
 }
 

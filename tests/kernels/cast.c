@@ -1,0 +1,138 @@
+/* millrace_cast against long doubles, which hold every value of every dtype. */
+#include "tests/kernels/arrays.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    COUNT = 1301,
+    BUFFER_BYTES = (COUNT + 8) * 8,
+    GUARD = 0xa5
+};
+
+static const struct format {
+    int bytes, fraction_bits, bias;
+    bool is_signed;
+} formats[] = {{4, 23, 127, true}, {8, 52, 1023, true}, {2, 10, 15, true}, {2, 7, 127, true},
+               {1, 0, 0, true},    {1, 0, 0, false},    {2, 0, 0, true},   {2, 0, 0, false},
+               {4, 0, 0, true},    {4, 0, 0, false},    {8, 0, 0, true},   {8, 0, 0, false},
+               {4, 0, 0, false}};
+
+static long double value_of(uint32_t dtype, uint64_t bits)
+{
+    const struct format *f = &formats[dtype];
+    bool negative = f->is_signed && bits >> (8 * f->bytes - 1);
+    if (!f->bias)
+        return (long double)bits - (negative ? ldexpl(1, 8 * f->bytes) : 0);
+    uint64_t one = UINT64_C(1) << f->fraction_bits, fraction = bits % one;
+    int field = (int)(bits / one) & (2 * f->bias + 1);
+    long double magnitude =
+        ldexpl(field ? one + fraction : fraction, (field ? field : 1) - f->bias - f->fraction_bits);
+    if (field == 2 * f->bias + 1)
+        magnitude = fraction ? NAN : INFINITY;
+    return negative ? -magnitude : magnitude;
+}
+
+static long double converted(uint32_t to, uint32_t from, long double value)
+{
+    const struct format *f = &formats[to];
+    if (to == MILLRACE_BOOL32)
+        return value != 0;
+    if (f->bias) {
+        if (!isfinite(value) || value == 0)
+            return value;
+        int step = (ilogbl(value) < 1 - f->bias ? 1 - f->bias : ilogbl(value)) - f->fraction_bits;
+        value = ldexpl(nearbyintl(ldexpl(value, -step)), step);
+        return fabsl(value) >= ldexpl(2, f->bias) ? value * INFINITY : value;
+    }
+    long double span = ldexpl(1, 8 * f->bytes), lowest = f->is_signed ? -span / 2 : 0;
+    if (formats[from].bias)
+        return isnan(value) ? 0 : fminl(fmaxl(truncl(value), lowest), lowest + span - 1);
+    value = fmodl(value, span);
+    return value < lowest ? value + span : value >= lowest + span ? value - span : value;
+}
+
+/* Runs of equal bits make ties, near ties, zeros, infinities and the ends of each range. */
+static uint64_t awkward_bits(uint32_t dtype)
+{
+    static uint64_t state = 1;
+    uint64_t draws[6];
+    for (size_t i = 0; i < COUNT_OF(draws); i++) {
+        state = state * UINT64_C(6364136223846793005) + 1;
+        draws[i] = state ^ state >> 32;
+    }
+    const struct format *f = &formats[dtype];
+    uint64_t width = 8 * (uint64_t)f->bytes, bits = draws[0] % 3 ? draws[1] : 0;
+    bits = (bits << draws[2] % width) + draws[3] % 3 - 1;
+    if (f->bias > 15 && draws[4] % 4)
+        bits = (bits & ((UINT64_C(1) << f->fraction_bits) - 1)) | (draws[1] & 1) << (width - 1) |
+               (f->bias - 26 + draws[5] % 92) << f->fraction_bits;
+    else if (draws[4] % 8 == 0)
+        bits ^= UINT64_MAX << (f->bias ? (uint64_t)f->fraction_bits : draws[5] % width);
+    return dtype == MILLRACE_BOOL32 ? bits & 1 : bits & UINT64_MAX >> (64 - width);
+}
+
+static void check_pair(const fixture *f, millrace_array out, millrace_array x)
+{
+    static unsigned char given[BUFFER_BYTES], got[BUFFER_BYTES];
+    size_t in_size = formats[x.dtype].bytes, out_size = formats[out.dtype].bytes;
+    long double values[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        uint64_t bits = awkward_bits(x.dtype);
+        memcpy(given + (x.offset + i) * in_size, &bits, in_size);
+        values[i] = value_of(x.dtype, bits);
+    }
+    OK(millrace_buffer_write(x.buffer, 0, given, sizeof given));
+    OK(millrace_buffer_write(out.buffer, 0, memset(got, GUARD, sizeof got), sizeof got));
+    OK(millrace_cast(f->stream, out, x));
+    OK(millrace_buffer_read(out.buffer, 0, got, sizeof got));
+    for (size_t i = 0; i < COUNT; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, got + (out.offset + i) * out_size, out_size);
+        long double is = value_of(out.dtype, bits),
+                    wanted = converted(out.dtype, x.dtype, values[i]);
+        bool same_sign = !formats[out.dtype].bias || !signbit(is) == !signbit(wanted);
+        if (isnan(wanted) ? !isnan(is) : is != wanted || !same_sign)
+            ck_abort_msg("dtype %u to %u: %La became %La, not %La", x.dtype, out.dtype, values[i],
+                         is, wanted);
+    }
+    ck_assert(got[out.offset * out_size - 1] == GUARD &&
+              got[(out.offset + COUNT) * out_size] == GUARD);
+}
+
+static bool can_store(const fixture *f, uint32_t dtype)
+{
+    int bytes = formats[dtype].bytes;
+    return bytes >= 4 ||
+           has_feature(f, bytes == 1 ? "storageBuffer8BitAccess" : "storageBuffer16BitAccess");
+}
+
+TEST(cast_rounds_once_saturates_floats_and_wraps_integers_for_every_pair)
+{
+    fixture f = fixture_open();
+    millrace_buffer in = new_words(&f, "x", BUFFER_BYTES / 4, 0);
+    millrace_buffer result = new_words(&f, "out", BUFFER_BYTES / 4, 0);
+    for (uint32_t from = 0; from < COUNT_OF(formats); from++) {
+        for (uint32_t to = 0; to < COUNT_OF(formats); to++) {
+            millrace_array x = millrace_vector(in, from, COUNT);
+            millrace_array out = millrace_vector(result, to, COUNT);
+            out.offset = 1 + to % 4;
+            x.offset = out.offset + ((from + to) % 3 == 1);
+            if (can_store(&f, from) && can_store(&f, to))
+                check_pair(&f, out, x);
+        }
+    }
+    fixture_close(&f);
+}
+
+TEST(cast_works_in_place_only_between_dtypes_of_one_size)
+{
+    fixture f = fixture_open();
+    millrace_buffer buffer = new_words(&f, "both", 270001, 3);
+    millrace_array x = millrace_vector(buffer, MILLRACE_I32, 270001);
+    OK(millrace_cast(f.stream, millrace_vector(buffer, MILLRACE_F32, 270001), x));
+    EXPECT_WORDS(buffer, 0x40400000);
+    FAILS(millrace_cast(f.stream, millrace_vector(buffer, MILLRACE_U8, 270001), x),
+          MILLRACE_ERROR_INVALID_ARGUMENT, "`out` (u8 [270001]) overlaps `x` (i32 [270001])");
+    fixture_close(&f);
+}

@@ -1,0 +1,130 @@
+/* Each of a map's operations against the C library in long double, on every pair of special values
+ * and on random ones of all magnitudes. */
+#include "tests/kernels/arrays.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef long double real;
+
+static real floored_remainder(real x, real y)
+{
+    real rest = fmodl(x, y);
+    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+}
+
+static real floored_quotient(real x, real y)
+{
+    real rest = fmodl(x, y);
+    return y == 0 ? x / y : roundl((x - rest) / y) - (rest != 0 && (rest < 0) != (y < 0));
+}
+
+/* The expression, its value, its bound in units of roundoff, and whether f64 has it. */
+#define CASES(X)                                                                                   \
+    X(divide, "x / y", x / y, 2, true)                                                             \
+    X(remainder, "x % y", floored_remainder(x, y), 1, true)                                        \
+    X(quotient, "x // y", floored_quotient(x, y), 4, true)                                         \
+    X(pow, "x ** y", powl(x, y), 8 + fminl(fabsl(y), 64) + 4 * fabsl(y * logl(fabsl(x))), true)    \
+    X(min, "min(x, y)", isnan(x) || isnan(y) ? NAN : fminl(x, y), 0, true)                         \
+    X(clamp, "clamp(x, y, 3)", isnan(x) || isnan(y) ? NAN : fminl(fmaxl(x, y), 3), 0, true)        \
+    X(relu, "relu(x)", x < 0 ? 0 : x, 0, true)                                                     \
+    X(zero, "0 * x + (y - y)", 0 * x + (y + -y), 0, true)                                          \
+    X(compare, "(x<y) + 2*(x<=y) + 4*(x==y) + 8*(x!=y) + 16*(x>=y) + 32*(x>y)",                    \
+      (x < y) + 2 * (x <= y) + 4 * (x == y) + 8 * (x != y) + 16 * (x >= y) + 32 * (x > y), 0,      \
+      true)                                                                                        \
+    X(logic, "(x && y) + 2*(x || y) + 4*!x + 8*isnan(x) + 16*isinf(x) + where(y, 32, 0)",          \
+      (x && y) + 2 * (x || y) + 4 * !x + 8 * !!isnan(x) + 16 * !!isinf(x) + (y ? 32 : 0), 0, true) \
+    X(whole, "y < 0 ? floor(x) : y < 1 ? ceil(x) : y < 3 ? trunc(x) : round(x)",                   \
+      y < 0   ? floorl(x)                                                                          \
+      : y < 1 ? ceill(x)                                                                           \
+      : y < 3 ? truncl(x)                                                                          \
+              : nearbyintl(x),                                                                     \
+      0, true)                                                                                     \
+    X(sign, "sign(x) * abs(y)", (isnan(x) ? x : (x > 0) - (x < 0)) * fabsl(y), 0, true)            \
+    X(sqrt, "sqrt(x)", sqrtl(x), 8, true)                                                          \
+    X(rsqrt, "rsqrt(x)", 1 / sqrtl(x), 8, true)                                                    \
+    X(exp, "exp(x)", expl(x), 8, true)                                                             \
+    X(expm1, "expm1(x)", expm1l(x), 8, true)                                                       \
+    X(log, "log(x)", logl(x), 8, true)                                                             \
+    X(log1p, "log1p(x)", log1pl(x), 8, true)                                                       \
+    X(tanh, "tanh(x)", tanhl(x), 8, true)                                                          \
+    X(sigmoid, "sigmoid(x)", 1 / (1 + expl(-x)), 8, true)                                          \
+    X(silu, "silu(x)", x / (1 + expl(-x)), 8, true)                                                \
+    X(erf, "erf(x)", erfl(x), 8, false)                                                            \
+    X(gelu, "gelu(x)", erfcl(-x / sqrtl(2)) * x / 2, 16 + (x < 0 ? 2 * x * x : 0), false)          \
+    X(sin, "sin(x)", sinl(x), 8, false)                                                            \
+    X(cos, "cos(x)", cosl(x), 8, false)
+
+#define DEFINE(name, text, value, units, has_f64)             \
+    static real reference_##name(real x, real y, real *bound) \
+    {                                                         \
+        (void)y;                                              \
+        *bound = (units);                                     \
+        return (value);                                       \
+    }
+CASES(DEFINE)
+
+#define ROW(name, text, value, units, has_f64) {text, reference_##name, has_f64},
+static const struct {
+    const char *text;
+    real (*reference)(real x, real y, real *bound);
+    bool has_f64;
+} cases[] = {CASES(ROW)};
+
+static void fill(test_array *x, test_array *y)
+{
+    static const double special[] = {0,  1,  2,     3,    0.5, 2.5, 1e-30, 1e-5, 1.0001,   M_PI, 20,
+                                     65, 88, 252.9, 1000, 709, 1e9, 1e30,  3e38, INFINITY, NAN};
+    size_t kinds = 2 * COUNT_OF(special);
+    for (size_t i = 0; i < x->count; i++) {
+        if (i < kinds * kinds) {
+            x->values[i] = special[i % kinds / 2] * (i % 2 ? -1 : 1);
+            y->values[i] = special[i / kinds / 2] * (i / kinds % 2 ? -1 : 1);
+        } else if (i % 3 == 0) {
+            int reach = x->array.dtype == MILLRACE_F64 ? 1000 : 110;
+            x->values[i] = ldexp(x->values[i], (int)(i % (2 * (size_t)reach)) - reach);
+        } else if (i % 3 == 1) {
+            x->values[i] /= 8;
+        }
+    }
+    array_put(x);
+    array_put(y);
+}
+
+TEST_REPEATED(map_functions_are_within_their_bounds_at_every_magnitude, 2)
+{
+    millrace_dtype dtype = _i ? MILLRACE_F64 : MILLRACE_F32;
+    fixture f = fixture_open();
+    if (!has_dtype(&f, dtype)) {
+        fixture_close(&f);
+        return;
+    }
+    test_array x = array_random(&f, dtype, SHAPE(12001), 0, -12, 12);
+    test_array y = array_random(&f, dtype, SHAPE(12001), 0, -12, 12);
+    test_array out = array_random(&f, dtype, SHAPE(12001), 0, 0, 1);
+    fill(&x, &y);
+    const millrace_map_input inputs[] = {{"x", x.array, 0}, {"y", y.array, 0}};
+    double underflow = 1024 * (_i ? DBL_MIN : FLT_MIN);
+    for (size_t c = 0; c < COUNT_OF(cases); c++) {
+        millrace_status status = millrace_map(f.stream, out.array, cases[c].text, inputs, 2);
+        if (_i && !cases[c].has_f64) {
+            FAILS(status, MILLRACE_ERROR_UNSUPPORTED, "` for f64");
+            continue;
+        }
+        OK(status);
+        array_get(&out);
+        for (size_t i = 0; i < out.count; i++) {
+            real units, exact = cases[c].reference(x.values[i], y.values[i], &units);
+            double wanted = round_to(dtype, (double)exact), got = out.values[i];
+            real bound = fminl(units, 1e4) * unit_roundoff(dtype) * fabsl(exact) + underflow;
+            if (got != wanted && !(isnan(got) && isnan(wanted)) &&
+                !(isfinite(wanted) && fabsl(got - exact) <= bound))
+                ck_abort_msg("%s of %.17g, %.17g is %.17g, not %.17g", cases[c].text, x.values[i],
+                             y.values[i], got, wanted);
+        }
+    }
+    array_free(&x);
+    array_free(&y);
+    array_free(&out);
+    fixture_close(&f);
+}
