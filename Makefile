@@ -67,7 +67,9 @@ LIBRARY_OBJECTS := $(call objects,runtime streams kernels)
 CLI_OBJECTS := $(call objects,tools/cli)
 TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams tests/kernels)
 BENCH_OBJECTS := $(call objects,bench)
-CUDA_OBJECTS := $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,bench,*.cu))
+cuda_objects = $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,$(1),*.cu))
+CUDA_LIBRARY_OBJECTS := $(call cuda_objects,bench/kernels/libraries)
+CUDA_OBJECTS := $(filter-out $(CUDA_LIBRARY_OBJECTS),$(call cuda_objects,bench))
 
 $(BUILD)/spirv/kernels/%.inc: kernels/%.comp $(call files,kernels,*.glsl) tools/embed $(BUILD)/config.mk
 	@mkdir -p $(@D)
@@ -141,7 +143,19 @@ $(BUILD)/millrace-bench: $(BENCH_OBJECTS) $(BUILD)/libmillrace.so
 $(BUILD)/millrace-bench-cuda.so: $(CUDA_OBJECTS)
 	$(NVCC) -shared -cudart static $(CUDA_ARCH) $^ -o $@
 
-bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(if $(NVCC),$(BUILD)/millrace-bench-cuda.so)
+CUDA_ROOT = $(abspath $(dir $(NVCC))..)
+HAS_CUDA_LIBRARIES = $(and $(NVCC),$(wildcard $(CUDA_ROOT)/include/cublas_v2.h),$(wildcard $(CUDA_ROOT)/include/cusparse.h))
+
+$(BUILD)/millrace-bench-cuda-libraries.so: $(CUDA_LIBRARY_OBJECTS) $(BUILD)/millrace-bench-cuda.so
+	$(NVCC) -shared -cudart static $(CUDA_ARCH) $(CUDA_LIBRARY_OBJECTS) -L$(BUILD) \
+		-l:millrace-bench-cuda.so -lcublas -lcusparse -Xlinker -rpath='$$ORIGIN:$(CUDA_ROOT)/lib64' -o $@
+
+$(BUILD)/millrace-bench-pytorch.py: bench/kernels/on_pytorch.py
+	install -D -m 644 $< $@
+
+bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(BUILD)/millrace-bench-pytorch.py \
+		$(if $(NVCC),$(BUILD)/millrace-bench-cuda.so) \
+		$(if $(HAS_CUDA_LIBRARIES),$(BUILD)/millrace-bench-cuda-libraries.so)
 	$(if $(NVCC),,@echo 'No nvcc was found, so the benchmark has no CUDA column.')
 
 # ---- Running -------------------------------------------------------------------------------------

@@ -15,6 +15,12 @@ typedef enum bench_contestant {
     BENCH_MILLRACE,
     BENCH_VULKAN,
     BENCH_CUDA,
+    BENCH_COLUMNS,
+    /* The libraries have no column: the one with the highest rate stands for CUDA. */
+    BENCH_CUB = BENCH_COLUMNS,
+    BENCH_CUBLAS,
+    BENCH_CUSPARSE,
+    BENCH_PYTORCH,
     BENCH_CONTESTANTS
 } bench_contestant;
 
@@ -53,9 +59,11 @@ typedef struct bench_row {
     /* Each is NULL where that contestant has no part in the row. */
     bench_function *millrace;
     bench_function *vulkan;
-    const char *cuda; /* the name of a bench_function in the CUDA module */
-    unsigned repeats; /* 0: the default; 1: a single run, with no round to warm up */
+    const char *cuda;   /* the name of a bench_function in the CUDA module */
+    unsigned libraries; /* in place of `cuda`: a bit for each library that does the kernels_job */
+    unsigned repeats;   /* 0: the default; 1: a single run, with no round to warm up */
     bench_target targets[BENCH_MAX_TARGETS];
+    const char *relative_to; /* a row whose ratio divides this one's, for the targets */
 } bench_row;
 
 void bench_add_rows(const bench_row *rows, size_t count);
@@ -72,6 +80,12 @@ BENCH_SHARED __attribute__((noreturn, format(printf, 1, 2))) void bench_fail(con
 
 /* Fails unless the words are equal. A run that has checked nothing fails too. */
 BENCH_SHARED void bench_check(const uint32_t *actual, const uint32_t *expected, size_t count);
+
+/* The same for one number, which may be off by `tolerance`. */
+void bench_check_near(size_t index, double actual, double expected, double tolerance);
+
+/* Gives the path of a file in the program's folder, and tells whether it is there. */
+bool bench_find_beside(const char *name, char *path, size_t size);
 
 /* Returns zeroed memory, or fails. */
 BENCH_SHARED void *bench_allocate(size_t count, size_t size);

@@ -1,6 +1,7 @@
 /* millrace-bench: which rows run, and with which contestants. */
 #include "bench/cache/creation.h"
 #include "bench/cuda_module.h"
+#include "bench/kernels/on_pytorch.h"
 #include "bench/report.h"
 #include "bench/vulkan_peer.h"
 
@@ -102,24 +103,68 @@ static bool is_selected(const bench_row *row, char **filters)
     return !*filters;
 }
 
+static void plan_results(report *run, char **filters)
+{
+    unsigned libraries = 0;
+    for (size_t i = 0; i < row_count; i++) {
+        if (!is_selected(all_rows[i], filters))
+            continue;
+        measure_result *result = &run->results[run->result_count++];
+        result->row = all_rows[i];
+        libraries |= result->row->libraries;
+        for (const measure_result *earlier = run->results; earlier < result; earlier++)
+            if (result->row->relative_to && !strcmp(earlier->row->name, result->row->relative_to))
+                result->basis = earlier;
+    }
+    if (libraries & 1U << BENCH_PYTORCH)
+        pytorch_start();
+}
+
+/* Returns NULL, with the reason in the report, if the library cannot run. */
+static bench_function *open_library(report *run, cuda_module *cuda, bench_contestant library)
+{
+    const char **absent = &run->absent[library];
+    if (library == BENCH_PYTORCH) {
+        *absent = pytorch_open(&run->adapter);
+        return *absent ? NULL : kernels_on_pytorch;
+    }
+    if (!cuda) {
+        *absent = run->absent[BENCH_CUDA];
+        return NULL;
+    }
+    if (library == BENCH_CUB)
+        return cuda_module_function(cuda, "kernels_on_cub");
+    cuda_module *module = cuda_module_open_libraries(absent);
+    const char *name = library == BENCH_CUBLAS ? "kernels_on_cublas" : "kernels_on_cusparse";
+    return module ? cuda_module_function(module, name) : NULL;
+}
+
 /* Rows without a peer run before any peer is opened, so that what they say of the whole process
  * holds for a program that uses Millrace alone. */
 static void measure_rows(bench_context *context, report *run, bool with_peers)
 {
     cuda_module *cuda = NULL;
+    bench_function *libraries[BENCH_CONTESTANTS] = {0};
     for (size_t i = 0; i < run->result_count; i++) {
         const bench_row *row = run->results[i].row;
-        if ((row->vulkan || row->cuda) != with_peers)
+        if ((row->vulkan || row->cuda || row->libraries) != with_peers)
             continue;
         if (row->vulkan && !context->vulkan && !run->absent[BENCH_VULKAN])
             context->vulkan = vulkan_peer_open(&run->adapter, &run->absent[BENCH_VULKAN]);
-        if (row->cuda && !cuda && !run->absent[BENCH_CUDA])
+        if ((row->cuda || row->libraries) && !cuda && !run->absent[BENCH_CUDA])
             cuda = cuda_module_open(&run->adapter, &run->absent[BENCH_CUDA]);
 
         bench_function *functions[BENCH_CONTESTANTS] = {
             [BENCH_MILLRACE] = row->millrace,
             [BENCH_VULKAN] = context->vulkan ? row->vulkan : NULL,
             [BENCH_CUDA] = cuda && row->cuda ? cuda_module_function(cuda, row->cuda) : NULL};
+        for (bench_contestant library = BENCH_COLUMNS; library < BENCH_CONTESTANTS; library++) {
+            if (!(row->libraries & 1U << library))
+                continue;
+            if (!libraries[library] && !run->absent[library])
+                libraries[library] = open_library(run, cuda, library);
+            functions[library] = libraries[library];
+        }
         measure_row(context, functions, &run->results[i]);
     }
 }
@@ -134,9 +179,7 @@ int main(int argc, char **argv)
     report run = {.adapter.struct_size = sizeof run.adapter,
                   .quick = chosen.quick,
                   .results = bench_allocate(row_count, sizeof *run.results)};
-    for (size_t i = 0; i < row_count; i++)
-        if (is_selected(all_rows[i], chosen.filters))
-            run.results[run.result_count++].row = all_rows[i];
+    plan_results(&run, chosen.filters);
 
     bench_require(millrace_device_open(
         MILLRACE_DESC(millrace_device_desc, .adapter = chosen.adapter), &context.device));
@@ -155,6 +198,7 @@ int main(int argc, char **argv)
     if (fflush(stdout) != 0 || ferror(stdout))
         bench_fail("cannot write the report: %s", strerror(errno));
 
+    pytorch_stop();
     if (context.vulkan)
         vulkan_peer_close(context.vulkan);
     bench_require(millrace_device_close(context.device));

@@ -21,7 +21,8 @@ static struct {
 
 const char *measure_contestant_name(bench_contestant contestant)
 {
-    static const char *const names[BENCH_CONTESTANTS] = {"Millrace", "Vulkan", "CUDA"};
+    static const char *const names[BENCH_CONTESTANTS] = {"Millrace", "Vulkan",   "CUDA",   "CUB",
+                                                         "cuBLAS",   "cuSPARSE", "PyTorch"};
     return names[contestant];
 }
 
@@ -47,6 +48,14 @@ void bench_check(const uint32_t *actual, const uint32_t *expected, size_t count)
             bench_fail("wrong result: word %zu is %" PRIu32 ", not %" PRIu32, i, actual[i],
                        expected[i]);
     running.checked += count;
+}
+
+void bench_check_near(size_t index, double actual, double expected, double tolerance)
+{
+    if (!(fabs(actual - expected) <= tolerance))
+        bench_fail("wrong result: element %zu is %.10g, not within %.3g of %.10g", index, actual,
+                   tolerance, expected);
+    running.checked++;
 }
 
 void *bench_allocate(size_t count, size_t size)
@@ -87,6 +96,16 @@ static void summarize(measure_figure *figure)
     figure->maximum = sorted[figure->count - 1];
 }
 
+static void choose_best_library(measure_result *result)
+{
+    for (bench_contestant library = BENCH_COLUMNS; library < BENCH_CONTESTANTS; library++) {
+        if (result->figures[library].median > result->figures[BENCH_CUDA].median) {
+            result->figures[BENCH_CUDA] = result->figures[library];
+            result->best_library = library;
+        }
+    }
+}
+
 void measure_row(const bench_context *context, bench_function *const *functions,
                  measure_result *result)
 {
@@ -97,12 +116,16 @@ void measure_row(const bench_context *context, bench_function *const *functions,
     if (context->quick && repeats > QUICK_REPEATS)
         repeats = QUICK_REPEATS;
 
+    bench_contestant present[BENCH_CONTESTANTS];
+    unsigned count = 0;
+    for (bench_contestant contestant = 0; contestant < BENCH_CONTESTANTS; contestant++)
+        if (functions[contestant])
+            present[count++] = contestant;
+
     /* Round 0 only warms up caches and clocks. */
     for (unsigned round = repeats == 1 ? 1 : 0; round <= repeats; round++) {
-        for (unsigned turn = 0; turn < BENCH_CONTESTANTS; turn++) {
-            bench_contestant contestant = (round + turn) % BENCH_CONTESTANTS;
-            if (!functions[contestant])
-                continue;
+        for (unsigned turn = 0; turn < count; turn++) {
+            bench_contestant contestant = present[(round + turn) % count];
             double sample = run_once(context, functions[contestant], contestant, result);
             measure_figure *figure = &result->figures[contestant];
             if (round > 0) {
@@ -111,6 +134,7 @@ void measure_row(const bench_context *context, bench_function *const *functions,
             }
         }
     }
+    choose_best_library(result);
 }
 
 static double median(const measure_figure *figure)
@@ -139,7 +163,10 @@ double measure_target_value(const measure_result *result, const bench_target *ta
 {
     if (target->peer == BENCH_MILLRACE)
         return median(&result->figures[BENCH_MILLRACE]);
-    return measure_ratio(result, target->peer);
+    double ratio = measure_ratio(result, target->peer);
+    if (!result->row->relative_to)
+        return ratio;
+    return result->basis ? quotient(ratio, measure_ratio(result->basis, target->peer)) : NAN;
 }
 
 const char *measure_verdict(const measure_result *result, const bench_target *target)

@@ -14,6 +14,8 @@ typedef struct measure_figure {
 typedef struct measure_result {
     const bench_row *row;
     measure_figure figures[BENCH_CONTESTANTS];
+    bench_contestant best_library;      /* whose figure CUDA's is; 0: none */
+    const struct measure_result *basis; /* of the row's `relative_to`, if that runs */
 } measure_result;
 
 /* `functions` has NULL for each contestant that does not run. */

@@ -32,7 +32,7 @@ static void print_number(double value, int width, int decimals)
 static void print_figures(const measure_result *result)
 {
     printf("%-24s %-13s", result->row->name, result->row->unit);
-    for (bench_contestant contestant = 0; contestant < BENCH_CONTESTANTS; contestant++) {
+    for (bench_contestant contestant = 0; contestant < BENCH_COLUMNS; contestant++) {
         const measure_figure *figure = &result->figures[contestant];
         double spread = measure_spread(figure);
         print_number(figure->count ? figure->median : NAN, 9, 3);
@@ -43,6 +43,8 @@ static void print_figures(const measure_result *result)
     }
     print_number(measure_ratio(result, BENCH_VULKAN), 8, 2);
     print_number(measure_ratio(result, BENCH_CUDA), 8, 2);
+    if (result->best_library)
+        printf("  %s", measure_contestant_name(result->best_library));
     putchar('\n');
 }
 
@@ -53,6 +55,8 @@ static void print_target(const measure_result *result, const bench_target *targe
     printf("  %s %g ", bound_name(target), target->limit);
     if (target->peer == BENCH_MILLRACE)
         puts(result->row->unit);
+    else if (result->row->relative_to)
+        printf("x the ratio of %s\n", result->row->relative_to);
     else
         printf("x %s\n", measure_contestant_name(target->peer));
 }
@@ -64,10 +68,11 @@ void report_print_table(const report *run)
         puts("A quick run: its counts are too small for the times to mean much.");
     for (bench_contestant peer = 0; peer < BENCH_CONTESTANTS; peer++)
         if (run->absent[peer])
-            printf("No %s column: %s\n", measure_contestant_name(peer), run->absent[peer]);
+            printf("No %s%s: %s\n", measure_contestant_name(peer),
+                   peer < BENCH_COLUMNS ? " column" : "", run->absent[peer]);
 
     printf("\n%-24s %-13s", "Row", "Unit");
-    for (bench_contestant contestant = 0; contestant < BENCH_CONTESTANTS; contestant++)
+    for (bench_contestant contestant = 0; contestant < BENCH_COLUMNS; contestant++)
         printf(" %9s %6s", measure_contestant_name(contestant), "spread");
     printf(" %8s %8s\n", "/ Vulkan", "/ CUDA");
     for (size_t i = 0; i < run->result_count; i++)
@@ -85,7 +90,8 @@ void report_print_table(const report *run)
     }
 }
 
-static const char *const json_keys[BENCH_CONTESTANTS] = {"millrace", "vulkan", "cuda"};
+static const char *const json_keys[BENCH_CONTESTANTS] = {"millrace", "vulkan",   "cuda",   "cub",
+                                                         "cublas",   "cusparse", "pytorch"};
 
 static cJSON *figure_json(const measure_figure *figure)
 {
@@ -109,11 +115,26 @@ static cJSON *target_json(const measure_result *result, const bench_target *targ
         cJSON_AddNullToObject(json, "peer");
     else
         cJSON_AddStringToObject(json, "peer", json_keys[target->peer]);
+    if (result->row->relative_to)
+        cJSON_AddStringToObject(json, "relative_to", result->row->relative_to);
     cJSON_AddStringToObject(json, "bound", bound_name(target));
     cJSON_AddNumberToObject(json, "limit", target->limit);
     cJSON_AddNumberToObject(json, "value", measure_target_value(result, target));
     cJSON_AddStringToObject(json, "verdict", measure_verdict(result, target));
     return json;
+}
+
+static void add_libraries(cJSON *json, const measure_result *result)
+{
+    cJSON *libraries = cJSON_AddObjectToObject(json, "libraries");
+    for (bench_contestant library = BENCH_COLUMNS; library < BENCH_CONTESTANTS; library++)
+        if (result->row->libraries & 1U << library)
+            cJSON_AddItemToObject(libraries, json_keys[library],
+                                  figure_json(&result->figures[library]));
+    if (result->best_library)
+        cJSON_AddStringToObject(json, "best_library", json_keys[result->best_library]);
+    else
+        cJSON_AddNullToObject(json, "best_library");
 }
 
 static cJSON *result_json(const measure_result *result)
@@ -122,11 +143,12 @@ static cJSON *result_json(const measure_result *result)
     cJSON_AddStringToObject(json, "name", result->row->name);
     cJSON_AddStringToObject(json, "unit", result->row->unit);
     cJSON_AddStringToObject(json, "method", result->row->method);
-    for (bench_contestant contestant = 0; contestant < BENCH_CONTESTANTS; contestant++)
+    for (bench_contestant contestant = 0; contestant < BENCH_COLUMNS; contestant++)
         cJSON_AddItemToObject(json, json_keys[contestant],
                               figure_json(&result->figures[contestant]));
+    add_libraries(json, result);
     cJSON *ratios = cJSON_AddObjectToObject(json, "ratios");
-    for (bench_contestant peer = BENCH_VULKAN; peer < BENCH_CONTESTANTS; peer++)
+    for (bench_contestant peer = BENCH_VULKAN; peer < BENCH_COLUMNS; peer++)
         cJSON_AddNumberToObject(ratios, json_keys[peer], measure_ratio(result, peer));
     cJSON *targets = cJSON_AddArrayToObject(json, "targets");
     for (size_t i = 0; i < target_count(result->row); i++)

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
@@ -41,13 +40,11 @@ static FILE *create_batch(const char *declarations)
 /* The batch is the child's standard input. */
 static child start_cli(char **arguments, FILE *batch)
 {
-    char own[PATH_MAX] = "";
-    char program[PATH_MAX + sizeof "/millrace"];
+    char program[PATH_MAX];
     int ends[2];
-    if (fflush(batch) != 0 || readlink("/proc/self/exe", own, sizeof own - 1) < 0 ||
+    if (fflush(batch) != 0 || !bench_find_beside("millrace", program, sizeof program) ||
         pipe2(ends, O_CLOEXEC) != 0)
         bench_fail("cannot prepare the command line: %s", strerror(errno));
-    snprintf(program, sizeof program, "%s/millrace", dirname(own));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, fileno(batch), STDIN_FILENO);

@@ -1,0 +1,117 @@
+/* What is the same for every contestant: the arrays' sizes and contents, the check, and the rate.
+ */
+#include "bench/kernels/reference.h"
+
+#include <math.h>
+#include <string.h>
+
+static kernels_problem problem_of(const kernels_job *job, bool quick)
+{
+    kernels_problem problem = {.job = job,
+                               .size = quick ? job->quick : job->full,
+                               .kind = job->half ? DATA_F16 : DATA_F32,
+                               .element_size = job->half ? 2 : 4};
+    uint32_t m = problem.size.m, n = problem.size.n, k = problem.size.k, *counts = problem.counts;
+    if (job->work == KERNELS_SORT)
+        problem.kind = DATA_KEYS;
+    if (kernels_is_sparse(&problem)) {
+        counts[KERNELS_A] = counts[KERNELS_COLUMNS] = data_row_start(m, n, m);
+        counts[KERNELS_ROW_STARTS] = m + 1;
+        counts[KERNELS_B] = counts[KERNELS_OUT] = m;
+    } else if (job->work == KERNELS_GEMV || job->work == KERNELS_GEMM) {
+        counts[KERNELS_A] = m * k;
+        counts[KERNELS_B] = k * n;
+        counts[KERNELS_OUT] = m * n;
+    } else {
+        counts[KERNELS_A] = m * n;
+        counts[KERNELS_B] = job->work == KERNELS_DOT ? m : 0;
+        counts[KERNELS_OUT] = job->work == KERNELS_SUM || job->work == KERNELS_DOT ? 1 : m * n;
+    }
+    if (job->work == KERNELS_SOLVE) {
+        counts[KERNELS_DIRECTION] = counts[KERNELS_PRODUCT] = m;
+        counts[KERNELS_SCALARS] = KERNELS_SCALAR_COUNT;
+    }
+    return problem;
+}
+
+void kernels_fill(const kernels_problem *problem, const kernels_filler *filler)
+{
+    kernels_work work = problem->job->work;
+    uint32_t words[KERNELS_ARRAYS];
+    for (kernels_array array = 0; array < KERNELS_ARRAYS; array++) {
+        words[array] = (uint32_t)(((size_t)problem->counts[array] * problem->element_size + 3) / 4);
+        if (words[array])
+            filler->reserve(array, words[array] * sizeof(uint32_t));
+    }
+    if (kernels_is_sparse(problem))
+        filler->make_sparse(problem->size.m, problem->size.n);
+    else
+        filler->randomize(KERNELS_A, problem->kind, DATA_SEED_A, words[KERNELS_A]);
+    if (words[KERNELS_B])
+        filler->randomize(KERNELS_B, problem->kind, DATA_SEED_B, words[KERNELS_B]);
+    if (work == KERNELS_SOLVE)
+        filler->randomize(KERNELS_DIRECTION, DATA_F32, DATA_SEED_B, words[KERNELS_DIRECTION]);
+    if (work == KERNELS_AXPY)
+        filler->randomize(KERNELS_OUT, DATA_F32, DATA_SEED_B, words[KERNELS_OUT]);
+    else /* NaN, so that the run before cannot pass for this one */
+        filler->set_bytes(KERNELS_OUT, work == KERNELS_SOLVE ? 0 : 0xff,
+                          words[KERNELS_OUT] * sizeof(uint32_t));
+}
+
+static double decode(uint32_t kind, uint32_t bits)
+{
+    if (kind == DATA_KEYS)
+        return bits;
+    if (kind == DATA_F32) {
+        float value;
+        memcpy(&value, &bits, sizeof value);
+        return value;
+    }
+    int exponent = (int)(bits >> 10 & 31);
+    double digits = bits & 1023;
+    double size = exponent ? ldexp(1024 + digits, exponent - 25) : ldexp(digits, -24);
+    return exponent == 31 ? NAN : copysign(size, bits >> 15 ? -1 : 1);
+}
+
+static void check(const kernels_problem *problem, const kernels_contestant *contestant)
+{
+    static const kernels_job *known;
+    static reference expected;
+    if (known != problem->job)
+        reference_compute(problem, &expected);
+    known = problem->job;
+    for (const struct sample *at = expected.samples; at < expected.samples + expected.count; at++) {
+        uint32_t bits = 0;
+        contestant->read(problem, at->index, &bits);
+        bench_check_near(at->index, decode(problem->kind, bits), at->value, at->tolerance);
+    }
+}
+
+/* In the row's unit times a microsecond. Bytes are those that must be read or written once. */
+static double work_of_pass(const kernels_problem *problem)
+{
+    kernels_size size = problem->size;
+    if (problem->job->work == KERNELS_GEMM)
+        return 2e-6 * size.m * size.n * size.k;
+    if (problem->job->work == KERNELS_SORT)
+        return 1e-3 * size.m;
+    if (problem->job->work == KERNELS_SOLVE)
+        return 1e3 * KERNELS_ITERATIONS;
+    double elements = problem->job->work == KERNELS_AXPY ? size.m : 0;
+    for (kernels_array array = 0; array < KERNELS_ARRAYS; array++)
+        elements += problem->counts[array];
+    return 1e-3 * elements * problem->element_size;
+}
+
+double kernels_measure(const bench_context *context, const void *parameters,
+                       const kernels_contestant *contestant)
+{
+    kernels_problem problem = problem_of(parameters, context->quick);
+    contestant->prepare(context, &problem);
+    contestant->run(&problem, 1);
+    double microseconds = contestant->run(&problem, problem.size.passes);
+    check(&problem, contestant);
+    if (contestant->finish)
+        contestant->finish();
+    return work_of_pass(&problem) * problem.size.passes / microseconds;
+}

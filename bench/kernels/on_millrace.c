@@ -1,0 +1,215 @@
+/* The numeric rows through millrace_kernels.h. Closing the device frees what is kept here. */
+#include "bench/kernels/job.h"
+#include "bench/meter.h"
+#include "kernels/millrace_kernels.h"
+
+static const uint32_t random_words[] =
+#include "bench/kernels/random.inc"
+    ;
+static const uint32_t sparse_words[] =
+#include "bench/kernels/sparse.inc"
+    ;
+
+enum {
+    FILL_THREADS = 128, /* as in both shaders */
+    FILL_GROUPS = 8192,
+    CURVATURE = 2 /* among the solver's scalars, after the two squared residuals */
+};
+
+static millrace_device device;
+static millrace_stream stream;
+static millrace_kernel random_kernel, sparse_kernel;
+static millrace_graph replay;
+static millrace_buffer buffers[KERNELS_ARRAYS];
+static size_t sizes[KERNELS_ARRAYS];
+
+static void reserve(kernels_array array, size_t size)
+{
+    if (size <= sizes[array])
+        return;
+    if (sizes[array])
+        bench_require(millrace_buffer_destroy(buffers[array]));
+    bench_require(millrace_buffer_create(device, MILLRACE_DESC(millrace_buffer_desc, .size = size),
+                                         &buffers[array]));
+    sizes[array] = size;
+}
+
+static void set_bytes(kernels_array array, uint8_t byte, size_t size)
+{
+    bench_require(millrace_fill(stream, buffers[array], 0, size, &byte, 1));
+}
+
+static millrace_arg whole(kernels_array array)
+{
+    return (millrace_arg){.buffer = buffers[array], .size = sizes[array]};
+}
+
+static millrace_grid fill_grid(uint32_t items)
+{
+    uint32_t groups = items / FILL_THREADS + 1;
+    return (millrace_grid){groups < FILL_GROUPS ? groups : FILL_GROUPS, 1, 1};
+}
+
+static void randomize(kernels_array array, uint32_t kind, uint32_t seed, uint32_t words)
+{
+    millrace_arg filled = whole(array);
+    uint32_t push[] = {kind, seed, words};
+    bench_require(
+        millrace_launch(stream, random_kernel, fill_grid(words), &filled, 1, push, sizeof push));
+}
+
+static void make_sparse(uint32_t rows, uint32_t side)
+{
+    millrace_arg args[] = {whole(KERNELS_ROW_STARTS), whole(KERNELS_COLUMNS), whole(KERNELS_A)};
+    uint32_t push[] = {rows, side};
+    bench_require(
+        millrace_launch(stream, sparse_kernel, fill_grid(rows), args, 3, push, sizeof push));
+}
+
+static millrace_dtype dtype_of(const kernels_problem *problem, kernels_array array)
+{
+    if (problem->kind == DATA_KEYS || array == KERNELS_ROW_STARTS || array == KERNELS_COLUMNS)
+        return MILLRACE_U32;
+    return problem->job->half ? MILLRACE_F16 : MILLRACE_F32;
+}
+
+static millrace_array vector(const kernels_problem *problem, kernels_array array)
+{
+    return millrace_vector(buffers[array], dtype_of(problem, array), problem->counts[array]);
+}
+
+static millrace_array matrix(const kernels_problem *problem, kernels_array array, uint32_t rows)
+{
+    return millrace_matrix(buffers[array], dtype_of(problem, array), rows,
+                           problem->counts[array] / rows);
+}
+
+static millrace_array element(kernels_array array, uint32_t index)
+{
+    return millrace_element(buffers[array], MILLRACE_F32, index);
+}
+
+static millrace_status multiply_sparse(const kernels_problem *problem, millrace_array y,
+                                       millrace_array x)
+{
+    millrace_csr a = {vector(problem, KERNELS_ROW_STARTS), vector(problem, KERNELS_COLUMNS),
+                      vector(problem, KERNELS_A)};
+    return millrace_spmv(stream, y, millrace_number(1), &a, x, millrace_number(0));
+}
+
+static void combine(millrace_array out, const char *expression, millrace_array x, millrace_array y,
+                    millrace_array a, millrace_array b)
+{
+    millrace_map_input inputs[] = {{"x", x, 0}, {"y", y, 0}, {"a", a, 0}, {"b", b, 0}};
+    bench_require(millrace_map(stream, out, expression, inputs, 4));
+}
+
+static void iterate(const kernels_problem *problem, uint32_t turn)
+{
+    millrace_array x = vector(problem, KERNELS_OUT), r = vector(problem, KERNELS_B);
+    millrace_array p = vector(problem, KERNELS_DIRECTION), q = vector(problem, KERNELS_PRODUCT);
+    millrace_array before = element(KERNELS_SCALARS, turn);
+    millrace_array after = element(KERNELS_SCALARS, 1 - turn);
+    millrace_array curvature = element(KERNELS_SCALARS, CURVATURE);
+    bench_require(multiply_sparse(problem, q, p));
+    bench_require(millrace_dot(stream, curvature, p, q, MILLRACE_ALL_AXES));
+    combine(x, "x + a / b * y", x, p, before, curvature);
+    combine(r, "x - a / b * y", r, q, before, curvature);
+    bench_require(millrace_dot(stream, after, r, r, MILLRACE_ALL_AXES));
+    combine(p, "x + a / b * y", r, p, after, before);
+}
+
+static millrace_status pass(const kernels_problem *problem)
+{
+    millrace_array a = vector(problem, KERNELS_A), b = vector(problem, KERNELS_B);
+    millrace_array out = vector(problem, KERNELS_OUT);
+    millrace_scalar one = millrace_number(1), zero = millrace_number(0);
+    uint32_t m = problem->size.m;
+    switch (problem->job->work) {
+    case KERNELS_AXPY:
+        return millrace_axpy(stream, out, millrace_number(KERNELS_ALPHA), a);
+    case KERNELS_SUM:
+        return millrace_reduce(stream, element(KERNELS_OUT, 0), MILLRACE_REDUCE_SUM, a,
+                               MILLRACE_ALL_AXES);
+    case KERNELS_DOT:
+        return millrace_dot(stream, element(KERNELS_OUT, 0), a, b, MILLRACE_ALL_AXES);
+    case KERNELS_SCAN:
+        return millrace_scan(stream, out, a, 0, 0);
+    case KERNELS_SORT:
+        return millrace_sort(stream, out, a, 0);
+    case KERNELS_SOFTMAX:
+        return millrace_softmax(stream, matrix(problem, KERNELS_OUT, m),
+                                matrix(problem, KERNELS_A, m));
+    case KERNELS_TRANSPOSE:
+        return millrace_transpose(stream, matrix(problem, KERNELS_OUT, problem->size.n),
+                                  matrix(problem, KERNELS_A, m));
+    case KERNELS_GEMV:
+        return millrace_gemv(stream, out, one, matrix(problem, KERNELS_A, m), b, zero, NULL);
+    case KERNELS_GEMM:
+        return millrace_gemm(stream, matrix(problem, KERNELS_OUT, m), one,
+                             matrix(problem, KERNELS_A, m),
+                             matrix(problem, KERNELS_B, problem->size.k), zero, NULL);
+    case KERNELS_SPMV:
+        return multiply_sparse(problem, out, b);
+    default:
+        for (uint32_t i = 0; i < KERNELS_ITERATIONS; i++)
+            iterate(problem, i % 2);
+        return MILLRACE_OK;
+    }
+}
+
+static millrace_kernel create_kernel(const uint32_t *words, size_t size)
+{
+    millrace_kernel kernel;
+    bench_require(millrace_kernel_create(
+        device, MILLRACE_DESC(millrace_kernel_desc, .spirv = words, .spirv_size = size), &kernel));
+    return kernel;
+}
+
+static void prepare(const bench_context *context, const kernels_problem *problem)
+{
+    if (!device.id) {
+        device = context->device;
+        bench_require(millrace_stream_create(device, NULL, &stream));
+        random_kernel = create_kernel(random_words, sizeof random_words);
+        sparse_kernel = create_kernel(sparse_words, sizeof sparse_words);
+    }
+    kernels_fill(problem, &(kernels_filler){reserve, set_bytes, randomize, make_sparse});
+    if (problem->job->work == KERNELS_SOLVE) {
+        millrace_array r = vector(problem, KERNELS_B);
+        bench_require(millrace_dot(stream, element(KERNELS_SCALARS, 0), r, r, MILLRACE_ALL_AXES));
+    }
+    if (problem->job->millrace_graph) {
+        bench_require(millrace_graph_begin(stream));
+        bench_require(pass(problem));
+        bench_require(millrace_graph_end(stream, &replay));
+    }
+}
+
+static double run(const kernels_problem *problem, uint32_t passes)
+{
+    double start = meter_microseconds.start();
+    for (uint32_t i = 0; i < passes; i++)
+        bench_require(replay.id ? millrace_graph_launch(stream, replay) : pass(problem));
+    bench_require(millrace_stream_synchronize(stream));
+    return meter_microseconds.stop() - start;
+}
+
+static void read_output(const kernels_problem *problem, uint32_t index, void *value)
+{
+    size_t size = problem->element_size;
+    bench_require(millrace_buffer_read(buffers[KERNELS_OUT], index * size, value, size));
+}
+
+static void finish(void)
+{
+    if (replay.id)
+        bench_require(millrace_graph_destroy(replay));
+    replay = (millrace_graph){0};
+}
+
+double kernels_on_millrace(const bench_context *context, const void *parameters)
+{
+    return kernels_measure(context, parameters,
+                           &(kernels_contestant){prepare, run, read_output, finish});
+}

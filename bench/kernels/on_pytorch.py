@@ -1,0 +1,119 @@
+"""PyTorch's side of the numeric rows. It answers on_pytorch.c, and makes the data of data.h."""
+
+import importlib
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+SEED_A = 0x243F6A88
+SEED_B = 0x85A308D3
+ALPHA = 0.5
+SIGN = 1 << 31
+
+# PyTorch is optional, so its types are not known where this file is checked.
+Tensor = Any
+torch: Any = None
+
+
+def signed(word: int) -> int:
+    return (word ^ SIGN) - SIGN
+
+
+def shifted(words: Tensor, places: int) -> Tensor:
+    """Shifts as for unsigned words, which PyTorch has little arithmetic for."""
+    return (words >> places) & ((1 << (32 - places)) - 1)
+
+
+def keys(seed: int, count: int) -> Tensor:
+    bits = torch.arange(count, dtype=torch.int32, device="cuda") + signed(seed)
+    bits *= signed(0x9E3779B1)
+    bits = (bits ^ shifted(bits, 15)) * signed(0x85EBCA6B)
+    bits = (bits ^ shifted(bits, 13)) * signed(0xC2B2AE35)
+    return bits ^ shifted(bits, 16)
+
+
+def numbers(half: bool, seed: int, rows: int, columns: int) -> Tensor:
+    digits = 11 if half else 24
+    values = shifted(keys(seed, rows * columns), 32 - digits).float() * 2.0 ** (1 - digits) - 1
+    return (values.half() if half else values).view(rows, columns)
+
+
+def prepare(work: str, half: bool, m: int, n: int, k: int) -> Callable[[], Tensor]:
+    """Returns a function that queues one pass and returns its output."""
+    if work == "sort":
+        # With the sign flipped, signed order is the keys' order.
+        unsorted = keys(SEED_A, m) ^ signed(SIGN)
+        return lambda: torch.sort(unsorted).values
+    if work in ("gemm", "gemv"):
+        a, b = numbers(half, SEED_A, m, k), numbers(half, SEED_B, k, n)
+        return partial(torch.mm, a, b) if work == "gemm" else partial(torch.mv, a, b.view(k))
+    a = numbers(half, SEED_A, m, n)
+    if work in ("axpy", "dot"):
+        a, b = a.view(m), numbers(half, SEED_B, m, n).view(m)
+        return partial(b.add_, a, alpha=ALPHA) if work == "axpy" else partial(torch.dot, a, b)
+    passes: dict[str, Callable[[], Tensor]] = {
+        "sum": a.sum,
+        "scan": partial(torch.cumsum, a.view(-1), 0),
+        "softmax": partial(torch.softmax, a, 1),
+        "transpose": a.t().contiguous,
+    }
+    return passes[work]
+
+
+def run(one_pass: Callable[[], Tensor], passes: int) -> tuple[Tensor, float]:
+    """Returns the output and the microseconds. Dropping each output lets the next reuse it."""
+    start = time.perf_counter()
+    for _ in range(passes - 1):
+        one_pass()
+    output = one_pass()
+    torch.cuda.synchronize()
+    return output, (time.perf_counter() - start) * 1e6
+
+
+def bits_of(output: Tensor, index: int) -> int:
+    words = output.view(-1).view(torch.int16 if output.element_size() == 2 else torch.int32)
+    return (int(words[index]) ^ (SIGN if output.dtype == torch.int32 else 0)) % (1 << 32)
+
+
+def select_card(uuid: str) -> str:
+    """Returns "ready", or why PyTorch cannot run."""
+    for card in range(torch.cuda.device_count()):
+        if str(getattr(torch.cuda.get_device_properties(card), "uuid", "")).replace("-", "") == uuid:
+            torch.cuda.set_device(card)
+            torch.set_float32_matmul_precision("highest")
+            torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+            return "ready"
+    return "it has no CUDA card with the adapter's UUID"
+
+
+def serve() -> None:
+    output: Tensor = None
+    for line in sys.stdin:
+        request, *words = line.split()
+        answer: float = 0
+        if request == "prepare":
+            one_pass = prepare(words[0], words[1] == "1", *map(int, words[2:]))
+        elif request == "run":
+            del output
+            output, answer = run(one_pass, int(words[0]))
+        else:
+            answer = bits_of(output, int(words[0]))
+        print(answer, flush=True)
+
+
+def main() -> None:
+    global torch
+    fault = ""
+    try:
+        torch = importlib.import_module("torch")
+    except (ImportError, OSError) as error:
+        fault = " ".join(f"python3 cannot import torch: {error}".split())
+    if uuid := sys.stdin.readline().strip():
+        print(fault or select_card(uuid), flush=True)
+        serve()
+
+
+if __name__ == "__main__":
+    main()
