@@ -1,6 +1,8 @@
 /* `millrace devices`. The limits are one list, so the text and the JSON cannot disagree. */
+#include "millrace_kernels.h"
 #include "tools/cli/base/json_writer.h"
 #include "tools/cli/commands/commands.h"
+#include "tools/cli/data/dtype.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,6 +36,7 @@ static void show_limits(json_writer *json, const millrace_adapter_info *adapter)
         {"max_push_size", adapter->max_push_size},
         {"binding_alignment", adapter->binding_alignment},
         {"uniform_alignment", adapter->uniform_alignment},
+        {"compute_unit_count", adapter->compute_unit_count},
         {"queue_count", adapter->queue_count},
         {"subgroup_size", adapter->subgroup_size},
         {"min_subgroup_size", adapter->min_subgroup_size},
@@ -48,6 +51,54 @@ static void show_limits(json_writer *json, const millrace_adapter_info *adapter)
     }
     show_dimensions(json, "max_group_size", adapter->max_group_size);
     show_dimensions(json, "max_groups", adapter->max_groups);
+}
+
+static void show_matrix_shape(json_writer *json, const millrace_matrix_shape *shape)
+{
+    const char *a = dtype_describe(shape->a_dtype)->name, *b = dtype_describe(shape->b_dtype)->name;
+    const char *c = dtype_describe(shape->c_dtype)->name;
+    const char *result = dtype_describe(shape->result_dtype)->name;
+    bool flexible = shape->flags & MILLRACE_MATRIX_FLEXIBLE;
+    bool saturating = shape->flags & MILLRACE_MATRIX_SATURATING;
+    if (!json) {
+        printf("  %-20s %u x %u x %u%s, %s * %s + %s -> %s%s", "matrix_shape", shape->m, shape->n,
+               shape->k, flexible ? " or multiples" : "", a, b, c, result,
+               saturating ? ", saturating" : "");
+        if (shape->group_threads)
+            printf(", for %u threads", shape->group_threads);
+        putchar('\n');
+        return;
+    }
+    json_open(json, NULL, '{');
+    json_unsigned(json, "m", shape->m);
+    json_unsigned(json, "n", shape->n);
+    json_unsigned(json, "k", shape->k);
+    json_string(json, "a_dtype", a);
+    json_string(json, "b_dtype", b);
+    json_string(json, "c_dtype", c);
+    json_string(json, "result_dtype", result);
+    json_bool(json, "flexible", flexible);
+    json_bool(json, "saturating", saturating);
+    json_unsigned(json, "group_threads", shape->group_threads);
+    json_close(json, '}');
+}
+
+static void show_matrices(json_writer *json, const millrace_adapter_info *adapter)
+{
+    const char *path = NULL, *reason = adapter->unusable;
+    if (!reason && millrace_matrix_path(adapter->index, &path, &reason) != MILLRACE_OK)
+        reason = millrace_last_error();
+    if (json) {
+        json_string(json, "matrix_path", path);
+        json_string(json, "matrix_path_reason", reason);
+        json_open(json, "matrix_shapes", '[');
+    } else {
+        printf("  %-20s %s: %s\n", "matrix_path", path ? path : "none", reason);
+    }
+    for (size_t i = 0; i < adapter->matrix_shape_count; i++)
+        show_matrix_shape(json, adapter->matrix_shapes[i]);
+    if (json)
+        json_close(json, ']');
 }
 
 static void write_adapter(json_writer *json, const millrace_adapter_info *adapter)
@@ -70,6 +121,7 @@ static void write_adapter(json_writer *json, const millrace_adapter_info *adapte
     json_open(json, "limits", '{');
     show_limits(json, adapter);
     json_close(json, '}');
+    show_matrices(json, adapter);
     json_string_list(json, "features", adapter->features, adapter->feature_count);
     json_close(json, '}');
 }
@@ -84,6 +136,7 @@ static void print_adapter(const millrace_adapter_info *adapter)
         return;
     }
     show_limits(NULL, adapter);
+    show_matrices(NULL, adapter);
     print_name_list("  features:", adapter->features, adapter->feature_count);
 }
 

@@ -72,18 +72,33 @@ static bool apply_inputs(plan *batch)
     return true;
 }
 
-static bool describe(plan *batch, named_buffer *buffer)
+static bool check_size(const plan *batch, const named_buffer *buffer)
 {
-    if (buffer->is_image
-            ? !image_compile(batch, buffer)
-            : !contents_compile(batch, &buffer->host_memory, buffer->node, &buffer->first))
-        return blame(buffer->node);
     uint64_t size = array_size(&buffer->first.values);
     if (batch->device.id && size > batch->adapter.max_buffer_size)
         return fail_at(buffer->node,
                        "it takes %" PRIu64 " bytes; this device's limit for a buffer is %" PRIu64,
                        size, batch->adapter.max_buffer_size);
     return true;
+}
+
+static bool describe(plan *batch, named_buffer *buffer)
+{
+    if (buffer->is_image
+            ? !image_compile(batch, buffer)
+            : !contents_compile(batch, &buffer->host_memory, buffer->node, &buffer->first))
+        return blame(buffer->node);
+    return check_size(batch, buffer);
+}
+
+bool buffers_declare_zeros(plan *batch, const cJSON *name, millrace_dtype dtype, shape sizes)
+{
+    named_buffer *buffer = buffers_add(batch, name->valuestring, name);
+    if (!buffer)
+        return false;
+    buffer->first.values = (array){.dtype = dtype, .shape = sizes};
+    return names_add(&batch->buffers, &batch->memory, buffer->name, buffer) &&
+           pattern_compile(NULL, &buffer->first, &buffer->first.fill) && check_size(batch, buffer);
 }
 
 bool buffers_compile(plan *batch, const cJSON *buffers, const cJSON *images)

@@ -45,6 +45,9 @@ void buffers_free(plan *batch);
 /* Adds a buffer that no step can name. The caller describes it in `first`. */
 named_buffer *buffers_add(plan *batch, const char *label, const cJSON *node);
 
+/* Adds a buffer of zeros whose name is the text of `name`. */
+bool buffers_declare_zeros(plan *batch, const cJSON *name, millrace_dtype dtype, shape sizes);
+
 /* Creates them on the device, with their first contents. */
 bool buffers_create(plan *batch);
 

@@ -28,6 +28,7 @@ typedef struct plan {
     const options *options;
     millrace_device device;
     millrace_adapter_info adapter;
+    millrace_stream rehearsals; /* where ops are checked; zero until one is */
 
     name_table buffers, kernels, streams, events;
     struct named_buffer *first_buffer, *last_buffer;

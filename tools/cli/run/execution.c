@@ -43,6 +43,7 @@ bool execution_release(const plan *batch)
     }
     for (const named_kernel *kernel = batch->last_kernel; kernel; kernel = kernel->previous)
         done &= !kernel->handle.id || millrace_kernel_destroy(kernel->handle) == MILLRACE_OK;
+    done &= !batch->rehearsals.id || millrace_stream_destroy(batch->rehearsals) == MILLRACE_OK;
     done &= samplers_destroy(batch);
     return streams_and_events_destroy(batch) && done;
 }

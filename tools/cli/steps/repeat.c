@@ -81,9 +81,7 @@ static bool compile_repeat(plan *batch, const cJSON *subject, step *compiled)
     repeat *loop = compiled->details;
     const cJSON *node = compiled->node;
     if (!field_count(subject, &loop->index.rounds) ||
-        !read_index(batch, field_find(node, "index"), &loop->index) ||
-        !read_swaps(batch, field_find(node, "swap"), loop) ||
-        !read_until(batch, field_find(node, "until"), loop))
+        !read_index(batch, field_find(node, "index"), &loop->index))
         return false;
 
     millrace_stream outer_stream = batch->stream;
@@ -91,7 +89,10 @@ static bool compile_repeat(plan *batch, const cJSON *subject, step *compiled)
     batch->loops = &loop->index;
     batch->stream = compiled->stream;
     batch->times_run *= (double)loop->index.rounds;
-    bool done = steps_compile(batch, node, &loop->body);
+    /* The body comes first, since its ops may create what the other two name. */
+    bool done = steps_compile(batch, node, &loop->body) &&
+                read_swaps(batch, field_find(node, "swap"), loop) &&
+                read_until(batch, field_find(node, "until"), loop);
     loop->work_per_round = (batch->total_work - work_before) / fmax(batch->times_run, 1);
     if (done)
         replay_survey(loop);

@@ -32,8 +32,8 @@ static inline millrace_stream step_stream(const execution *run, const step *comp
     return run->replays.recording ? run->replays.recorder : compiled->stream;
 }
 
-extern const step_kind launch_step, copy_step, fill_step, repeat_step, record_step, wait_step,
-    synchronize_step, print_step, save_step, expect_step;
+extern const step_kind launch_step, op_step, copy_step, fill_step, repeat_step, record_step,
+    wait_step, synchronize_step, print_step, save_step, expect_step;
 
 /* Compiles the "steps" of `owner`. */
 /* Refuses too many steps, nested ones included, before any file is read or kernel compiled. */

@@ -8,8 +8,8 @@ enum {
 };
 
 static const step_kind *const kinds[] = {
-    &launch_step,      &copy_step,  &fill_step, &repeat_step, &record_step, &wait_step,
-    &synchronize_step, &print_step, &save_step, &expect_step, NULL,
+    &launch_step, &op_step,          &copy_step,  &fill_step, &repeat_step, &record_step,
+    &wait_step,   &synchronize_step, &print_step, &save_step, &expect_step, NULL,
 };
 
 static const step_kind *kind_named(const char *key)
