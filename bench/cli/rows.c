@@ -144,7 +144,10 @@ static double repeat_growth(const bench_context *context, const void *parameters
     bench_require(millrace_device_describe(context->device, &info));
     char adapter[16];
     snprintf(adapter, sizeof adapter, "%u", info.index);
-    return peak_of_repeat(adapter, context->quick ? 2000 : 1000000) / peak_of_repeat(adapter, 1000);
+    /* The first run may miss the driver's disk cache, and its compiler then raises the peak. */
+    peak_of_repeat(adapter, 1000);
+    double few = peak_of_repeat(adapter, 1000);
+    return peak_of_repeat(adapter, context->quick ? 2000 : 1000000) / few;
 }
 
 static const bench_row cli_rows[] = {
