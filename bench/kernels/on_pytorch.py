@@ -80,7 +80,10 @@ def bits_of(output: Tensor, index: int) -> int:
 def select_card(uuid: str) -> str:
     """Returns "ready", or why PyTorch cannot run."""
     for card in range(torch.cuda.device_count()):
-        if str(getattr(torch.cuda.get_device_properties(card), "uuid", "")).replace("-", "") == uuid:
+        if (
+            str(getattr(torch.cuda.get_device_properties(card), "uuid", "")).replace("-", "")
+            == uuid
+        ):
             torch.cuda.set_device(card)
             torch.set_float32_matmul_precision("highest")
             torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False

@@ -27,6 +27,15 @@ class Report(unittest.TestCase):
             measured = self.rows["dependent"][contestant] is not None
             self.assertNotEqual(measured, bool(self.report["absent"].get(contestant)), contestant)
 
+    def test_cuda_is_the_best_library_and_each_absent_one_has_a_reason(self):
+        rows = [row for row in self.rows.values() if row["libraries"]]
+        self.assertIn(self.rows["sort"], rows)
+        for row in rows:
+            ran = {name: figure for name, figure in row["libraries"].items() if figure}
+            best = max(ran, key=lambda name: ran[name]["median"], default=None)
+            self.assertEqual((row["best_library"], row["cuda"]), (best, ran.get(best)))
+            self.assertEqual(set(ran), set(row["libraries"]) - set(self.report["absent"]))
+
     def test_each_figure_sums_up_samples_whose_results_were_checked(self):
         figures = [row[name] for row in self.rows.values() for name in CONTESTANTS if row[name]]
         self.assertGreaterEqual(len(figures), 9)
@@ -49,9 +58,11 @@ class Report(unittest.TestCase):
                     self.assertEqual((target["value"], target["verdict"]), (None, "not measured"))
                     continue
                 value = row["millrace"]["median"] / (row[peer]["median"] if peer else 1)
-                self.assertAlmostEqual(target["value"], value)
                 if peer:
                     self.assertAlmostEqual(row["ratios"][peer], value)
+                if "relative_to" in target:
+                    value /= self.rows[target["relative_to"]]["ratios"][peer]
+                self.assertAlmostEqual(target["value"], value)
                 met = {"at most": value <= target["limit"], "at least": value >= target["limit"]}
                 self.assertEqual(target["verdict"], "met" if met[target["bound"]] else "missed")
 
@@ -80,7 +91,7 @@ class Options(unittest.TestCase):
         source = ROOT / "tests/project/lost_work.c"
         output_of("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-I.", source, "-ldl", "-o", fault)
         launches = ["dependent", "independent", "four-streams", "replay-chains", "crowded"]
-        for row in [*launches, "download-mapped", "device-copy"]:
+        for row in [*launches, "download-mapped", "device-copy", "solver-calls"]:
             with self.subTest(row=row):
                 result = attempt(BENCH, "--quick", row, LD_PRELOAD=fault)
                 self.assertEqual((result.returncode, result.stdout), (1, ""))

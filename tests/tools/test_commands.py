@@ -50,6 +50,14 @@ class Commands(CliCase):
             self.assertIn(adapter["name"], result.stderr)
         self.assert_mentions(self.cli("devices").stdout, adapter["name"], "max_buffer_size")
 
+    def test_devices_tells_the_matrix_path_its_reason_and_the_shapes(self):
+        adapter, text = self.adapter(), self.cli("devices").stdout
+        self.assertIn(f"{adapter['matrix_path']}: {adapter['matrix_path_reason']}", text)
+        self.assertRegex(text, f"compute_unit_count +{adapter['limits']['compute_unit_count']}\n")
+        self.assertEqual(bool(adapter["matrix_shapes"]), "cooperativeMatrix" in adapter["features"])
+        for shape in adapter["matrix_shapes"]:
+            self.assertIn("{m} x {n} x {k}".format(**shape), text)
+
     def test_running_on_the_cpu_is_said_once(self):
         expected = int(self.adapter()["kind"] == "cpu")
         result = self.run_batch(saxpy_batch(saxpy_launch(), saxpy_launch()))

@@ -49,10 +49,27 @@ class Examples(CliCase):
         power = (frames**2).mean(axis=0)
         np.testing.assert_allclose(np.load(self.folder / "power.npy"), power, rtol=1e-3)
 
+    def test_the_solver_batch_gives_the_grids_solution_from_its_eigenvectors(self):
+        batch = EXAMPLES / "conjugate_gradient.json"
+        report = json.loads(self.cli("run", batch, "--json", "--output", "x=x.npy").stdout)
+        values, vectors = np.linalg.eigh(2 * np.eye(64) - np.eye(64, k=1) - np.eye(64, k=-1))
+        weights = vectors.T @ np.ones((64, 64)) @ vectors / np.add.outer(values, values)
+        solution = vectors @ weights @ vectors.T
+        np.testing.assert_allclose(np.load(self.folder / "x.npy"), solution.ravel(), rtol=1e-3)
+        self.assertTrue(0 < report["replays"] < 30, report["replays"])
+
     def test_no_example_lacks_a_test(self):
         programs = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".json", ".c")}
         self.assertEqual(
-            programs, {"blur.json", "heat.json", "pipeline.json", "saxpy.c", "conjugate_gradient.c"}
+            programs,
+            {
+                "blur.json",
+                "heat.json",
+                "pipeline.json",
+                "saxpy.c",
+                "conjugate_gradient.c",
+                "conjugate_gradient.json",
+            },
         )
 
     def run_c_program(self, name):

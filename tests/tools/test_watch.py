@@ -73,6 +73,17 @@ class Watch(CliCase):
     def assert_fails(self, cause):
         self.assertIn(cause, self.report()["error"] or "")
 
+    def test_ops_run_again_after_an_edit_and_after_a_refusal(self):
+        self.start()
+        self.assert_prints(2)
+        for expression, result in [("x + 2", 6), ("x + oops", None), ("x + 3", 8)]:
+            step = {"op": "map", "expr": expression, "inputs": {"x": "x"}, "out": "new"}
+            self.save("batch.json", batch(step, {"copy": "new", "to": "x"}))
+            if result:
+                self.assert_prints(result)
+            else:
+                self.assert_fails("oops")
+
     def assert_rests(self):
         self.assertRaises(queue.Empty, self.reports.get, timeout=QUIET_SECONDS)
 
