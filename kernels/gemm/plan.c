@@ -93,9 +93,10 @@ static bool has_room_to_pad(const traits *on, gemm_shape shape)
 
 static void cut_k(const traits *on, gemm_shape shape, gemm_plan *plan)
 {
-    /* Two workgroups for each unit hide each other's waits. */
+    /* A unit holds this many workgroups at once, which hide each other's waits. */
+    uint64_t resident = (plan->fragment ? 2 : 3) * (uint64_t)on->compute_units;
     uint64_t tiles = count_tiles(shape, plan->tile_m, plan->tile_n);
-    uint64_t parts = least(2 * (uint64_t)on->compute_units / tiles, shape.k / SHORTEST_PART);
+    uint64_t parts = least(resident / tiles, shape.k / SHORTEST_PART);
     /* Fragments are so fast that adding parts up only pays if units would stand idle. */
     if (plan->fragment && 2 * tiles > on->compute_units)
         parts = 1;
