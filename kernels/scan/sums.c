@@ -56,7 +56,7 @@ static plan plan_rows(const traits *on, const sums *s)
     uint32_t lanes = (uint32_t)most(on->subgroup_size, 1), threads = PORTABLE_THREADS, vectors = 2;
     if (on->subgroup_size && !on->is_cpu) {
         threads = (uint32_t)least(256, on->info.max_group_threads);
-        vectors = s->x->array.dtype == MILLRACE_F64 ? 4 : 8;
+        vectors = s->x->array.dtype == MILLRACE_F64 ? 6 : 12;
         /* A shorter row gets a smaller tile, in few sizes, since each is a pipeline. */
         if (s->extent <= (uint64_t)threads * 4 * 2)
             vectors = 2;

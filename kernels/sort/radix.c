@@ -14,7 +14,7 @@ enum {
     PORTABLE_THREADS = 128,
     PORTABLE_ITEMS = 4,
     BANDS = 8,           /* subgroups of a workgroup; each needs a tally for every digit */
-    MOST_RUN_TILES = 4,  /* longer runs make fewer counts, but scatter over more of the cache */
+    MOST_RUN_TILES = 2,  /* longer runs make fewer counts, but scatter over more of the cache */
     GROUPS_PER_UNIT = 16 /* before runs grow: the last ones to start leave the device part idle */
 };
 

@@ -26,6 +26,12 @@ uint place_of(uint item)
     return (BAND * ITEMS + item) * BAND_THREADS + SEAT;
 }
 
+// Where `count` is the constant TILE, the first test lets the compiler drop the check.
+bool has_key(uint item, uint count)
+{
+    return count == TILE || place_of(item) < count;
+}
+
 // Counts the band's threads that have this digit: those before this one, and all.
 #if defined(SUBGROUPS)
 uvec2 count_equals(uint digit)
@@ -95,7 +101,7 @@ void rank_keys(uint shift, uint count)
 
     // Until the end, a rank's upper half has its digit, which saves a register for each key.
     [[unroll]] for (uint i = 0; i < ITEMS; i++) {
-        uint digit = place_of(i) < count ? digit_of(key[i], shift) : DIGITS - 1;
+        uint digit = has_key(i, count) ? digit_of(key[i], shift) : DIGITS - 1;
         uvec2 equals = count_equals(digit);
         uint earlier = tallies[BAND * DIGITS + digit];
         band_barrier();

@@ -47,17 +47,17 @@ void reorder()
     }
 }
 
-// A place with no key reads the last one, which spares the loads a branch.
+// A place with no key reads the first one, which spares the loads a branch.
 void load_keys(uint start, uint count)
 {
     [[unroll]] for (uint i = 0; i < ITEMS; i++)
-        key[i] = KEY(keys[keys_first + start + min(place_of(i), count - 1)]);
+        key[i] = KEY(keys[keys_first + start + (has_key(i, count) ? place_of(i) : 0)]);
 }
 
 void load_values(uint start, uint count)
 {
     [[unroll]] for (uint i = 0; i < ITEMS; i++) {
-        uint at = values_first + start + min(place_of(i), count - 1);
+        uint at = values_first + start + (has_key(i, count) ? place_of(i) : 0);
         if (VALUE_WORDS == 1)
             value[i].x = uint(values[at]);
         if (VALUE_WORDS == 2)
@@ -69,7 +69,7 @@ void store(uint count)
 {
     [[unroll]] for (uint i = 0; i < ITEMS; i++) {
         uint to = place_of(i) + (ONE_TILE ? 0 : moves[digit_of(key[i], first_shift)]);
-        if (place_of(i) < count) {
+        if (has_key(i, count)) {
             out_keys[out_first + to] = STORED_KEY(key[i]);
             if (VALUE_WORDS == 1)
                 out_values[out_values_first + to] = STORED_WORD(value[i].x);
@@ -111,7 +111,6 @@ void scatter_run(uint group)
     [[unroll]] for (uint i = 0; i < OWN_DIGITS; i++)
         next[i] = offsets[(THREAD * OWN_DIGITS + i) % DIGITS * group_count + group];
     uint start = group * group_keys, end = start + min(group_keys, key_count - start);
-    // With a constant count, the checks on each place fold away.
     [[dont_unroll]] for (; start + TILE <= end; start += TILE)
         scatter_tile(start, TILE);
     if (start < end)
