@@ -117,10 +117,11 @@ static millrace_status queue_levels(call *c, const sums *s)
     enum {
         MOST_LEVELS = 6
     };
-    sums levels[MOST_LEVELS + 1] = {*s};
+    sums levels[MOST_LEVELS + 1];
     plan plans[MOST_LEVELS + 1];
     operand carries[MOST_LEVELS];
     size_t top = 0;
+    levels[0] = *s;
     for (;; top++) {
         const sums *now = &levels[top];
         plan *p = &plans[top];
