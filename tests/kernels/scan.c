@@ -171,6 +171,7 @@ TEST(scan_gives_the_same_bits_at_each_launch_of_a_graph)
     array_free(&x);
     array_free(&first);
     array_free(&again);
+    OK(millrace_graph_destroy(graph));
     fixture_close(&f);
 }
 
