@@ -95,7 +95,8 @@ TEST(scan_sums_every_dtype)
 
 TEST(scan_takes_any_size_and_axis)
 {
-    static const uint64_t sizes[] = {0, 1, 32, 33, 256, 1023, 1024, 1025, 8192, 16384, 16385};
+    static const uint64_t sizes[] = {0,    1,    32,   33,    256,   1023,
+                                     1024, 1025, 2049, 12288, 12289, 24576};
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         check_shape(&f, MILLRACE_I32, SHAPE(sizes[i]), 0, 0);
