@@ -161,7 +161,7 @@ static millrace_status parse_call(parser *p, const char *place, const function *
     if (!(f->dtypes & DTYPE_BIT(p->e->dtype)))
         return FAIL_AT(p, place, MILLRACE_ERROR_UNSUPPORTED, "there is no `%s` for %s; cast to f32",
                        f->name, dtype_name(p->e->dtype));
-    int arguments[MOST_ARGUMENTS], count = 0;
+    int arguments[MOST_ARGUMENTS] = {0}, count = 0;
     bool more = *p->at != ')';
     for (; more && count < f->arity; more = take(p, ","))
         TRY(parse(p, CONDITIONAL, &arguments[count++]));
@@ -203,7 +203,7 @@ static millrace_status parse_name(parser *p, size_t length, int *value)
 
 static millrace_status parse_prefixed(parser *p, const char *name, precedence binds, int *value)
 {
-    int argument;
+    int argument = 0;
     TRY(parse(p, binds, &argument));
     return write_operation(p, name, &argument, 1, value);
 }
@@ -305,7 +305,7 @@ millrace_status expression_write(const map_expression *e, FILE *glsl)
     }
     fputs(") {\n", glsl);
     parser p = {e, glsl, e->text, .values = (int)e->input_count};
-    int value;
+    int value = 0;
     advance(&p, 0);
     TRY(parse(&p, CONDITIONAL, &value));
     if (*p.at)
