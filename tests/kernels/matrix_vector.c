@@ -240,12 +240,14 @@ TEST(indices_out_of_range_spoil_only_their_own_rows)
     millrace_csr a = {VECTOR(MILLRACE_I32, 0, 1, 3, -5, 2, 2000000000),
                       VECTOR(MILLRACE_I32, 1, -1, 2000000000), VECTOR(MILLRACE_F32, 3, 1, 1)};
     test_array y = array_random(&f, MILLRACE_F32, SHAPE(5), 1, 0, 1);
-    OK(millrace_spmv(f.stream, y.array, millrace_number(1), &a, VECTOR(MILLRACE_F32, 1, 2),
-                     millrace_number(0)));
+    millrace_array x = VECTOR(MILLRACE_F32, NAN, 1, 2);
+    x.offset = 1;
+    x.shape[0] = 2;
+    OK(millrace_spmv(f.stream, y.array, millrace_number(1), &a, x, millrace_number(0)));
     array_get(&y);
     expect_near(y.values[0], 6, 0, "y", 0);
     for (size_t row = 0; row < y.count; row++)
-        ck_assert_msg(!isnan(y.values[row]), "row %zu read a guard", row);
+        ck_assert_msg(!isnan(y.values[row]), "row %zu read outside x", row);
     array_free(&y);
     fixture_close(&f);
 }
