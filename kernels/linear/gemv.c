@@ -10,7 +10,7 @@
 enum {
     BLOCK = 4,               /* as in gemv.comp */
     TRANSPOSED_TEAMS = 32,   /* side by side they read 512 bytes of a row of f32 */
-    GROUPS_PER_UNIT = 8,     /* as many as a compute unit runs at once */
+    GROUPS_PER_UNIT = 4,     /* all run at once, so no half-empty last wave follows */
     FEWEST_SPLIT_ROUNDS = 8, /* a shorter part saves less than the second launch costs */
     MOST_ROUNDS = 4096       /* far below where a CPU driver ends a loop */
 };
@@ -37,7 +37,8 @@ static uint32_t team_size(const call *c, const product *p)
     /* With teams to spare, longer loops make for less adding up between threads. */
     bool fills_device =
         teams * blocks >= (uint64_t)BLOCK * threads * GROUPS_PER_UNIT * c->on->compute_units;
-    return power_of_two_for(fills_device ? blocks / BLOCK : blocks, threads);
+    return fills_device ? power_of_two_for(blocks / BLOCK, threads / 2)
+                        : power_of_two_for(blocks, threads);
 }
 
 /* The blocks that a thread takes, one after another. */

@@ -68,7 +68,10 @@ void main()
 
     uint k = part * part_length + 4 * member;
     uint end = has_work ? min((part + 1) * part_length, x_count) : 0;
-    uint blocks_end = TRANSPOSED && first + 4 > y_count ? 0 : end & ~3u;
+    // What a block reads past the end of a row goes to sums that are dropped, but in the last three
+    // rows it could lie past the matrix.
+    bool overhangs = TRANSPOSED && first + 4 > y_count;
+    uint blocks_end = (overhangs ? min(end, max(x_count, 3) - 3) : end) & ~3u;
     NUMBER4 sums = NUMBER4(0);
     for (; k < blocks_end; k += 4 * TEAM)
         sums += block_product(first, k);

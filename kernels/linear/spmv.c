@@ -6,7 +6,8 @@
 #include "kernels/linear/spmv.inc"
 
 enum {
-    ENTRIES_IN_FLIGHT = 4
+    ENTRIES_IN_FLIGHT = 6, /* so many f64 for each thread fit in any device's shared memory */
+    MEAN_ENTRIES = 5       /* for each thread at most, which leaves room for rows above the mean */
 };
 
 typedef struct spmv_push {
@@ -25,7 +26,7 @@ static millrace_status queue_rows(const call *c, const sparse_product *p)
     /* With an empty x, every column is out of range. */
     uint64_t entries = p->x.count ? p->values.count : 0, mean = divide_up(entries, to->y.count);
     uint32_t threads = group_threads(c);
-    uint32_t team = power_of_two_for(divide_up(mean, ENTRIES_IN_FLIGHT), threads);
+    uint32_t team = power_of_two_for(divide_up(mean, MEAN_ENTRIES), threads);
     spmv_push push = {to->push,          p->row_starts.first, p->columns.first,    p->values.first,
                       (uint32_t)entries, p->x.first,          (uint32_t)p->x.count};
     return call_launch(

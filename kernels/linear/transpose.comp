@@ -40,38 +40,58 @@ uint slot_of(uvec3 place)
     return index + index / RUN;
 }
 
-uvec3 nth_read(uint n)
+// The sizes are powers of two, so a thread's nth place is the sum of its first and a constant.
+uvec3 read_place(uint index)
 {
-    uint index = n * THREADS + gl_LocalInvocationID.x;
     return uvec3(index % TILE_COLUMNS, index / TILE_COLUMNS % TILE_ROWS, index / TILE_AREA);
 }
 
-uvec3 nth_written(uint n)
+uvec3 written_place(uint index)
 {
-    uint index = n * THREADS + gl_LocalInvocationID.x;
     return uvec3(index / TILE_ROWS % TILE_COLUMNS, index % TILE_ROWS, index / TILE_AREA);
+}
+
+uint index_in_x(uvec3 at)
+{
+    return (at.z * rows + at.y) * columns + at.x;
+}
+
+uint index_in_result(uvec3 at)
+{
+    return (at.z * columns + at.x) * rows + at.y;
+}
+
+// Reads past an edge are clamped, because a branch would keep them from overlapping.
+void move_tile(uvec3 corner, uvec3 size, const bool on_edge)
+{
+    uvec3 read = read_place(gl_LocalInvocationID.x);
+    uvec3 written = written_place(gl_LocalInvocationID.x);
+    BITS held[EACH];
+    [[unroll]] for (uint n = 0; n < EACH; n++) {
+        uvec3 step = read_place(n * THREADS);
+        held[n] = BITS(x[on_edge ? x_first + index_in_x(min(corner + read + step, size - 1))
+                                 : x_first + index_in_x(corner + read) + index_in_x(step)]);
+    }
+    [[unroll]] for (uint n = 0; n < EACH; n++)
+        tile[slot_of(read) + slot_of(read_place(n * THREADS))] = held[n];
+    barrier();
+    [[unroll]] for (uint n = 0; n < EACH; n++) {
+        uvec3 step = written_place(n * THREADS);
+        BITS bits = tile[slot_of(written) + slot_of(step)];
+        if (!on_edge || all(lessThan(corner + written + step, size)))
+            result[result_first + index_in_result(corner + written) + index_in_result(step)] =
+                ELEMENT(bits);
+    }
 }
 
 void main()
 {
-    uint group = group_number(), strip = group / tiles_down;
+    uint group = group_number(), strip = group / tiles_across;
     uvec3 size = uvec3(columns, rows, matrices);
-    uvec3 corner = uvec3(strip % tiles_across, group % tiles_down, strip / tiles_across) *
-                   uvec3(TILE_COLUMNS, TILE_ROWS, TILE_MATRICES);
-
-    // Reads past an edge are clamped, because a branch would keep them from overlapping.
-    BITS held[EACH];
-    [[unroll]] for (uint n = 0; n < EACH; n++) {
-        uvec3 at = min(corner + nth_read(n), size - 1);
-        held[n] = BITS(x[x_first + (at.z * rows + at.y) * columns + at.x]);
-    }
-    [[unroll]] for (uint n = 0; n < EACH; n++)
-        tile[slot_of(nth_read(n))] = held[n];
-    barrier();
-    [[unroll]] for (uint n = 0; n < EACH; n++) {
-        uvec3 at = corner + nth_written(n);
-        BITS bits = tile[slot_of(nth_written(n))];
-        if (all(lessThan(at, size)))
-            result[result_first + (at.z * columns + at.x) * rows + at.y] = ELEMENT(bits);
-    }
+    uvec3 extent = uvec3(TILE_COLUMNS, TILE_ROWS, TILE_MATRICES);
+    uvec3 corner = uvec3(group % tiles_across, strip % tiles_down, strip / tiles_down) * extent;
+    if (all(lessThanEqual(corner + extent, size)))
+        move_tile(corner, size, false);
+    else
+        move_tile(corner, size, true);
 }
