@@ -108,16 +108,18 @@ static millrace_status scatter(const call *c, const plan *p, const pairs *to, co
     push.out_first = to->keys.first;
     push.values_first = from_values->first;
     push.out_values_first = to_values->first;
+    millrace_arg keys = from->keys.arg;
+    keys.access = MILLRACE_ACCESS_READ;
     return call_launch(
-        c, &(launch){p->value_bytes == 2 ? &sort_scatter_narrow_shader : &sort_scatter_shader,
-                     p->format.variant, p->subgroup_size != 0, p->subgroup_size,
-                     .constants = {p->threads, (uint32_t)most(p->subgroup_size, 1), p->items,
-                                   p->format.sign, p->format.infinity,
-                                   (uint32_t)divide_up(p->value_bytes, 4), p->one_tile},
-                     .groups = push.group_count,
-                     LAUNCH_ARGS(to->keys.arg, from->keys.arg, to_values->arg, from_values->arg,
-                                 offsets->arg),
-                     LAUNCH_PUSH(push)});
+        c,
+        &(launch){p->value_bytes == 2 ? &sort_scatter_narrow_shader : &sort_scatter_shader,
+                  p->format.variant, p->subgroup_size != 0, p->subgroup_size,
+                  .constants = {p->threads, (uint32_t)most(p->subgroup_size, 1), p->items,
+                                p->format.sign, p->format.infinity,
+                                (uint32_t)divide_up(p->value_bytes, 4), p->one_tile},
+                  .groups = push.group_count,
+                  LAUNCH_ARGS(to->keys.arg, keys, to_values->arg, from_values->arg, offsets->arg),
+                  LAUNCH_PUSH(push)});
 }
 
 millrace_status radix_queue(call *c, const pairs *out, const pairs *in, bool descending)

@@ -97,7 +97,7 @@ void rank_keys(uint shift, uint count)
 {
     [[unroll]] for (uint i = 0; i < DIGITS / BAND_THREADS; i++)
         tallies[BAND * DIGITS + i * BAND_THREADS + SEAT] = 0;
-    band_barrier();
+    barrier(); // of the whole workgroup, which also keeps all loads of keys ahead of the ranking
 
     // Until the end, a rank's upper half has its digit, which saves a register for each key.
     [[unroll]] for (uint i = 0; i < ITEMS; i++) {

@@ -14,7 +14,8 @@ layout(constant_id = 6) const bool ONE_TILE = false;
 #endif
 
 BINDING(0, writeonly, STORED_KEY, out_keys);
-BINDING(1, readonly, STORED_KEY, keys);
+// Not readonly: NVIDIA's compiler would put off each load until its round, and wait for it there.
+BINDING(1, , STORED_KEY, keys);
 BINDING(2, writeonly, STORED_WORD, out_values);
 BINDING(2, writeonly, uvec2, out_wide_values);
 BINDING(3, readonly, STORED_WORD, values);
