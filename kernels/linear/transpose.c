@@ -2,6 +2,7 @@
 #include "kernels/linear/sizes.h"
 
 #include "kernels/linear/transpose.inc"
+#include "kernels/linear/transpose_blocks.inc"
 
 enum {
     MOVABLE_DTYPES =
@@ -38,9 +39,30 @@ static uint32_t tile_side(const call *c, const operand *x)
     return fills_device && shared_bytes <= c->on->info.max_shared_memory ? LARGE_SIDE : SMALL_SIDE;
 }
 
+static millrace_status queue_blocks(const call *c, const operand *out, const operand *x,
+                                    uint64_t rows, uint64_t columns)
+{
+    uint32_t across = LARGE_SIDE / 4, down = group_threads(c) / across;
+    transpose_push push = {out->first / 4,
+                           x->first / 4,
+                           (uint32_t)(x->count / (rows * columns)),
+                           (uint32_t)(rows / 4),
+                           (uint32_t)(columns / 4),
+                           (uint32_t)divide_up(rows / 4, down),
+                           (uint32_t)divide_up(columns / 4, across)};
+    return call_launch(
+        c, &(launch){&transpose_blocks_shader, MILLRACE_U32,
+                     .constants = {down * across, down, across},
+                     .groups = (uint64_t)push.matrices * push.tiles_down * push.tiles_across,
+                     LAUNCH_ARGS(out->arg, x->arg), LAUNCH_PUSH(push)});
+}
+
 static millrace_status queue_tiles(const call *c, const operand *out, const operand *x)
 {
     uint64_t rows = x->array.shape[x->array.rank - 2], columns = x->array.shape[x->array.rank - 1];
+    if (dtype_bytes(x->array.dtype) == 4 && least(rows, columns) >= LARGE_SIDE &&
+        (rows | columns | x->first | out->first) % 4 == 0)
+        return queue_blocks(c, out, x, rows, columns);
     uint64_t matrices = x->count / (rows * columns);
     uint32_t side = tile_side(c, x), size = side * side, bytes = dtype_bytes(x->array.dtype);
     uint32_t tile_columns = power_of_two_for(columns, size / power_of_two_for(rows, side));

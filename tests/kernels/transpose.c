@@ -6,8 +6,8 @@
 static void check_transpose(const fixture *f, millrace_dtype dtype, const uint64_t shape[3])
 {
     uint64_t matrices = shape[0], rows = shape[1], columns = shape[2];
-    test_array x = array_random(f, dtype, SHAPE(matrices, rows, columns), 1, 0, 30000);
-    test_array out = array_random(f, dtype, SHAPE(matrices, columns, rows), 3, 0, 1);
+    test_array x = array_random(f, dtype, SHAPE(matrices, rows, columns), rows % 4, 0, 30000);
+    test_array out = array_random(f, dtype, SHAPE(matrices, columns, rows), 4 + columns % 4, 0, 1);
     if (x.count > 1 && !is_integer(dtype)) {
         x.values[0] = NAN;
         x.values[1] = -INFINITY;
@@ -26,7 +26,8 @@ static void check_transpose(const fixture *f, millrace_dtype dtype, const uint64
 TEST(square_thin_small_and_empty_matrices_are_transposed)
 {
     static const uint64_t shapes[][3] = {{1, 0, 5},    {0, 4, 4},    {1, 1, 1},   {2, 67, 33},
-                                         {1, 3, 1500}, {1, 1500, 3}, {301, 3, 5}, {1, 1031, 1057}};
+                                         {1, 3, 1500}, {1, 1500, 3}, {301, 3, 5}, {1, 1031, 1057},
+                                         {3, 68, 132}, {1, 256, 64}};
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
         check_transpose(&f, MILLRACE_F32, shapes[i]);
