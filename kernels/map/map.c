@@ -125,6 +125,18 @@ static millrace_status lay_out(map *m)
     return MILLRACE_OK;
 }
 
+/* Only f64 numbers, of two words each, can pass the 128 bytes that every device has. */
+static millrace_status check_push_size(const map *m, const traits *on)
+{
+    uint32_t room = on->info.max_push_size / sizeof(uint32_t);
+    if (m->form.word_count <= room)
+        return MILLRACE_OK;
+    return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                "the f64 numbers among the inputs do not fit in this device's %u bytes of push "
+                "values; give %u of them as arrays of one element",
+                on->info.max_push_size, m->form.word_count - room);
+}
+
 static millrace_status find_kernel(const map *m, const call *c, millrace_kernel *kernel)
 {
     map_key key;
@@ -167,6 +179,7 @@ static millrace_status queue_map(const call *c, millrace_array out, map_expressi
     TRY(operand_init(&m.out, c->on, "out", out, NUMBER_DTYPES));
     TRY(check_inputs(&m, c));
     TRY(lay_out(&m));
+    TRY(check_push_size(&m, c->on));
     TRY(find_kernel(&m, c, &kernel));
     if (m.out.count == 0)
         return MILLRACE_OK;

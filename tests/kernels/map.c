@@ -114,6 +114,32 @@ TEST(map_in_a_graph_takes_f32_scalars_for_f16_and_new_numbers_make_no_kernel)
     fixture_close(&f);
 }
 
+TEST(map_takes_sixteen_f64_numbers_or_says_how_many_to_give_as_arrays)
+{
+    static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h",
+                                        "i", "j", "k", "l", "m", "n", "o", "p"};
+    const char *sum = "a+b+c+d+e+f+g+h+i+j+k+l+m+n+o+p";
+    fixture f = fixture_open();
+    if (has_dtype(&f, MILLRACE_F64)) {
+        test_array out = array_random(&f, MILLRACE_F64, SHAPE(3), 0, 0, 0);
+        test_array one = array_random(&f, MILLRACE_F64, NO_SHAPE, 0, 1, 1);
+        millrace_map_input inputs[COUNT_OF(names)];
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            inputs[i] = (millrace_map_input){names[i], .value = 1};
+        if (f.info.max_push_size == 128) {
+            FAILS(millrace_map(f.stream, out.array, sum, inputs, COUNT_OF(inputs)),
+                  MILLRACE_ERROR_UNSUPPORTED, "give 3 of them as arrays of one element");
+            inputs[0].array = inputs[1].array = inputs[2].array = one.array;
+        }
+        OK(millrace_map(f.stream, out.array, sum, inputs, COUNT_OF(inputs)));
+        array_get(&out);
+        expect_near(out.values[2], 16, 0, "sum", 2);
+        array_free(&out);
+        array_free(&one);
+    }
+    fixture_close(&f);
+}
+
 TEST(map_refuses_bad_expressions_by_column_and_misfits_by_name)
 {
     static const char *const faults[][2] = {
