@@ -53,13 +53,19 @@ static uint64_t count_tiles(gemm_shape shape, uint32_t tile_m, uint32_t tile_n)
 
 static gemm_plan plan_registers(const traits *on, gemm_shape shape)
 {
-    const gemm_plan small = {64, 32, 32, 16, .block_m = 4, .block_n = 4};
+    gemm_plan small = {64, 32, 32, 16, .block_m = 4, .block_n = 4};
     const gemm_plan medium = {128, 64, 64, 8, .block_m = 8, .block_n = 4};
     gemm_plan large = {128, 64, 128, 16, .block_m = 8, .block_n = 8};
-    if (on->is_cpu || shape.m <= 32 || shape.n <= 32 || count_tiles(shape, 64, 64) * shape.k < 8192)
+    bool cramped = on->info.max_shared_memory < 32768;
+    /* The usual tiles of doubles pass 16 KiB, and a CPU driver is slow to compile a long step. */
+    if (on->is_cpu || (cramped && shape.dtype == MILLRACE_F64)) {
+        small.tile_k = 8;
+        return small;
+    }
+    if (shape.m <= 32 || shape.n <= 32 || count_tiles(shape, 64, 64) * shape.k < 8192)
         return small;
     /* Doubles take twice the registers and shared memory. */
-    if (shape.dtype == MILLRACE_F64 || shape.n <= 64 || on->info.max_shared_memory < 32768)
+    if (shape.dtype == MILLRACE_F64 || shape.n <= 64 || cramped)
         return medium;
     /* Loads of single elements need registers that the longer step would take. */
     if ((shape.n | shape.k) % 4 != 0)

@@ -109,7 +109,6 @@ static const product_case cases[] = {
     {1, 1, 1, .transpose_a = true, .offset = 1, .alpha = 3},
     {5, 7, 0, .alpha = 1, .beta = 2},
     {0, 7, 5, .alpha = 1},
-    /* From here on for f32 and f16 alone: a CPU driver is slow to compile the large tiles. */
     {130, 257, 1030, .transpose_a = true, .transpose_b = true, .offset = 3, .alpha = 1},
     {200, 64, 4200, .alpha = -1, .beta = 1},
     /* These have enough tiles for a GPU's largest. */
@@ -121,13 +120,34 @@ TEST_REPEATED(products_match_the_reference_in_every_dtype_and_layout, 2)
 {
     static const millrace_dtype dtypes[] = {MILLRACE_F32,  MILLRACE_F16, MILLRACE_F64,
                                             MILLRACE_BF16, MILLRACE_I32, MILLRACE_U32};
+    /* Most cases are a pipeline each, so a dtype takes only some: a bit for each, first on the
+     * device as it is, then on one that poses as a GPU. */
+    static const uint32_t chosen[2][COUNT_OF(dtypes)] = {{0xff, 0x7f, 0x32, 0x3a, 0x34, 0x31},
+                                                         {0x382, 0x100, 0x40}};
     if (_i)
         pose_as_a_gpu();
     fixture f = fixture_open();
-    for (size_t type = 0; type < (_i ? 3 : COUNT_OF(dtypes)); type++) {
-        size_t count = type >= 2 ? 6 : _i ? COUNT_OF(cases) : 8;
-        for (size_t i = 0; i < count && has_dtype(&f, dtypes[type]); i++)
-            run_case(&f, dtypes[type], &cases[i]);
+    for (size_t type = 0; type < COUNT_OF(dtypes); type++) {
+        for (size_t i = 0; i < COUNT_OF(cases) && has_dtype(&f, dtypes[type]); i++) {
+            /* A faked adapter has no cooperative matrices, so their large tiles need this one. */
+            bool may_use_matrices =
+                !_i && dtypes[type] == MILLRACE_F16 && f.info.kind != MILLRACE_ADAPTER_CPU;
+            if (chosen[_i][type] >> i & 1 || may_use_matrices)
+                run_case(&f, dtypes[type], &cases[i]);
+        }
+    }
+    fixture_close(&f);
+}
+END_TEST
+
+TEST(a_product_of_doubles_fits_in_the_least_shared_memory)
+{
+    pose_as_a_gpu();
+    spy_fake_least_limits();
+    fixture f = fixture_open();
+    if (has_dtype(&f, MILLRACE_F64)) {
+        run_case(&f, MILLRACE_F64, &(product_case){8, 8, 20, .alpha = 1});
+        run_case(&f, MILLRACE_F64, &(product_case){512, 512, 132, .alpha = 1});
     }
     fixture_close(&f);
 }

@@ -32,6 +32,9 @@ void spy_fake_adapters(const spy_adapter *adapters, uint32_t count);
 /* Gives the faked adapters this vendor. */
 void spy_fake_vendor(uint32_t vendor_id);
 
+/* Gives their workgroups only the threads and the shared memory that Vulkan guarantees. */
+void spy_fake_least_limits(void);
+
 /* Gives every queue family `count` queues, which all lead to its first real one. */
 void spy_fake_queues(uint32_t count);
 
