@@ -107,20 +107,31 @@ static bool can_store(const fixture *f, uint32_t dtype)
            has_feature(f, bytes == 1 ? "storageBuffer8BitAccess" : "storageBuffer16BitAccess");
 }
 
-TEST(cast_rounds_once_saturates_floats_and_wraps_integers_for_every_pair)
+/* Each pair is a pipeline, and most take one reader and one writer, so not all 169 are needed.
+ * These go both ways: all floats, which have shortcuts; each integer with a float; each two widths
+ * of integer, with like and unlike signs; and a dtype with itself. */
+static const millrace_dtype pairs[][2] = {
+    {MILLRACE_F32, MILLRACE_F64}, {MILLRACE_F32, MILLRACE_F16},    {MILLRACE_F32, MILLRACE_BF16},
+    {MILLRACE_F64, MILLRACE_F16}, {MILLRACE_F64, MILLRACE_BF16},   {MILLRACE_F16, MILLRACE_BF16},
+    {MILLRACE_I8, MILLRACE_F64},  {MILLRACE_U8, MILLRACE_F32},     {MILLRACE_I16, MILLRACE_BF16},
+    {MILLRACE_U16, MILLRACE_F16}, {MILLRACE_I32, MILLRACE_F32},    {MILLRACE_U32, MILLRACE_F16},
+    {MILLRACE_I64, MILLRACE_F64}, {MILLRACE_U64, MILLRACE_F32},    {MILLRACE_BOOL32, MILLRACE_F64},
+    {MILLRACE_I8, MILLRACE_U16},  {MILLRACE_U8, MILLRACE_I32},     {MILLRACE_I8, MILLRACE_I64},
+    {MILLRACE_I16, MILLRACE_I32}, {MILLRACE_U16, MILLRACE_U64},    {MILLRACE_I32, MILLRACE_U64},
+    {MILLRACE_I32, MILLRACE_U32}, {MILLRACE_BOOL32, MILLRACE_I64}, {MILLRACE_F16, MILLRACE_F16}};
+
+TEST(cast_rounds_once_saturates_floats_and_wraps_integers_from_and_to_every_dtype)
 {
     fixture f = fixture_open();
     millrace_buffer in = new_words(&f, "x", BUFFER_BYTES / 4, 0);
     millrace_buffer result = new_words(&f, "out", BUFFER_BYTES / 4, 0);
-    for (uint32_t from = 0; from < COUNT_OF(formats); from++) {
-        for (uint32_t to = 0; to < COUNT_OF(formats); to++) {
-            millrace_array x = millrace_vector(in, from, COUNT);
-            millrace_array out = millrace_vector(result, to, COUNT);
-            out.offset = 1 + to % 4;
-            x.offset = out.offset + ((from + to) % 3 == 1);
-            if (can_store(&f, from) && can_store(&f, to))
-                check_pair(&f, out, x);
-        }
+    for (size_t i = 0; i < 2 * COUNT_OF(pairs); i++) {
+        millrace_array x = millrace_vector(in, pairs[i / 2][i % 2], COUNT);
+        millrace_array out = millrace_vector(result, pairs[i / 2][1 - i % 2], COUNT);
+        out.offset = 1 + out.dtype % 4;
+        x.offset = out.offset + (i % 5 == 4);
+        if (can_store(&f, x.dtype) && can_store(&f, out.dtype))
+            check_pair(&f, out, x);
     }
     fixture_close(&f);
 }

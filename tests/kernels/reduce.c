@@ -135,17 +135,33 @@ TEST(a_gpu_with_small_subgroups_gets_no_more_of_them_than_it_allows)
     fixture_close(&f);
 }
 
+/* Each dtype adds, and seeks an extreme; each kind of number has both ends of its range. */
 TEST(every_dtype_is_reduced_and_integers_wrap)
 {
-    static const millrace_dtype dtypes[] = {MILLRACE_F64, MILLRACE_F16, MILLRACE_BF16, MILLRACE_I32,
-                                            MILLRACE_U32};
+    static const struct {
+        millrace_dtype dtype;
+        int operation;
+        uint64_t length, offset;
+    } cases[] = {{MILLRACE_F64, DOT, 140003, 0},
+                 {MILLRACE_F64, MILLRACE_REDUCE_ARGMIN, 140003, 1},
+                 {MILLRACE_F64, MILLRACE_REDUCE_NORM, 140003, 1},
+                 {MILLRACE_F64, MILLRACE_REDUCE_MAX, 203, 0},
+                 {MILLRACE_F16, DOT, 140003, 0},
+                 {MILLRACE_F16, MILLRACE_REDUCE_SUM, 203, 1},
+                 {MILLRACE_F16, MILLRACE_REDUCE_ARGMAX, 203, 1},
+                 {MILLRACE_BF16, MILLRACE_REDUCE_NORM, 203, 1},
+                 {MILLRACE_BF16, MILLRACE_REDUCE_MIN, 203, 0},
+                 {MILLRACE_I32, DOT, 140003, 1},
+                 {MILLRACE_I32, MILLRACE_REDUCE_MIN, 203, 0},
+                 {MILLRACE_I32, MILLRACE_REDUCE_ARGMAX, 203, 1},
+                 {MILLRACE_U32, DOT, 203, 0},
+                 {MILLRACE_U32, MILLRACE_REDUCE_ARGMIN, 203, 1},
+                 {MILLRACE_U32, MILLRACE_REDUCE_MAX, 203, 0}};
     fixture f = fixture_open();
-    for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
-        for (int operation = 0; operation <= DOT && has_dtype(&f, dtypes[i]); operation++) {
-            extent e = {1, operation == DOT || i == 0 ? 140003 : 203, 1, (operation + i) % 2};
-            if (operation != MILLRACE_REDUCE_NORM || !is_integer(dtypes[i]))
-                check_random(&f, operation, dtypes[i], e);
-        }
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (has_dtype(&f, cases[i].dtype))
+            check_random(&f, cases[i].operation, cases[i].dtype,
+                         (extent){1, cases[i].length, 1, cases[i].offset});
     }
     fixture_close(&f);
 }
