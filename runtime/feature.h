@@ -13,6 +13,7 @@
     X(robustImageAccess)                               \
     X(multipleQueues)                                  \
     X(timestamps)                                      \
+    X(calibratedTimestamps)                            \
     X(memoryBudget)                                    \
     X(externalMemoryHost)                              \
     X(unifiedMemory)                                   \

@@ -48,7 +48,8 @@ typedef enum millrace_status {
     MILLRACE_ERROR_UNSUPPORTED,
     MILLRACE_ERROR_COMPILE,
     MILLRACE_ERROR_SUBMIT, /* deferred: a batch did not reach the device */
-    MILLRACE_ERROR_DEVICE_LOST
+    MILLRACE_ERROR_DEVICE_LOST,
+    MILLRACE_ERROR_IO /* a file cannot be written */
 } millrace_status;
 
 /* Names a status. Returns a static string such as "MILLRACE_ERROR_COMPILE". */
@@ -978,6 +979,60 @@ MILLRACE_CHECKED millrace_status millrace_graph_describe(millrace_graph graph,
 
 /* Destroys a graph without waiting: its replays still run. */
 MILLRACE_CHECKED millrace_status millrace_graph_destroy(millrace_graph graph);
+
+/* ---- Counters, traces and profiles ---------------------------------------------------------- */
+
+/* What has been queued so far. A graph's replay counts as all that it holds. */
+typedef struct millrace_counters_info {
+    size_t struct_size;
+    uint64_t launches; /* with a grid that is not empty */
+    uint64_t batches;  /* submitted to the device */
+    uint64_t barriers; /* between commands; each batch ends with one more */
+    uint64_t stalls;   /* times that a call had to wait for a free slot */
+    uint64_t bytes_uploaded;
+    uint64_t bytes_downloaded;
+    uint64_t bytes_copied;
+} millrace_counters_info;
+
+/* Gives the stream's counters in `info`, whose struct_size the caller has set. */
+MILLRACE_CHECKED millrace_status millrace_stream_counters(millrace_stream stream,
+                                                          millrace_counters_info *info);
+
+/* The same for all the streams that the device has had, and the host's reads and writes. */
+MILLRACE_CHECKED millrace_status millrace_device_counters(millrace_device device,
+                                                          millrace_counters_info *info);
+
+/* Starts writing a Chrome/Perfetto trace of every thread and device to the file at `path`. One that
+ * is not ended ends at exit. Returns IO, or INVALID_ARGUMENT if a trace is running. */
+MILLRACE_CHECKED millrace_status millrace_trace_begin(const char *path);
+
+/* Waits for every device's work so far, and ends the trace, whatever the result.
+ * Returns IO if any of it could not be written, or INVALID_ARGUMENT if none is running. */
+MILLRACE_CHECKED millrace_status millrace_trace_end(void);
+
+/* The library owns these two structs and may add members at their ends. */
+typedef struct millrace_profile_row {
+    const char *kernel; /* its label; kernels that share one share a row */
+    uint64_t count;     /* of launches */
+    uint64_t total_ns;  /* on the device; 0 on one without timestamps */
+} millrace_profile_row;
+
+typedef struct millrace_profile {
+    const millrace_profile_row *const *rows; /* the longest total first */
+    size_t row_count;
+    uint64_t total_ns; /* of all rows */
+} millrace_profile;
+
+/* Starts timing every launch on every device, with or without a trace.
+ * Returns INVALID_ARGUMENT if a profile is running. */
+MILLRACE_CHECKED millrace_status millrace_profile_begin(void);
+
+/* Waits for every device's work so far, and ends the profile, whatever the result. Free it with
+ * millrace_profile_free; a NULL `profile` drops it. Returns INVALID_ARGUMENT if none is running. */
+MILLRACE_CHECKED millrace_status millrace_profile_end(const millrace_profile **profile);
+
+/* Frees a profile and all it points to. NULL is allowed. */
+MILLRACE_API void millrace_profile_free(const millrace_profile *profile);
 
 #ifdef __cplusplus
 }

@@ -23,6 +23,7 @@ const char *millrace_status_name(millrace_status status)
         NAME(MILLRACE_ERROR_COMPILE),
         NAME(MILLRACE_ERROR_SUBMIT),
         NAME(MILLRACE_ERROR_DEVICE_LOST),
+        NAME(MILLRACE_ERROR_IO),
     };
 #undef NAME
     return (size_t)status < COUNT_OF(names) ? names[status] : "unknown status";

@@ -229,6 +229,7 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, millr
 millrace_status millrace_buffer_create(millrace_device which, const millrace_buffer_desc *desc,
                                        millrace_buffer *result)
 {
+    TRACE_CALL();
     millrace_buffer_desc given;
     device *d;
     if (!result)
@@ -268,6 +269,7 @@ millrace_status millrace_buffer_address(millrace_buffer which, uint64_t *address
 
 millrace_status millrace_buffer_map(millrace_buffer which, void **pointer)
 {
+    TRACE_CALL();
     buffer *b;
     if (!pointer)
         return FAIL_NULL(pointer);
@@ -305,6 +307,7 @@ static millrace_status finish_with_import(buffer *b)
 
 millrace_status millrace_buffer_destroy(millrace_buffer which)
 {
+    TRACE_CALL();
     buffer *b;
     TRY(buffer_enter(which, &b));
     device *d = b->device;

@@ -6,6 +6,7 @@
 #include "streams/ledger.h"
 #include "streams/registry.h"
 #include "streams/shared_kernels.h"
+#include "streams/trace/clock.h"
 
 struct device {
     handle handle; /* its pins are the calls in progress, which closing waits for */
@@ -27,6 +28,8 @@ struct device {
     shared_kernels shared_kernels;
     ledger ledger;
     memory_pool memory;
+    trace_clock trace_clock;
+    _Atomic uint64_t bytes_written_in_place, bytes_read_in_place; /* by the host, in no stream */
 
     spinlock loss_lock;
     char loss_cause[256]; /* fixed once `lost` is set */

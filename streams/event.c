@@ -91,6 +91,7 @@ static millrace_status mark_stream(stream *s, event *e, ticket *busy)
 
 millrace_status millrace_event_record(millrace_event which, millrace_stream on)
 {
+    TRACE_CALL();
     for (;;) {
         stream *s;
         handle *entry;
@@ -103,6 +104,7 @@ millrace_status millrace_event_record(millrace_event which, millrace_stream on)
         }
         if (!busy.stream)
             return stream_leave(s, status);
+        s->counters.stalls++;
         device *d = stream_leave_for_device(s);
         TRY(device_leave(d, ticket_wait(busy, MILLRACE_FOREVER)));
     }
@@ -110,6 +112,7 @@ millrace_status millrace_event_record(millrace_event which, millrace_stream on)
 
 millrace_status millrace_event_wait(millrace_event which, uint64_t timeout_ns)
 {
+    TRACE_CALL();
     uint64_t deadline = ticket_deadline(timeout_ns);
     handle *entry;
     device *d;
@@ -159,6 +162,7 @@ static millrace_status await_stamp(const device *d, millrace_event which, const 
 millrace_status millrace_event_elapsed(millrace_event start, millrace_event end,
                                        int64_t *elapsed_ns)
 {
+    TRACE_CALL();
     handle *entry;
     device *d;
     uint64_t from = 0, to = 0;
@@ -175,6 +179,7 @@ millrace_status millrace_event_elapsed(millrace_event start, millrace_event end,
 
 millrace_status millrace_stream_wait_event(millrace_stream on, millrace_event which)
 {
+    TRACE_CALL();
     stream *s;
     struct mark mark;
     TRY(stream_enter_running(on, "a wait for an event", &s));

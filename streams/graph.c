@@ -78,6 +78,7 @@ static millrace_status create(device *d, script *recorded, const char *label,
 
 millrace_status millrace_graph_end(millrace_stream on, millrace_graph *result)
 {
+    TRACE_CALL();
     stream *s;
     if (result)
         *result = (millrace_graph){0};
@@ -118,6 +119,7 @@ millrace_status millrace_graph_position(millrace_stream on, size_t *launch)
 
 millrace_status millrace_graph_launch(millrace_stream on, millrace_graph which)
 {
+    TRACE_CALL();
     handle *entry;
     TRY(device_pin_any_object(&graph_table, which.id, &entry));
     recording *r = pin_latest((graph *)entry);
@@ -161,6 +163,7 @@ static millrace_status enter_graph(millrace_graph which, graph **g, device **d)
 
 millrace_status millrace_graph_update(millrace_graph which, const millrace_graph_update_desc *desc)
 {
+    TRACE_CALL();
     millrace_graph_update_desc given;
     graph *g;
     device *d;

@@ -37,6 +37,7 @@ static bool next_conflict(buffer *b, const byte_access *range, ticket *at)
 
 millrace_status host_access_wait(buffer *b, const byte_access *range, uint64_t deadline)
 {
+    trace_blame(b);
     for (ticket t = {0}; next_conflict(b, range, &t);)
         ticket_flush(t);
     millrace_status failure = MILLRACE_OK;
@@ -82,6 +83,8 @@ static millrace_status move_bytes(const buffer *b, const host_access *a)
     unsigned char *mapped = b->memory.mapped;
     if (!mapped)
         return host_access_run(b->device, queue_staged, a);
+    atomic_fetch_add(
+        a->source ? &b->device->bytes_written_in_place : &b->device->bytes_read_in_place, a->size);
     if (a->source)
         copier_copy(mapped + a->offset, a->source, a->size);
     else
@@ -114,6 +117,7 @@ static millrace_status access_buffer(const char *verb, host_access a)
 millrace_status millrace_buffer_write(millrace_buffer which, uint64_t offset, const void *data,
                                       uint64_t size)
 {
+    TRACE_CALL();
     TRY(transfer_check_host_memory("write", data, size));
     return access_buffer(
         "write", (host_access){which, offset, size, true, MILLRACE_FOREVER, .source = data});
@@ -130,18 +134,21 @@ static millrace_status read_by(uint64_t deadline, millrace_buffer which, uint64_
 millrace_status millrace_buffer_read(millrace_buffer which, uint64_t offset, void *data,
                                      uint64_t size)
 {
+    TRACE_CALL();
     return read_by(MILLRACE_FOREVER, which, offset, data, size);
 }
 
 millrace_status millrace_buffer_try_read(millrace_buffer which, uint64_t offset, void *data,
                                          uint64_t size)
 {
+    TRACE_CALL();
     return read_by(ticket_deadline(0), which, offset, data, size);
 }
 
 millrace_status millrace_buffer_wait(millrace_buffer which, uint64_t offset, uint64_t size,
                                      uint32_t access, uint64_t timeout_ns)
 {
+    TRACE_CALL();
     if (access == 0 || access > (MILLRACE_ACCESS_READ | MILLRACE_ACCESS_WRITE))
         return FAIL_INVALID(
             "wait: `access` is %u; give MILLRACE_ACCESS_READ, MILLRACE_ACCESS_WRITE or both",

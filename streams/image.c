@@ -122,6 +122,7 @@ static millrace_status create(device *d, const millrace_image_desc *desc, millra
 millrace_status millrace_image_create(millrace_device which, const millrace_image_desc *desc,
                                       millrace_image *result)
 {
+    TRACE_CALL();
     millrace_image_desc given;
     device *d;
     if (!result)

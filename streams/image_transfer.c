@@ -134,12 +134,14 @@ static millrace_status move_for_host(const char *verb, const millrace_stream *on
 millrace_status millrace_image_write(millrace_image image, const millrace_region *box,
                                      const void *data, uint64_t size, const millrace_layout *layout)
 {
+    TRACE_CALL();
     return move_for_host("write", NULL, image, box, (host_transfer){.source = data}, size, layout);
 }
 
 millrace_status millrace_image_read(millrace_image image, const millrace_region *box, void *data,
                                     uint64_t size, const millrace_layout *layout)
 {
+    TRACE_CALL();
     return move_for_host("read", NULL, image, box, (host_transfer){.target = data}, size, layout);
 }
 
@@ -147,6 +149,7 @@ millrace_status millrace_image_upload(millrace_stream on, millrace_image image,
                                       const millrace_region *box, const void *data, uint64_t size,
                                       const millrace_layout *layout)
 {
+    TRACE_CALL();
     return move_for_host("upload", &on, image, box, (host_transfer){.source = data}, size, layout);
 }
 
@@ -154,6 +157,7 @@ millrace_status millrace_image_download(millrace_stream on, millrace_image image
                                         const millrace_region *box, void *data, uint64_t size,
                                         const millrace_layout *layout)
 {
+    TRACE_CALL();
     return move_for_host("download", &on, image, box, (host_transfer){.target = data}, size,
                          layout);
 }
@@ -184,6 +188,7 @@ millrace_status millrace_copy_to_image(millrace_stream on, millrace_image to,
                                        const millrace_region *box, millrace_buffer from,
                                        uint64_t from_offset, const millrace_layout *layout)
 {
+    TRACE_CALL();
     return copy_with_buffer(on, true, to, box, millrace_slice(from, from_offset, 0), layout);
 }
 
@@ -191,6 +196,7 @@ millrace_status millrace_copy_from_image(millrace_stream on, millrace_buffer to,
                                          const millrace_layout *layout, millrace_image from,
                                          const millrace_region *box)
 {
+    TRACE_CALL();
     return copy_with_buffer(on, false, from, box, millrace_slice(to, to_offset, 0), layout);
 }
 
@@ -204,6 +210,7 @@ millrace_status millrace_copy_image(millrace_stream on, millrace_image to,
                                     const millrace_region *to_box, millrace_image from,
                                     const millrace_region *from_box)
 {
+    TRACE_CALL();
     region target, source;
     TRY(region_read("copy from", from, from_box, NULL, &source));
     TRY(region_read("copy to", to, to_box, NULL, &target));

@@ -49,6 +49,7 @@ millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool
 millrace_status millrace_kernel_create(millrace_device which, const millrace_kernel_desc *desc,
                                        millrace_kernel *result)
 {
+    TRACE_CALL();
     device *d;
     if (!result)
         return FAIL_NULL(kernel);

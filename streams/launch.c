@@ -1,5 +1,6 @@
 /* The public launches, which only put their arguments into a command. */
 #include "streams/launcher.h"
+#include "streams/trace/trace.h"
 
 #include <inttypes.h>
 
@@ -7,6 +8,7 @@ millrace_status millrace_launch(millrace_stream which, millrace_kernel kernel, m
                                 const millrace_arg *args, size_t arg_count, const void *push,
                                 size_t push_size)
 {
+    TRACE_CALL();
     return launcher_queue(which,
                           &(command){COMMAND_LAUNCH, groups, .data = push, .data_size = push_size,
                                      .kernel = kernel, .args = args, .arg_count = arg_count});
@@ -17,6 +19,7 @@ millrace_status millrace_launch_indirect(millrace_stream which, millrace_kernel 
                                          const millrace_arg *args, size_t arg_count,
                                          const void *push, size_t push_size)
 {
+    TRACE_CALL();
     if (grid_offset % sizeof(uint32_t) != 0)
         return FAIL_INVALID("an indirect launch's grid starts at byte %" PRIu64
                             "; it needs a multiple of 4",

@@ -14,6 +14,7 @@ typedef struct attempt {
     bool owns_pin; /* on the kernel */
     bool barrier;  /* it conflicts with the stream's window */
     unsigned barrier_flags;
+    const tracking *barrier_cause;
     obstacle obstacle;
 } attempt;
 
@@ -63,6 +64,13 @@ static millrace_status make_room(attempt *a)
     return MILLRACE_OK;
 }
 
+static void follow(attempt *a, ticket earlier, const tracking *cause)
+{
+    a->obstacle = order_after(a->stream, earlier);
+    if (trace_is_on() && !a->obstacle.kind)
+        trace_order(a->stream, earlier, cause);
+}
+
 static void order_access(attempt *a, const byte_access *access)
 {
     stream *s = a->stream;
@@ -70,10 +78,12 @@ static void order_access(attempt *a, const byte_access *access)
     for (const claim *c = t->claims; c < t->claims + t->count && !a->obstacle.kind; c++) {
         if (!claim_conflicts(c, access))
             continue;
-        if (c->ticket.stream != s)
-            a->obstacle = order_after(s, c->ticket);
-        else if (!a->barrier && c->window == s->window->number)
+        if (c->ticket.stream != s) {
+            follow(a, c->ticket, t);
+        } else if (!a->barrier && c->window == s->window->number) {
             a->barrier = window_conflicts(s->window, access);
+            a->barrier_cause = a->barrier ? t : NULL;
+        }
     }
 }
 
@@ -88,6 +98,7 @@ static void order_grid(attempt *a, const byte_access *grid)
         if (claim_conflicts(c, grid) && !shown && ticket_peek(c->ticket) != TICKET_COMPLETE) {
             a->barrier = true;
             a->barrier_flags = GPU_BARRIER_INDIRECT;
+            a->barrier_cause = grid->on;
         }
     }
 }
@@ -96,7 +107,7 @@ static void order_command(attempt *a)
 {
     const command *c = &a->command;
     if (c->kind == COMMAND_WAIT)
-        a->obstacle = order_after(a->stream, c->earlier);
+        follow(a, c->earlier, NULL);
     for (size_t i = 0; i < c->binding_count && !a->obstacle.kind; i++) {
         if (c->bindings[i].access.on)
             order_access(a, &c->bindings[i].access);
@@ -187,6 +198,8 @@ static void record(attempt *a)
         encode(s, c, open);
         open->cost_ns += c->runs ? count_run(a, open) : mover_cost(c);
         open->command_count++;
+        counters_add(&s->counters, c);
+        s->counters.barriers += a->barrier;
     }
     atomic_store_explicit(&s->activity,
                           atomic_load_explicit(&s->activity, memory_order_relaxed) + 1,
@@ -230,6 +243,8 @@ static millrace_status try_to_queue(attempt *a)
     if (runs && !a->obstacle.kind)
         order_command(a);
     bool for_host = !empty && !a->obstacle.kind && publish(a);
+    if (trace_is_on() && runs && !a->obstacle.kind)
+        trace_command(s, c, a->barrier_cause);
     command_unlock_buffers(&s->binder, c);
 
     if (runs && !a->obstacle.kind) {
@@ -251,6 +266,7 @@ static millrace_status clear_obstacle(stream *s, obstacle in_the_way)
         failure_inherit(s, in_the_way.ticket);
         return stream_leave(s, MILLRACE_OK);
     }
+    s->counters.stalls += in_the_way.kind == OBSTACLE_BUSY_SLOT;
     device *d = stream_leave_for_device(s);
     if (in_the_way.kind == OBSTACLE_BUSY_SLOT)
         return device_leave(d, ticket_wait(in_the_way.ticket, MILLRACE_FOREVER));

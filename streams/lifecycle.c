@@ -19,6 +19,7 @@ static void park_threads(void)
 {
     if (atomic_load(&process_forked))
         return;
+    trace_end_at_exit();
     for (handle *entry = NULL; (entry = handle_next(&device_table, 0, entry));) {
         if (!handle_pin(entry, atomic_load(&entry->id)))
             continue;
@@ -64,6 +65,7 @@ static void tear_down(device *d)
 {
     custodian_stop(&d->custodian);
     gpu_drain(d->gpu);
+    trace_collect(d);
     registry_finish(d);
     destroy_objects(d, &graph_table);
     destroy_objects(d, &prepared_table);
@@ -116,6 +118,8 @@ millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_
     TRY(DESC_READ(millrace_stream_desc, given.default_stream, &first_stream));
     TRY(stream_check_options(&first_stream));
     first_stream.label = first_stream.label ? first_stream.label : "default";
+    TRY(trace_begin_from_environment());
+    TRACE_CALL();
     TRY(adapter_select(given.adapter, &on));
     TRY(handle_take(&device_table, &entry));
 
@@ -151,6 +155,7 @@ millrace_status millrace_device_describe(millrace_device which, millrace_adapter
 
 millrace_status millrace_device_synchronize(millrace_device which)
 {
+    TRACE_CALL();
     device *d;
     TRY(device_enter(which.id, &d));
     return device_leave(d, registry_synchronize(d));
@@ -158,6 +163,7 @@ millrace_status millrace_device_synchronize(millrace_device which)
 
 millrace_status millrace_device_close(millrace_device which)
 {
+    TRACE_CALL();
     handle *entry;
     uint64_t no_owner;
     TRY(handle_look_up(&device_table, which.id, &entry, &no_owner));

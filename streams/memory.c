@@ -25,6 +25,7 @@ millrace_status millrace_memory_set_limit(millrace_device which, uint64_t limit)
 
 millrace_status millrace_memory_trim(millrace_device which)
 {
+    TRACE_CALL();
     device *d;
     TRY(device_enter(which.id, &d));
     return device_leave(d, ledger_reclaim(d));

@@ -74,6 +74,7 @@ millrace_status millrace_prepared_create(millrace_device which, const millrace_p
 millrace_status millrace_prepared_launch(millrace_stream on, millrace_prepared which,
                                          millrace_grid groups, const void *push, size_t push_size)
 {
+    TRACE_CALL();
     handle *entry;
     TRY(device_pin_any_object(&prepared_table, which.id, &entry));
     command launch = ((prepared *)entry)->launch;

@@ -92,11 +92,15 @@ static millrace_status record_bundle(recording *r)
         for (; end < r->bundled_count && r->sorted[end]->level == r->sorted[first]->level; end++)
             flags |= r->sorted[end]->command.indirect ? GPU_BARRIER_INDIRECT : 0;
         /* A grid of the first level may have been written just before the replay. */
-        if (first > 0 || flags)
+        if (first > 0 || flags) {
             gpu_barrier(r->bundle, flags);
+            r->counters.barriers++;
+        }
         for (size_t i = first; i < end; i++)
             command_encode(r->device, r->bundle, &r->sorted[i]->command);
     }
+    for (size_t i = 0; i < r->bundled_count; i++)
+        counters_add(&r->counters, &r->sorted[i]->command);
     return gpu_bundle_end(r->bundle);
 }
 

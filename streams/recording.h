@@ -14,7 +14,8 @@ typedef struct recording {
     size_t bundled_count; /* those before the trailing ones */
     size_t level_count;
     gpu_commands *bundle;
-    binding *accesses; /* all the steps' bindings, merged */
+    millrace_counters_info counters; /* of one run of the bundle */
+    binding *accesses;               /* all the steps' bindings, merged */
     size_t access_count;
     slot_use kernels[SLOT_MOST_USES];
 } recording;

@@ -94,6 +94,8 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
 
     uv_mutex_lock(&s->lock);
     slots_drop_open(s);
+    counters_restart(s);
+    s->track = (trace_track){0};
     s->role = role;
     s->slot_count = desc->slot_count ? desc->slot_count : DEFAULT_SLOT_COUNT;
     s->batch_cap = desc->batch_cap ? desc->batch_cap : PACING_BATCH_CAP;

@@ -1,8 +1,10 @@
-/* A replay is one command. Where that could near a driver's watchdog, or the stream is itself
- * recording, its steps are queued one by one instead. */
+/* A replay is one command. Where that could near a driver's watchdog, the stream is itself
+ * recording, or a trace or a profile is to see its kernels, its steps are queued one by one
+ * instead. */
 #include "streams/launcher.h"
 #include "streams/mover.h"
 #include "streams/recording.h"
+#include "streams/trace/trace.h"
 
 /* A tenth of the 2 seconds after which the strictest drivers reset a device. */
 #define LONGEST_REPLAY_NS (4.0f * PACING_BUDGET_NS)
@@ -58,8 +60,9 @@ millrace_status recording_replay(recording *r, millrace_stream on)
                      .runs = &r->base,
                      .bindings = r->accesses,
                      .binding_count = r->access_count};
-    millrace_status status =
-        r->bundled_count > 0 && is_short(r) ? launcher_queue(on, &whole) : MILLRACE_NOT_READY;
+    millrace_status status = r->bundled_count > 0 && !trace_is_on() && is_short(r)
+                                 ? launcher_queue(on, &whole)
+                                 : MILLRACE_NOT_READY;
     if (status != MILLRACE_NOT_READY) {
         TRY(status);
         return queue_steps(on, r->sorted + r->bundled_count, r->sorted_count - r->bundled_count);

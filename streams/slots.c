@@ -5,6 +5,8 @@
 #include "streams/event.h"
 #include "streams/failure.h"
 
+#include <stdlib.h>
+
 slot *slots_get(const stream *s, uint64_t serial)
 {
     return &s->slots[serial % s->slot_count];
@@ -28,17 +30,21 @@ static void retire(stream *s, slot *done)
     done->writes_for_host = false;
     staging_reset(&done->staging);
     done->state = SLOT_IDLE;
-    done->command_count = done->use_count = 0;
+    done->command_count = done->use_count = done->note_count = 0;
     done->cost_ns = 0;
     done->submitted_at = 0;
 }
 
-static void measure(const stream *s, const slot *done)
+uint64_t slots_seen_complete_at(const stream *s, const slot *done)
 {
     uint64_t seen_at = atomic_load_explicit(&s->progress.completed_at, memory_order_relaxed);
     /* A thread that saw an earlier batch end may have stored its time last. */
-    uint64_t elapsed =
-        (seen_at > done->submitted_at ? seen_at : process_now()) - done->submitted_at;
+    return seen_at > done->submitted_at ? seen_at : process_now();
+}
+
+static void measure(const stream *s, const slot *done)
+{
+    uint64_t elapsed = slots_seen_complete_at(s, done) - done->submitted_at;
     for (const slot_use *use = done->uses; use < done->uses + done->use_count; use++) {
         if (use->launches > 0)
             atomic_store_explicit(&use->what->pace,
@@ -61,6 +67,8 @@ static millrace_status reap(stream *s, uint64_t deliver_until)
         }
         if (done->timed_event)
             TRY(event_take_stamp(s, done));
+        if (done->note_count > 0)
+            trace_report_batch(s, done);
         measure(s, done);
         retire(s, done);
     }
@@ -136,6 +144,8 @@ void slots_submit(stream *s)
     gpu_point waits[GPU_MOST_WAITS];
     uint32_t wait_count = order_pending_waits(&s->order, waits);
 
+    if (open->note_count > 0)
+        trace_end_batch(s);
     gpu_barrier(open->commands, open->writes_for_host ? GPU_BARRIER_HOST : 0);
     open->submitted_at = process_now();
     millrace_status status =
@@ -146,6 +156,7 @@ void slots_submit(stream *s)
         failure_defer(s);
     } else {
         order_mark_submitted(&s->order);
+        s->counters.batches++;
         open->state = SLOT_IN_FLIGHT;
         atomic_store(&s->progress.submitted, done.value);
         close_batch(s);
@@ -174,6 +185,7 @@ void slots_finish(stream *s)
     for (slot *each = s->slots; each < s->slots + MOST_SLOTS; each++) {
         gpu_commands_destroy(each->commands);
         retire(s, each);
+        free(each->notes);
         staging_free(s->device, &each->staging);
     }
 }

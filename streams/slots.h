@@ -50,11 +50,17 @@ typedef struct slot {
     uint64_t serial;
     uint64_t submitted_at; /* 0 until it is */
     staging staging;
+    struct trace_note *notes; /* on its commands, while a trace or a profile runs */
+    uint32_t note_count, note_capacity;
+    uint32_t last_stamp;           /* of a batch with notes */
     slot_use uses[SLOT_MOST_USES]; /* in the order of their first launch */
 } slot;
 
 /* Gives the slot of a batch. */
 slot *slots_get(const stream *s, uint64_t serial);
+
+/* When the host saw that a batch was complete. */
+uint64_t slots_seen_complete_at(const stream *s, const slot *done);
 
 /* Opens the next batch's slot as s->open. If it is still in flight, s->open stays NULL and `busy`
  * is the batch to wait for. */

@@ -137,6 +137,7 @@ millrace_status millrace_stream_device(millrace_stream which, millrace_device *r
 
 millrace_status millrace_stream_flush(millrace_stream which)
 {
+    TRACE_CALL();
     stream *s;
     TRY(stream_enter(which, &s));
     slots_submit(s);
@@ -145,6 +146,7 @@ millrace_status millrace_stream_flush(millrace_stream which)
 
 millrace_status millrace_stream_wait(millrace_stream which, uint64_t timeout_ns)
 {
+    TRACE_CALL();
     uint64_t deadline = ticket_deadline(timeout_ns);
     stream *s;
     TRY(stream_enter_running(which, "a wait", &s));

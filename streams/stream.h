@@ -5,12 +5,14 @@
  *   1. a stream's lock
  *   2. the ledger's; or buffers': any number, all tried at once and all let go if one is taken
  *   3. leaves: the registry's, the memory pool's, a queue's, the custodian's, a handle table's,
- *      an event's, a graph's, and those of the failure texts */
+ *      an event's, a graph's, the trace's, and those of the failure texts */
 #ifndef STREAMS_STREAM_H
 #define STREAMS_STREAM_H
 
 #include "streams/command.h"
 #include "streams/order.h"
+#include "streams/trace/counters.h"
+#include "streams/trace/trace.h"
 
 enum {
     FAILURE_TEXT_SIZE = 2048
@@ -48,6 +50,9 @@ struct stream {
     uint64_t reaped; /* the serial up to which slots have been freed */
     stream_role role;
     order order;
+    millrace_counters_info counters;
+    millrace_counters_info past_counters; /* of the streams that had this entry before */
+    trace_track track;
 
     /* Written under the lock, but for `overdue` and `early_count`; read by anyone. */
     _Atomic uint64_t activity; /* counts commands */

@@ -104,6 +104,12 @@ static millrace_status wait_for_submitted(ticket t, uint64_t deadline)
     }
 }
 
+static millrace_status wait_traced(ticket t, uint64_t deadline)
+{
+    TRACE_WAIT(t);
+    return wait_for_submitted(t, deadline);
+}
+
 millrace_status ticket_wait(ticket t, uint64_t deadline)
 {
     ticket_flush(t);
@@ -111,7 +117,7 @@ millrace_status ticket_wait(ticket t, uint64_t deadline)
     case TICKET_COMPLETE:
         return MILLRACE_OK;
     case TICKET_SUBMITTED:
-        return wait_for_submitted(t, deadline);
+        return deadline ? wait_traced(t, deadline) : wait_for_submitted(t, deadline);
     case TICKET_FAILED:
         TRY(wait_for_submitted((ticket){t.stream, t.serial - 1}, deadline));
         return failure_report(t.stream);

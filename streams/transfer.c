@@ -42,6 +42,7 @@ static millrace_status queue_copy(millrace_stream on, millrace_buffer to, uint64
 millrace_status millrace_copy(millrace_stream on, millrace_buffer to, uint64_t to_offset,
                               millrace_buffer from, uint64_t from_offset, uint64_t size)
 {
+    TRACE_CALL();
     TRY(check_range("copy from", on, from, from_offset, &size));
     TRY(check_range("copy to", on, to, to_offset, &size));
     if (size == 0)
@@ -114,6 +115,7 @@ millrace_status transfer_check_host_memory(const char *verb, const void *data, u
 millrace_status millrace_upload(millrace_stream on, millrace_buffer which, uint64_t offset,
                                 const void *data, uint64_t size)
 {
+    TRACE_CALL();
     TRY(transfer_check_host_memory("upload", data, size));
     TRY(check_range("upload", on, which, offset, &size));
     return queue_staged(on, which, offset, data, NULL, size);
@@ -122,6 +124,7 @@ millrace_status millrace_upload(millrace_stream on, millrace_buffer which, uint6
 millrace_status millrace_download(millrace_stream on, millrace_buffer which, uint64_t offset,
                                   void *data, uint64_t size)
 {
+    TRACE_CALL();
     TRY(transfer_check_host_memory("download", data, size));
     TRY(check_range("download", on, which, offset, &size));
     return queue_staged(on, which, offset, NULL, data, size);
@@ -194,6 +197,7 @@ static millrace_status fill_by_doubling(const fill *f)
 millrace_status millrace_fill(millrace_stream on, millrace_buffer which, uint64_t offset,
                               uint64_t size, const void *pattern, size_t pattern_size)
 {
+    TRACE_CALL();
     TRY(check_range("fill", on, which, offset, &size));
     if (size == 0)
         return MILLRACE_OK;

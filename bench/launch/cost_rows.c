@@ -5,6 +5,14 @@
     .count = 64, .quick_count = 16, .cells = 4, .streams = 4, .rounds = 20000, \
     .figure = LAUNCH_OVER_ONE_STREAM
 
+static double launch_traced(const bench_context *context, const void *parameters)
+{
+    bench_require(millrace_trace_begin("/dev/null"));
+    double figure = launch_on_millrace(context, parameters);
+    bench_require(millrace_trace_end());
+    return figure;
+}
+
 static const bench_row cost_rows[] = {
     {.name = "dependent",
      .unit = "us/launch",
@@ -41,6 +49,12 @@ static const bench_row cost_rows[] = {
      .millrace = launch_on_millrace,
      .cuda = LAUNCH_ON_CUDA,
      .repeats = 5},
+    {.name = "traced",
+     .unit = "us/launch",
+     .method = "the independent launches, while a trace is written to /dev/null",
+     .parameters = LAUNCH_JOB(.count = 16384, .quick_count = 300, .cells = 1024),
+     .millrace = launch_traced,
+     .repeats = 3},
     {.name = "four-threads",
      .unit = "x one thread",
      .method = "independent launches a second from 4 threads on 4 streams, over those from 1",

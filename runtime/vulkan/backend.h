@@ -226,6 +226,10 @@ millrace_status gpu_stamps_read(gpu_commands *commands, uint32_t first, uint32_t
 /* Nanoseconds from one stamp to another, the shorter way round a clock that wraps. */
 int64_t gpu_stamps_difference(const gpu *device, uint64_t from, uint64_t to);
 
+/* Gives one moment in ticks and on the clock of process_now. Needs calibratedTimestamps.
+ * Returns false, and leaves the last error alone, if the driver cannot tell. */
+bool gpu_clock_read(gpu *device, uint64_t *ticks, uint64_t *time);
+
 /* ---- Submission ----------------------------------------------------------------------------- */
 
 typedef struct gpu_timeline {

@@ -35,6 +35,9 @@ static const struct part {
     [PART_push_descriptor] = {"VK_KHR_push_descriptor"},
     [PART_memory_budget] = {"VK_EXT_memory_budget"},
     [PART_host_memory] = {"VK_EXT_external_memory_host"},
+    [PART_calibration] = {"VK_KHR_calibrated_timestamps",
+                          .first_version = VK_MAKE_API_VERSION(0, 1, 3, 273)},
+    [PART_older_calibration] = {"VK_EXT_calibrated_timestamps"},
     [PART_portability] = {"VK_KHR_portability_subset"},
     [PART_robustness2] = {"VK_EXT_robustness2", STRUCT(robustness2, ROBUSTNESS_2_FEATURES_EXT)},
     [PART_explicit_layout] = {"VK_KHR_workgroup_memory_explicit_layout",
@@ -280,6 +283,8 @@ feature_set features_offered(const feature_offer *offer, VkSubgroupFeatureFlags 
                                     (!place->offset || is_flag_set(&offer->chain, place->offset)) &&
                                     (subgroups & place->subgroups) == place->subgroups;
     }
+    set.has[FEATURE_calibratedTimestamps] =
+        offer->has[PART_calibration] || offer->has[PART_older_calibration];
     return set;
 }
 
@@ -300,6 +305,8 @@ void features_request(const feature_offer *offer, const feature_set *wanted,
                 is_flag_set(&offer->chain, place->offset);
     }
     used[PART_atomic_float] |= used[PART_atomic_float2];
+    used[offer->has[PART_calibration] ? PART_calibration : PART_older_calibration] =
+        wanted->has[FEATURE_calibratedTimestamps];
 
     link_chain(&request->chain, used);
     for (size_t i = 0; i < PART_COUNT; i++) {

@@ -19,6 +19,8 @@ typedef enum vulkan_part {
     PART_push_descriptor,
     PART_memory_budget,
     PART_host_memory,
+    PART_calibration,
+    PART_older_calibration,
     PART_portability,
     PART_robustness2,
     PART_explicit_layout,

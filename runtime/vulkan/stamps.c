@@ -1,6 +1,8 @@
 /* Timestamps belong to their command buffer, so they are free again exactly when it is. */
 #include "runtime/vulkan/commands.h"
 
+#include "runtime/process.h"
+
 uint32_t gpu_stamp(gpu_commands *commands)
 {
     gpu *device = commands->device;
@@ -18,7 +20,10 @@ uint32_t gpu_stamp(gpu_commands *commands)
             commands->stamps = pool;
     }
     if (commands->failure == VK_SUCCESS) {
-        device->vk.vkCmdResetQueryPool(commands->native, commands->stamps, index, 1);
+        /* In runs that double, so that few resets stand between the kernels of a traced batch. */
+        if ((index & (index - 1)) == 0)
+            device->vk.vkCmdResetQueryPool(commands->native, commands->stamps, index,
+                                           index ? index : 1);
         device->vk.vkCmdWriteTimestamp(commands->native, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                        commands->stamps, index);
     }
@@ -42,4 +47,29 @@ int64_t gpu_stamps_difference(const gpu *device, uint64_t from, uint64_t to)
     unsigned unused_bits = 64 - physical->timestamp_bits;
     int64_t ticks = (int64_t)((to - from) << unused_bits) >> unused_bits;
     return (int64_t)((double)ticks * physical->properties.limits.timestampPeriod);
+}
+
+/* Not every driver offers the host's clock, so the call is timed instead. The quickest of a few is
+ * the one least disturbed. */
+bool gpu_clock_read(gpu *device, uint64_t *ticks, uint64_t *time)
+{
+    PFN_vkGetCalibratedTimestampsEXT read_clock = device->vk.vkGetCalibratedTimestampsEXT;
+    if (device->physical->offer.has[PART_calibration])
+        read_clock = (PFN_vkGetCalibratedTimestampsEXT)vkGetDeviceProcAddr(
+            device->native, "vkGetCalibratedTimestampsKHR");
+    VkCalibratedTimestampInfoEXT info = {.sType = VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT,
+                                         .timeDomain = VK_TIME_DOMAIN_DEVICE_EXT};
+    uint64_t quickest = UINT64_MAX;
+    for (int attempt = 0; attempt < 3; attempt++) {
+        uint64_t before = process_now(), seen, deviation;
+        if (!read_clock || read_clock(device->native, 1, &info, &seen, &deviation) != VK_SUCCESS)
+            return false;
+        uint64_t taken = process_now() - before;
+        if (taken < quickest) {
+            quickest = taken;
+            *ticks = seen;
+            *time = before + taken / 2;
+        }
+    }
+    return true;
 }

@@ -19,6 +19,8 @@ static const option_info known[OPTION_COUNT] = {
     [OPTION_INPUT] = {"--input", "NAME=FILE", "take a buffer's contents from FILE", true},
     [OPTION_OUTPUT] = {"--output", "NAME=FILE", "save a buffer to FILE at the end", true},
     [OPTION_WATCH] = {"--watch", NULL, "run again whenever a file that it reads changes", true},
+    [OPTION_TRACE] = {"--trace", "FILE", "write a Chrome/Perfetto trace to FILE", false},
+    [OPTION_PROFILE] = {"--profile", NULL, "print each kernel's count and device time", true},
     [OPTION_ENTRY] = {"--entry", "NAME", "the entry point, if there are several", false},
     [OPTION_DEFINE] = {"--define", "NAME[=VALUE]", "define a GLSL macro", true},
     [OPTION_INCLUDE] = {"--include", "FOLDER", "search FOLDER for #include files", true},

@@ -9,6 +9,8 @@ typedef enum option_id {
     OPTION_INPUT,
     OPTION_OUTPUT,
     OPTION_WATCH,
+    OPTION_TRACE,
+    OPTION_PROFILE,
     OPTION_ENTRY,
     OPTION_DEFINE,
     OPTION_INCLUDE,

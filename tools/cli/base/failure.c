@@ -56,6 +56,7 @@ static exit_code exit_code_for(millrace_status status)
     case MILLRACE_ERROR_OUT_OF_RANGE:
     case MILLRACE_ERROR_UNSUPPORTED:
     case MILLRACE_ERROR_COMPILE:
+    case MILLRACE_ERROR_IO:
         return EXIT_BAD_INPUT;
     default:
         return EXIT_DEVICE;

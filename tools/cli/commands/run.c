@@ -1,6 +1,7 @@
 /* `millrace run` and `millrace check`: the same work, up to the point where the plan is run. */
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/run/execution.h"
+#include "tools/cli/run/tracing.h"
 #include "tools/cli/run/watch.h"
 
 #include <stdlib.h>
@@ -80,8 +81,9 @@ static bool with_plan(device_choice *choice, bool (*use)(plan *, device_choice *
     json_writer writer = {0}, *json = given->given[OPTION_JSON].count ? &writer : NULL;
     document source;
     plan batch = {.source = &source, .options = given};
+    tracing traced = {0};
 
-    bool done = document_load(&source, given->operand);
+    bool done = document_load(&source, given->operand) && tracing_begin(&traced, given);
     if (done) {
         choose_device(choice);
         done = plan_compile(&batch, choice->device);
@@ -100,6 +102,7 @@ static bool with_plan(device_choice *choice, bool (*use)(plan *, device_choice *
         millrace_status closed = close_device(choice);
         done = done && succeeded(closed);
     }
+    done = tracing_end(&traced, json, done);
     if (json)
         end_report(json, done);
     plan_free(&batch);
@@ -125,6 +128,8 @@ static bool run_on_every_change(device_choice *choice)
 
 bool command_run(options *given)
 {
+    if (given->given[OPTION_TRACE].count)
+        unsetenv("MILLRACE_TRACE");
     if (given->given[OPTION_PRINTF].count && setenv("MILLRACE_PRINTF", "1", 1) != 0)
         return fail("there is no memory to set MILLRACE_PRINTF");
     device_choice choice = {.given = given, .stays_open = given->given[OPTION_WATCH].count};

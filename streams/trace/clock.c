@@ -1,0 +1,48 @@
+/* The driver tells how the clocks lie, where it can. Every submission tells too, since no batch
+ * starts before it or ends after it was seen complete: that corrects drift, and is all that is
+ * known without calibratedTimestamps. */
+#include "streams/trace/clock.h"
+
+#include "streams/device.h"
+
+/* Clocks that differ by 50 parts in a million drift 1 microsecond apart in this time. */
+#define FRESH_NS (20 * MILLISECOND)
+
+static void ask_driver(device *d)
+{
+    trace_clock *clock = &d->trace_clock;
+    uint64_t now = process_now(), ticks, time;
+    if (!d->adapter->features.has[FEATURE_calibratedTimestamps] ||
+        now < atomic_load(&clock->read_at) + FRESH_NS || !gpu_clock_read(d->gpu, &ticks, &time))
+        return;
+    atomic_store(&clock->read_at, now);
+    spinlock_take(&clock->lock);
+    clock->ticks = ticks;
+    clock->time = time;
+    spinlock_release(&clock->lock);
+}
+
+void trace_clock_convert(device *d, uint64_t *stamps, uint32_t count, uint64_t submitted_at,
+                         uint64_t seen_at)
+{
+    trace_clock *clock = &d->trace_clock;
+    uint64_t first = stamps[0];
+    int64_t latest = (int64_t)seen_at - gpu_stamps_difference(d->gpu, first, stamps[count - 1]);
+    ask_driver(d);
+
+    spinlock_take(&clock->lock);
+    int64_t start =
+        clock->time ? (int64_t)clock->time + gpu_stamps_difference(d->gpu, clock->ticks, first) : 0;
+    start = start < latest ? start : latest;
+    start = start > (int64_t)submitted_at ? start : (int64_t)submitted_at;
+    clock->ticks = first;
+    clock->time = (uint64_t)start;
+    spinlock_release(&clock->lock);
+
+    int64_t time = start;
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t stamped = start + gpu_stamps_difference(d->gpu, first, stamps[i]);
+        time = stamped > time ? stamped : time;
+        stamps[i] = (uint64_t)time;
+    }
+}

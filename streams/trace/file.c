@@ -1,0 +1,243 @@
+/* Events go out through one buffer of fixed size, and only whole, so that viewers can read what a
+ * killed program leaves. Not through stdio, whose buffer a forked child would write again. */
+#include "streams/trace/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_SIZE = 1 << 16,
+    LONGEST_TEXT = 256,
+    /* Its texts and its track's, at six bytes for each escaped one, and all the rest. */
+    LONGEST_EVENT = (TRACE_MOST_DETAILS + 3) * LONGEST_TEXT * 6 + 1024
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    bool is_open, has_events;
+    int descriptor;
+    uint64_t opened_at; /* time 0, which also tells this file from earlier ones */
+    uint64_t track_count;
+    int write_error;
+    millrace_status spoiled;
+    const char *why_spoiled;
+    size_t used;
+    char path[PATH_MAX];
+    char buffer[BUFFER_SIZE];
+} file;
+
+/* A closed pipe or a limit on file sizes must be an error, not a signal that ends the program. */
+static void flush(void)
+{
+    sigset_t fatal, before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    for (size_t done = 0; done < file.used && !file.write_error;) {
+        ssize_t written = write(file.descriptor, file.buffer + done, file.used - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (written == 0 || errno != EINTR)
+            file.write_error = written == 0 ? EIO : errno;
+    }
+    if (file.write_error == EPIPE || file.write_error == EFBIG)
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    file.used = 0;
+}
+
+static void put_bytes(const void *bytes, size_t size)
+{
+    INVARIANT(size <= BUFFER_SIZE - file.used);
+    memcpy(file.buffer + file.used, bytes, size);
+    file.used += size;
+}
+
+static void put(const char *literal)
+{
+    put_bytes(literal, strlen(literal));
+}
+
+/* Writes `value` over 10 to the power of `decimals`, whatever the locale. */
+static void put_number(const char *before, uint64_t value, int decimals)
+{
+    char digits[24], *first = digits + sizeof digits;
+    for (int place = 0; value > 0 || place <= decimals; place++, value /= 10) {
+        if (place == decimals && decimals > 0)
+            *--first = '.';
+        *--first = (char)('0' + value % 10);
+    }
+    put(before);
+    put_bytes(first, (size_t)(digits + sizeof digits - first));
+}
+
+/* The length of the UTF-8 character at `at`, or 0 if there is none. */
+static size_t character_length(const unsigned char *at)
+{
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    if (*at < 0xc0 || *at >= 0xf8)
+        return *at < 0x80;
+    size_t length = 2 + (*at >= 0xe0) + (*at >= 0xf0);
+    uint32_t code = *at & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if (at[i] >> 6 != 2)
+            return 0;
+        code = code << 6 | (at[i] & 0x3fU);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < least[length] || code > 0x10ffff || is_surrogate ? 0 : length;
+}
+
+static void put_text(const char *before, const char *text)
+{
+    put(before);
+    put("\"");
+    for (size_t i = 0; i < LONGEST_TEXT && text[i];) {
+        const unsigned char *at = (const unsigned char *)text + i;
+        size_t length = character_length(at);
+        if (length == 0 || *at < ' ' || *at == '"' || *at == '\\') {
+            char escaped[8];
+            snprintf(escaped, sizeof escaped, "\\u%04x", length ? *at : 0xfffd);
+            put(escaped);
+        } else {
+            put_bytes(at, length);
+        }
+        i += length ? length : 1;
+    }
+    put("\"");
+}
+
+static void begin_event(const trace_place *place, const char *phase, const char *name)
+{
+    put_text(file.has_events ? ",\n{\"ph\":" : "\n{\"ph\":", phase);
+    file.has_events = true;
+    put_text(",\"name\":", name);
+    put_number(",\"pid\":", place->process, 0);
+    put_number(",\"tid\":", place->track->number, 0);
+}
+
+static void put_name(const trace_place *place, const char *of, const char *name)
+{
+    begin_event(place, "M", of);
+    put_text(",\"args\":{\"name\":", name);
+    put("}}");
+}
+
+static void name_track(const trace_place *place)
+{
+    char thread[16] = "";
+    if (!place->name)
+        pthread_getname_np(pthread_self(), thread, sizeof thread);
+    place->track->number = ++file.track_count;
+    place->track->named_in = file.opened_at;
+    put_name(place, "process_name", place->process_name);
+    put_name(place, "thread_name", place->name ? place->name : thread);
+}
+
+static void put_event(const trace_place *place, const trace_event *event)
+{
+    begin_event(place, event->end ? "X" : "i", event->name);
+    put_text(",\"cat\":", event->category);
+    put_number(",\"ts\":", event->start - file.opened_at, 3);
+    if (event->end)
+        put_number(",\"dur\":", event->end - event->start, 3);
+    put(",\"args\":{");
+    const char *separator = "";
+    for (const trace_detail *d = event->details; d < event->details + TRACE_MOST_DETAILS; d++) {
+        if (d->text ? !*d->text : !d->number)
+            continue;
+        put_text(separator, d->key);
+        if (d->text)
+            put_text(":", d->text);
+        else
+            put_number(":", d->number, 0);
+        separator = ",";
+    }
+    put("}}");
+}
+
+void trace_file_write(const trace_place *place, const trace_event *event)
+{
+    if (!(atomic_load(&trace_listeners) & TRACE_TO_FILE))
+        return;
+    pthread_mutex_lock(&lock);
+    if (file.is_open && !file.write_error && event->start >= file.opened_at) {
+        if (place->track->named_in != file.opened_at)
+            name_track(place);
+        put_event(place, event);
+        if (file.used > BUFFER_SIZE - LONGEST_EVENT)
+            flush();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void trace_file_spoil(millrace_status status, const char *reason)
+{
+    pthread_mutex_lock(&lock);
+    file.spoiled = status;
+    file.why_spoiled = reason;
+    pthread_mutex_unlock(&lock);
+}
+
+static millrace_status fail_to_write(const char *path, int error)
+{
+    return FAIL(MILLRACE_ERROR_IO, "cannot write the trace \"%s\": %s", path, strerror(error));
+}
+
+static millrace_status open_locked(const char *path)
+{
+    if (file.is_open)
+        return FAIL_INVALID("a trace to \"%s\" is running; end it first", file.path);
+    file.descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (file.descriptor < 0)
+        return fail_to_write(path, errno);
+    snprintf(file.path, sizeof file.path, "%s", path);
+    file.is_open = true;
+    file.has_events = false;
+    file.opened_at = process_now();
+    file.track_count = file.used = 0;
+    file.write_error = 0;
+    file.spoiled = MILLRACE_OK;
+    put("[");
+    atomic_fetch_or(&trace_listeners, TRACE_TO_FILE);
+    return MILLRACE_OK;
+}
+
+static millrace_status close_locked(void)
+{
+    if (!file.is_open)
+        return FAIL_INVALID("no trace is running");
+    atomic_fetch_and(&trace_listeners, ~(unsigned)TRACE_TO_FILE);
+    file.is_open = false;
+    put("\n]\n");
+    flush();
+    if (close(file.descriptor) != 0 && !file.write_error)
+        file.write_error = errno;
+    if (file.write_error)
+        return fail_to_write(file.path, file.write_error);
+    if (file.spoiled != MILLRACE_OK)
+        return FAIL(file.spoiled, "the trace \"%s\" lacks events: %s", file.path, file.why_spoiled);
+    return MILLRACE_OK;
+}
+
+millrace_status trace_file_open(const char *path)
+{
+    pthread_mutex_lock(&lock);
+    millrace_status status = open_locked(path);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+millrace_status trace_file_close(void)
+{
+    pthread_mutex_lock(&lock);
+    millrace_status status = close_locked();
+    pthread_mutex_unlock(&lock);
+    return status;
+}

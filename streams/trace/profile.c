@@ -1,0 +1,122 @@
+/* Launches are summed by their kernel's label, so a kernel that is made again stays one row. */
+#include "streams/trace/profile.h"
+
+#include "streams/trace/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct row {
+    millrace_profile_row sums;
+    char label[];
+} row;
+
+typedef struct table {
+    millrace_profile whole;
+    millrace_profile_row **rows; /* each is a `row` */
+    millrace_status spoiled;
+    const char *why_spoiled;
+} table;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static table *running;
+
+static millrace_profile_row *find_or_add(table *t, const char *label)
+{
+    size_t count = t->whole.row_count, size = strlen(label) + 1;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(t->rows[i]->kernel, label) == 0)
+            return t->rows[i];
+    }
+    millrace_profile_row **grown = realloc(t->rows, (count + 1) * sizeof(millrace_profile_row *));
+    if (!grown)
+        return NULL;
+    t->rows = grown;
+    row *added = calloc(1, sizeof *added + size);
+    if (!added)
+        return NULL;
+    added->sums.kernel = memcpy(added->label, label, size);
+    return t->rows[t->whole.row_count++] = &added->sums;
+}
+
+void profile_add(const char *label, uint64_t elapsed_ns)
+{
+    pthread_mutex_lock(&lock);
+    millrace_profile_row *sums = running ? find_or_add(running, label) : NULL;
+    bool missed = running && !sums;
+    if (sums) {
+        sums->count++;
+        sums->total_ns += elapsed_ns;
+        running->whole.total_ns += elapsed_ns;
+    }
+    pthread_mutex_unlock(&lock);
+    if (missed)
+        profile_spoil(MILLRACE_ERROR_OUT_OF_MEMORY, "out of host memory");
+}
+
+void profile_spoil(millrace_status status, const char *reason)
+{
+    pthread_mutex_lock(&lock);
+    if (running) {
+        running->spoiled = status;
+        running->why_spoiled = reason;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+millrace_status profile_open(void)
+{
+    millrace_status status = MILLRACE_OK;
+    pthread_mutex_lock(&lock);
+    if (running)
+        status = FAIL_INVALID("a profile is running; end it first");
+    else if ((running = calloc(1, sizeof *running)))
+        atomic_fetch_or(&trace_listeners, TRACE_TO_PROFILE);
+    else
+        status = FAIL_HOST_MEMORY("a profile");
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const millrace_profile_row *one = *(millrace_profile_row *const *)left;
+    const millrace_profile_row *other = *(millrace_profile_row *const *)right;
+    if (one->total_ns != other->total_ns)
+        return one->total_ns > other->total_ns ? -1 : 1;
+    return strcmp(one->kernel, other->kernel);
+}
+
+millrace_status profile_close(const millrace_profile **result)
+{
+    pthread_mutex_lock(&lock);
+    table *t = running;
+    running = NULL;
+    atomic_fetch_and(&trace_listeners, ~(unsigned)TRACE_TO_PROFILE);
+    pthread_mutex_unlock(&lock);
+    if (!t)
+        return FAIL_INVALID("no profile is running");
+    millrace_status status = t->spoiled;
+    if (status != MILLRACE_OK)
+        status_set_text("the profile lacks launches: %s", t->why_spoiled);
+    if (status != MILLRACE_OK || !result) {
+        millrace_profile_free(&t->whole);
+        return status;
+    }
+    if (t->rows)
+        qsort(t->rows, t->whole.row_count, sizeof(millrace_profile_row *), longest_first);
+    t->whole.rows = (const millrace_profile_row *const *)t->rows;
+    *result = &t->whole;
+    return MILLRACE_OK;
+}
+
+void millrace_profile_free(const millrace_profile *profile)
+{
+    table *t = (table *)profile;
+    if (!t)
+        return;
+    for (size_t i = 0; i < t->whole.row_count; i++)
+        free(t->rows[i]);
+    free(t->rows);
+    free(t);
+}

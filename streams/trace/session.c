@@ -1,0 +1,106 @@
+/* A trace and a profile each cover the whole process. Ending one waits for the work that it has
+ * seen queued, whose times only then exist. */
+#include "streams/device.h"
+#include "streams/trace/file.h"
+#include "streams/trace/profile.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A kernel that never ends must not keep the program from ending. */
+#define PATIENCE_AT_EXIT_NS (2000 * MILLISECOND)
+
+atomic_uint trace_listeners;
+
+void trace_collect(device *d)
+{
+    for (stream *s = registry_first(d); s && !device_is_lost(d); s = s->next) {
+        uv_mutex_lock(&s->lock);
+        uint64_t completed = atomic_load(&s->progress.completed);
+        for (uint64_t serial = s->reaped + 1; serial <= completed; serial++) {
+            slot *done = slots_get(s, serial);
+            if (done->state == SLOT_IN_FLIGHT && done->serial == serial && done->note_count > 0)
+                trace_report_batch(s, done);
+        }
+        uv_mutex_unlock(&s->lock);
+    }
+}
+
+static void finish_work(unsigned listener, uint64_t deadline)
+{
+    if (!(atomic_load(&trace_listeners) & listener))
+        return;
+    for (handle *entry = NULL; (entry = handle_next(&device_table, 0, entry));) {
+        if (!handle_pin(entry, atomic_load(&entry->id)))
+            continue;
+        /* A failure stays for the stream's owner, and work that never ran has no time. */
+        for (stream *s = registry_first((device *)entry); s; s = s->next)
+            ticket_wait(stream_flush_all(s), deadline);
+        trace_collect((device *)entry);
+        handle_unpin(entry);
+    }
+}
+
+void trace_end_at_exit(void)
+{
+    if (atomic_load(&process_forked) || !(atomic_load(&trace_listeners) & TRACE_TO_FILE))
+        return;
+    finish_work(TRACE_TO_FILE, ticket_deadline(PATIENCE_AT_EXIT_NS));
+    if (trace_file_close() != MILLRACE_OK)
+        fprintf(stderr, "millrace: %s\n", millrace_last_error()); /* no call is left to return it */
+}
+
+/* For a program that opens no device. A device's own handler comes before the driver's. */
+static void register_exit_handler(void)
+{
+    process_watch_forks();
+    if (atexit(trace_end_at_exit) != 0)
+        log_line(LOG_WARN, "no exit handler could be registered: end the trace before exit");
+}
+
+millrace_status millrace_trace_begin(const char *path)
+{
+    static uv_once_t once = UV_ONCE_INIT;
+    TRY(process_check());
+    if (!path)
+        return FAIL_NULL(path);
+    uv_once(&once, register_exit_handler);
+    return trace_file_open(path);
+}
+
+millrace_status millrace_trace_end(void)
+{
+    TRY(process_check());
+    finish_work(TRACE_TO_FILE, MILLRACE_FOREVER);
+    return trace_file_close();
+}
+
+millrace_status trace_begin_from_environment(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool settled;
+    TRY(process_check());
+    pthread_mutex_lock(&lock);
+    const char *path = settled ? NULL : getenv("MILLRACE_TRACE");
+    bool wanted = path && *path && !(atomic_load(&trace_listeners) & TRACE_TO_FILE);
+    millrace_status status = wanted ? millrace_trace_begin(path) : MILLRACE_OK;
+    settled = status == MILLRACE_OK;
+    pthread_mutex_unlock(&lock);
+    return status == MILLRACE_OK ? status
+                                 : FAIL(status, "MILLRACE_TRACE: %s", millrace_last_error());
+}
+
+millrace_status millrace_profile_begin(void)
+{
+    TRY(process_check());
+    return profile_open();
+}
+
+millrace_status millrace_profile_end(const millrace_profile **profile)
+{
+    if (profile)
+        *profile = NULL;
+    TRY(process_check());
+    finish_work(TRACE_TO_PROFILE, MILLRACE_FOREVER);
+    return profile_close(profile);
+}

@@ -1,0 +1,77 @@
+/* A run that failed still gets its trace and its profile, which may be what explains it. */
+#include "tools/cli/run/tracing.h"
+
+#include "tools/cli/base/failure.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+bool tracing_begin(tracing *running, const options *given)
+{
+    const char *path = given->given[OPTION_TRACE].values[0];
+    if (path && !succeeded(millrace_trace_begin(path)))
+        return false;
+    running->has_trace = path;
+    running->has_profile = given->given[OPTION_PROFILE].count;
+    if (running->has_profile)
+        running->has_profile = succeeded(millrace_profile_begin());
+    return running->has_profile || !given->given[OPTION_PROFILE].count;
+}
+
+static double share_of(const millrace_profile *whole, const millrace_profile_row *row)
+{
+    return whole->total_ns ? (double)row->total_ns / (double)whole->total_ns : 0;
+}
+
+static void write_json(const millrace_profile *profile, json_writer *json)
+{
+    json_open(json, "profile", '[');
+    for (size_t i = 0; i < profile->row_count; i++) {
+        const millrace_profile_row *row = profile->rows[i];
+        json_open(json, NULL, '{');
+        json_string(json, "kernel", row->kernel);
+        json_unsigned(json, "count", row->count);
+        json_unsigned(json, "total_ns", row->total_ns);
+        json_unsigned(json, "mean_ns", row->total_ns / row->count);
+        json_begin_value(json, "share");
+        printf("%.6f", share_of(profile, row));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void print_table(const millrace_profile *profile)
+{
+    printf("%10s %12s %12s %7s  %s\n", "count", "total ms", "mean us", "share", "kernel");
+    for (size_t i = 0; i < profile->row_count; i++) {
+        const millrace_profile_row *row = profile->rows[i];
+        double total = (double)row->total_ns;
+        printf("%10" PRIu64 " %12.3f %12.3f %6.1f%%  ", row->count, total * 1e-6,
+               total * 1e-3 / (double)row->count, 100 * share_of(profile, row));
+        /* A name must not steer the terminal. */
+        for (const char *at = row->kernel; *at; at++)
+            putchar((unsigned char)*at < ' ' ? '?' : *at);
+        putchar('\n');
+    }
+}
+
+bool tracing_end(const tracing *running, json_writer *json, bool done)
+{
+    const millrace_profile *profile = NULL;
+    if (running->has_profile) {
+        millrace_status status = millrace_profile_end(&profile);
+        done = done && succeeded(status);
+    }
+    if (profile && json)
+        write_json(profile, json);
+    else if (profile && (done || profile->row_count > 0))
+        print_table(profile);
+    if (profile && profile->row_count > 0 && profile->total_ns == 0)
+        tell_user("note: the device gave no times; the profile has only counts");
+    millrace_profile_free(profile);
+
+    millrace_status status = running->has_trace ? millrace_trace_end() : MILLRACE_OK;
+    if (!done && status != MILLRACE_OK)
+        tell_user("%s", millrace_last_error());
+    return done && succeeded(status);
+}

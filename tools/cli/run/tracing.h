@@ -1,0 +1,18 @@
+/* --trace and --profile, around one run. */
+#ifndef CLI_TRACING_H
+#define CLI_TRACING_H
+
+#include "tools/cli/base/json_writer.h"
+#include "tools/cli/options.h"
+
+typedef struct tracing {
+    bool has_trace, has_profile;
+} tracing;
+
+bool tracing_begin(tracing *running, const options *given);
+
+/* Ends what was begun and prints the profile. Returns `done`, unless it fails itself; an earlier
+ * failure stays the one that is reported. */
+bool tracing_end(const tracing *running, json_writer *json, bool done);
+
+#endif
