@@ -134,7 +134,7 @@ $(BUILD)/millrace: $(CLI_OBJECTS) $(BUILD)/libmillrace.so
 	$(call link_cli) -o $@
 
 $(BUILD)/millrace-tests: $(TEST_OBJECTS) $(LIBRARY_OBJECTS)
-	$(LINK) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) -lSPIRV-Tools -lstdc++ $(shell pkg-config --libs check) -o $@
+	$(LINK) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) -lcjson -lSPIRV-Tools -lstdc++ $(shell pkg-config --libs check) -o $@
 
 # The program exports its malloc, and the functions that its CUDA module calls.
 $(BUILD)/millrace-bench: $(BENCH_OBJECTS) $(BUILD)/libmillrace.so

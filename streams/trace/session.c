@@ -26,6 +26,7 @@ void trace_collect(device *d)
     }
 }
 
+/* A deadline of 0 starts no work, and takes only what is complete. */
 static void finish_work(unsigned listener, uint64_t deadline)
 {
     if (!(atomic_load(&trace_listeners) & listener))
@@ -34,18 +35,40 @@ static void finish_work(unsigned listener, uint64_t deadline)
         if (!handle_pin(entry, atomic_load(&entry->id)))
             continue;
         /* A failure stays for the stream's owner, and work that never ran has no time. */
-        for (stream *s = registry_first((device *)entry); s; s = s->next)
-            ticket_wait(stream_flush_all(s), deadline);
+        for (stream *s = registry_first((device *)entry); s; s = s->next) {
+            ticket submitted = {s, atomic_load(&s->progress.submitted)};
+            ticket_wait(deadline ? stream_flush_all(s) : submitted, deadline);
+        }
         trace_collect((device *)entry);
         handle_unpin(entry);
     }
+}
+
+static void finish_work_before_exit(void *unused)
+{
+    (void)unused;
+    if (!atomic_load(&process_forked))
+        finish_work(TRACE_TO_FILE, ticket_deadline(PATIENCE_AT_EXIT_NS));
+}
+
+/* glibc's list of a thread's destructors, which `exit` runs before any exit handler. */
+extern int at_thread_exit(void (*run)(void *), void *argument,
+                          void *in_library) __asm__("__cxa_thread_atexit_impl")
+    __attribute__((weak));
+
+/* An exit handler is too late to let work run: a driver that compiles on first use, as lavapipe
+ * does, has by then registered later handlers, which have destroyed its compiler. */
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+    if (at_thread_exit)
+        at_thread_exit(finish_work_before_exit, NULL, &trace_listeners);
 }
 
 void trace_end_at_exit(void)
 {
     if (atomic_load(&process_forked) || !(atomic_load(&trace_listeners) & TRACE_TO_FILE))
         return;
-    finish_work(TRACE_TO_FILE, ticket_deadline(PATIENCE_AT_EXIT_NS));
+    finish_work(TRACE_TO_FILE, 0);
     if (trace_file_close() != MILLRACE_OK)
         fprintf(stderr, "millrace: %s\n", millrace_last_error()); /* no call is left to return it */
 }

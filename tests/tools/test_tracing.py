@@ -1,0 +1,40 @@
+"""--trace, --profile and MILLRACE_TRACE."""
+
+import json
+
+from cli_case import SAXPY, CliCase, saxpy_batch, saxpy_launch
+
+NAME = 'a"\\\x1bé'
+BATCH = saxpy_batch({"repeat": 50, "steps": [saxpy_launch()]}, saxpy_launch(launch=NAME))
+BATCH["kernels"][NAME] = {"source": SAXPY}
+
+
+class Tracing(CliCase):
+    def kernel_times(self, name):
+        times = {}
+        for event in json.loads((self.folder / name).read_text(encoding="utf-8")):
+            if event.get("cat") == "kernel":
+                times.setdefault(event["name"], []).append(round(event.get("dur", 0) * 1000))
+        return times
+
+    def test_the_profile_sums_the_kernels_of_the_trace(self):
+        result = self.run_batch(BATCH, "--trace", "t.json", "--profile", "--json")
+        rows = json.loads(result.stdout)["profile"]
+        times = self.kernel_times("t.json")
+        self.assertEqual({row["kernel"]: row["count"] for row in rows}, {"saxpy": 50, NAME: 1})
+        whole = sum(map(sum, times.values()))
+        for row in rows:
+            total = sum(times[row["kernel"]])
+            self.assertEqual((row["total_ns"], row["mean_ns"]), (total, total // row["count"]))
+            self.assertAlmostEqual(row["share"], total / max(whole, 1), places=5)
+
+    def test_a_table_is_printed_beside_the_environments_trace(self):
+        result = self.run_batch(BATCH, "--profile", env={"MILLRACE_TRACE": "t.json"})
+        self.assertRegex(result.stdout, r"\n +50 +[\d.]+ +[\d.]+ +[\d.]+%  saxpy\n")
+        self.assertNotIn("\x1b", result.stdout)
+        self.assertEqual(len(self.kernel_times("t.json")["saxpy"]), 50)
+
+    def test_a_trace_that_cannot_be_written_fails_the_run(self):
+        for path, cause in ("/dev/full", "No space left"), ("missing/t.json", "No such file"):
+            result = self.run_batch(BATCH, "--trace", path, code=2)
+            self.assert_mentions(result.stderr, path, cause)
