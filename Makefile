@@ -1,5 +1,7 @@
 # specs/building.md describes the goals and the options.
 BUILD ?= build
+# The builds with sanitizers lie inside another, whose compiled shaders they use.
+MAIN_BUILD ?= $(BUILD)
 CFLAGS ?= -O2 -g
 GLSL ?= 1
 PREFIX ?= /usr/local
@@ -19,7 +21,8 @@ NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc
 # Machine code for Hopper, and PTX that the driver compiles for any other card since Turing.
 CUDA_ARCH ?= -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75
 
-.PHONY: all bench demo test run-demo run-tests install lint format clean FORCE
+CHECKS := test sanitize fallbacks fuzz soak
+.PHONY: all bench demo run-demo $(CHECKS) install lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -29,12 +32,12 @@ all: $(BUILD)/libmillrace.so $(BUILD)/libmillrace.a $(BUILD)/millrace
 # They go on in a second make, which sees the machine as the set-up left it.
 
 SETUP = CC='$(CC)' GLSL='$(GLSL)' GLSLC='$(GLSLC)' PYTHON='$(PYTHON)' CONDA_TOOLS='$(CONDA_TOOLS)' \
-	tools/setup
+	CLANG='$(CLANG)' tools/setup
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-demo test:
-	@$(SETUP) $@
-	@$(MAKE) --no-print-directory $(JOBS) $(if $(filter demo,$@),run-demo,run-tests)
+demo $(CHECKS):
+	@$(SETUP) $(if $(filter fallbacks soak,$@),test,$@)
+	@$(MAKE) --no-print-directory $(JOBS) run-$@
 
 clean:
 	rm -rf $(BUILD)
@@ -42,7 +45,7 @@ clean:
 # ---- What this machine has -----------------------------------------------------------------------
 
 CHOICES := GLSL=$(GLSL) GLSLC=$(GLSLC) SHADERC_PREFIX=$(SHADERC_PREFIX)
-ifneq ($(filter-out demo test clean format,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out demo $(CHECKS) clean format,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/config.mk
 endif
 ifneq ($(CHOICES),$(CONFIGURED_CHOICES))
@@ -58,11 +61,11 @@ $(BUILD)/config.mk: tools/configure
 # ---- Compiling -----------------------------------------------------------------------------------
 
 PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -fPIC -fvisibility=hidden \
-	-I. -Iruntime -Ikernels -I$(BUILD)/spirv $(CONFIGURED_DEFINES)
+	-I. -Iruntime -Ikernels -I$(MAIN_BUILD)/spirv $(CONFIGURED_DEFINES)
 
 files = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call files,$(1),*.c))
-embedded = $(patsubst %.comp,$(BUILD)/spirv/%.inc,$(call files,$(1),*.comp))
+embedded = $(patsubst %.comp,$(MAIN_BUILD)/spirv/%.inc,$(call files,$(1),*.comp))
 LIBRARY_OBJECTS := $(call objects,runtime streams kernels)
 CLI_OBJECTS := $(call objects,tools/cli)
 TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams tests/kernels)
@@ -71,11 +74,12 @@ cuda_objects = $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,$(1),*.cu))
 CUDA_LIBRARY_OBJECTS := $(call cuda_objects,bench/kernels/libraries)
 CUDA_OBJECTS := $(filter-out $(CUDA_LIBRARY_OBJECTS),$(call cuda_objects,bench))
 
-$(BUILD)/spirv/kernels/%.inc: kernels/%.comp $(call files,kernels,*.glsl) tools/embed $(BUILD)/config.mk
+$(MAIN_BUILD)/spirv/kernels/%.inc: kernels/%.comp $(call files,kernels,*.glsl) tools/embed \
+		$(MAIN_BUILD)/config.mk
 	@mkdir -p $(@D)
 	tools/embed $(GLSLC) $< $(CONFIGURED_DEFINES) > $@
 
-$(BUILD)/spirv/%.inc: %.comp $(BUILD)/config.mk
+$(MAIN_BUILD)/spirv/%.inc: %.comp $(MAIN_BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(GLSLC) -O --target-env=vulkan1.2 -mfmt=c -MD -MF $@.d $< -o $@
 
@@ -94,7 +98,7 @@ $(BENCH_OBJECTS): | $(call embedded,bench)
 $(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
 $(BUILD)/objects/kernels/map/source.o: $(call files,kernels/common kernels/elementwise kernels/map,*.glsl)
 
--include $(call files,$(BUILD)/objects $(BUILD)/spirv,*.d)
+-include $(call files,$(BUILD)/objects $(MAIN_BUILD)/spirv,*.d)
 
 # ---- Linking -------------------------------------------------------------------------------------
 
@@ -112,8 +116,8 @@ LIBRARY_LIBS = $(call dependencies,$(BUILD),'$$ORIGIN')
 # Symbols of static dependencies stay hidden, or they would replace those of another version of the
 # same dependency in the process.
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL,--gc-sections
-link_cli = $(LINK) $(CLI_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN$(1)' \
-	-lcjson -lpng -lSPIRV-Tools -lstdc++ -luv -lm
+CLI_LIBS = -lcjson -lpng -lSPIRV-Tools -lstdc++ -luv -lm
+link_cli = $(LINK) $(CLI_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN$(1)' $(CLI_LIBS)
 
 # The tests stand between the library and the Vulkan loader by wrapping dlsym and dlopen.
 TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=dlsym -Xlinker --wrap=dlopen)
@@ -160,16 +164,11 @@ bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(BUILD)/millrace-bench-pytorch
 
 # ---- Running -------------------------------------------------------------------------------------
 
-unittest = MILLRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest discover -s $(1)
-
 run-demo: $(BUILD)/millrace
 	$(BUILD)/millrace run specs/examples/heat.json --output u=$(BUILD)/heat.png
 	@echo 'The plate is pictured in $(BUILD)/heat.png'
 
-run-tests: all bench $(BUILD)/millrace-tests
-	$(BUILD)/millrace-tests
-	$(call unittest,tests/tools)
-	$(call unittest,tests/project)
+-include tests/goals.mk
 
 # ---- Installing ----------------------------------------------------------------------------------
 

@@ -19,7 +19,7 @@ static struct order_wait *entry_for(order *o, const stream *other)
 
 obstacle order_after(stream *s, ticket earlier)
 {
-    const obstacle none = {OBSTACLE_NONE};
+    const obstacle none = {.kind = OBSTACLE_NONE};
     switch (ticket_peek(earlier)) {
     case TICKET_COMPLETE:
         return none;

@@ -6,6 +6,13 @@
 #include "streams/recording.h"
 #include "streams/trace/trace.h"
 
+/* By way of a variable: Clang 14 cannot take a member of an atomic load's result. */
+static float measured_ns(const _Atomic(pace) *shared)
+{
+    pace loaded = atomic_load_explicit(shared, memory_order_relaxed);
+    return loaded.launch_ns;
+}
+
 /* A tenth of the 2 seconds after which the strictest drivers reset a device. */
 #define LONGEST_REPLAY_NS (4.0f * PACING_BUDGET_NS)
 
@@ -15,7 +22,7 @@ static bool has_many_unmeasured(const recording *r)
     size_t count = 0;
     for (size_t i = 0; i < r->bundled_count; i++) {
         const runnable *runs = r->sorted[i]->command.runs;
-        count += runs && atomic_load_explicit(&runs->pace, memory_order_relaxed).launch_ns == 0;
+        count += runs && measured_ns(&runs->pace) == 0;
     }
     return count > PACING_UNMEASURED_CAP;
 }
@@ -32,7 +39,7 @@ static float step_cost(const command *c)
  * against the kernels' own times, which replays by steps keep fresh. */
 static bool is_short(recording *r)
 {
-    float measured = atomic_load_explicit(&r->base.pace, memory_order_relaxed).launch_ns;
+    float measured = measured_ns(&r->base.pace);
     if (measured > 0 && measured <= LONGEST_REPLAY_NS)
         return true;
     float estimate = 0;

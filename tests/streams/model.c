@@ -2,7 +2,7 @@
  * commands they record must obey Vulkan's rules of order.
  *
  * $MILLRACE_TEST_SEEDS sets the number of programs for each kind of device, and
- * $MILLRACE_TEST_FIRST_SEED the first seed. A soak also needs $CK_TIMEOUT_MULTIPLIER. */
+ * $MILLRACE_TEST_FIRST_SEED the first seed. */
 #include "tests/streams/model.h"
 
 #include "tests/support/order.h"
@@ -47,12 +47,6 @@ void model_register(model_operation operation)
     operations[operation_count++] = operation;
 }
 
-static unsigned long from_environment(const char *name, unsigned long otherwise)
-{
-    const char *text = getenv(name);
-    return text ? strtoul(text, NULL, 10) : otherwise;
-}
-
 static const model_operation *pick_operation(model *m)
 {
     uint64_t total = 0;
@@ -64,11 +58,13 @@ static const model_operation *pick_operation(model *m)
     return operation;
 }
 
-/* Behind the lazy gate, work runs as late as it may and queues overtake each other. */
-static order_report run_program(model *m, unsigned long seed)
+void model_run(model *m, unsigned long seed)
 {
-    m->lazy = seed % 3 > 0;
-    spy_gate(m->lazy ? SPY_GATE_LAZY : SPY_GATE_OPEN);
+    /* Kernels are slow to make, so they last from one program to the next. */
+    for (size_t i = 0; i < MODEL_KERNELS; i++) {
+        if (!m->kernels[i].id)
+            m->kernels[i] = model_new_kernel(m, i);
+    }
     m->random = seed;
     m->step = 0;
     snprintf(m->context, sizeof m->context, "seed %lu, at its start", seed);
@@ -81,11 +77,22 @@ static order_report run_program(model *m, unsigned long seed)
         if (m->failing && m->step % 50 == 0)
             spy_fail("vkQueueSubmit", 1 + model_pick(m, 4), VK_ERROR_OUT_OF_DEVICE_MEMORY);
         operation->run(m);
+        if (m->after_step)
+            m->after_step(m);
     }
-    spy_stop_failing();
+    if (m->failing)
+        spy_stop_failing();
     snprintf(m->context, sizeof m->context, "seed %lu, at its end", seed);
     model_end_image(m);
     model_end(m);
+}
+
+/* Behind the lazy gate, work runs as late as it may and queues overtake each other. */
+static order_report run_program(model *m, unsigned long seed)
+{
+    m->lazy = seed % 3 > 0;
+    spy_gate(m->lazy ? SPY_GATE_LAZY : SPY_GATE_OPEN);
+    model_run(m, seed);
     order_report report = order_check(m->context);
     spy_record_forget();
     return report;
@@ -93,8 +100,8 @@ static order_report run_program(model *m, unsigned long seed)
 
 static void run_programs(struct variant variant, unsigned long number)
 {
-    unsigned long count = from_environment("MILLRACE_TEST_SEEDS", USUAL_SEEDS);
-    unsigned long first = from_environment("MILLRACE_TEST_FIRST_SEED", number * count);
+    unsigned long count = test_setting("MILLRACE_TEST_SEEDS", USUAL_SEEDS);
+    unsigned long first = test_setting("MILLRACE_TEST_FIRST_SEED", number * count);
     if (variant.disabled[0])
         setenv("MILLRACE_DISABLE", variant.disabled, 1);
     if (variant.discrete)
@@ -109,13 +116,10 @@ static void run_programs(struct variant variant, unsigned long number)
     }
     m.failing = variant.failing;
     m.often_large = variant.discrete;
-    /* Kernels are slow to make, so they last from one program to the next. */
-    for (size_t i = 0; i < MODEL_KERNELS; i++)
-        m.kernels[i] = model_new_kernel(&m, i);
 
     size_t on_one_queue = 0;
     size_t across_queues = 0;
-    for (unsigned long seed = first; seed < first + count; seed++) {
+    for (unsigned long seed = first; test_goes_on(seed - first, count); seed++) {
         order_report report = run_program(&m, seed);
         on_one_queue += report.on_one_queue;
         across_queues += report.across_queues;

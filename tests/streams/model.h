@@ -113,6 +113,7 @@ typedef struct model {
     millrace_image image;
     millrace_kernel image_kernel;
     uint32_t texels[MODEL_SIDE * MODEL_SIDE];
+    void (*after_step)(struct model *m); /* optional */
 } model;
 
 typedef struct model_operation {
@@ -172,6 +173,9 @@ void model_fill(model *m, millrace_stream stream, range to);
 void model_read(model *m, range from);
 void model_wait_for_device(model *m);
 void model_destroy_graph(model *m, model_graph *graph);
+
+/* Runs one random program, and checks all that it reads. */
+void model_run(model *m, unsigned long seed);
 
 /* Creates the program's streams, events and buffers. */
 void model_begin(model *m);

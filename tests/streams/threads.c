@@ -3,7 +3,6 @@
 #include "tests/support/order.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum {
     THREADS = 8,
@@ -120,111 +119,6 @@ TEST(each_thread_has_its_own_last_error)
     FAILS(millrace_stream_flush((millrace_stream){0}), MILLRACE_ERROR_INVALID_ARGUMENT, "stream");
     join_thread(start_thread(fail_in_another_way, NULL));
     ck_assert_ptr_nonnull(strstr(millrace_last_error(), "stream"));
-}
-END_TEST
-
-/* ---- Destroying what others use ------------------------------------------------------------- */
-
-static struct {
-    millrace_stream stream;
-    millrace_buffer buffer;
-    millrace_kernel kernel;
-    millrace_event event;
-} target;
-
-static atomic_uint call_count;
-
-static millrace_status use_the_target(unsigned way)
-{
-    uint32_t word = 0;
-    switch (way % 10) {
-    case 0:
-        return millrace_buffer_read(target.buffer, 0, &word, sizeof word);
-    case 1:
-        return millrace_upload(target.stream, target.buffer, 0, &word, sizeof word);
-    case 2:
-        return millrace_event_record(target.event, target.stream);
-    case 3:
-        return millrace_event_wait(target.event, MILLRACE_FOREVER);
-    case 4:
-        return millrace_stream_synchronize(target.stream);
-    case 5:
-        return millrace_stream_wait_event(f.stream, target.event);
-    case 6:
-        return millrace_buffer_create(f.device, MILLRACE_DESC(millrace_buffer_desc, .size = 4),
-                                      &(millrace_buffer){0});
-    case 7:
-        return launch_on(f.stream, target.kernel, millrace_whole(target.buffer), 1);
-    default:
-        return launch_on(target.stream, target.kernel, millrace_whole(target.buffer), 1);
-    }
-}
-
-/* Goes on until it has been refused a few times, in several kinds of call. */
-static void *use_until_refused(void *first_way)
-{
-    for (unsigned way = (unsigned)(uintptr_t)first_way, refusals = 0; refusals < 10; way++) {
-        millrace_status status = use_the_target(way);
-        if (status != MILLRACE_OK)
-            FAILS(status, MILLRACE_ERROR_DESTROYED, NULL);
-        refusals += status != MILLRACE_OK;
-        call_count++;
-    }
-    return NULL;
-}
-
-static void race_against_use(void (*end)(unsigned round), unsigned round)
-{
-    target.stream = new_stream(&f, "target");
-    target.buffer = new_words(&f, "target", WORDS, 0);
-    target.kernel = new_kernel(&f, "target", add_source);
-    target.event = new_event(&f);
-    call_count = 0;
-    pthread_t users[4];
-    for (uintptr_t i = 0; i < COUNT_OF(users); i++)
-        users[i] = start_thread(use_until_refused, (void *)(3 * i));
-    while (call_count < 20 + 7 * round)
-        usleep(100);
-    end(round);
-    for (size_t i = 0; i < COUNT_OF(users); i++)
-        join_thread(users[i]);
-}
-
-static void destroy_one_object(unsigned round)
-{
-    if (round % 4 == 0)
-        OK(millrace_stream_destroy(target.stream));
-    else if (round % 4 == 1)
-        OK(millrace_buffer_destroy(target.buffer));
-    else if (round % 4 == 2)
-        OK(millrace_kernel_destroy(target.kernel));
-    else
-        OK(millrace_event_destroy(target.event));
-}
-
-TEST(a_call_that_races_with_destroy_works_or_is_refused)
-{
-    spy_fake_queues(3);
-    f = fixture_open();
-    for (unsigned round = 0; round < 24; round++)
-        race_against_use(destroy_one_object, round);
-    fixture_close(&f);
-}
-END_TEST
-
-static void close_the_device(unsigned round)
-{
-    (void)round;
-    fixture_close(&f);
-}
-
-TEST(a_call_that_races_with_close_works_or_is_refused)
-{
-    spy_fake_queues(3);
-    for (unsigned round = 0; round < 12; round++) {
-        f = fixture_open();
-        race_against_use(close_the_device, round);
-    }
 }
 END_TEST
 

@@ -1,32 +1,10 @@
-/* The test runner. Arguments are parts of "suite/test" names, and pick the tests to run. */
+/* What tests call. runner.c runs them. */
 #include "tests/support/test.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
-
-enum {
-    MOST_TESTS = 2048,
-    TIMEOUT_SECONDS = 120 /* only there to end a hang */
-};
-
-static struct entry {
-    const char *file;
-    const TTest *const *test;
-    int repeats;
-    char suite[96];
-} entries[MOST_TESTS];
-static size_t entry_count;
-
-void test_register(const char *file, const TTest *const *test, int repeats)
-{
-    if (entry_count == MOST_TESTS)
-        abort();
-    struct entry *entry = &entries[entry_count++];
-    *entry = (struct entry){.file = file, .test = test, .repeats = repeats};
-    const char *name = file + strlen("tests/");
-    snprintf(entry->suite, sizeof entry->suite, "%.*s", (int)strcspn(name, "."), name);
-}
 
 void test_expect_status(millrace_status got, millrace_status wanted, const char *text,
                         const char *call, const char *file, int line)
@@ -64,40 +42,29 @@ void *test_grow(void *items, size_t count, size_t item_size)
     return items;
 }
 
-static bool is_picked(const struct entry *entry, int count, char **patterns)
+unsigned long test_setting(const char *variable, unsigned long otherwise)
 {
-    char name[256];
-    snprintf(name, sizeof name, "%s/%s", entry->suite, (*entry->test)->name);
-    for (int i = 0; i < count; i++) {
-        if (strstr(name, patterns[i]))
-            return true;
-    }
-    return count == 0;
+    const char *text = getenv(variable);
+    return text && *text ? strtoul(text, NULL, 10) : otherwise;
 }
 
-int main(int argc, char **argv)
+double test_clock(void)
 {
-    setenv("MILLRACE_CACHE", "none", 1); /* the cache's own tests name a scratch folder */
-    /* So that host accesses take the staged path of a discrete GPU, on whatever device. */
-    setenv("MILLRACE_DISABLE", "unifiedMemory", 0);
-    SRunner *runner = srunner_create(NULL);
-    Suite *suite = NULL;
-    const char *suite_file = "";
-    for (const struct entry *entry = entries; entry < entries + entry_count; entry++) {
-        if (!is_picked(entry, argc - 1, argv + 1))
-            continue;
-        if (strcmp(suite_file, entry->file) != 0) {
-            suite = suite_create(entry->suite);
-            suite_file = entry->file;
-            srunner_add_suite(runner, suite);
-        }
-        TCase *single = tcase_create((*entry->test)->name);
-        tcase_set_timeout(single, TIMEOUT_SECONDS);
-        tcase_add_loop_test(single, *entry->test, 0, entry->repeats);
-        suite_add_tcase(suite, single);
-    }
-    srunner_run_all(runner, CK_ENV);
-    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
-    srunner_free(runner);
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+bool test_goes_on(unsigned long done, unsigned long usual)
+{
+    static double start;
+    unsigned long seconds = test_setting("MILLRACE_TEST_SECONDS", 0);
+    if (done == 0)
+        start = test_clock();
+    if (seconds == 0)
+        return done < usual;
+    if (test_clock() < start + (double)seconds)
+        return true;
+    fprintf(stderr, "%s: %lu rounds\n", tcase_name(), done);
+    return false;
 }

@@ -40,4 +40,14 @@ void *test_allocate(size_t size);
 /* Returns the array of `count` items, which has only grown this way, with room for one more. */
 void *test_grow(void *items, size_t count, size_t item_size);
 
+/* Returns the number in an environment variable. */
+unsigned long test_setting(const char *variable, unsigned long otherwise);
+
+/* In seconds. */
+double test_clock(void);
+
+/* The condition of a loop that has `done` rounds behind it. It runs the usual number, or in a soak
+ * for $MILLRACE_TEST_SECONDS. */
+bool test_goes_on(unsigned long done, unsigned long usual);
+
 #endif

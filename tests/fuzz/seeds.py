@@ -1,0 +1,118 @@
+"""Writes the fuzzers' seeds, and the files that the batches among them name.
+
+Usage: seeds.py FOLDER GLSLC MILLRACE
+"""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "specs/examples"
+RICH_SHADER = """#version 450
+#extension GL_EXT_buffer_reference : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x_id = 0, local_size_y = 2) in;
+layout(constant_id = 1) const int N = 3;
+layout(constant_id = 2) const float SCALE = 0.5;
+struct Cell { vec3 at; mat2 turn; uint tags[2]; };
+layout(buffer_reference) buffer Far { float far[]; };
+layout(binding = 0) buffer Cells { uint count; Cell cells[]; };
+layout(binding = 1) uniform Settings { Cell first; ivec2 size; };
+layout(set = 1, binding = 0) uniform sampler2D pictures[2];
+layout(push_constant) uniform Push { Far p; Cell cell; bool on; double wide; };
+shared float tile[N * 2 + 1];
+float twice(float x) { return 2 * x; }
+void main() {
+    tile[1] = subgroupAdd(twice(SCALE)) + textureLod(pictures[1], vec2(size), 0).x;
+    cells[atomicAdd(count, 1)] = on ? cell : first;
+    p.far[0] = tile[N] + float(wide);
+}
+"""
+TABLES = [
+    b"1,2,3\n4,5,6\n",
+    b'\xef\xbb\xbfa;"b ""c""";d\r\n1,5;-2e3;nan\r\n4;inf;"6"\r\n',
+    b"# note\n1\t0x10\n18446744073709551615\t-0\n",
+    "sep=;\n1 2\n3 4\n".encode("utf-16"),
+]
+EXPRESSIONS = [
+    "x * y + 2",
+    "x > 0 && !(y == 1) ? -x : max(y, rate) / 3",
+    "clamp(exp(-x * 1.5e-3), .5, pow(y, 2))",
+    "(x << 3 | y & 0xff) ^ ~rate % 7",
+]
+FILE_BATCH = {
+    "version": 1,
+    "buffers": {
+        "a": {"file": "0.npy"},
+        "b": {"file": "0.csv", "dtype": "f32", "shape": [2, 3]},
+        "c": {"data": [[1, 2], [3, 4]], "dtype": "i32"},
+    },
+    "steps": [{"print": "c"}],
+}
+
+
+def arrays():
+    table = np.arange(6, dtype="<f4").reshape(2, 3)
+    for array, version in [
+        (table, (1, 0)),
+        (np.asfortranarray(table.astype(">i8")), (2, 0)),
+        (np.array(True), (3, 0)),
+        (np.zeros((0, 2, 1), "<f2"), (1, 0)),
+    ]:
+        file = io.BytesIO()
+        np.lib.format.write_array(file, array, version)
+        yield file.getvalue()
+
+
+def batches():
+    """The examples, with SPIR-V in place of GLSL: the compiler is slow, and not the project's."""
+    yield json.dumps(FILE_BATCH).encode()
+    for example in sorted(EXAMPLES.glob("*.json")):
+        yield example.read_bytes().replace(b'.comp"', b'.spv"')
+
+
+def cache_entries(millrace):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "main.glsl").write_text("void main() {}\n")
+        (folder / "a.comp").write_text('#version 450\n#include "main.glsl"\n')
+        variables = os.environ | {"MILLRACE_CACHE": str(folder / "cache")}
+        command = [millrace, "inspect", folder / "a.comp"]
+        subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
+        return [path.read_bytes() for path in (folder / "cache").rglob("*") if path.is_file()]
+
+
+def write_seeds(folder, glslc, millrace):
+    files = folder / "files"
+    for stale in (files, folder / "seeds"):
+        shutil.rmtree(stale, ignore_errors=True)
+    files.mkdir(parents=True)
+    (files / "0.npy").write_bytes(next(arrays()))
+    (files / "0.csv").write_bytes(TABLES[0])
+    shaders = {path.stem: path.read_text() for path in EXAMPLES.glob("*.comp")}
+    for name, text in (shaders | {"rich": RICH_SHADER}).items():
+        command = [glslc, "--target-env=vulkan1.2", "-fshader-stage=compute", "-"]
+        subprocess.run([*command, "-o", files / f"{name}.spv"], input=text.encode(), check=True)
+
+    for target, seeds in {
+        "batch": batches(),
+        "npy": arrays(),
+        "csv": [bytes([choice]) + table for table in TABLES for choice in (0, 15)],
+        "spirv": [path.read_bytes() for path in sorted(files.glob("*.spv"))],
+        "cache": cache_entries(millrace),
+        "expression": [bytes([choice]) + each.encode() for each in EXPRESSIONS for choice in (0, 3)],
+    }.items():
+        (folder / "seeds" / target).mkdir(parents=True)
+        for number, seed in enumerate(seeds):
+            (folder / "seeds" / target / str(number)).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    write_seeds(Path(sys.argv[1]), *sys.argv[2:])

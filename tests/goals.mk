@@ -1,0 +1,105 @@
+# The goals that run tests. The Makefile includes this, and specs/building.md describes them.
+CLANG ?= clang
+GCC ?= gcc
+SEED ?= 1
+SOAK_SECONDS ?= 30
+FUZZ_SECONDS ?= 60
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/targets/*.c)))
+
+.PHONY: $(addprefix run-,$(CHECKS)) shaders address-build thread-build fuzz-build run-address run-thread
+
+# $(1) is the build folder, and $(2) names folders or files.
+python_tests = MILLRACE_BUILD=$(abspath $(1)) $(PYTHON) -B tests/run_python.py $(2)
+
+# ---- The plain build -----------------------------------------------------------------------------
+
+NEWER_MESA = $(abspath $(wildcard $(CONDA_TOOLS)/mesa-lavapipe))
+ON_NEWER_MESA = LD_LIBRARY_PATH=$(NEWER_MESA)/lib VK_LAYER_PATH=$(NEWER_MESA)/share/vulkan/explicit_layer.d \
+	VK_DRIVER_FILES=$(wildcard $(NEWER_MESA)/share/vulkan/icd.d/*.json) MILLRACE_DEVICE=0
+
+run-test: all bench $(BUILD)/millrace-tests
+	$(BUILD)/millrace-tests
+	$(if $(NEWER_MESA),$(ON_NEWER_MESA) $(BUILD)/millrace-tests kernels/gemm field_shaders)
+	$(call python_tests,$(BUILD),tests/tools tests/project)
+
+run-fallbacks: $(BUILD)/millrace-tests
+	$(PYTHON) -B tests/run_fallbacks.py $(BUILD)
+
+run-soak: $(BUILD)/millrace-tests
+	MILLRACE_TEST_SECONDS=$(SOAK_SECONDS) MILLRACE_TEST_FIRST_SEED=$(SEED) $< streams/model streams/races
+
+# ---- Sanitizers ----------------------------------------------------------------------------------
+
+# The fuzzers and the tests share one build, so the product's code in it counts its branches.
+$(LIBRARY_OBJECTS) $(CLI_OBJECTS): PROJECT_CFLAGS += $(COVERAGE)
+
+shaders: $(call embedded,streams kernels)
+
+# A sanitizer's run time must be shared, or the linker would wrap its calls along with the library's.
+# Clang 14's for threads cannot be, and only Clang has libFuzzer.
+make_sanitized = $(MAKE) --no-print-directory BUILD=$(BUILD)/$(1) MAIN_BUILD=$(BUILD) \
+	CFLAGS='-O1 -g1 -fno-omit-frame-pointer $(2)'
+ADDRESS_FLAGS = -fsanitize=address,undefined -fno-sanitize-recover=all
+make_address = $(call make_sanitized,address,$(ADDRESS_FLAGS)) COVERAGE=-fsanitize=fuzzer-no-link \
+	CC='$(CLANG)' LDFLAGS="-shared-libsan -Wl,-rpath,$$($(CLANG) -print-runtime-dir)"
+
+address-build: shaders
+	+@$(make_address) $(BUILD)/address/millrace-tests $(BUILD)/address/millrace
+
+thread-build: shaders
+	+@$(call make_sanitized,thread,-fsanitize=thread) CC='$(GCC)' $(BUILD)/thread/millrace-tests
+
+run-sanitize: run-thread run-address
+
+# A race ends its test at once, or a test that ends with _exit would hide it.
+run-thread: export TSAN_OPTIONS = halt_on_error=1 suppressions=$(abspath tests/support/races.supp)
+# No program of the project exits with 99. Fuzzers and examples link other libraries first.
+run-address run-fuzz: export ASAN_OPTIONS = exitcode=99 allocator_may_return_null=1 verify_asan_link_order=0
+run-address run-fuzz: export LSAN_OPTIONS = print_suppressions=0 suppressions=$(abspath tests/support/leaks.supp)
+run-address run-fuzz: export UBSAN_OPTIONS = exitcode=99 print_stacktrace=1
+
+THREAD_TESTS ?= streams/model_threads streams/races streams/threads
+ADDRESS_TESTS ?=
+ADDRESS_PYTHON_TESTS ?= tests/tools
+
+# Without the validation layer, whose locks would order the threads.
+run-thread: thread-build
+	MILLRACE_VALIDATE=0 $(BUILD)/thread/millrace-tests $(THREAD_TESTS)
+
+run-address: address-build
+	$(BUILD)/address/millrace-tests $(ADDRESS_TESTS)
+	$(call python_tests,$(BUILD)/address,$(ADDRESS_PYTHON_TESTS))
+
+# ---- Fuzzing -------------------------------------------------------------------------------------
+
+FUZZ = $(BUILD)/address/fuzz
+
+# Unlike LINK, it leaves libFuzzer's hooks where the sanitizer can find them.
+link_fuzzer = $(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer
+
+$(BUILD)/fuzz/batch: override LDFLAGS += -Wl,--wrap=fopen,--wrap=stat,--wrap=access,--wrap=realpath
+
+# The CLI and the library have some inner names in common, which the archive hides.
+$(BUILD)/fuzz/batch $(BUILD)/fuzz/npy $(BUILD)/fuzz/csv: $(BUILD)/fuzz/%: \
+		$(BUILD)/objects/tests/fuzz/targets/%.o $(filter-out %/main.o,$(CLI_OBJECTS)) $(BUILD)/libmillrace.a
+	@mkdir -p $(@D)
+	$(link_fuzzer) $^ $(call dependencies,$(BUILD),'$$ORIGIN/..') $(CLI_LIBS) -o $@
+
+$(BUILD)/fuzz/%: $(BUILD)/objects/tests/fuzz/targets/%.o $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(link_fuzzer) $^ $(call dependencies,$(BUILD),'$$ORIGIN/..') -o $@
+
+fuzz-build: address-build
+	+@$(make_address) $(addprefix $(FUZZ)/,$(FUZZERS))
+
+# What a fuzzer learns stays in its corpus for the next run.
+run-fuzz: fuzz-build $(BUILD)/millrace
+	$(PYTHON) -B tests/fuzz/seeds.py $(FUZZ) $(GLSLC) $(BUILD)/millrace
+	@for target in $(FUZZERS); do \
+		mkdir -p $(FUZZ)/corpus/$$target; \
+		$(FUZZ)/$$target -seed=$(SEED) -timeout=20 -artifact_prefix=$(FUZZ)/$$target- \
+			$(if $(FUZZ_RUNS),-runs=$(FUZZ_RUNS),-max_total_time=$(FUZZ_SECONDS) $(FUZZ)/corpus/$$target) \
+			$(if $(FUZZ_RUNS),$$(mktemp -d -p $(FUZZ)/seeds)) $(FUZZ)/seeds/$$target \
+			2> $(FUZZ)/$$target.log || { tail -n 80 $(FUZZ)/$$target.log; exit 1; }; \
+		echo "$$target: $$(grep DONE $(FUZZ)/$$target.log)"; \
+	done
