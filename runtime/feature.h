@@ -15,6 +15,7 @@
     X(timestamps)                                      \
     X(calibratedTimestamps)                            \
     X(memoryBudget)                                    \
+    X(deviceFault)                                     \
     X(externalMemoryHost)                              \
     X(unifiedMemory)                                   \
     X(subgroupSizeControl)                             \

@@ -171,7 +171,7 @@ MILLRACE_CHECKED millrace_status millrace_adapter_describe(uint32_t index,
 enum {
     /* Leave out robust access: a kernel that indexes out of range may then harm other buffers. */
     MILLRACE_DEVICE_UNCHECKED_ACCESS = 1 << 0,
-    /* On close, list the objects that were never destroyed, by label, on standard error. */
+    /* On close, list the objects that were never destroyed, by label, in the log. */
     MILLRACE_DEVICE_REPORT_LEAKS = 1 << 1
 };
 
@@ -1033,6 +1033,81 @@ MILLRACE_CHECKED millrace_status millrace_profile_end(const millrace_profile **p
 
 /* Frees a profile and all it points to. NULL is allowed. */
 MILLRACE_API void millrace_profile_free(const millrace_profile *profile);
+
+/* ---- Debugging ------------------------------------------------------------------------------ */
+
+typedef enum millrace_log_level {
+    MILLRACE_LOG_ERROR = 1,
+    MILLRACE_LOG_WARN,
+    MILLRACE_LOG_INFO,
+    MILLRACE_LOG_DEBUG
+} millrace_log_level;
+
+typedef enum millrace_log_source {
+    MILLRACE_SOURCE_LIBRARY,
+    MILLRACE_SOURCE_LEAK,       /* MILLRACE_DEVICE_REPORT_LEAKS */
+    MILLRACE_SOURCE_VALIDATION, /* $MILLRACE_VALIDATE */
+    MILLRACE_SOURCE_KERNEL      /* $MILLRACE_PRINTF */
+} millrace_log_source;
+
+/* The library owns this struct and may add members at its end. It lasts for one callback. */
+typedef struct millrace_log_message {
+    uint32_t level;     /* a millrace_log_level */
+    uint32_t source;    /* a millrace_log_source */
+    const char *text;   /* with no newline at its end */
+    const char *kernel; /* the label of the kernel that printed it; else NULL */
+} millrace_log_message;
+
+typedef void (*millrace_log_callback)(const millrace_log_message *message, void *context);
+
+/* Sends the whole process's log to `callback`: the library's own lines up to `level`, and all of
+ * the other sources, in place of standard error. NULL ends that. The callback runs on a thread of
+ * the library's, one message at a time, outside all locks, and may call any function.
+ * Unless it is called from a callback, this returns once the one before has had its last message.
+ */
+MILLRACE_CHECKED millrace_status millrace_log_set_callback(uint32_t level,
+                                                           millrace_log_callback callback,
+                                                           void *context);
+
+/* Waits until the callback has had every message so far. From a callback, it does nothing. */
+MILLRACE_CHECKED millrace_status millrace_log_flush(void);
+
+typedef enum millrace_item_state {
+    MILLRACE_ITEM_LIVE,     /* an object */
+    MILLRACE_ITEM_QUEUED,   /* commands in a batch that has yet to be submitted */
+    MILLRACE_ITEM_IN_FLIGHT /* commands in a batch that the device has not finished */
+} millrace_item_state;
+
+/* The library owns this struct and may add members at its end. It lasts for one callback. */
+typedef struct millrace_item {
+    uint64_t state; /* a millrace_item_state */
+    /* Of an object: "stream", "buffer", "image", "kernel", "prepared launch", "graph", "event" or
+     * "sampler". Of commands: "launch", "replay" or "transfer". */
+    const char *kind;
+    const char *label;  /* the object's, or the launched kernel's; else "" */
+    const char *stream; /* the label of the commands' stream; NULL for an object */
+    uint64_t id;        /* of an object's handle */
+    uint64_t size;      /* of a buffer or an image, in bytes */
+    uint64_t batch;     /* of commands; a stream's batches have rising numbers */
+    uint64_t count;     /* of such commands in that batch; 1 for an object */
+} millrace_item;
+
+typedef void (*millrace_item_callback)(const millrace_item *item, void *context);
+
+/* Calls `callback`, on this thread and outside all locks, for each of the device's live objects and
+ * pending commands. It submits nothing, waits for no work, and also works on a lost device.
+ * Returns NOT_READY, after listing the rest, if a call stuck in the driver holds a stream. */
+MILLRACE_CHECKED millrace_status millrace_device_list(millrace_device device,
+                                                      millrace_item_callback callback,
+                                                      void *context);
+
+/* Waits for the device's earlier work, and starts a RenderDoc capture. Returns UNSUPPORTED unless
+ * RenderDoc started the program; INVALID_ARGUMENT if it is capturing already. */
+MILLRACE_CHECKED millrace_status millrace_renderdoc_begin(millrace_device device);
+
+/* Waits for the device's work, and ends the capture, also if that work has a deferred failure.
+ * Returns that failure, without clearing it; INVALID_ARGUMENT if nothing is being captured. */
+MILLRACE_CHECKED millrace_status millrace_renderdoc_end(millrace_device device);
 
 #ifdef __cplusplus
 }

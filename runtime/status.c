@@ -60,34 +60,6 @@ void status_abort(const char *file, int line, const char *condition)
     abort();
 }
 
-void log_line(log_level level, const char *format, ...)
-{
-    static const char *const names[] = {
-        [LOG_ERROR] = "error", [LOG_WARN] = "warn", [LOG_INFO] = "info", [LOG_DEBUG] = "debug"};
-    const char *wanted = getenv("MILLRACE_LOG");
-    bool shown = false;
-    for (size_t i = level; wanted && i < COUNT_OF(names); i++)
-        shown |= strcmp(wanted, names[i]) == 0;
-    if (!shown)
-        return;
-
-    char text[STATUS_TEXT_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "millrace: %s: %s\n", names[level], text);
-}
-
-void log_kernel_output(const char *kernel, const char *text)
-{
-    do {
-        int length = (int)strcspn(text, "\n");
-        fprintf(stderr, "%s: %.*s\n", kernel, length, text);
-        text += length + (text[length] == '\n');
-    } while (*text);
-}
-
 void text_append(char *text, size_t size, const char *format, ...)
 {
     size_t length = strlen(text);

@@ -34,16 +34,20 @@ _Noreturn void status_abort(const char *file, int line, const char *condition);
 #define INVARIANT(condition) ((condition) ? (void)0 : status_abort(__FILE__, __LINE__, #condition))
 
 typedef enum log_level {
-    LOG_ERROR = 1,
-    LOG_WARN,
-    LOG_INFO,
-    LOG_DEBUG
+    LOG_ERROR = MILLRACE_LOG_ERROR,
+    LOG_WARN = MILLRACE_LOG_WARN,
+    LOG_INFO = MILLRACE_LOG_INFO,
+    LOG_DEBUG = MILLRACE_LOG_DEBUG
 } log_level;
 
-/* Writes a line to standard error if $MILLRACE_LOG asks for that level. */
+/* Writes a line to standard error if $MILLRACE_LOG asks for that level, and to the user's callback
+ * if that does. Any lock may be held, here and for the next two. */
 PRINTF_LIKE(2) void log_line(log_level level, const char *format, ...);
 
-/* Writes what a kernel printed to standard error, each line after the kernel's name. */
+/* Writes what the user has asked for in another way: to the callback, or else to standard error. */
+void log_requested(log_level level, millrace_log_source source, const char *text);
+
+/* The same for what a kernel printed, line by line. */
 void log_kernel_output(const char *kernel, const char *text);
 
 /* Appends to the string in `text`, cutting what does not fit in `size` bytes. */

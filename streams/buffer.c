@@ -214,6 +214,8 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, millr
     if (!b->imported)
         memory_count_used(&d->memory, b->kind, (int64_t)b->size);
     handle_set_label(&b->handle, desc->label);
+    if (!d->memory.shares_buffers)
+        gpu_name_buffer(d->gpu, &b->memory.buffer, b->handle.label);
     millrace_buffer made = {handle_publish(&b->handle, d->id)};
     if (desc->data)
         status = millrace_buffer_write(made, 0, desc->data, desc->size);

@@ -3,8 +3,6 @@
 
 #include "streams/failure.h"
 
-#include <stdio.h>
-
 handle_table device_table = {.kind = HANDLE_DEVICE, .entry_size = HANDLE_ENTRY_SIZE(device)};
 
 millrace_status device_enter(uint64_t id, device **result)
@@ -80,7 +78,10 @@ millrace_status device_destroy_object(const handle_table *table, uint64_t id)
 
 void device_report_leak(const device *d, const handle *object)
 {
-    if (d->flags & MILLRACE_DEVICE_REPORT_LEAKS)
-        fprintf(stderr, "millrace: leak: %s \"%s\" was never destroyed\n",
+    if (!(d->flags & MILLRACE_DEVICE_REPORT_LEAKS))
+        return;
+    char text[2 * HANDLE_LABEL_SIZE] = "";
+    text_append(text, sizeof text, "%s \"%s\" was never destroyed",
                 handle_kind_name(object->table->kind), object->label);
+    log_requested(LOG_WARN, MILLRACE_SOURCE_LEAK, text);
 }

@@ -127,6 +127,7 @@ millrace_status failure_report_loss(device *d)
 {
     failure_lose_device(d);
     char text[STATUS_TEXT_SIZE] = "";
+    gpu_append_fault(d->gpu, text, sizeof text);
     for (stream *s = registry_first(d); s; s = s->next)
         append_unfinished(text, sizeof text, s);
     return FAIL(MILLRACE_ERROR_DEVICE_LOST, "%s is lost and can only be closed (%s)%s",

@@ -100,6 +100,7 @@ millrace_status slots_open(stream *s, ticket *busy)
     if (!next->commands)
         TRY(gpu_commands_create(s->device->gpu, &next->commands));
     TRY(gpu_commands_begin(next->commands));
+    gpu_name_commands(next->commands, s->handle.label);
     next->state = SLOT_OPEN;
     next->serial = serial;
     s->open = next;

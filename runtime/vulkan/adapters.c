@@ -181,6 +181,8 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     }
 
     TRY(features_query(native, version, instance.layer_version, &physical->offer));
+    physical->instance = instance.native;
+    physical->labelling = instance.labelling || (instance.can_label && tools_want_labels(physical));
     result->features = features_offered(&physical->offer, describe_extended(physical, info));
     describe_queues(physical, result);
     result->features.has[FEATURE_unifiedMemory] = has_unified_memory(physical);

@@ -258,4 +258,17 @@ millrace_status gpu_timeline_wait(gpu *device, gpu_point point, uint64_t timeout
 millrace_status gpu_submit(gpu_commands *commands, uint32_t queue, const gpu_point *waits,
                            uint32_t wait_count, gpu_point done);
 
+/* ---- Debugging ------------------------------------------------------------------------------ */
+
+/* These name an object for a tool, if one is listening. No other thread may be using it. */
+void gpu_name_buffer(const gpu *device, const gpu_buffer *buffer, const char *label);
+void gpu_name_commands(const gpu_commands *commands, const char *label);
+
+/* Appends what the driver knows of why the device was lost, each detail after "; ". */
+void gpu_append_fault(gpu *device, char *text, size_t size);
+
+/* They fail as millrace_renderdoc_begin and _end describe. */
+millrace_status gpu_renderdoc_begin(gpu *device);
+millrace_status gpu_renderdoc_end(gpu *device);
+
 #endif

@@ -147,6 +147,12 @@ millrace_status gpu_commands_begin(gpu_commands *commands)
     return vulkan_check(commands->failure, "begin a batch");
 }
 
+void gpu_name_commands(const gpu_commands *commands, const char *label)
+{
+    device_name_object(commands->device, VK_OBJECT_TYPE_COMMAND_BUFFER, TO_NATIVE(commands->native),
+                       label);
+}
+
 static VkResult submit(gpu_commands *commands, gpu_queue *queue, const gpu_point *waits,
                        uint32_t wait_count, gpu_point done)
 {

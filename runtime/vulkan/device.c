@@ -100,7 +100,7 @@ void gpu_close(gpu *device)
 
 void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name)
 {
-    if (!device->physical->validating || !name || !*name)
+    if (!device->physical->labelling || !name || !*name)
         return;
     VkDebugUtilsObjectNameInfoEXT info = {
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
@@ -110,5 +110,10 @@ void device_name_object(const gpu *device, VkObjectType type, uint64_t native, c
     };
     VkResult result = vkSetDebugUtilsObjectNameEXT(device->native, &info);
     if (result != VK_SUCCESS)
-        log_line(LOG_WARN, "cannot name \"%s\" for validation: %s", name, vulkan_reason(result));
+        log_line(LOG_WARN, "cannot name \"%s\" for tools: %s", name, vulkan_reason(result));
+}
+
+void gpu_name_buffer(const gpu *device, const gpu_buffer *buffer, const char *label)
+{
+    device_name_object(device, VK_OBJECT_TYPE_BUFFER, buffer->native, label);
 }

@@ -32,6 +32,8 @@ typedef struct physical_device {
     uint32_t timestamp_bits;
     bool validating;
     bool printing;
+    bool labelling; /* a tool is listening for names and labels */
+    VkInstance instance;
     /* What the adapter's info points to. */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
     char unusable[128];
@@ -62,7 +64,10 @@ struct gpu {
     gpu_queue queues[MOST_QUEUES];
 };
 
-/* Names an object in validation messages, if validation is on. */
+/* Whether a tool that shows names and labels is attached. The offer has been read. */
+bool tools_want_labels(const physical_device *physical);
+
+/* Names an object, if a tool is listening. */
 void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name);
 
 /* By millrace_format. */

@@ -38,6 +38,8 @@ typedef enum vulkan_part {
     PART_expect_assume,
     PART_float_controls2,
     PART_bfloat16,
+    PART_fault,
+    PART_tooling,
     PART_COUNT
 } vulkan_part;
 
@@ -67,6 +69,7 @@ typedef struct feature_chain {
     VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix;
     VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrix2;
     VkPhysicalDeviceShaderSMBuiltinsFeaturesNV multiprocessors;
+    VkPhysicalDeviceFaultFeaturesEXT fault;
     newer_features rotate, reconvergence, quad_control, expect_assume, float_controls2, bfloat16;
     /* Properties, which need no turning on: never linked, and filled with the adapter's others. */
     VkPhysicalDeviceFloatControlsProperties floats;

@@ -4,7 +4,6 @@
 
 #include "runtime/vulkan/printing.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +31,9 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL print_message(
     if (severity < VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT)
         printing_deliver(data->pMessage);
     else if (!is_mere_remark(data))
-        fprintf(stderr, "millrace: validation: %s\n", data->pMessage);
+        log_requested(severity < VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT ? LOG_WARN
+                                                                               : LOG_ERROR,
+                      MILLRACE_SOURCE_VALIDATION, data->pMessage);
     return VK_FALSE;
 }
 
@@ -81,7 +82,7 @@ static millrace_status find_validation_layer(uint32_t *version)
     return status;
 }
 
-static millrace_status find_portability(bool *found)
+static millrace_status find_extensions(bool *portability, bool *debug_utils)
 {
     const char *action = "list the Vulkan loader's extensions";
     uint32_t count = 0;
@@ -91,8 +92,11 @@ static millrace_status find_portability(bool *found)
         return FAIL_HOST_MEMORY("the loader's extensions");
     millrace_status status =
         vulkan_check_listing(vkEnumerateInstanceExtensionProperties(NULL, &count, offered), action);
-    *found = status == MILLRACE_OK &&
-             vulkan_has_extension(offered, count, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+    *debug_utils = status == MILLRACE_OK &&
+                   vulkan_has_extension(offered, count, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+    *portability =
+        status == MILLRACE_OK &&
+        vulkan_has_extension(offered, count, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
     free(offered);
     return status;
 }
@@ -163,12 +167,14 @@ static VkResult create_instance(vulkan_instance *instance, bool portability)
         info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
         extensions[info.enabledExtensionCount++] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
     }
+    /* A tool can be asked for only once there is an instance, which must have this by then. */
+    if (instance->can_label || instance->layer_version)
+        extensions[info.enabledExtensionCount++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
     VkValidationFeaturesEXT checks = choose_checks(instance);
     if (instance->layer_version) {
         info.pNext = &checks;
         info.enabledLayerCount = 1;
         info.ppEnabledLayerNames = &validation_layer;
-        extensions[info.enabledExtensionCount++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
         extensions[info.enabledExtensionCount++] = VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME;
     }
     return vkCreateInstance(&info, NULL, &instance->native);
@@ -178,10 +184,9 @@ static void report_missing_layer(void)
 {
     static bool reported; /* the adapter list's lock guards it */
     if (!reported)
-        fprintf(stderr,
-                "millrace: MILLRACE_VALIDATE is set, but %s is not installed (Debian: "
-                "vulkan-validationlayers); going on without it\n",
-                validation_layer);
+        log_requested(LOG_WARN, MILLRACE_SOURCE_LIBRARY,
+                      "MILLRACE_VALIDATE is set, but " LAYER_NAME
+                      " is not installed (Debian: vulkan-validationlayers); going on without it");
     reported = true;
 }
 
@@ -197,7 +202,7 @@ millrace_status instance_open(vulkan_instance *instance)
     *instance = (vulkan_instance){.checking = is_switched_on("MILLRACE_VALIDATE"),
                                   .printing = is_switched_on("MILLRACE_PRINTF")};
     TRY(load_loader(&instance->version));
-    TRY(find_portability(&portability));
+    TRY(find_extensions(&portability, &instance->can_label));
     if (instance->checking || instance->printing)
         TRY(find_validation_layer(&instance->layer_version));
 
@@ -210,6 +215,8 @@ millrace_status instance_open(vulkan_instance *instance)
         return FAIL_NO_DRIVER();
     TRY(vulkan_check_as(result, "start Vulkan", MILLRACE_ERROR_NO_DEVICE));
     volkLoadInstanceOnly(instance->native);
+    instance->labelling =
+        instance->layer_version || (instance->can_label && is_switched_on("MILLRACE_LABELS"));
 
     if (instance->layer_version) {
         VkDebugUtilsMessengerEXT messenger;

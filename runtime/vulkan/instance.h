@@ -11,6 +11,8 @@ typedef struct vulkan_instance {
     uint32_t layer_version; /* the API that the validation layer knows; 0 without the layer */
     bool checking;          /* the layer checks the use of Vulkan */
     bool printing;          /* it carries what kernels print */
+    bool can_label;         /* it has VK_EXT_debug_utils */
+    bool labelling;         /* labels are wanted, whether or not a tool is found */
 } vulkan_instance;
 
 /* Loads Vulkan and volk's instance functions. Returns NO_DEVICE with what to install. */

@@ -232,6 +232,8 @@ millrace_status gpu_pipeline_create(gpu *device, const shader *code, const char 
         return status;
     }
     device_name_object(device, VK_OBJECT_TYPE_PIPELINE, TO_NATIVE(pipeline->native), label);
+    if (device->physical->labelling && label)
+        pipeline->label = strdup(label); /* without memory, its dispatches go unlabelled */
     *result = pipeline;
     return MILLRACE_OK;
 }
@@ -248,5 +250,6 @@ void gpu_pipeline_destroy(gpu *device, gpu_pipeline *pipeline)
         device->vk.vkDestroyPipelineLayout(device->native, pipeline->layout, NULL);
     if (pipeline->set_layout)
         device->vk.vkDestroyDescriptorSetLayout(device->native, pipeline->set_layout, NULL);
+    free(pipeline->label);
     free(pipeline);
 }

@@ -22,6 +22,7 @@ struct gpu_pipeline {
     VkDescriptorUpdateTemplate update; /* reads a launch's gpu_descriptors; null if it uses none */
     uint32_t push_size;
     bool pushes_descriptors;
+    char *label; /* for its dispatches; NULL unless a tool is listening */
     VkDescriptorSetLayout set_layout;
     descriptor_counts descriptors;
 };

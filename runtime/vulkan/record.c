@@ -56,22 +56,37 @@ static bool bind_launch(gpu_commands *commands, const gpu_pipeline *pipeline,
             return false;
     }
     push_constants(commands, pipeline, push);
+    if (pipeline->label)
+        vkCmdBeginDebugUtilsLabelEXT(
+            commands->native,
+            &(VkDebugUtilsLabelEXT){.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
+                                    .pLabelName = pipeline->label});
     return true;
+}
+
+static void end_launch(gpu_commands *commands, const gpu_pipeline *pipeline)
+{
+    if (pipeline->label)
+        vkCmdEndDebugUtilsLabelEXT(commands->native);
 }
 
 void gpu_dispatch(gpu_commands *commands, const gpu_pipeline *pipeline,
                   const gpu_descriptor *descriptors, const void *push, millrace_grid groups)
 {
-    if (bind_launch(commands, pipeline, descriptors, push))
-        commands->device->vk.vkCmdDispatch(commands->native, groups.x, groups.y, groups.z);
+    if (!bind_launch(commands, pipeline, descriptors, push))
+        return;
+    commands->device->vk.vkCmdDispatch(commands->native, groups.x, groups.y, groups.z);
+    end_launch(commands, pipeline);
 }
 
 void gpu_dispatch_indirect(gpu_commands *commands, const gpu_pipeline *pipeline,
                            const gpu_descriptor *descriptors, const void *push, gpu_descriptor grid)
 {
-    if (bind_launch(commands, pipeline, descriptors, push))
-        commands->device->vk.vkCmdDispatchIndirect(commands->native,
-                                                   FROM_NATIVE(VkBuffer, grid.buffer), grid.offset);
+    if (!bind_launch(commands, pipeline, descriptors, push))
+        return;
+    commands->device->vk.vkCmdDispatchIndirect(commands->native, FROM_NATIVE(VkBuffer, grid.buffer),
+                                               grid.offset);
+    end_launch(commands, pipeline);
 }
 
 void gpu_run_bundle(gpu_commands *commands, const gpu_commands *bundle)

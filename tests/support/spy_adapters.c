@@ -147,6 +147,16 @@ HOOK(void, vkGetPhysicalDeviceQueueFamilyProperties, VkPhysicalDevice adapter, u
     NEXT(vkGetPhysicalDeviceQueueFamilyProperties)(real(adapter), count, families);
 }
 
+#define FORWARD_TOOLS(name)                                         \
+    HOOK(VkResult, name, VkPhysicalDevice adapter, uint32_t *count, \
+         VkPhysicalDeviceToolProperties *tools)                     \
+    {                                                               \
+        return NEXT(name)(real(adapter), count, tools);             \
+    }
+
+FORWARD_TOOLS(vkGetPhysicalDeviceToolProperties)
+FORWARD_TOOLS(vkGetPhysicalDeviceToolPropertiesEXT)
+
 HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, const char *layer,
      uint32_t *count, VkExtensionProperties *extensions)
 {

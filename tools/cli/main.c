@@ -1,8 +1,8 @@
 /* The table of commands. Only this file turns a failure into an exit code. */
 #include "tools/cli/base/names.h"
+#include "tools/cli/base/signals.h"
 #include "tools/cli/commands/commands.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,8 +25,9 @@ enum {
 
 static const command commands[] = {
     {"run", "FILE", "check a batch, then run it; - reads standard input",
-     BATCH_OPTIONS | OPTION_BIT(OPTION_WATCH) | OPTION_BIT(OPTION_TRACE) |
-         OPTION_BIT(OPTION_PROFILE) | OPTION_BIT(OPTION_PRINTF),
+     BATCH_OPTIONS | OPTION_BIT(OPTION_WATCH) | OPTION_BIT(OPTION_TIMEOUT) |
+         OPTION_BIT(OPTION_RENDERDOC) | OPTION_BIT(OPTION_TRACE) | OPTION_BIT(OPTION_PROFILE) |
+         OPTION_BIT(OPTION_PRINTF),
      command_run},
     {"check", "FILE", "check a batch without running it", BATCH_OPTIONS, command_check},
     {"devices", NULL, "list the adapters with their limits and features", COMMON_OPTIONS,
@@ -49,7 +50,7 @@ static void print_help(FILE *stream)
           "  {\"buffers\": {\"x\": {\"shape\": 4, \"range\": {\"step\": 2}}}, "
           "\"steps\": [{\"print\": \"x\"}]}\n\n"
           "Exit codes: 0 done; 1 an expect or until failed; 2 wrong usage or input;\n"
-          "3 no device, or it failed.\n",
+          "3 no device, or it failed; 4 --timeout ran out.\n",
           stream);
 }
 
@@ -96,8 +97,7 @@ static bool dispatch(const char *name, char *const *words, size_t word_count)
 
 int main(int argc, char **argv)
 {
-    /* A write past the file size limit then fails like any other, and is cleaned up. */
-    signal(SIGXFSZ, SIG_IGN);
+    signals_prepare();
     if (argc < 2) {
         print_help(stderr);
         return EXIT_BAD_INPUT;

@@ -70,6 +70,15 @@ bool succeeded(millrace_status status)
     return status == MILLRACE_OK;
 }
 
+/* Returns the first error of standard output, which the stream itself does not keep; else 0. */
+static int flush_results(void)
+{
+    static int first_error;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !first_error)
+        first_error = errno ? errno : EIO;
+    return first_error;
+}
+
 void tell_user(const char *format, ...)
 {
     char line[sizeof last.message];
@@ -77,19 +86,23 @@ void tell_user(const char *format, ...)
     va_start(values, format);
     vsnprintf(line, sizeof line, format, values);
     va_end(values);
+    flush_results();
+    tell_user_at_once(line);
+}
 
+void tell_user_at_once(char *line)
+{
     /* Messages quote users' files, whose control characters must not steer the terminal. */
     for (char *at = line; *at; at++)
         if ((unsigned char)*at < ' ' && *at != '\n' && *at != '\t')
             *at = '?';
-    fflush(stdout);
     fprintf(stderr, "millrace: %s\n", line);
 }
 
 bool results_delivered(void)
 {
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           fail("cannot write to standard output: %s", strerror(errno));
+    int error = flush_results();
+    return !error || fail("cannot write to standard output: %s", strerror(error));
 }
 
 exit_code failure_report(void)

@@ -13,7 +13,8 @@ typedef enum exit_code {
     EXIT_DONE = 0,
     EXIT_UNMET = 1, /* an expect or an until */
     EXIT_BAD_INPUT = 2,
-    EXIT_DEVICE = 3
+    EXIT_DEVICE = 3,
+    EXIT_TIMEOUT = 4
 } exit_code;
 
 typedef struct failure {
@@ -49,6 +50,9 @@ bool succeeded(millrace_status status);
 
 /* Writes one line to standard error. */
 PRINTF_LIKE(1) void tell_user(const char *format, ...);
+
+/* The same from any thread, with no wait for standard output. It may change `line`. */
+void tell_user_at_once(char *line);
 
 /* Fails if anything written to standard output so far did not get there. */
 bool results_delivered(void);

@@ -104,3 +104,11 @@ void json_bool(json_writer *json, const char *key, bool value)
     json_begin_value(json, key);
     fputs(value ? "true" : "false", stdout);
 }
+
+void json_end_report(json_writer *json, unsigned exit_code, const char *error)
+{
+    json_bool(json, "ok", exit_code == 0);
+    json_unsigned(json, "exit_code", exit_code);
+    json_string(json, "error", error);
+    json_close(json, '}');
+}

@@ -26,4 +26,7 @@ void json_unsigned_list(json_writer *json, const char *key, const uint32_t *valu
 void json_string_list(json_writer *json, const char *key, const char *const *texts, size_t count);
 void json_bool(json_writer *json, const char *key, bool value);
 
+/* Adds the outcome to a report, and closes it. `error` is NULL if `exit_code` is 0. */
+void json_end_report(json_writer *json, unsigned exit_code, const char *error);
+
 #endif

@@ -1,4 +1,5 @@
-/* Write, sync, then rename: the order that leaves either the old file or the whole new one. */
+/* Write, sync, then rename: the order that leaves either the old file or the whole new one. Where
+ * it can, a file has no name until then, so that even SIGKILL leaves nothing behind. */
 #include "tools/cli/base/outputs.h"
 
 #include "tools/cli/base/input.h"
@@ -7,14 +8,29 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <uv.h>
 
-static output_set *_Atomic running;
+enum {
+    /* Each nameless file stays open, and the usual limit is 1,024. */
+    MOST_DESCRIPTORS = 200
+};
+
+/* Who may touch `running`, and its files' names. */
+typedef enum keeper {
+    KEPT_BY_NONE,
+    KEPT_BY_RUN,
+    KEPT_FOR_EXIT
+} keeper;
+
+static _Atomic keeper kept_by;
+static output_set *running;
 
 static bool fail_to_write(const char *path)
 {
@@ -104,55 +120,107 @@ bool outputs_include(const output_set *outputs, const char *path)
     return found;
 }
 
-static void discard(output *file)
+/* Signals are held off meanwhile, as a handler on this thread would wait for itself. */
+static sigset_t keep_files(void)
 {
-    if (file->staged)
-        unlink(file->temporary);
-    file->staged = false;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    keeper none = KEPT_BY_NONE;
+    if (atomic_compare_exchange_strong(&kept_by, &none, KEPT_BY_RUN))
+        return before;
+    for (;;)
+        sigsuspend(&before); /* another thread is ending the process */
 }
 
-static void discard_all(output_set *outputs)
+static void release_files(const sigset_t *before)
 {
-    for (output *file = outputs ? outputs->first : NULL; file; file = file->next)
-        discard(file);
+    kept_by = KEPT_BY_NONE;
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+static void discard(output *file)
+{
+    if (file->nameless)
+        close(file->nameless);
+    else if (file->staged)
+        unlink(file->temporary);
+    file->nameless = 0;
+    file->staged = false;
 }
 
 void outputs_abandon(void)
 {
-    discard_all(running);
-}
-
-static void discard_and_die(int signal_number)
-{
-    outputs_abandon();
-    raise(signal_number); /* SA_RESETHAND has restored the default */
+    for (keeper seen = KEPT_BY_NONE;
+         !atomic_compare_exchange_strong(&kept_by, &seen, KEPT_FOR_EXIT) && seen == KEPT_BY_RUN;
+         seen = KEPT_BY_NONE)
+        poll(NULL, 0, 1);
+    for (output *file = running ? running->first : NULL; file; file = file->next) {
+        if (file->staged && !file->nameless)
+            unlink(file->temporary);
+    }
 }
 
 void outputs_begin(output_set *outputs)
 {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    sigset_t before = keep_files();
     running = outputs;
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        struct sigaction action;
-        if (sigaction(endings[i], NULL, &action) != 0 || action.sa_handler != SIG_DFL)
-            continue;
-        action.sa_handler = discard_and_die;
-        action.sa_flags = SA_RESETHAND;
-        sigaction(endings[i], &action, NULL);
-    }
+    release_files(&before);
 }
 
 void outputs_end(output_set *outputs)
 {
-    discard_all(outputs);
+    sigset_t before = keep_files();
+    for (output *file = outputs->first; file; file = file->next)
+        discard(file);
     running = NULL;
+    release_files(&before);
+}
+
+typedef struct descriptor_path {
+    char text[32];
+} descriptor_path;
+
+/* Only through this path can an ordinary user give a nameless file a name. */
+static descriptor_path path_of_descriptor(int descriptor)
+{
+    descriptor_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+static FILE *create_nameless(output *file)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(path_file_name(file->target) - file->target),
+             file->target);
+    int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor < 0)
+        return NULL;
+    /* Past the standard three, so that it cannot stand in for one that is closed. */
+    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    bool usable =
+        kept >= 0 && kept < MOST_DESCRIPTORS && access(path_of_descriptor(kept).text, F_OK) == 0;
+    FILE *stream = usable ? fdopen(descriptor, "wb") : NULL;
+    if (stream) {
+        file->nameless = kept;
+        return stream;
+    }
+    if (kept >= 0)
+        close(kept);
+    close(descriptor);
+    return NULL;
 }
 
 static FILE *create_temporary(output *file)
 {
+    sigset_t before = keep_files();
     discard(file);
-    file->staged = true;
-    FILE *stream = fopen(file->temporary, "wbx");
+    FILE *stream = create_nameless(file);
+    if (!stream)
+        stream = fopen(file->temporary, "wbx");
+    file->staged = stream;
+    release_files(&before);
     struct stat older;
     if (stream && stat(file->target, &older) == 0)
         fchmod(fileno(stream), older.st_mode & ACCESSPERMS); /* some file systems have no modes */
@@ -178,10 +246,34 @@ bool output_close(output *file, FILE *stream)
     return written;
 }
 
-bool output_commit(output *file)
+static bool give_name(output *file)
+{
+    if (linkat(AT_FDCWD, path_of_descriptor(file->nameless).text, AT_FDCWD, file->temporary,
+               AT_SYMLINK_FOLLOW) != 0)
+        return fail_to_write(file->path);
+    close(file->nameless);
+    file->nameless = 0;
+    return true;
+}
+
+static bool put_in_place(output *file)
 {
     if (rename(file->temporary, file->target) != 0)
         return fail_to_write(file->path);
     file->staged = false;
+    file->saved = true;
     return watched_excuse(file->target);
+}
+
+/* A name may need room on the disk, so all have theirs before any target is replaced. */
+bool outputs_commit(output_set *outputs)
+{
+    sigset_t before = keep_files();
+    bool done = true;
+    for (output *file = outputs->first; done && file; file = file->next)
+        done = !file->nameless || give_name(file);
+    for (output *file = outputs->first; done && file; file = file->next)
+        done = !file->staged || put_in_place(file);
+    release_files(&before);
+    return done;
 }

@@ -1,4 +1,4 @@
-/* Files that a run saves. Each is written under a temporary name beside its target and takes the
+/* Files that a run saves. Each is written as a temporary file beside its target and takes the
  * target's place only once the whole run has succeeded. */
 #ifndef CLI_OUTPUTS_H
 #define CLI_OUTPUTS_H
@@ -12,7 +12,8 @@ typedef struct output {
     const char *path;   /* as the user wrote it */
     const char *target; /* with links resolved */
     char *temporary;    /* NULL for a pipe or a device, which is written in place */
-    _Atomic bool staged;
+    int nameless;       /* the descriptor of a staged file that has no name yet; else 0 */
+    bool staged, saved;
 } output;
 
 typedef struct output_set {
@@ -29,13 +30,14 @@ bool outputs_include(const output_set *outputs, const char *path);
 void outputs_begin(output_set *outputs);
 void outputs_end(output_set *outputs);
 
-/* Removes the temporary files of the run in progress, if any. A signal handler may call it. */
+/* Removes the temporary files of the run in progress, if any, or waits while they are being put in
+ * place. Any thread or signal handler may call it, and must then end the process. */
 void outputs_abandon(void);
 
 FILE *output_open(output *file);
 bool output_close(output *file, FILE *stream);
 
-/* Puts a staged file in its target's place. */
-bool output_commit(output *file);
+/* Puts the staged files in their targets' places, and marks them as saved. */
+bool outputs_commit(output_set *outputs);
 
 #endif

@@ -1,6 +1,7 @@
 /* `millrace run` and `millrace check`: the same work, up to the point where the plan is run. */
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/run/execution.h"
+#include "tools/cli/run/time_limit.h"
 #include "tools/cli/run/tracing.h"
 #include "tools/cli/run/watch.h"
 
@@ -11,6 +12,7 @@ typedef struct device_choice {
     const options *given;
     millrace_device device;
     failure why_none;
+    double timeout;  /* of each run, in seconds; 0: none */
     bool stays_open; /* from one run to the next */
     bool told_of_cpu;
 } device_choice;
@@ -19,7 +21,14 @@ static millrace_status close_device(device_choice *choice)
 {
     millrace_device device = choice->device;
     choice->device = (millrace_device){0};
-    return device.id ? millrace_device_close(device) : MILLRACE_OK;
+    if (!device.id)
+        return MILLRACE_OK;
+    /* Closing would wait too, but a closing device can no longer tell --timeout what it waits for.
+     */
+    millrace_status waited = millrace_device_synchronize(device);
+    time_limit_watch(choice->device);
+    millrace_status closed = millrace_device_close(device);
+    return closed == MILLRACE_OK ? waited : closed;
 }
 
 /* Keeps an open device, unless it was lost since the last run. */
@@ -67,30 +76,26 @@ static bool report_check(plan *batch, device_choice *choice, json_writer *json)
     return true;
 }
 
-static void end_report(json_writer *json, bool done)
-{
-    json_bool(json, "ok", done);
-    json_unsigned(json, "exit_code", done ? EXIT_DONE : failure_last()->code);
-    json_string(json, "error", done ? NULL : failure_last()->message);
-    json_close(json, '}');
-}
-
 static bool with_plan(device_choice *choice, bool (*use)(plan *, device_choice *, json_writer *))
 {
     const options *given = choice->given;
     json_writer writer = {0}, *json = given->given[OPTION_JSON].count ? &writer : NULL;
-    document source;
+    document source = {0};
     plan batch = {.source = &source, .options = given};
     tracing traced = {0};
 
-    bool done = document_load(&source, given->operand) && tracing_begin(&traced, given);
+    bool done = time_limit_start(choice->timeout, json) && document_load(&source, given->operand) &&
+                tracing_begin(&traced, given);
     if (done) {
         choose_device(choice);
+        time_limit_watch(choice->device);
         done = plan_compile(&batch, choice->device);
     }
     if (json) {
+        flockfile(stdout);
         json_open(json, NULL, '{');
         json_string(json, "device", batch.adapter.name);
+        funlockfile(stdout);
     }
     done = done && use(&batch, choice, json);
     if (!done)
@@ -102,9 +107,11 @@ static bool with_plan(device_choice *choice, bool (*use)(plan *, device_choice *
         millrace_status closed = close_device(choice);
         done = done && succeeded(closed);
     }
+    time_limit_stop();
     done = tracing_end(&traced, json, done);
     if (json)
-        end_report(json, done);
+        json_end_report(json, done ? EXIT_DONE : failure_last()->code,
+                        done ? NULL : failure_last()->message);
     plan_free(&batch);
     document_free(&source);
     return done;
@@ -133,6 +140,8 @@ bool command_run(options *given)
     if (given->given[OPTION_PRINTF].count && setenv("MILLRACE_PRINTF", "1", 1) != 0)
         return fail("there is no memory to set MILLRACE_PRINTF");
     device_choice choice = {.given = given, .stays_open = given->given[OPTION_WATCH].count};
+    if (!time_limit_read(given, &choice.timeout))
+        return false;
     return choice.stays_open ? run_on_every_change(&choice) : run_once(&choice);
 }
 

@@ -3,6 +3,7 @@
 
 #include "tools/cli/plan/image_arguments.h"
 #include "tools/cli/plan/kernels.h"
+#include "tools/cli/run/time_limit.h"
 #include "tools/cli/steps/step.h"
 
 bool execution_read(execution *run, const view *source, array *values)
@@ -63,27 +64,40 @@ static bool run_all_steps(plan *batch, json_writer *json, uint64_t *replays)
     return done;
 }
 
+static bool run_under_renderdoc(plan *batch, json_writer *json, uint64_t *replays)
+{
+    if (!succeeded(millrace_renderdoc_begin(batch->device)))
+        return false;
+    bool done = run_all_steps(batch, json, replays);
+    millrace_status ended = millrace_renderdoc_end(batch->device);
+    return done && succeeded(ended);
+}
+
 static bool commit_files(output_set *outputs, json_writer *json)
 {
-    for (output *file = outputs->first; file; file = file->next) {
-        if (!file->staged)
-            continue;
-        if (!output_commit(file))
-            return false;
-        if (json)
+    bool done = outputs_commit(outputs);
+    for (output *file = outputs->first; json && file; file = file->next) {
+        if (file->saved)
             json_string(json, NULL, file->path);
     }
-    return true;
+    return done;
 }
 
 bool execute(plan *batch, json_writer *json)
 {
     uint64_t start = uv_hrtime();
     outputs_begin(&batch->outputs);
+    flockfile(stdout);
     if (json)
         json_open(json, "prints", '[');
-    uint64_t replays;
-    bool done = run_all_steps(batch, json, &replays);
+    funlockfile(stdout);
+    uint64_t replays = 0;
+    bool done = batch->options->given[OPTION_RENDERDOC].count
+                    ? run_under_renderdoc(batch, json, &replays)
+                    : run_all_steps(batch, json, &replays);
+    if (done)
+        time_limit_stop();
+    flockfile(stdout);
     if (json) {
         json_close(json, ']');
         json_begin_value(json, "seconds");
@@ -94,6 +108,7 @@ bool execute(plan *batch, json_writer *json)
     done = done && results_delivered() && commit_files(&batch->outputs, json);
     if (json)
         json_close(json, ']');
+    funlockfile(stdout);
     outputs_end(&batch->outputs);
     return done;
 }

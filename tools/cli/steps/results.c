@@ -36,6 +36,7 @@ static bool run_print(execution *run, const step *compiled)
     if (!execution_read(run, source, &values))
         return false;
     progress_hide(&run->progress);
+    flockfile(stdout); /* --timeout may end the report between two prints */
     if (run->json) {
         write_result(run->json, source->buffer->name, &values);
     } else {
@@ -43,6 +44,7 @@ static bool run_print(execution *run, const step *compiled)
         array_print(&values, false);
         putchar('\n');
     }
+    funlockfile(stdout);
     bool delivered = results_delivered();
     progress_resume(&run->progress);
     return delivered;
