@@ -137,7 +137,12 @@ $(BUILD)/libmillrace.a: $(LIBRARY_OBJECTS)
 $(BUILD)/millrace: $(CLI_OBJECTS) $(BUILD)/libmillrace.so
 	$(call link_cli) -o $@
 
-$(BUILD)/millrace-tests: $(TEST_OBJECTS) $(LIBRARY_OBJECTS)
+# The library's own allocations, and no dependency's, go through tests/support/heap.c.
+HEAP_FUNCTIONS = malloc calloc realloc strdup free open_memstream pthread_create
+$(BUILD)/objects/watched.o: $(LIBRARY_OBJECTS)
+	$(LD) -r $(addprefix --wrap=,$(HEAP_FUNCTIONS)) $^ -o $@
+
+$(BUILD)/millrace-tests: $(TEST_OBJECTS) $(BUILD)/objects/watched.o
 	$(LINK) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) -lcjson -lSPIRV-Tools -lstdc++ $(shell pkg-config --libs check) -o $@
 
 # The program exports its malloc, and the functions that its CUDA module calls.

@@ -197,7 +197,7 @@ MILLRACE_CHECKED millrace_status millrace_device_describe(millrace_device device
 MILLRACE_CHECKED millrace_status millrace_device_synchronize(millrace_device device);
 
 /* Waits for all work, then destroys the device and all it owns.
- * Returns a deferred failure or DEVICE_LOST; the device is closed all the same. */
+ * Returns what millrace_device_synchronize would; the device is closed all the same. */
 MILLRACE_CHECKED millrace_status millrace_device_close(millrace_device device);
 
 /* ---- Streams -------------------------------------------------------------------------------- */
@@ -335,7 +335,8 @@ MILLRACE_CHECKED millrace_status millrace_buffer_create(millrace_device device,
 MILLRACE_CHECKED millrace_status millrace_buffer_size(millrace_buffer buffer, uint64_t *size);
 
 /* Destroys a buffer without waiting: work that uses it still runs. Only for one with `host_memory`
- * does it wait for that work, so that the caller can then free the memory. */
+ * does it wait for that work, so that the caller can then free the memory; if that wait fails, the
+ * buffer stays. */
 MILLRACE_CHECKED millrace_status millrace_buffer_destroy(millrace_buffer buffer);
 
 /* Writes `size` bytes of `data` at `offset`, after every stream's earlier work on those bytes.
@@ -842,7 +843,8 @@ MILLRACE_CHECKED millrace_status millrace_upload(millrace_stream stream, millrac
                                                  uint64_t offset, const void *data, uint64_t size);
 
 /* Queues a read into `data`, which must stay valid and untouched until a wait that covers the
- * download (on the stream, a later event or the device) has returned. */
+ * download (on the stream, a later event or the device) has returned OK or SUBMIT, or the device is
+ * closed. */
 MILLRACE_CHECKED millrace_status millrace_download(millrace_stream stream, millrace_buffer buffer,
                                                    uint64_t offset, void *data, uint64_t size);
 

@@ -287,16 +287,39 @@ millrace_status millrace_buffer_map(millrace_buffer which, void **pointer)
     return buffer_leave(b, MILLRACE_OK);
 }
 
-/* Vulkan wants imported memory valid until it is freed, and the caller may free it when this
- * returns. The buffer is locked, and its handle revoked. */
-static millrace_status finish_with_import(buffer *b)
+static millrace_status await_all_work(buffer *b)
 {
-    buffer_keep(b);
-    spinlock_release(&b->lock);
     byte_access all = {&b->tracking, 0, b->size, true};
     millrace_status status = host_access_wait(b, &all, MILLRACE_FOREVER);
     /* A failure is its stream's to report; the work that it skipped will never touch the memory. */
-    status = status == MILLRACE_ERROR_SUBMIT ? MILLRACE_OK : status;
+    return status == MILLRACE_ERROR_SUBMIT ? MILLRACE_OK : status;
+}
+
+/* Vulkan wants imported memory valid until it is freed, and the caller may free it when this
+ * succeeds. If the wait fails, the handle stays, so that the call can be repeated. The buffer is
+ * locked. */
+static millrace_status destroy_import(buffer *b, uint64_t id)
+{
+    buffer_begin_host_access(b);
+    spinlock_release(&b->lock);
+    millrace_status status = await_all_work(b);
+    spinlock_take(&b->lock);
+    if (status == MILLRACE_OK && !handle_revoke(&b->handle, id))
+        status = FAIL_STALE(&buffer_table);
+    if (status != MILLRACE_OK) {
+        spinlock_release(&b->lock);
+        buffer_end_host_access(b);
+        return status;
+    }
+    b->host_accesses--;
+    spinlock_release(&b->lock);
+
+    /* Other threads may have queued more meanwhile, and now there is no way back. */
+    status = await_all_work(b);
+    if (status == MILLRACE_ERROR_OUT_OF_MEMORY) {
+        gpu_drain(b->device->gpu);
+        status = MILLRACE_OK;
+    }
     for (spinlock_take(&b->lock); b->host_accesses > 0; spinlock_take(&b->lock)) {
         spinlock_release(&b->lock);
         uv_sleep(1);
@@ -313,10 +336,9 @@ millrace_status millrace_buffer_destroy(millrace_buffer which)
     buffer *b;
     TRY(buffer_enter(which, &b));
     device *d = b->device;
-    handle_revoke(&b->handle, which.id);
     if (b->imported)
-        return device_leave(d, finish_with_import(b));
-    unlock_and_retire_if_unused(b);
+        return device_leave(d, destroy_import(b, which.id));
+    buffer_revoke(b, which.id);
     return device_leave(d, MILLRACE_OK);
 }
 

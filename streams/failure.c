@@ -80,6 +80,16 @@ void failure_inherit(stream *s, ticket cause)
     fail_stream(s, text);
 }
 
+void failure_interrupt(stream *s)
+{
+    char text[FAILURE_TEXT_SIZE] = "";
+    text_append(text, sizeof text, "stream \"%s\" ran only the start of a graph: %s",
+                s->handle.label, millrace_last_error());
+    slots_submit(s);
+    if (!stream_has_failed(s) && !device_is_lost(s->device))
+        fail_stream(s, text);
+}
+
 void failure_clear(stream *s, uint64_t serial)
 {
     if (atomic_load(&s->progress.failed) != serial)

@@ -4,13 +4,16 @@
 
 #include "streams/stream.h"
 
-/* The first three are called under the stream's lock. */
+/* The first four are called under the stream's lock. */
 
 /* Drops the open batch, whose submission failed for the reason in the last error. */
 void failure_defer(stream *s);
 
 /* Submits what the stream has so far, then fails it as a dependant of the failed `cause`. */
 void failure_inherit(stream *s, ticket cause);
+
+/* The same for a graph that could be queued only in part, for the reason in the last error. */
+void failure_interrupt(stream *s);
 
 /* Lets the stream work again, if `serial` is still its failure. All before it is complete. */
 void failure_clear(stream *s, uint64_t serial);

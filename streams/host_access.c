@@ -5,6 +5,7 @@
 
 #include "runtime/copier.h"
 #include "streams/device.h"
+#include "streams/failure.h"
 #include "streams/transfer.h"
 
 typedef struct host_access {
@@ -61,8 +62,14 @@ millrace_status host_access_run(device *d, millrace_status (*queue)(millrace_str
     /* By its entry, not its handle, which a close may have revoked. Whatever the outcome, no
      * download may be left that would write to the caller's memory after this call. */
     stream *s = (stream *)handle_find(&stream_table, host.id);
-    millrace_status waited = stream_wait_and_clear(stream_flush_all(s), MILLRACE_FOREVER);
+    ticket last = stream_flush_all(s);
+    millrace_status waited = stream_wait_and_clear(last, MILLRACE_FOREVER);
+    /* No user can wait for this stream, so a failure that stayed would haunt later calls. */
+    bool drained =
+        waited == MILLRACE_ERROR_OUT_OF_MEMORY && stream_has_failed(s) && gpu_drain(d->gpu);
     uv_mutex_lock(&s->lock);
+    if (drained)
+        failure_clear(s, last.serial);
     if (waited != MILLRACE_OK)
         slots_cancel_downloads(s);
     slots_open_ahead(s);

@@ -1,6 +1,7 @@
 /* A replay is one command. Where that could near a driver's watchdog, the stream is itself
  * recording, or a trace or a profile is to see its kernels, its steps are queued one by one
  * instead. */
+#include "streams/failure.h"
 #include "streams/launcher.h"
 #include "streams/mover.h"
 #include "streams/recording.h"
@@ -51,10 +52,26 @@ static bool is_short(recording *r)
     return trusted;
 }
 
-static millrace_status queue_steps(millrace_stream on, step *const *steps, size_t count)
+/* A replay that has begun cannot be refused: a caller who repeated it would run its start twice. So
+ * the stream fails, and takes this step and the rest as work that it skips. */
+static millrace_status skip_from(millrace_stream on, const command *c)
 {
-    for (size_t i = 0; i < count; i++)
-        TRY(launcher_queue(on, &steps[i]->command));
+    stream *s;
+    TRY(stream_enter(on, &s));
+    if (s->script)
+        return stream_leave(s, MILLRACE_ERROR_OUT_OF_MEMORY);
+    failure_interrupt(s);
+    TRY(stream_leave(s, MILLRACE_OK));
+    return launcher_queue(on, c);
+}
+
+static millrace_status queue_steps(millrace_stream on, step *const *steps, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        const command *c = &steps[i]->command;
+        millrace_status status = launcher_queue(on, c);
+        TRY(status == MILLRACE_ERROR_OUT_OF_MEMORY && i > 0 ? skip_from(on, c) : status);
+    }
     return MILLRACE_OK;
 }
 
@@ -72,7 +89,7 @@ millrace_status recording_replay(recording *r, millrace_stream on)
                                  : MILLRACE_NOT_READY;
     if (status != MILLRACE_NOT_READY) {
         TRY(status);
-        return queue_steps(on, r->sorted + r->bundled_count, r->sorted_count - r->bundled_count);
+        return queue_steps(on, r->sorted, r->bundled_count, r->sorted_count);
     }
 
     bool nested;
@@ -80,6 +97,6 @@ millrace_status recording_replay(recording *r, millrace_stream on)
     TRY(launcher_queue(on, &whole));
     TRY(millrace_stream_is_recording(on, &nested));
     /* The other graph counts its launches in the order of the calls. */
-    return nested ? queue_steps(on, r->script->steps, r->script->step_count)
-                  : queue_steps(on, r->sorted, r->sorted_count);
+    return nested ? queue_steps(on, r->script->steps, 0, r->script->step_count)
+                  : queue_steps(on, r->sorted, 0, r->sorted_count);
 }

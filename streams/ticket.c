@@ -119,7 +119,9 @@ millrace_status ticket_wait(ticket t, uint64_t deadline)
     case TICKET_SUBMITTED:
         return deadline ? wait_traced(t, deadline) : wait_for_submitted(t, deadline);
     case TICKET_FAILED:
-        TRY(wait_for_submitted((ticket){t.stream, t.serial - 1}, deadline));
+        t.serial--;
+        if (ticket_peek(t) != TICKET_COMPLETE)
+            TRY(wait_for_submitted(t, deadline));
         return failure_report(t.stream);
     default: /* only a lost device leaves a flushed batch open */
         return MILLRACE_ERROR_DEVICE_LOST;

@@ -39,7 +39,10 @@ const char *vulkan_reason(VkResult result)
         return "the driver has too many objects";
     case VK_ERROR_OUT_OF_POOL_MEMORY:
     case VK_ERROR_FRAGMENTED_POOL:
+    case VK_ERROR_FRAGMENTATION:
         return "out of descriptor memory";
+    case VK_ERROR_INVALID_EXTERNAL_HANDLE:
+        return "the driver refuses this memory";
     case VK_ERROR_INVALID_SHADER_NV:
         return "the driver finds the shader invalid";
     default:

@@ -27,8 +27,9 @@ typedef struct gpu_options {
 /* Opens all info.queue_count queues of one family, and every feature in the adapter's set. */
 millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result);
 
-/* Waits until the queues are idle or the device is lost. */
-void gpu_drain(gpu *device);
+/* Waits until the queues are idle or the device is lost. Returns false if the driver
+ * has had no memory to wait with for a second. */
+bool gpu_drain(gpu *device);
 void gpu_close(gpu *device);
 
 /* ---- Memory --------------------------------------------------------------------------------- */

@@ -72,19 +72,25 @@ millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **re
     return status;
 }
 
-void gpu_drain(gpu *device)
+static bool drain_queue(const gpu *device, gpu_queue *queue)
 {
-    for (uint32_t i = 0; i < device->on->info.queue_count; i++) {
-        gpu_queue *queue = &device->queues[i];
-        for (int attempt = 0; attempt < DRAIN_ATTEMPTS; attempt++) {
-            pthread_mutex_lock(&queue->lock);
-            VkResult result = device->vk.vkQueueWaitIdle(queue->native);
-            pthread_mutex_unlock(&queue->lock);
-            if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)
-                break;
-            nanosleep(&(struct timespec){.tv_nsec = DRAIN_PAUSE_NS}, NULL);
-        }
+    for (int attempt = 0; attempt < DRAIN_ATTEMPTS; attempt++) {
+        pthread_mutex_lock(&queue->lock);
+        VkResult result = device->vk.vkQueueWaitIdle(queue->native);
+        pthread_mutex_unlock(&queue->lock);
+        if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = DRAIN_PAUSE_NS}, NULL);
     }
+    return false;
+}
+
+bool gpu_drain(gpu *device)
+{
+    bool drained = true;
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
+        drained &= drain_queue(device, &device->queues[i]);
+    return drained;
 }
 
 void gpu_close(gpu *device)

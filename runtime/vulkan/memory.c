@@ -207,6 +207,8 @@ millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_b
                                   : VK_ERROR_INVALID_EXTERNAL_HANDLE;
     if (result == VK_SUCCESS)
         return MILLRACE_OK;
+    if (result == VK_ERROR_TOO_MANY_OBJECTS)
+        return vulkan_check(result, "import memory");
     return FAIL(vulkan_status(result, MILLRACE_ERROR_UNSUPPORTED),
                 "cannot import the %" PRIu64 " bytes at %p, which must be ordinary, writable "
                 "memory: %s",

@@ -143,7 +143,7 @@ END_TEST
 TEST(a_product_of_doubles_fits_in_the_least_shared_memory)
 {
     pose_as_a_gpu();
-    spy_fake_least_limits();
+    spy_fake_least_limits(5);
     fixture f = fixture_open();
     if (has_dtype(&f, MILLRACE_F64)) {
         run_case(&f, MILLRACE_F64, &(product_case){8, 8, 20, .alpha = 1});

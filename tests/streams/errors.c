@@ -2,6 +2,7 @@
 #include "tests/support/fixture.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define SUBMIT MILLRACE_ERROR_SUBMIT
@@ -401,5 +402,48 @@ TEST(losing_one_device_leaves_another_working)
     FAILS(millrace_device_close(doomed.device), LOST, NULL);
     EXPECT_WORDS(data, 1);
     fixture_close(&survivor);
+}
+END_TEST
+
+/* ---- Calls that fail halfway ---------------------------------------------------------------- */
+
+TEST(a_replay_that_runs_out_of_memory_halfway_fails_its_stream_and_not_the_call)
+{
+    uint32_t words[WORDS];
+    scene s = open_scene(4);
+    OK(millrace_graph_begin(s.solver));
+    add(&s.f, s.solver, s.data, 1);
+    OK(millrace_download(s.solver, s.data, 0, words, BYTES));
+    millrace_graph graph = end_graph(s.solver);
+    OK(millrace_memory_trim(s.f.device));
+    spy_keep_failing("vkAllocateMemory", VK_ERROR_OUT_OF_HOST_MEMORY); /* the download's staging */
+    OK(millrace_graph_launch(s.solver, graph));
+    spy_stop_failing();
+    FAILS(millrace_stream_synchronize(s.solver), SUBMIT, "ran only the start of a graph");
+    EXPECT_WORDS(s.data, 1);
+    fixture_close(&s.f);
+}
+END_TEST
+
+TEST(an_imported_buffer_stays_if_destroying_it_cannot_wait_for_its_work)
+{
+    const size_t size = 65536;
+    uint32_t *memory = memset(aligned_alloc(size, size), 0, size);
+    millrace_buffer imported;
+    scene s = open_scene(4);
+    if (s.f.info.import_alignment == 0)
+        test_skip("this device cannot import");
+    OK(millrace_buffer_create(
+        s.f.device, MILLRACE_DESC(millrace_buffer_desc, .size = size, .host_memory = memory),
+        &imported));
+    spy_gate(SPY_GATE_LAZY);
+    add(&s.f, s.solver, imported, 1);
+    spy_keep_failing("vkWaitSemaphores", VK_ERROR_OUT_OF_HOST_MEMORY);
+    FAILS(millrace_buffer_destroy(imported), MILLRACE_ERROR_OUT_OF_MEMORY, "wait");
+    spy_stop_failing();
+    OK(millrace_buffer_destroy(imported));
+    EXPECT_ARRAY(memory, WORDS, 1);
+    fixture_close(&s.f);
+    free(memory);
 }
 END_TEST

@@ -32,27 +32,41 @@ void spy_fake_adapters(const spy_adapter *adapters, uint32_t count);
 /* Gives the faked adapters this vendor. */
 void spy_fake_vendor(uint32_t vendor_id);
 
-/* Gives their workgroups only the threads and the shared memory that Vulkan guarantees. */
-void spy_fake_least_limits(void);
-
 /* Gives every queue family `count` queues, which all lead to its first real one. */
 void spy_fake_queues(uint32_t count);
 
 /* Images need a type of memory that no buffer can have. Call it before the device opens. */
 void spy_keep_images_apart(bool wanted);
 
+/* Lowers the limits on kernels and their arguments to the least that Vulkan 1.2 allows, which for
+ * `storage_buffers` is 4. $MILLRACE_TEST_LEAST_LIMITS gives that number for every test. */
+void spy_fake_least_limits(uint32_t storage_buffers);
+
+/* Cached host memory is not coherent: the host sees the device's writes only by invalidating. */
+void spy_fake_incoherent_memory(void);
+
+/* The clock has so many bits, and wraps just after the first time that is read. */
+void spy_fake_timestamp_bits(uint32_t bits);
+
 /* ---- Faults --------------------------------------------------------------------------------- */
 
 /* Makes the `nth` call from now (1 is the next) of `function` return `result` without reaching the
- * driver. NULL counts all calls that can fail. VK_ERROR_DEVICE_LOST loses the device for good. */
+ * driver. NULL counts all calls that can fail. VK_ERROR_DEVICE_LOST loses the device for good,
+ * and with NULL counts only the submissions and waits. */
 void spy_fail(const char *function, unsigned nth, VkResult result);
 
 /* Makes every call of `function` fail, until spy_stop_failing. */
 void spy_keep_failing(const char *function, VkResult result);
+
+/* The same for all calls that can fail, from the `nth` on. */
+void spy_fail_from(unsigned nth, VkResult result);
 void spy_stop_failing(void);
 
 /* Whether the fault that was last asked for has happened. */
 bool spy_has_failed(void);
+
+/* How many calls have counted towards it. */
+unsigned spy_counted_calls(void);
 
 /* Loses the device that was opened last. */
 void spy_lose_device(void);

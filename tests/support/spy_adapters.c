@@ -77,23 +77,12 @@ void spy_fake_vendor(uint32_t vendor_id)
     faked_vendor = vendor_id;
 }
 
-static bool has_least_limits;
-
-void spy_fake_least_limits(void)
-{
-    has_least_limits = true;
-}
-
 static void disguise(const spy_adapter *as, VkPhysicalDeviceProperties *properties)
 {
     snprintf(properties->deviceName, sizeof properties->deviceName, "%s", as->name);
     properties->deviceType = as->type;
     if (faked_vendor)
         properties->vendorID = faked_vendor;
-    if (has_least_limits) {
-        properties->limits.maxComputeSharedMemorySize = 16384;
-        properties->limits.maxComputeWorkGroupInvocations = 128;
-    }
     if (as->api_version)
         properties->apiVersion = as->api_version;
 }

@@ -14,6 +14,7 @@ static struct fault {
     unsigned countdown; /* 0: none is planned */
     bool lasting;
     bool happened;
+    unsigned calls; /* that counted towards it */
     VkResult result;
 } fault;
 
@@ -39,6 +40,11 @@ void spy_keep_failing(const char *function, VkResult result)
     plan((struct fault){.function = function, .countdown = 1, .lasting = true, .result = result});
 }
 
+void spy_fail_from(unsigned nth, VkResult result)
+{
+    plan((struct fault){.countdown = nth, .lasting = true, .result = result});
+}
+
 void spy_stop_failing(void)
 {
     plan((struct fault){0});
@@ -52,11 +58,22 @@ bool spy_has_failed(void)
     return happened;
 }
 
-static VkResult planned_result(const char *function)
+unsigned spy_counted_calls(void)
+{
+    pthread_mutex_lock(&lock);
+    unsigned calls = fault.calls;
+    pthread_mutex_unlock(&lock);
+    return calls;
+}
+
+static VkResult planned_result(const char *function, bool reports_loss)
 {
     VkResult result = VK_SUCCESS;
     pthread_mutex_lock(&lock);
-    bool counts = fault.countdown > 0 && (!fault.function || strcmp(fault.function, function) == 0);
+    bool counts = fault.countdown > 0 &&
+                  (fault.function ? strcmp(fault.function, function) == 0
+                                  : reports_loss || fault.result != VK_ERROR_DEVICE_LOST);
+    fault.calls += counts;
     if (counts && --fault.countdown == 0) {
         result = fault.result;
         fault.happened = true;
@@ -112,7 +129,7 @@ static void replace_device(VkDevice old, VkDevice replacement)
 HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
      spy_allocator allocator, VkDevice *device)
 {
-    VkResult result = planned_result("vkCreateDevice");
+    VkResult result = planned_result("vkCreateDevice", false);
     if (result == VK_SUCCESS)
         result = NEXT(vkCreateDevice)(adapter, info, allocator, device);
     if (result == VK_SUCCESS)
@@ -134,6 +151,7 @@ HOOK(void, vkDestroyDevice, VkDevice device, spy_allocator allocator)
 #define PARAMETERS_4(A, B, C, D) A a, B b, C c, D d
 #define PARAMETERS_5(A, B, C, D, E) A a, B b, C c, D d, E e
 #define PARAMETERS_6(A, B, C, D, E, F) A a, B b, C c, D d, E e, F f
+#define PARAMETERS_7(A, B, C, D, E, F, G) A a, B b, C c, D d, E e, F f, G g
 #define PARAMETERS_8(A, B, C, D, E, F, G, H) A a, B b, C c, D d, E e, F f, G g, H h
 #define ARGUMENTS_1 a
 #define ARGUMENTS_2 a, b
@@ -141,19 +159,20 @@ HOOK(void, vkDestroyDevice, VkDevice device, spy_allocator allocator)
 #define ARGUMENTS_4 a, b, c, d
 #define ARGUMENTS_5 a, b, c, d, e
 #define ARGUMENTS_6 a, b, c, d, e, f
+#define ARGUMENTS_7 a, b, c, d, e, f, g
 #define ARGUMENTS_8 a, b, c, d, e, f, g, h
 
 #define CAN_FAIL(name, count, ...)                                            \
     HOOK(VkResult, name, PARAMETERS_##count(__VA_ARGS__))                     \
     {                                                                         \
-        VkResult result = planned_result(#name);                              \
+        VkResult result = planned_result(#name, false);                       \
         return result == VK_SUCCESS ? NEXT(name)(ARGUMENTS_##count) : result; \
     }
 
 #define REPORTS_LOSS(name, count, ...)                                                        \
     HOOK(VkResult, name, PARAMETERS_##count(__VA_ARGS__))                                     \
     {                                                                                         \
-        VkResult result = unless_lost(a, planned_result(#name));                              \
+        VkResult result = unless_lost(a, planned_result(#name, true));                        \
         return result == VK_SUCCESS ? unless_lost(a, NEXT(name)(ARGUMENTS_##count)) : result; \
     }
 
@@ -194,14 +213,18 @@ CAN_FAIL(vkEnumerateDeviceExtensionProperties, 4, VkPhysicalDevice, const char *
 CAN_FAIL(vkEnumerateInstanceExtensionProperties, 3, const char *, uint32_t *,
          VkExtensionProperties *)
 CAN_FAIL(vkEnumerateInstanceLayerProperties, 2, uint32_t *, VkLayerProperties *)
+CAN_FAIL(vkEnumerateInstanceVersion, 1, uint32_t *)
 CAN_FAIL(vkEnumeratePhysicalDevices, 3, VkInstance, uint32_t *, VkPhysicalDevice *)
 CAN_FAIL(vkFlushMappedMemoryRanges, 3, VkDevice, uint32_t, const VkMappedMemoryRange *)
+CAN_FAIL(vkGetMemoryHostPointerPropertiesEXT, 4, VkDevice, VkExternalMemoryHandleTypeFlagBits, const void *, VkMemoryHostPointerPropertiesEXT *)
+CAN_FAIL(vkGetPhysicalDeviceImageFormatProperties, 7, VkPhysicalDevice, VkFormat, VkImageType, VkImageTiling, VkImageUsageFlags, VkImageCreateFlags, VkImageFormatProperties *)
 CAN_FAIL(vkGetPipelineCacheData, 4, VkDevice, VkPipelineCache, size_t *, void *)
 CAN_FAIL(vkInvalidateMappedMemoryRanges, 3, VkDevice, uint32_t, const VkMappedMemoryRange *)
 CAN_FAIL(vkMapMemory, 6, VkDevice, VkDeviceMemory, VkDeviceSize, VkDeviceSize, VkMemoryMapFlags,
          void **)
 CAN_FAIL(vkResetCommandBuffer, 2, VkCommandBuffer, VkCommandBufferResetFlags)
 CAN_FAIL(vkResetCommandPool, 3, VkDevice, VkCommandPool, VkCommandPoolResetFlags)
+CAN_FAIL(vkResetDescriptorPool, 3, VkDevice, VkDescriptorPool, VkDescriptorPoolResetFlags)
 CAN_FAIL(vkResetFences, 3, VkDevice, uint32_t, const VkFence *)
 CAN_FAIL(vkSignalSemaphore, 2, VkDevice, const VkSemaphoreSignalInfo *)
 REPORTS_LOSS(vkDeviceWaitIdle, 1, VkDevice)

@@ -1,0 +1,205 @@
+/* Fails the Nth call of the workload, for each N in turn, on a new device each time.
+ * $MILLRACE_TEST_SWEEP=all does so on a GPU and under sanitizers too, and prints the counts. */
+#include "tests/streams/workload.h"
+#include "tests/support/folder.h"
+#include "tests/support/heap.h"
+#include "tests/support/spy.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    RUNS_ON_A_GPU = 2, /* for each kind of fault: a GPU takes half a second to open */
+    NO_FAULT = INT_MAX
+};
+
+/* For each chapter and kind of fault; 0 is all. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define RUNS_ON_A_CPU 4
+#else
+#define RUNS_ON_A_CPU 0
+#endif
+
+typedef struct fault_kind {
+    const char *name;
+    VkResult result; /* VK_SUCCESS: it is the host's heap that fails */
+    bool lasting;    /* until the program has had an error, which defeats the library's retries */
+} fault_kind;
+
+static struct {
+    fault_kind kind;
+    unsigned nth; /* 0: none is planned */
+    char name[160];
+} fault;
+
+static void plan(unsigned nth)
+{
+    fault.nth = nth;
+    if (fault.kind.result == VK_SUCCESS)
+        heap_fail(nth, fault.kind.lasting);
+    else if (fault.kind.lasting)
+        spy_fail_from(nth, fault.kind.result);
+    else
+        spy_fail(NULL, nth, fault.kind.result);
+}
+
+static unsigned counted(void)
+{
+    return fault.kind.result == VK_SUCCESS ? heap_counted_requests() : spy_counted_calls();
+}
+
+static bool happened;
+
+static void end_fault(void)
+{
+    happened |= fault.nth > 0 && counted() >= fault.nth;
+    plan(0);
+}
+
+static void end_lasting_fault(void)
+{
+    if (fault.kind.lasting && fault.nth != NO_FAULT)
+        end_fault();
+}
+
+static void check_error(millrace_status status, const char *call)
+{
+    end_fault();
+    bool documented =
+        fault.kind.result == VK_ERROR_DEVICE_LOST
+            ? status == MILLRACE_ERROR_DEVICE_LOST
+            : status == MILLRACE_ERROR_OUT_OF_MEMORY || status == MILLRACE_ERROR_SUBMIT;
+    const char *message = millrace_last_error();
+    bool explained = strstr(message, status == MILLRACE_ERROR_DEVICE_LOST ? "lost" : "memory") ||
+                     strstr(message, "cannot start thread");
+    if (!happened || !documented || !explained)
+        ck_abort_msg("%s: %.200s gave %s (\"%.1000s\")", fault.name, call,
+                     millrace_status_name(status), message);
+}
+
+/* Returns how many calls could have failed, up to the first error. */
+static unsigned run_with_fault(workload_chapter chapter, unsigned nth)
+{
+    workload w = {.on_error = check_error, .before_closing = end_lasting_fault};
+    size_t live_before = heap_live();
+    snprintf(fault.name, sizeof fault.name, "%s, %s %u", chapter.name, fault.kind.name, nth);
+    log_line(LOG_INFO, "%s", fault.name); /* $MILLRACE_LOG says where a crash was */
+    workload_open(&w);
+    happened = false;
+    plan(nth);
+    chapter.run(&w);
+    unsigned count = counted();
+    end_fault();
+
+    bool lost = happened && fault.kind.result == VK_ERROR_DEVICE_LOST;
+    if (!lost) {
+        workload_recover(&w);
+        happened = false;
+        OK(chapter.run(&w));
+    }
+    millrace_status closed = workload_close(&w);
+    if (!lost || closed != MILLRACE_ERROR_DEVICE_LOST)
+        OK(closed);
+    ck_assert_msg(spy_live(VK_OBJECT_TYPE_UNKNOWN) == 0, "%s: Vulkan objects leaked", fault.name);
+    /* The first run makes what lasts as long as the process: tables of handles, and adapters. */
+    ck_assert_msg(nth == NO_FAULT || heap_live() == live_before, "%s: host memory leaked",
+                  fault.name);
+    return count;
+}
+
+static bool wants_all(void)
+{
+    const char *wanted = getenv("MILLRACE_TEST_SWEEP");
+    return wanted && strcmp(wanted, "all") == 0;
+}
+
+/* `runs` of 0 is all. A sample moves with $MILLRACE_TEST_FIRST_SEED. */
+static void sweep_chapter(workload_chapter chapter, unsigned runs)
+{
+    const char *seed = getenv("MILLRACE_TEST_FIRST_SEED");
+    unsigned count = run_with_fault(chapter, NO_FAULT);
+    unsigned stride = runs && count > runs ? (count + runs - 1) / runs : 1;
+    unsigned first = 1 + (stride / 2 + (seed ? strtoul(seed, NULL, 10) : 0)) % stride;
+    for (unsigned nth = first; nth <= count; nth += stride)
+        run_with_fault(chapter, nth);
+    if (wants_all())
+        fprintf(stderr, "%s, %s: %u faults\n", chapter.name, fault.kind.name, count);
+}
+
+static void start(fault_kind kind)
+{
+    fault.kind = kind;
+    spy_skip_validation();
+    enter_folder();
+    setenv("MILLRACE_CACHE", "a", 1); /* GLSL is compiled once, and the cache is swept too */
+    heap_watch();
+}
+
+static void sweep(fault_kind kind)
+{
+    bool all = wants_all();
+    millrace_adapter_info info = {.struct_size = sizeof info};
+    start(kind);
+    OK(millrace_adapter_describe(0, &info));
+    if (!all && info.kind != MILLRACE_ADAPTER_CPU) {
+        if (kind.lasting)
+            test_skip("on a GPU it needs MILLRACE_TEST_SWEEP=all");
+        sweep_chapter((workload_chapter){"workload", workload_run}, RUNS_ON_A_GPU);
+        return;
+    }
+    for (size_t i = 0; i < workload_chapter_count; i++)
+        sweep_chapter(workload_chapters[i], all ? 0 : RUNS_ON_A_CPU);
+}
+
+static const fault_kind kinds[] = {
+    {"Vulkan call", VK_ERROR_OUT_OF_DEVICE_MEMORY, false},
+    {"Vulkan calls from", VK_ERROR_OUT_OF_HOST_MEMORY, true},
+    {"host allocation", VK_SUCCESS, false},
+    {"host allocations from", VK_SUCCESS, true},
+};
+
+TEST_REPEATED(any_vulkan_call_may_fail, 2)
+{
+    /* The second round goes the way of a device that has several queues and fewer features. */
+    if (_i) {
+        setenv("MILLRACE_DISABLE", "unifiedMemory,pushDescriptor,robustBufferAccess2", 1);
+        spy_fake_queues(4);
+        spy_fake_incoherent_memory();
+    }
+    sweep(kinds[_i]);
+}
+END_TEST
+
+TEST_REPEATED(any_host_allocation_may_fail, 2)
+{
+    if (_i)
+        setenv("MILLRACE_DISABLE", "unifiedMemory,pushDescriptor", 1);
+    sweep(kinds[2 + _i]);
+}
+END_TEST
+
+TEST(the_device_may_be_lost_at_any_submission_or_wait)
+{
+    sweep((fault_kind){"loss at call", VK_ERROR_DEVICE_LOST, false});
+}
+END_TEST
+
+/* The list is made once in a process, so each failure is followed by an attempt that goes further.
+ */
+TEST_REPEATED(listing_the_adapters_can_be_repeated_after_any_failure, 2)
+{
+    uint32_t count;
+    start(kinds[_i ? 3 : 1]);
+    for (unsigned nth = 1;; nth++) {
+        snprintf(fault.name, sizeof fault.name, "listing, %s %u", fault.kind.name, nth);
+        plan(nth);
+        millrace_status status = millrace_adapter_count(&count);
+        if (status == MILLRACE_OK)
+            break;
+        check_error(status, "millrace_adapter_count");
+        ck_assert_uint_eq(heap_live(), 0);
+    }
+    ck_assert(happened && count > 0);
+}
+END_TEST

@@ -1,0 +1,333 @@
+/* Kernels add, so a command that ran twice or not at all shows in the result. What a chapter has
+ * not destroyed when it gives up is left for closing to free. */
+#include "tests/streams/workload.h"
+
+#include "millrace_kernels.h"
+#include "tests/support/folder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    SIDE = 8,             /* of an image of WORDS texels */
+    IMPORT_SIZE = 65536,  /* a multiple of every device's import_alignment */
+    LONG_WORDS = 1 << 16, /* enough for scratch buffers, and for the transfer kernels */
+    LONG_BYTES = LONG_WORDS * 4
+};
+
+static millrace_status heard(const workload *w, millrace_status status, const char *call)
+{
+    if (status != MILLRACE_OK)
+        w->on_error(status, call);
+    return status;
+}
+
+/* The last error is emptied first, so that an old message cannot pass for the call's own. */
+#define CALL(call) heard(w, (millrace_set_last_error("%s", ""), (call)), #call)
+
+static millrace_status outcome;
+
+#define DO(call) TRY((outcome = CALL(call)) == MILLRACE_ERROR_OUT_OF_MEMORY ? CALL(call) : outcome)
+#define BUFFER(result, ...) \
+    DO(millrace_buffer_create(w->device, MILLRACE_DESC(millrace_buffer_desc, __VA_ARGS__), result))
+#define KERNEL(result, ...) \
+    DO(millrace_kernel_create(w->device, MILLRACE_DESC(millrace_kernel_desc, __VA_ARGS__), result))
+#define EXPECT(buffer, value) TRY(expect_start(w, buffer, value, __LINE__))
+
+static const uint32_t zeros[WORDS], one = 1, two = 2;
+
+static millrace_status expect_start(workload *w, millrace_buffer buffer, uint32_t value, int line)
+{
+    uint32_t words[WORDS];
+    memset(words, 0xAB, sizeof words);
+    DO(millrace_buffer_read(buffer, 0, words, BYTES));
+    expect_array(words, WORDS, value, __FILE__, line);
+    return MILLRACE_OK;
+}
+
+static millrace_status leave_work_in_flight(workload *w)
+{
+    millrace_buffer data;
+    millrace_event event;
+    DO(millrace_stream_default(w->device, &w->stream));
+    DO(millrace_stream_create(w->device, NULL, &w->other));
+    DO(millrace_event_create(
+        w->device, MILLRACE_DESC(millrace_event_desc, .flags = MILLRACE_EVENT_TIMED), &event));
+    BUFFER(&data, .size = BYTES);
+    DO(millrace_fill(w->stream, data, 0, BYTES, &two, sizeof two));
+    DO(millrace_event_record(event, w->stream));
+    DO(millrace_download(w->other, data, 0, w->downloaded, BYTES));
+    return MILLRACE_OK;
+}
+
+static millrace_status open_and_close(workload *outer)
+{
+    workload own = {.on_error = outer->on_error}, *w = &own;
+    DO(millrace_device_open(NULL, &w->device));
+    millrace_status status = leave_work_in_flight(w);
+    outer->before_closing();
+    TRY(CALL(millrace_device_close(w->device)));
+    TRY(status);
+    EXPECT_ARRAY(w->downloaded, WORDS, 2);
+    return MILLRACE_OK;
+}
+
+static millrace_status compile(workload *w)
+{
+    static unsigned round; /* so that the cache never has it */
+    char number[16];
+    const millrace_reflection *code;
+    snprintf(number, sizeof number, "%u", ++round);
+    write_text("size.glsl", "layout(local_size_x = SIZE, local_size_y_id = 0) in;\n");
+    DO(millrace_reflect(
+        MILLRACE_DESC(millrace_kernel_desc,
+                      .glsl = "#version 450\n#include \"size.glsl\"\nvoid main() {}",
+                      .defines = &(millrace_define){"SIZE", number}, .define_count = 1,
+                      .constants = &(millrace_constant){.value = 2}, .constant_count = 1,
+                      .include_folders = (const char *[]){"."}, .include_folder_count = 1),
+        &code));
+    ck_assert(code->group_size[0] == round && code->group_size[1] == 2);
+    millrace_reflection_free(code);
+    return MILLRACE_OK;
+}
+
+static millrace_status streams_and_events(workload *w)
+{
+    const millrace_event_desc timed = {sizeof timed, .flags = MILLRACE_EVENT_TIMED};
+    millrace_stream third;
+    millrace_event start, end, plain;
+    millrace_kernel adder;
+    millrace_buffer data;
+    int64_t elapsed = -1;
+    DO(millrace_stream_create(
+        w->device, MILLRACE_DESC(millrace_stream_desc, .slot_count = 1, .batch_cap = 1), &third));
+    DO(millrace_event_create(w->device, &timed, &start));
+    DO(millrace_event_create(w->device, &timed, &end));
+    DO(millrace_event_create(w->device, NULL, &plain));
+    KERNEL(&adder, .glsl = add_source);
+    BUFFER(&data, .size = BYTES, .data = zeros);
+    DO(millrace_event_record(start, w->stream));
+    DO(launch_on(w->stream, adder, millrace_whole(data), 1));
+    DO(millrace_event_record(end, w->stream));
+    DO(millrace_stream_wait_event(third, end));
+    DO(launch_on(third, adder, millrace_whole(data), 10));
+    DO(launch_on(third, adder, millrace_whole(data), 100));
+    DO(millrace_stream_destroy(third));
+    DO(launch_on(w->other, adder, millrace_whole(data), 1000));
+    DO(millrace_kernel_destroy(adder));
+    DO(millrace_download(w->other, data, 0, memset(w->downloaded, 0, BYTES), BYTES));
+    DO(millrace_stream_flush(w->other));
+    DO(millrace_event_record(plain, w->other));
+    DO(millrace_event_wait(plain, MILLRACE_FOREVER));
+    EXPECT_ARRAY(w->downloaded, WORDS, 1111);
+    DO(millrace_event_elapsed(start, end, &elapsed));
+    ck_assert_int_ge(elapsed, 0);
+    DO(millrace_event_destroy(start));
+    DO(millrace_device_synchronize(w->device));
+    return MILLRACE_OK;
+}
+
+static millrace_status import(workload *w, millrace_buffer sevens)
+{
+    millrace_adapter_info info = {.struct_size = sizeof info};
+    millrace_buffer imported;
+    DO(millrace_device_describe(w->device, &info));
+    if (info.import_alignment == 0)
+        return MILLRACE_OK;
+    BUFFER(&imported, .size = IMPORT_SIZE, .host_memory = memset(w->importable, 0, BYTES));
+    DO(millrace_copy(w->other, imported, 0, sevens, 0, BYTES));
+    DO(millrace_buffer_destroy(imported));
+    DO(millrace_stream_synchronize(w->other));
+    EXPECT_ARRAY(w->importable, WORDS, 7);
+    return MILLRACE_OK;
+}
+
+static millrace_status memory_and_transfers(workload *w)
+{
+    static const uint32_t sevens[] = {7, 7, 7, 7};
+    millrace_buffer up, middle, down;
+    void *mapped;
+    BUFFER(&up, .size = BYTES, .memory = MILLRACE_MEMORY_UPLOAD, .data = zeros);
+    BUFFER(&middle, .size = LONG_BYTES);
+    BUFFER(&down, .size = BYTES, .memory = MILLRACE_MEMORY_READBACK);
+    DO(millrace_fill(w->stream, middle, 0, LONG_BYTES, &one, sizeof one));
+    DO(millrace_copy(w->other, down, 0, middle, LONG_BYTES - BYTES, BYTES));
+    DO(millrace_buffer_map(down, &mapped));
+    DO(millrace_buffer_wait(down, 0, BYTES, MILLRACE_ACCESS_READ, MILLRACE_FOREVER));
+    EXPECT_ARRAY(mapped, WORDS, 1);
+    /* Many pieces, so that the buffer's list of claims has to grow. */
+    for (uint64_t offset = 0; offset < BYTES; offset += 2 * sizeof sevens)
+        DO(millrace_upload(w->stream, middle, offset, sevens, sizeof sevens));
+    for (uint64_t offset = sizeof sevens; offset < BYTES; offset += 2 * sizeof sevens)
+        DO(millrace_copy(w->other, middle, offset, middle, 0, sizeof sevens));
+    EXPECT(middle, 7);
+    TRY(import(w, middle));
+    DO(millrace_buffer_write(middle, 0, zeros, BYTES));
+    EXPECT(middle, 0);
+    DO(millrace_copy(w->stream, middle, 0, up, 0, BYTES));
+    DO(millrace_buffer_destroy(middle));
+    BUFFER(&middle, .size = LONG_BYTES, .stream = w->stream);
+    DO(millrace_fill(w->stream, middle, 0, BYTES, &two, sizeof two));
+    DO(millrace_buffer_destroy(up));
+    DO(millrace_memory_set_limit(w->device, UINT64_C(1) << 30));
+    DO(millrace_memory_trim(w->device));
+    EXPECT(middle, 2);
+    return MILLRACE_OK;
+}
+
+static millrace_status images(workload *w)
+{
+    static const char source[] =
+        KERNEL_START "layout(binding = 0, r32ui) uniform writeonly uimage2D to;\n"
+                     "layout(binding = 1) uniform usampler2D from;\n"
+                     "layout(binding = 2, r32ui) uniform readonly uimageBuffer texels;\n"
+                     "void main() { imageStore(to, ivec2(i % 8, i / 8),\n"
+                     "    textureLod(from, vec2(0.5), 0) + imageLoad(texels, int(i)) + amount); }";
+    millrace_image_desc shape = {sizeof shape, .format = MILLRACE_FORMAT_R32UI, SIDE, SIDE};
+    millrace_image from, to;
+    millrace_sampler sampler;
+    millrace_kernel kernel;
+    millrace_buffer texels;
+    uint32_t words[WORDS];
+    DO(millrace_image_create(w->device, &shape, &to));
+    shape.data = zeros;
+    DO(millrace_image_create(w->device, &shape, &from));
+    DO(millrace_sampler_create(w->device, NULL, &sampler));
+    KERNEL(&kernel, .glsl = source);
+    BUFFER(&texels, .size = BYTES);
+    DO(millrace_fill(w->stream, texels, 0, BYTES, &two, sizeof two));
+    DO(millrace_copy_to_image(w->stream, from, NULL, texels, 0, NULL));
+    const millrace_arg args[] = {millrace_whole_image(to), millrace_sampled(from, sampler),
+                                 millrace_whole(texels)};
+    DO(millrace_launch(w->other, kernel, ONE_GROUP, args, COUNT_OF(args), &one, sizeof one));
+    DO(millrace_sampler_destroy(sampler));
+    DO(millrace_copy_image(w->stream, from, NULL, to, NULL));
+    DO(millrace_image_upload(w->stream, to, NULL, zeros, BYTES, NULL));
+    DO(millrace_copy_from_image(w->stream, texels, 0, NULL, from, NULL));
+    DO(millrace_image_download(w->stream, from, NULL, memset(w->downloaded, 0, BYTES), BYTES,
+                               NULL));
+    DO(millrace_image_destroy(from));
+    DO(millrace_image_read(to, NULL, memset(words, 1, BYTES), BYTES, NULL));
+    EXPECT_ARRAY(words, WORDS, 0);
+    EXPECT(texels, 5);
+    DO(millrace_stream_synchronize(w->stream));
+    EXPECT_ARRAY(w->downloaded, WORDS, 5);
+    return MILLRACE_OK;
+}
+
+static millrace_status graphs(workload *w)
+{
+    static const uint32_t one_group[] = {1, 1, 1}, thousand = 1000;
+    millrace_kernel adder;
+    millrace_buffer data, spare, grid;
+    millrace_prepared prepared;
+    millrace_graph graph;
+    DO(millrace_kernel_shared(w->device, "adder", 5,
+                              MILLRACE_DESC(millrace_kernel_desc, .glsl = add_source), &adder));
+    BUFFER(&data, .size = BYTES, .data = zeros);
+    BUFFER(&spare, .size = BYTES, .memory = MILLRACE_MEMORY_READBACK, .data = zeros);
+    BUFFER(&grid, .size = sizeof one_group);
+    const millrace_arg arg = millrace_whole(data);
+    DO(millrace_prepared_create(
+        w->device,
+        MILLRACE_DESC(millrace_prepared_desc, .kernel = adder, .args = &arg, .arg_count = 1),
+        &prepared));
+    DO(millrace_prepared_launch(w->stream, prepared, ONE_GROUP, &one, sizeof one));
+
+    DO(millrace_graph_begin(w->other));
+    DO(launch_on(w->other, adder, arg, 10));
+    DO(millrace_upload(w->other, grid, 0, one_group, sizeof one_group));
+    DO(millrace_launch_indirect(w->other, adder, grid, 0, &arg, 1, &two, sizeof two));
+    DO(millrace_prepared_launch(w->other, prepared, ONE_GROUP, &one, sizeof one));
+    DO(millrace_download(w->other, data, 0, memset(w->downloaded, 0, BYTES), BYTES));
+    TRY(CALL(millrace_graph_end(w->other, &graph))); /* it ends the recording even if it fails */
+    DO(millrace_prepared_destroy(prepared));
+
+    DO(millrace_graph_launch(w->stream, graph));
+    DO(millrace_graph_launch(w->stream, graph));
+    DO(millrace_graph_update(
+        graph, MILLRACE_DESC(millrace_graph_update_desc,
+                             .buffers = &(millrace_buffer_update){data, spare}, .buffer_count = 1,
+                             .pushes = &(millrace_push_update){0, &thousand, sizeof thousand},
+                             .push_count = 1)));
+    DO(millrace_graph_launch(w->stream, graph));
+    DO(millrace_graph_destroy(graph));
+    EXPECT(data, 27);
+    EXPECT(spare, 1003);
+    DO(millrace_stream_synchronize(w->stream));
+    EXPECT_ARRAY(w->downloaded, WORDS, 1003);
+    return MILLRACE_OK;
+}
+
+static millrace_status sum_and_map(workload *w)
+{
+    millrace_buffer ones, result;
+    uint32_t sum = 0;
+    BUFFER(&ones, .size = LONG_BYTES);
+    BUFFER(&result, .size = BYTES);
+    DO(millrace_fill(w->stream, ones, 0, LONG_BYTES, &one, sizeof one));
+    DO(millrace_reduce(w->stream, millrace_element(result, MILLRACE_U32, 0), MILLRACE_REDUCE_SUM,
+                       millrace_vector(ones, MILLRACE_U32, LONG_WORDS), MILLRACE_ALL_AXES));
+    DO(millrace_buffer_read(result, 0, &sum, sizeof sum));
+    ck_assert_uint_eq(sum, LONG_WORDS);
+    const millrace_map_input x = {.name = "x", .array = millrace_vector(ones, MILLRACE_U32, WORDS)};
+    DO(millrace_map(w->other, millrace_vector(result, MILLRACE_U32, WORDS), "x + x", &x, 1));
+    EXPECT(result, 2);
+    return MILLRACE_OK;
+}
+
+#define CHAPTER(name) \
+    {                 \
+#name, name   \
+    }
+
+const workload_chapter workload_chapters[] = {
+    CHAPTER(open_and_close),       CHAPTER(compile), CHAPTER(streams_and_events),
+    CHAPTER(memory_and_transfers), CHAPTER(images),  CHAPTER(graphs),
+    CHAPTER(sum_and_map),
+};
+const size_t workload_chapter_count = COUNT_OF(workload_chapters);
+
+millrace_status workload_run(workload *w)
+{
+    for (size_t i = 0; i < workload_chapter_count; i++)
+        TRY(workload_chapters[i].run(w));
+    return MILLRACE_OK;
+}
+
+void workload_open(workload *w)
+{
+    /* Polling would make any number of calls that are all alike. */
+    const millrace_stream_desc sleeper = {sizeof sleeper, .wait_policy = MILLRACE_WAIT_SLEEP};
+    OK(millrace_device_open(MILLRACE_DESC(millrace_device_desc, .default_stream = &sleeper),
+                            &w->device));
+    OK(millrace_stream_default(w->device, &w->stream));
+    OK(millrace_stream_create(w->device, &sleeper, &w->other));
+    w->importable = aligned_alloc(IMPORT_SIZE, IMPORT_SIZE);
+    ck_assert_ptr_nonnull(w->importable);
+}
+
+static void expect_no_other_error(millrace_status status)
+{
+    if (status != MILLRACE_ERROR_SUBMIT)
+        OK(status);
+}
+
+void workload_recover(const workload *w)
+{
+    bool recording;
+    OK(millrace_stream_is_recording(w->other, &recording));
+    if (recording)
+        OK(millrace_graph_end(w->other, NULL));
+    expect_no_other_error(millrace_stream_synchronize(w->stream));
+    expect_no_other_error(millrace_stream_synchronize(w->other));
+    expect_no_other_error(millrace_device_synchronize(w->device));
+    OK(millrace_device_synchronize(w->device));
+}
+
+millrace_status workload_close(workload *w)
+{
+    millrace_status status = millrace_device_close(w->device);
+    free(w->importable);
+    return status;
+}
