@@ -91,6 +91,7 @@ static void order_access(attempt *a, const byte_access *access)
 static void order_grid(attempt *a, const byte_access *grid)
 {
     stream *s = a->stream;
+    INVARIANT(grid->on);
     for (const claim *c = grid->on->claims; c < grid->on->claims + grid->on->count; c++) {
         const stream *writer = c->ticket.stream;
         bool shown = writer == s ? (int32_t)(s->window->shown_to_grids - c->window) > 0

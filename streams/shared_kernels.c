@@ -56,6 +56,7 @@ static millrace_status find_or_add(device *d, const void *key, size_t key_size,
 millrace_status millrace_kernel_shared(millrace_device which, const void *key, size_t key_size,
                                        const millrace_kernel_desc *desc, millrace_kernel *result)
 {
+    TRACE_CALL();
     device *d;
     if (!result)
         return FAIL_NULL(kernel);

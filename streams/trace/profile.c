@@ -42,15 +42,15 @@ static millrace_profile_row *find_or_add(table *t, const char *label)
 void profile_add(const char *label, uint64_t elapsed_ns)
 {
     pthread_mutex_lock(&lock);
-    millrace_profile_row *sums = running ? find_or_add(running, label) : NULL;
-    bool missed = running && !sums;
+    table *t = running;
+    millrace_profile_row *sums = t ? find_or_add(t, label) : NULL;
     if (sums) {
         sums->count++;
         sums->total_ns += elapsed_ns;
-        running->whole.total_ns += elapsed_ns;
+        t->whole.total_ns += elapsed_ns;
     }
     pthread_mutex_unlock(&lock);
-    if (missed)
+    if (t && !sums)
         profile_spoil(MILLRACE_ERROR_OUT_OF_MEMORY, "out of host memory");
 }
 
