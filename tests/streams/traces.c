@@ -147,6 +147,12 @@ TEST_REPEATED(events_nest_and_device_work_lies_in_its_batch_between_its_call_and
 }
 END_TEST
 
+/* It could end a batch between any two commands. */
+static void stop_custodian(const fixture *f)
+{
+    custodian_stop(&((device *)handle_find(&device_table, f->device.id))->custodian);
+}
+
 static void *open_gate_for_sleeper(void *unused)
 {
     spy_gate_await_sleeper();
@@ -160,22 +166,20 @@ TEST(barriers_and_waits_name_the_buffer_that_caused_them)
     millrace_stream other = new_stream(&f, "other");
     millrace_buffer x = new_words(&f, "x", WORDS, 1), y = new_words(&f, "y", WORDS, 0);
     millrace_buffer z = new_words(&f, "z", WORDS, 0), w = new_words(&f, "w", WORDS, 0);
+    stop_custodian(&f);
     begin();
     spy_gate(SPY_GATE_CLOSED);
     add(&f, f.stream, w, 1);
     OK(millrace_stream_flush(f.stream));
-    /* The custodian may end a batch between any two launches, which saves their barrier. */
-    for (int i = 0; i < 10; i++)
-        assign(&f, f.stream, i % 2 ? z : y, i % 2 ? y : x);
+    assign(&f, f.stream, y, x);
+    assign(&f, f.stream, z, y);
     pthread_t opener = start_thread(open_gate_for_sleeper, NULL);
     add(&f, other, w, 1);
     EXPECT_WORDS(w, 2);
     join_thread(opener);
     cJSON *trace = end();
 
-    ck_assert_int_ge(find(trace, "barrier", "buffer", "y", NULL), 1);
-    ck_assert_int_eq(find(trace, "barrier", "buffer", "x", NULL), 0);
-    ck_assert_int_eq(find(trace, "barrier", "buffer", "w", NULL), 0);
+    ck_assert_str_eq(text(only(trace, "barrier", "name", "barrier"), "buffer"), "y");
     ck_assert_str_eq(text(only(trace, "order", "stream", "default"), "buffer"), "w");
     ck_assert_int_ge(find(trace, "wait", "buffer", "w", NULL), 1);
     cJSON_Delete(trace);
@@ -231,7 +235,7 @@ TEST(a_batch_ends_before_its_stamps_do_and_leaves_one_for_a_timed_event)
         f.device, MILLRACE_DESC(millrace_event_desc, .flags = MILLRACE_EVENT_TIMED), &timed));
     millrace_buffer x = new_words(&f, "x", WORDS, 0);
     /* With no custodian and a busy device, only the first batch goes early. */
-    custodian_stop(&((device *)handle_find(&device_table, f.device.id))->custodian);
+    stop_custodian(&f);
     spy_gate(SPY_GATE_LAZY);
     begin();
     for (int i = 0; i < count; i++)
