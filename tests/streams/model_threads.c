@@ -94,8 +94,9 @@ static void make_shared_objects(const fixture *f)
     for (size_t i = 0; i < SHARED_STREAMS; i++)
         shared.streams[i] = new_stream(f, "shared");
     OK(millrace_graph_begin(shared.streams[0]));
-    add(f, shared.streams[0], shared.tally, 3);
-    add(f, shared.streams[0], shared.tally, (uint32_t)-2);
+    /* Only one launch adds, since another thread's work may come between a replay's commands. */
+    assign(f, shared.streams[0], new_words(f, "copy", WORDS, 0), shared.tally);
+    add(f, shared.streams[0], shared.tally, 1);
     shared.graph = end_graph(shared.streams[0]);
     millrace_arg tally = millrace_whole(shared.tally);
     OK(millrace_prepared_create(
