@@ -189,9 +189,11 @@ class Watch(CliCase):
 
     def test_ctrl_c_drops_an_endless_run_and_its_files(self):
         endless = {"repeat": 2**60, "steps": [LAUNCH]}
-        self.write("batch.json", batch(LAUNCH, {"save": "x", "file": "x.csv"}, endless))
+        os.mkfifo(self.folder / "pipe.csv")  # written in place, so it tells that x.csv is staged
+        saves = [{"save": "x", "file": name} for name in ("x.csv", "pipe.csv")]
+        self.write("batch.json", batch(LAUNCH, *saves, endless))
         self.start()
-        self.wait_until(lambda: list(self.folder.glob(".millrace-*")))
+        self.execute("cat", "pipe.csv")
         self.stop()
         self.assertEqual(list(self.folder.glob(".millrace-*")), [])
         self.assertEqual((self.folder / "x.csv").read_text(), "1\n")
