@@ -103,14 +103,14 @@ class Endings(CliCase):
         }
         for seconds in "1.5", "6", "24":  # a busy machine may still be compiling
             result = self.run_batch(
-                batch, "--json", "--timeout", seconds, code=4, env={"LP_NUM_THREADS": "1"}
+                batch, "--json", "--timeout", seconds, code=3, env={"LP_NUM_THREADS": "1"}
             )
             report = json.loads(result.stdout)
             if "spin" in report["error"]:
                 break
         self.assertIn(f"within --timeout {seconds}; in flight on stream", result.stderr)
         self.assertIn('kernel "spin"', result.stderr)
-        self.assertEqual((report["ok"], report["exit_code"]), (False, 4))
+        self.assertEqual((report["ok"], report["exit_code"]), (False, 3))
         self.assertEqual(report["prints"][0]["data"], [7] * 4)
         self.assert_untouched()
 
@@ -118,7 +118,7 @@ class Endings(CliCase):
         reader, writer = os.pipe()
         self.addCleanup(os.close, reader)
         self.addCleanup(os.close, writer)
-        result = self.cli("run", "-", "--json", "--timeout", "0.05", code=4, stdin=reader)
+        result = self.cli("run", "-", "--json", "--timeout", "0.05", code=3, stdin=reader)
         self.assertIn("no device was open", json.loads(result.stdout)["error"])
 
     def test_a_run_within_its_timeout_ends_as_usual(self):

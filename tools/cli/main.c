@@ -50,7 +50,7 @@ static void print_help(FILE *stream)
           "  {\"buffers\": {\"x\": {\"shape\": 4, \"range\": {\"step\": 2}}}, "
           "\"steps\": [{\"print\": \"x\"}]}\n\n"
           "Exit codes: 0 done; 1 an expect or until failed; 2 wrong usage or input;\n"
-          "3 no device, or it failed; 4 --timeout ran out.\n",
+          "3 no device, it failed, or --timeout ran out.\n",
           stream);
 }
 

@@ -13,8 +13,7 @@ typedef enum exit_code {
     EXIT_DONE = 0,
     EXIT_UNMET = 1, /* an expect or an until */
     EXIT_BAD_INPUT = 2,
-    EXIT_DEVICE = 3,
-    EXIT_TIMEOUT = 4
+    EXIT_DEVICE = 3
 } exit_code;
 
 typedef struct failure {

@@ -69,7 +69,7 @@ static void name_pending(const millrace_item *item, void *context)
 static void leave(int signal_number)
 {
     (void)signal_number;
-    _exit(EXIT_TIMEOUT);
+    _exit(EXIT_DEVICE);
 }
 
 static void end_process(void)
@@ -95,7 +95,7 @@ static void end_process(void)
             json_open(limit.json, NULL, '{');
         if (limit.json->depth > 1)
             json_close(limit.json, ']');
-        json_end_report(limit.json, EXIT_TIMEOUT, words.text);
+        json_end_report(limit.json, EXIT_DEVICE, words.text);
     }
     fflush(stdout);
     leave(0);
