@@ -166,13 +166,17 @@ void trace_report_batch(stream *s, slot *done)
 {
     uint64_t times[GPU_MOST_STAMPS], seen_at = slots_seen_complete_at(s, done);
     uint32_t count = done->last_stamp + 1;
+    millrace_status status =
+        has_stamps(s) ? gpu_stamps_read(done->commands, 0, count, times) : MILLRACE_OK;
     if (!has_stamps(s)) {
         write_batch(s, done, (uint64_t[]){done->submitted_at, seen_at}, 2, false);
-    } else if (gpu_stamps_read(done->commands, 0, count, times) == MILLRACE_OK) {
+    } else if (status == MILLRACE_OK) {
         trace_clock_convert(s->device, times, count, done->submitted_at, seen_at);
         write_batch(s, done, times, count, true);
     } else {
-        spoil(MILLRACE_ERROR_OUT_OF_MEMORY, "the device's clock could not be read");
+        spoil(status, status == MILLRACE_ERROR_DEVICE_LOST
+                          ? "the device is lost"
+                          : "no memory to read the device's clock with");
     }
     done->note_count = 0;
 }

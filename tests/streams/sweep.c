@@ -117,10 +117,9 @@ static bool wants_all(void)
 /* `runs` of 0 is all. A sample moves with $MILLRACE_TEST_FIRST_SEED. */
 static void sweep_chapter(workload_chapter chapter, unsigned runs)
 {
-    const char *seed = getenv("MILLRACE_TEST_FIRST_SEED");
     unsigned count = run_with_fault(chapter, NO_FAULT);
     unsigned stride = runs && count > runs ? (count + runs - 1) / runs : 1;
-    unsigned first = 1 + (stride / 2 + (seed ? strtoul(seed, NULL, 10) : 0)) % stride;
+    unsigned first = 1 + (stride / 2 + test_setting("MILLRACE_TEST_FIRST_SEED", 0)) % stride;
     for (unsigned nth = first; nth <= count; nth += stride)
         run_with_fault(chapter, nth);
     if (wants_all())
@@ -138,6 +137,7 @@ static void start(fault_kind kind)
 
 static void sweep(fault_kind kind)
 {
+    const char *only = getenv("MILLRACE_TEST_CHAPTER");
     bool all = wants_all();
     millrace_adapter_info info = {.struct_size = sizeof info};
     start(kind);
@@ -148,8 +148,10 @@ static void sweep(fault_kind kind)
         sweep_chapter((workload_chapter){"workload", workload_run}, RUNS_ON_A_GPU);
         return;
     }
-    for (size_t i = 0; i < workload_chapter_count; i++)
-        sweep_chapter(workload_chapters[i], all ? 0 : RUNS_ON_A_CPU);
+    for (size_t i = 0; i < workload_chapter_count; i++) {
+        if (!only || strcmp(only, workload_chapters[i].name) == 0)
+            sweep_chapter(workload_chapters[i], all ? 0 : RUNS_ON_A_CPU);
+    }
 }
 
 static const fault_kind kinds[] = {

@@ -276,15 +276,48 @@ static millrace_status sum_and_map(workload *w)
     return MILLRACE_OK;
 }
 
+static void count_streams(const millrace_item *item, void *count)
+{
+    *(int *)count += item->state == MILLRACE_ITEM_LIVE && strcmp(item->kind, "stream") == 0;
+}
+
+static millrace_status list_objects(workload *w)
+{
+    int streams = 0;
+    DO(millrace_device_list(w->device, count_streams, memset(&streams, 0, sizeof streams)));
+    ck_assert_int_ge(streams, 2);
+    return MILLRACE_OK;
+}
+
+static millrace_status profiled_graphs(workload *w)
+{
+    const millrace_profile *profile;
+    DO(millrace_profile_begin());
+    millrace_status status = graphs(w);
+    TRY(CALL(millrace_profile_end(&profile)));
+    if (status == MILLRACE_OK)
+        ck_assert(profile->row_count == 1 && profile->rows[0]->count == 10);
+    millrace_profile_free(profile);
+    return status;
+}
+
+static millrace_status traced_graphs(workload *w)
+{
+    DO(millrace_trace_begin("trace.json"));
+    millrace_status status = profiled_graphs(w);
+    TRY(CALL(millrace_trace_end()));
+    return status;
+}
+
 #define CHAPTER(name) \
     {                 \
 #name, name   \
     }
 
 const workload_chapter workload_chapters[] = {
-    CHAPTER(open_and_close),       CHAPTER(compile), CHAPTER(streams_and_events),
-    CHAPTER(memory_and_transfers), CHAPTER(images),  CHAPTER(graphs),
-    CHAPTER(sum_and_map),
+    CHAPTER(open_and_close),       CHAPTER(compile),       CHAPTER(streams_and_events),
+    CHAPTER(memory_and_transfers), CHAPTER(images),        CHAPTER(graphs),
+    CHAPTER(sum_and_map),          CHAPTER(traced_graphs), CHAPTER(list_objects),
 };
 const size_t workload_chapter_count = COUNT_OF(workload_chapters);
 
