@@ -27,6 +27,7 @@ run-fallbacks: $(BUILD)/millrace-tests
 
 run-soak: $(BUILD)/millrace-tests
 	MILLRACE_TEST_SECONDS=$(SOAK_SECONDS) MILLRACE_TEST_FIRST_SEED=$(SEED) $< streams/model streams/races
+	MILLRACE_TEST_SWEEP=all CK_TIMEOUT_MULTIPLIER=20 $< streams/sweep
 
 # ---- Sanitizers ----------------------------------------------------------------------------------
 

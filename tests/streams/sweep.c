@@ -10,16 +10,13 @@
 #include <stdlib.h>
 
 enum {
-    RUNS_ON_A_GPU = 2, /* for each kind of fault: a GPU takes half a second to open */
+    RUNS_ON_A_GPU = 2,       /* for each kind of fault: a GPU takes half a second to open */
+    RUNS_WHEN_SANITIZED = 4, /* for each kind of fault and chapter */
     NO_FAULT = INT_MAX
 };
 
-/* For each chapter and kind of fault; 0 is all. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define RUNS_ON_A_CPU 4
-#else
-#define RUNS_ON_A_CPU 0
-#endif
+/* Every sanitizer's run time has it, from either compiler. */
+extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
 
 typedef struct fault_kind {
     const char *name;
@@ -150,7 +147,8 @@ static void sweep(fault_kind kind)
     }
     for (size_t i = 0; i < workload_chapter_count; i++) {
         if (!only || strcmp(only, workload_chapters[i].name) == 0)
-            sweep_chapter(workload_chapters[i], all ? 0 : RUNS_ON_A_CPU);
+            sweep_chapter(workload_chapters[i],
+                          all || !__sanitizer_print_stack_trace ? 0 : RUNS_WHEN_SANITIZED);
     }
 }
 
