@@ -54,7 +54,7 @@ run-sanitize: run-thread run-address
 
 # A race ends its test at once, or a test that ends with _exit would hide it.
 run-thread: export TSAN_OPTIONS = halt_on_error=1 suppressions=$(abspath tests/support/races.supp)
-# No program of the project exits with 99. Fuzzers and examples link other libraries first.
+# No program of the project exits with 99. libFuzzer links the C++ library first.
 run-address run-fuzz: export ASAN_OPTIONS = exitcode=99 allocator_may_return_null=1 verify_asan_link_order=0
 run-address run-fuzz: export LSAN_OPTIONS = print_suppressions=0 suppressions=$(abspath tests/support/leaks.supp)
 run-address run-fuzz: export UBSAN_OPTIONS = exitcode=99 print_stacktrace=1

@@ -107,7 +107,9 @@ def write_seeds(folder, glslc, millrace):
         "csv": [bytes([choice]) + table for table in TABLES for choice in (0, 15)],
         "spirv": [path.read_bytes() for path in sorted(files.glob("*.spv"))],
         "cache": cache_entries(millrace),
-        "expression": [bytes([choice]) + each.encode() for each in EXPRESSIONS for choice in (0, 3)],
+        "expression": [
+            bytes([choice]) + each.encode() for each in EXPRESSIONS for choice in (0, 3)
+        ],
     }.items():
         (folder / "seeds" / target).mkdir(parents=True)
         for number, seed in enumerate(seeds):

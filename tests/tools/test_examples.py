@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 from cli_case import BUILD, ROOT, CliCase
@@ -83,8 +84,10 @@ class Examples(CliCase):
             "-Werror",
             "-Wl,--allow-shlib-undefined",
         ]
-        if b"__asan_init" in (BUILD / "libmillrace.so").read_bytes():
-            flags.append("-fsanitize=address")
+        # A library with AddressSanitizer needs its own compiler's run time, before all others.
+        for path in map(Path, self.execute("ldd", BUILD / "libmillrace.so").stdout.split()):
+            if path.is_absolute() and "asan" in path.name:
+                flags = ["-Wl,--no-as-needed", path, f"-Wl,-rpath,{path.parent}", *flags]
         self.execute("cc", EXAMPLES / f"{name}.c", *flags, "-o", name)
         return self.execute(self.folder / name).stdout
 
