@@ -121,7 +121,7 @@ static millrace_status check_matrices(const shader *code, const adapter *on)
 millrace_status program_init(program *p, gpu *device, const adapter *on,
                              const millrace_kernel_desc *desc, const char *label)
 {
-    *p = (program){0};
+    *p = (program){.descriptor_count = desc->descriptor_count};
     millrace_status status = shader_build(desc, &p->code);
     if (status == MILLRACE_OK)
         status = describe_launch(p, on);

@@ -20,6 +20,7 @@ typedef struct program {
     gpu_pipeline *pipeline;
     parameter *parameters;
     size_t parameter_count;
+    uint32_t descriptor_count; /* as its description gave it */
     size_t push_size;
     size_t padded_push_size; /* with the padding that a C struct of the same members may end in */
 } program;

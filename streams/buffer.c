@@ -3,6 +3,7 @@
 #include "streams/buffer.h"
 
 #include "runtime/desc.h"
+#include "streams/capture/capture.h"
 #include "streams/device.h"
 #include "streams/host_access.h"
 #include "streams/views.h"
@@ -217,6 +218,8 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, millr
     if (!d->memory.shares_buffers)
         gpu_name_buffer(d->gpu, &b->memory.buffer, b->handle.label);
     millrace_buffer made = {handle_publish(&b->handle, d->id)};
+    if (capture_is_on())
+        capture_new_buffer(b);
     if (desc->data)
         status = millrace_buffer_write(made, 0, desc->data, desc->size);
     if (status == MILLRACE_OK) {

@@ -2,6 +2,7 @@
 #include "streams/event.h"
 
 #include "runtime/desc.h"
+#include "streams/capture/capture.h"
 #include "streams/device.h"
 #include "streams/launcher.h"
 
@@ -102,8 +103,12 @@ millrace_status millrace_event_record(millrace_event which, millrace_stream on)
             status = mark_stream(s, (event *)entry, &busy);
             handle_unpin(entry);
         }
-        if (!busy.stream)
-            return stream_leave(s, status);
+        if (!busy.stream) {
+            TRY(stream_leave(s, status));
+            if (capture_is_on())
+                capture_event(which, on, true);
+            return MILLRACE_OK;
+        }
         s->counters.stalls++;
         device *d = stream_leave_for_device(s);
         TRY(device_leave(d, ticket_wait(busy, MILLRACE_FOREVER)));
@@ -187,6 +192,8 @@ millrace_status millrace_stream_wait_event(millrace_stream on, millrace_event wh
     bool needed = status == MILLRACE_OK && mark.ticket.stream != s &&
                   ticket_peek(mark.ticket) != TICKET_COMPLETE;
     TRY(stream_leave(s, status));
+    if (capture_is_on())
+        capture_event(which, on, false);
     return needed ? launcher_queue(on, &(command){COMMAND_WAIT, .earlier = mark.ticket})
                   : MILLRACE_OK;
 }

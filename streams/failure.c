@@ -2,6 +2,7 @@
  * buffers, which is how whatever depends on it finds out. */
 #include "streams/failure.h"
 
+#include "streams/capture/capture.h"
 #include "streams/device.h"
 
 #include <inttypes.h>
@@ -54,6 +55,7 @@ static void fail_stream(stream *s, const char text[FAILURE_TEXT_SIZE])
     spinlock_take(&s->failure_lock);
     memcpy(s->failure_text, text, strlen(text) + 1);
     spinlock_release(&s->failure_lock);
+    capture_note_lost_work();
     slots_drop_open(s);
     atomic_store(&s->progress.failed, stream_open_ticket(s).serial);
 }
@@ -115,6 +117,7 @@ void failure_lose_device(device *d)
     if (first) {
         text_append(d->loss_cause, sizeof d->loss_cause, "%s", millrace_last_error());
         atomic_store(&d->lost, true);
+        capture_note_lost_work();
     }
     spinlock_release(&d->loss_lock);
     if (first)

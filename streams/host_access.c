@@ -4,6 +4,7 @@
 #include "streams/host_access.h"
 
 #include "runtime/copier.h"
+#include "streams/capture/capture.h"
 #include "streams/device.h"
 #include "streams/failure.h"
 #include "streams/transfer.h"
@@ -88,7 +89,7 @@ static millrace_status queue_staged(millrace_stream host, const void *access)
 static millrace_status move_bytes(const buffer *b, const host_access *a)
 {
     unsigned char *mapped = b->memory.mapped;
-    if (!mapped)
+    if (!mapped || capture_is_on())
         return host_access_run(b->device, queue_staged, a);
     atomic_fetch_add(
         a->source ? &b->device->bytes_written_in_place : &b->device->bytes_read_in_place, a->size);

@@ -3,6 +3,7 @@
 #include "streams/image.h"
 
 #include "runtime/desc.h"
+#include "streams/capture/capture.h"
 #include "streams/device.h"
 #include "streams/host_access.h"
 #include "streams/launcher.h"
@@ -108,6 +109,8 @@ static millrace_status create(device *d, const millrace_image_desc *desc, millra
     memory_count_used(&d->memory, b->kind, (int64_t)b->size);
     millrace_arg whole = {.image = {handle_publish(entry, d->id)}, .size = shape.size};
     status = host_access_run(d, queue_start, &whole);
+    if (capture_is_on() && status == MILLRACE_OK && !desc->data)
+        capture_new_buffer(b);
     if (status == MILLRACE_OK && desc->data)
         status = millrace_image_write(whole.image, NULL, desc->data, shape.size, NULL);
     if (status == MILLRACE_OK) {

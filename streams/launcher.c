@@ -2,6 +2,7 @@
  * are cleared with no buffer locked, and those of other streams with no lock at all. */
 #include "streams/launcher.h"
 
+#include "streams/capture/capture.h"
 #include "streams/device.h"
 #include "streams/failure.h"
 #include "streams/mover.h"
@@ -277,6 +278,8 @@ static millrace_status clear_obstacle(stream *s, obstacle in_the_way)
 
 millrace_status launcher_queue(millrace_stream which, const command *c)
 {
+    if (capture_is_on())
+        return capture_queue(which, c);
     for (bool reclaimed = false;;) {
         attempt a = {.command = *c};
         TRY(stream_enter(which, &a.stream));

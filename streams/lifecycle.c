@@ -1,6 +1,7 @@
 /* Opening and closing a device, and what happens to one that is still open at exit. */
 #include "runtime/desc.h"
 #include "streams/buffer.h"
+#include "streams/capture/capture.h"
 #include "streams/device.h"
 #include "streams/event.h"
 #include "streams/graph.h"
@@ -141,6 +142,7 @@ millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_
         handle_give_back(entry);
         return status;
     }
+    capture_open_device(d);
     result->id = handle_publish(entry, 0);
     log_line(LOG_INFO, "opened %s (%s)", on->info.name, on->info.driver);
     return MILLRACE_OK;
@@ -175,6 +177,7 @@ millrace_status millrace_device_close(millrace_device which)
     handle_retain(entry);
     millrace_status status = device_leave(d, registry_synchronize(d));
     tear_down(d);
+    capture_close_device();
     handle_unpin(entry);
     return status;
 }

@@ -1,6 +1,7 @@
 /* A replay is one command. Where that could near a driver's watchdog, the stream is itself
- * recording, or a trace or a profile is to see its kernels, its steps are queued one by one
- * instead. */
+ * recording, or a trace, a profile or a capture is to see its kernels, its steps are queued one by
+ * one instead. */
+#include "streams/capture/capture.h"
 #include "streams/failure.h"
 #include "streams/launcher.h"
 #include "streams/mover.h"
@@ -84,9 +85,10 @@ millrace_status recording_replay(recording *r, millrace_stream on)
                      .runs = &r->base,
                      .bindings = r->accesses,
                      .binding_count = r->access_count};
-    millrace_status status = r->bundled_count > 0 && !trace_is_on() && is_short(r)
-                                 ? launcher_queue(on, &whole)
-                                 : MILLRACE_NOT_READY;
+    millrace_status status =
+        r->bundled_count > 0 && !trace_is_on() && !capture_is_on() && is_short(r)
+            ? launcher_queue(on, &whole)
+            : MILLRACE_NOT_READY;
     if (status != MILLRACE_NOT_READY) {
         TRY(status);
         return queue_steps(on, r->sorted, r->bundled_count, r->sorted_count);
