@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -71,6 +72,25 @@ class CliCase(unittest.TestCase):
         self.assertNotIn("millrace: validation:", result.stderr or "")
         self.assertEqual(result.returncode, code, result.stderr)
         return result
+
+    def compile(self, source):
+        """Builds a C program against the library, and returns its path."""
+        if not shutil.which("cc"):
+            self.skipTest("there is no C compiler")
+        flags = [f"-I{ROOT / 'runtime'}", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lmillrace"]
+        flags += [
+            f"-I{ROOT / 'kernels'}",
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "-Wl,--allow-shlib-undefined",
+        ]
+        # A library with AddressSanitizer needs its own compiler's run time, before all others.
+        for path in map(Path, self.execute("ldd", BUILD / "libmillrace.so").stdout.split()):
+            if path.is_absolute() and "asan" in path.name:
+                flags = ["-Wl,--no-as-needed", path, f"-Wl,-rpath,{path.parent}", *flags]
+        self.execute("cc", source, *flags, "-pthread", "-o", source.stem)
+        return self.folder / source.stem
 
     def cli(self, *words, **options):
         return self.execute(CLI, *words, **options)

@@ -2,11 +2,9 @@
 
 import json
 import re
-import shutil
-from pathlib import Path
 
 import numpy as np
-from cli_case import BUILD, ROOT, CliCase
+from cli_case import ROOT, CliCase
 from png_codec import decode
 
 EXAMPLES = ROOT / "specs" / "examples"
@@ -74,22 +72,7 @@ class Examples(CliCase):
         )
 
     def run_c_program(self, name):
-        if not shutil.which("cc"):
-            self.skipTest("there is no C compiler")
-        flags = [f"-I{ROOT / 'runtime'}", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lmillrace"]
-        flags += [
-            f"-I{ROOT / 'kernels'}",
-            "-Wall",
-            "-Wextra",
-            "-Werror",
-            "-Wl,--allow-shlib-undefined",
-        ]
-        # A library with AddressSanitizer needs its own compiler's run time, before all others.
-        for path in map(Path, self.execute("ldd", BUILD / "libmillrace.so").stdout.split()):
-            if path.is_absolute() and "asan" in path.name:
-                flags = ["-Wl,--no-as-needed", path, f"-Wl,-rpath,{path.parent}", *flags]
-        self.execute("cc", EXAMPLES / f"{name}.c", *flags, "-o", name)
-        return self.execute(self.folder / name).stdout
+        return self.execute(self.compile(EXAMPLES / f"{name}.c")).stdout
 
     def test_the_c_program_prints_51_times_its_input(self):
         self.assertEqual(self.run_c_program("saxpy"), "51 102 153 204\n")

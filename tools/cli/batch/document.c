@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MAX_BATCH_SIZE = 128 * 1024 * 1024,
@@ -203,11 +204,23 @@ static bool annotate(const document *batch, cJSON *node, char **cursor)
     return !cJSON_IsObject(node) || refuse_duplicate_keys(node);
 }
 
+/* A folder with a batch.json, as a capture is, stands for that file. */
+static const char *find_batch_file(arena *memory, const char *path)
+{
+    char *inside;
+    if (!*path ||
+        asprintf(&inside, "%s%sbatch.json", path, path[strlen(path) - 1] == '/' ? "" : "/") < 0)
+        return path;
+    return arena_adopt(memory, inside) && access(inside, F_OK) == 0 ? inside : path;
+}
+
 bool document_load(document *batch, const char *path)
 {
     bool piped = strcmp(path, "-") == 0;
     *batch = (document){.path = path, .name = piped ? "<stdin>" : path};
     arena *memory = &batch->memory;
+    if (!piped)
+        batch->path = batch->name = path = find_batch_file(memory, path);
     bool read = piped ? input_read_stream(memory, stdin, batch->name, MAX_BATCH_SIZE, &batch->text)
                       : input_read_file(memory, path, MAX_BATCH_SIZE, &batch->text);
     if (!read || !input_decode_text(memory, batch->name, &batch->text) || !make_strict(batch))

@@ -48,7 +48,7 @@ static void warn_of_other_dtype(const binder *state, const millrace_resource *re
                                 const view *given)
 {
     const millrace_type *type = resource->type;
-    if (given->buffer->warned || !type || type->member_count != 1)
+    if (given->buffer->warned || state->batch->is_capture || !type || type->member_count != 1)
         return;
     for (type = type->members[0]->type; type->kind != MILLRACE_TYPE_SCALAR; type = type->element)
         if (type->kind == MILLRACE_TYPE_POINTER || !type->element)

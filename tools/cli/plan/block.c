@@ -44,17 +44,17 @@ static bool store_index(const walk *state, const cJSON *node, millrace_dtype dty
            field_progression(node, dtype, patch->index->rounds, &patch->start, &patch->step);
 }
 
-static bool store_address(const walk *state, const cJSON *node, char *element)
+bool block_store_address(plan *batch, const cJSON *node, char *element, block *laid_out)
 {
     if (cJSON_IsNull(node))
         return true;
-    address_patch *patch = ARENA_NEW(&state->batch->memory, address_patch);
+    address_patch *patch = ARENA_NEW(&batch->memory, address_patch);
     if (!patch)
         return false;
-    *patch = (address_patch){.next = state->laid_out->addresses, .element = element};
-    state->laid_out->addresses = patch;
-    state->laid_out->address_count++;
-    return view_compile(state->batch, node, &patch->target) &&
+    *patch = (address_patch){.next = laid_out->addresses, .element = element};
+    laid_out->addresses = patch;
+    laid_out->address_count++;
+    return view_compile(batch, node, &patch->target) &&
            (!patch->target.buffer->is_image ||
             fail_at(node, "an image has no address; copy it to a buffer"));
 }
@@ -138,7 +138,7 @@ static bool store(const walk *state, const cJSON *node, const millrace_type *typ
         return fail_at(node, "the shader puts this member outside its block");
     char *element = state->laid_out->data + offset;
     if (is_pointer)
-        return store_address(state, node, element);
+        return block_store_address(state->batch, node, element, state->laid_out);
     return cJSON_IsObject(node) ? store_index(state, node, type->dtype, element)
                                 : field_element(node, type->dtype, element);
 }

@@ -30,6 +30,9 @@ typedef struct block {
 bool block_compile(plan *batch, const cJSON *node, const millrace_type *type, size_t size,
                    block *laid_out);
 
+/* Makes `element`, in the block's data, the address of the place that `node` names. */
+bool block_store_address(plan *batch, const cJSON *node, char *element, block *laid_out);
+
 /* Brings the patched values up to date. */
 bool block_refresh(const block *laid_out);
 

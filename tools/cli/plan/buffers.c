@@ -50,8 +50,10 @@ bool buffers_parse_assignment(plan *batch, const char *option, const char *assig
     if (!*path || !**path)
         return fail("%s %s: expected NAME=FILE", option, assignment);
     *buffer = names_find(&batch->buffers, name);
-    if (*buffer)
+    if (*buffer) {
+        (*buffer)->has_end = true;
         return true;
+    }
     failure_record(EXIT_BAD_INPUT, NULL, "%s %s: %s has no buffer \"%s\"", option, assignment,
                    batch->source->name, name);
     return suggest_from_table(&batch->buffers, name);
@@ -99,6 +101,18 @@ bool buffers_declare_zeros(plan *batch, const cJSON *name, millrace_dtype dtype,
     buffer->first.values = (array){.dtype = dtype, .shape = sizes};
     return names_add(&batch->buffers, &batch->memory, buffer->name, buffer) &&
            pattern_compile(NULL, &buffer->first, &buffer->first.fill) && check_size(batch, buffer);
+}
+
+bool buffers_declare_late(plan *batch, const char *name, const cJSON *node, bool is_image,
+                          named_buffer **declared)
+{
+    *declared = buffers_add(batch, name, node);
+    if (!*declared)
+        return false;
+    (*declared)->is_image = is_image;
+    (*declared)->is_late = true;
+    return names_add(&batch->buffers, &batch->memory, name, *declared) &&
+           describe(batch, *declared);
 }
 
 bool buffers_compile(plan *batch, const cJSON *buffers, const cJSON *images)
@@ -150,15 +164,33 @@ static bool create(const plan *batch, named_buffer *buffer)
                                    buffer->first.fill.data, buffer->first.fill.size));
 }
 
+bool buffer_create(plan *batch, named_buffer *buffer)
+{
+    if (!create(batch, buffer) || (buffer->is_image && !image_create(batch, buffer)))
+        return blame(buffer->node);
+    arena_free(&buffer->host_memory);
+    buffer->first.values.data = NULL;
+    return true;
+}
+
 bool buffers_create(plan *batch)
 {
-    for (named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next) {
-        if (!create(batch, buffer) || (buffer->is_image && !image_create(batch, buffer)))
-            return blame(buffer->node);
-        arena_free(&buffer->host_memory);
-        buffer->first.values.data = NULL;
-    }
+    for (named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next)
+        if (!buffer->is_late && !buffer_create(batch, buffer))
+            return false;
     return true;
+}
+
+millrace_status buffer_destroy(named_buffer *buffer)
+{
+    buffer_storage had = buffer->storage;
+    millrace_buffer staging = buffer->staging;
+    buffer->storage = (buffer_storage){0};
+    buffer->staging = (millrace_buffer){0};
+    millrace_status status = had.image.id    ? millrace_image_destroy(had.image)
+                             : had.handle.id ? millrace_buffer_destroy(had.handle)
+                                             : MILLRACE_OK;
+    return status == MILLRACE_OK && staging.id ? millrace_buffer_destroy(staging) : status;
 }
 
 view view_of_whole(named_buffer *buffer)

@@ -25,6 +25,9 @@ typedef struct named_buffer {
     arena host_memory; /* of `first`, freed once the device has it */
     buffer_storage storage;
     bool warned;
+    bool is_late; /* a step declares it */
+    bool has_end; /* it is some step's `ending`, or lasts for an --output */
+    struct named_buffer *next_ending;
     bool is_image; /* and then: */
     image_form form;
     millrace_buffer staging; /* where its first contents and its fills are made */
@@ -48,8 +51,16 @@ named_buffer *buffers_add(plan *batch, const char *label, const cJSON *node);
 /* Adds a buffer of zeros whose name is the text of `name`. */
 bool buffers_declare_zeros(plan *batch, const cJSON *name, millrace_dtype dtype, shape sizes);
 
-/* Creates them on the device, with their first contents. */
+/* Adds a buffer or an image that its declare step creates. */
+bool buffers_declare_late(plan *batch, const char *name, const cJSON *node, bool is_image,
+                          named_buffer **declared);
+
+/* Create one on the device, with its first contents; and all that no step declares. */
+bool buffer_create(plan *batch, named_buffer *buffer);
 bool buffers_create(plan *batch);
+
+/* Destroys what it has on the device, if anything, and records no failure. */
+millrace_status buffer_destroy(named_buffer *buffer);
 
 /* Reads an option's NAME=FILE, where NAME is a buffer's. */
 bool buffers_parse_assignment(plan *batch, const char *option, const char *assignment,

@@ -198,25 +198,27 @@ static bool build(plan *batch, arena *scratch, const cJSON *node, named_kernel *
            succeeded(millrace_kernel_reflect(kernel->handle, &kernel->reflection));
 }
 
+bool kernels_declare(plan *batch, const char *name, const cJSON *node)
+{
+    named_kernel *kernel = ARENA_NEW(&batch->memory, named_kernel);
+    if (!kernel || !names_add(&batch->kernels, &batch->memory, name, kernel))
+        return false;
+    *kernel = (named_kernel){.previous = batch->last_kernel, .name = name};
+    batch->last_kernel = kernel;
+
+    arena scratch = {0};
+    bool built = build(batch, &scratch, node, kernel);
+    arena_free(&scratch);
+    return built || blame(node);
+}
+
 bool kernels_compile(plan *batch, const cJSON *declarations)
 {
     if (!field_object(declarations))
         return false;
-    FOR_EACH_CHILD (node, declarations) {
-        if (field_is_remark(node))
-            continue;
-        named_kernel *kernel = ARENA_NEW(&batch->memory, named_kernel);
-        if (!kernel || !names_add(&batch->kernels, &batch->memory, node->string, kernel))
+    FOR_EACH_CHILD (node, declarations)
+        if (!field_is_remark(node) && !kernels_declare(batch, node->string, node))
             return false;
-        *kernel = (named_kernel){.previous = batch->last_kernel, .name = node->string};
-        batch->last_kernel = kernel;
-
-        arena scratch = {0};
-        bool built = build(batch, &scratch, node, kernel);
-        arena_free(&scratch);
-        if (!built)
-            return blame(node);
-    }
     return true;
 }
 

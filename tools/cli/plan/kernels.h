@@ -12,6 +12,7 @@ typedef struct named_kernel {
 } named_kernel;
 
 bool kernels_compile(plan *batch, const cJSON *declarations);
+bool kernels_declare(plan *batch, const char *name, const cJSON *node);
 
 /* Reads an object of specialization constants into `desc`, which has its code already. */
 bool kernels_read_constants(arena *scratch, const cJSON *node, millrace_kernel_desc *desc);

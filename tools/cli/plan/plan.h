@@ -29,6 +29,7 @@ typedef struct plan {
     millrace_device device;
     millrace_adapter_info adapter;
     millrace_stream rehearsals; /* where ops are checked; zero until one is */
+    bool is_capture;
 
     name_table buffers, kernels, streams, events;
     struct named_buffer *first_buffer, *last_buffer;

@@ -35,13 +35,8 @@ bool execution_release(const plan *batch)
     if (!batch->device.id)
         return true;
     bool done = millrace_device_synchronize(batch->device) == MILLRACE_OK;
-    for (const named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next) {
-        millrace_buffer handle = buffer->storage.handle;
-        done &= !handle.id || millrace_buffer_destroy(handle) == MILLRACE_OK;
-        millrace_image image = buffer->storage.image;
-        done &= !image.id || millrace_image_destroy(image) == MILLRACE_OK;
-        done &= !buffer->staging.id || millrace_buffer_destroy(buffer->staging) == MILLRACE_OK;
-    }
+    for (named_buffer *buffer = batch->first_buffer; buffer; buffer = buffer->next)
+        done &= buffer_destroy(buffer) == MILLRACE_OK;
     for (const named_kernel *kernel = batch->last_kernel; kernel; kernel = kernel->previous)
         done &= !kernel->handle.id || millrace_kernel_destroy(kernel->handle) == MILLRACE_OK;
     done &= !batch->rehearsals.id || millrace_stream_destroy(batch->rehearsals) == MILLRACE_OK;

@@ -1,5 +1,6 @@
 /* The expect step. Wanted values are first rounded to the buffer's dtype, so that an f32 0.1 is
  * 0.1. Then the rule is numpy.isclose's, with NaN equal to NaN. */
+#include "tools/cli/plan/raw.h"
 #include "tools/cli/steps/step.h"
 
 #include <inttypes.h>
@@ -14,6 +15,7 @@ typedef struct expectation {
     view source;
     array wanted; /* without data, the elements should repeat `value` */
     pattern value;
+    const char *raw_path; /* gives `wanted` its data while the step runs */
     double rtol, atol;
 } expectation;
 
@@ -32,7 +34,7 @@ static bool compile_expect(plan *batch, const cJSON *subject, step *compiled)
     expectation *work = compiled->details;
     const cJSON *node = compiled->node, *wanted;
     if (!view_compile(batch, subject, &work->source) ||
-        !field_one_of(node, KEYS("data", "file", "value"), &wanted) ||
+        !field_one_of(node, KEYS("data", "file", "value", "raw"), &wanted) ||
         !read_tolerance(field_find(node, "rtol"), &work->rtol) ||
         !read_tolerance(field_find(node, "atol"), &work->atol))
         return false;
@@ -40,6 +42,8 @@ static bool compile_expect(plan *batch, const cJSON *subject, step *compiled)
         return fail("an expect needs \"data\", \"file\" or \"value\"");
     const contents *declared = &work->source.buffer->first;
     work->wanted = (array){.dtype = work->source.dtype, .shape = work->source.shape};
+    if (strcmp(wanted->string, "raw") == 0)
+        return raw_compile_file(batch, wanted, &work->source, &work->raw_path);
     return strcmp(wanted->string, "value") == 0
                ? pattern_compile(wanted, declared, &work->value)
                : contents_compile_like(batch, node, &declared->texel, &work->wanted);
@@ -71,12 +75,13 @@ static void append_difference(const expectation *work, const array *got, uint64_
                    dtype_format(got->dtype, wanted_at(work, index)).text);
 }
 
-static bool run_expect(execution *run, const step *compiled)
+static bool compare(execution *run, const step *compiled, const expectation *work)
 {
-    const expectation *work = compiled->details;
     array got;
     if (!execution_read(run, &work->source, &got))
         return false;
+    if (work->wanted.data && memcmp(got.data, work->wanted.data, work->source.size) == 0)
+        return true;
     uint64_t first[DIFFERENCES_SHOWN], count = 0;
     for (uint64_t i = 0; i < got.shape.count; i++) {
         if (is_close(work, array_get(&got, i), wanted_at(work, i)))
@@ -95,6 +100,18 @@ static bool run_expect(execution *run, const step *compiled)
     return false;
 }
 
+static bool run_expect(execution *run, const step *compiled)
+{
+    expectation work = *(const expectation *)compiled->details;
+    arena memory = {0};
+    bytes file = {.data = work.wanted.data};
+    bool done = !work.raw_path || raw_read_file(&memory, work.raw_path, &work.source, &file);
+    work.wanted.data = file.data;
+    done = done && compare(run, compiled, &work);
+    arena_free(&memory);
+    return done;
+}
+
 const step_kind expect_step = {
-    KEYS("expect", "data", "file", "value", "rtol", "atol", "decimal", "stream"),
+    KEYS("expect", "data", "file", "value", "raw", "rtol", "atol", "decimal", "stream"),
     sizeof(expectation), compile_expect, run_expect, STEP_ON_HOST};

@@ -1,6 +1,7 @@
 /* The launch step. Its arguments are built once; a run only fills in today's handles. */
 #include "tools/cli/plan/arguments.h"
 #include "tools/cli/plan/block.h"
+#include "tools/cli/plan/raw.h"
 #include "tools/cli/steps/step.h"
 
 #include <inttypes.h>
@@ -9,6 +10,7 @@
 typedef struct launch {
     const named_kernel *kernel;
     millrace_grid groups;
+    view indirect; /* with a buffer, it holds the grid */
     arguments bound;
     block push;
 } launch;
@@ -30,13 +32,28 @@ static bool read_axis(const plan *batch, const cJSON *node, int axis, uint32_t p
     return true;
 }
 
-static bool read_grid(const plan *batch, const cJSON *node, launch *work)
+static bool read_indirect(plan *batch, const cJSON *node, launch *work)
+{
+    const view *grid = &work->indirect;
+    work->groups = (millrace_grid){1, 1, 1};
+    if (!view_compile(batch, node, &work->indirect))
+        return false;
+    return (!grid->buffer->is_image && grid->size >= sizeof work->groups &&
+            grid->offset % sizeof(uint32_t) == 0) ||
+           fail_at(
+               node,
+               "an indirect grid is three 32-bit words of a buffer, from a multiple of 4 bytes");
+}
+
+static bool read_grid(plan *batch, const cJSON *node, launch *work)
 {
     const cJSON *sizes;
-    if (!field_one_of(node, KEYS("groups", "threads"), &sizes))
+    if (!field_one_of(node, KEYS("groups", "threads", "indirect"), &sizes))
         return false;
     if (!sizes)
         return fail("a launch needs \"threads\" or \"groups\"");
+    if (strcmp(sizes->string, "indirect") == 0)
+        return read_indirect(batch, sizes, work);
     int rank = cJSON_IsArray(sizes) ? cJSON_GetArraySize(sizes) : 1;
     if (rank < 1 || rank > 3)
         return field_mismatch(sizes, "1 to 3 sizes");
@@ -70,12 +87,45 @@ static bool read_push(plan *batch, const cJSON *node, launch *work)
     return false;
 }
 
+static bool read_address(plan *batch, const cJSON *node, size_t size, block *push)
+{
+    uint64_t at = 0;
+    if (!field_check_keys(node, KEYS("at", "of")) || !field_require(node, "at") ||
+        !field_require(node, "of") || !field_count(field_find(node, "at"), &at))
+        return false;
+    if (at > size || size - at < sizeof(uint64_t))
+        return fail("an address at byte %" PRIu64 " lies outside the %zu push bytes", at, size);
+    return block_store_address(batch, field_find(node, "of"), push->data + at, push);
+}
+
+static bool read_push_or_bytes(plan *batch, const cJSON *node, launch *work)
+{
+    const cJSON *given, *addresses = field_find(node, "addresses");
+    size_t size = work->kernel->reflection->push_size;
+    bytes pushed;
+    if (!field_one_of(node, KEYS("push", "push_bytes"), &given))
+        return false;
+    if (!given || strcmp(given->string, "push") == 0)
+        return addresses ? fail_at(addresses, "\"addresses\" go with \"push_bytes\"")
+                         : read_push(batch, given, work);
+    if (!raw_compile_digits(batch, given, &pushed) || !field_list(addresses))
+        return false;
+    if (pushed.size != size)
+        return fail_at(given, "the push block of kernel \"%s\" has %zu bytes, not %zu",
+                       work->kernel->name, size, pushed.size);
+    work->push.data = pushed.data;
+    FOR_EACH_CHILD (address, addresses)
+        if (!read_address(batch, address, size, &work->push))
+            return blame(address);
+    return true;
+}
+
 static bool compile_launch(plan *batch, const cJSON *subject, step *compiled)
 {
     launch *work = compiled->details;
     work->kernel = plan_look_up(&batch->kernels, "kernel", subject);
     if (!work->kernel || !read_grid(batch, compiled->node, work) ||
-        !read_push(batch, field_find(compiled->node, "push"), work))
+        !read_push_or_bytes(batch, compiled->node, work))
         return false;
     bool grid_is_empty = !work->groups.x || !work->groups.y || !work->groups.z;
     return arguments_compile(batch, compiled->node, work->kernel, grid_is_empty, &work->push,
@@ -86,11 +136,18 @@ static bool run_launch(execution *run, const step *compiled)
 {
     const launch *work = compiled->details;
     const arguments *bound = &work->bound;
-    return arguments_refresh(bound, step_stream(run, compiled)) && block_refresh(&work->push) &&
-           succeeded(millrace_launch(step_stream(run, compiled), work->kernel->handle, work->groups,
-                                     bound->args, bound->count, work->push.data,
-                                     work->kernel->reflection->push_size));
+    const named_buffer *grid = work->indirect.buffer;
+    millrace_stream stream = step_stream(run, compiled);
+    millrace_kernel kernel = work->kernel->handle;
+    size_t push_size = work->kernel->reflection->push_size;
+    return arguments_refresh(bound, stream) && block_refresh(&work->push) &&
+           succeeded(grid ? millrace_launch_indirect(stream, kernel, grid->storage.handle,
+                                                     work->indirect.offset, bound->args,
+                                                     bound->count, work->push.data, push_size)
+                          : millrace_launch(stream, kernel, work->groups, bound->args, bound->count,
+                                            work->push.data, push_size));
 }
 
-const step_kind launch_step = {KEYS("launch", "groups", "threads", "args", "push", "stream"),
+const step_kind launch_step = {KEYS("launch", "groups", "threads", "indirect", "args", "push",
+                                    "push_bytes", "addresses", "stream"),
                                sizeof(launch), compile_launch, run_launch, STEP_ON_DEVICE};

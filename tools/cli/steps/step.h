@@ -9,7 +9,8 @@ typedef struct step {
     const struct step_kind *kind;
     const cJSON *node;
     millrace_stream stream;
-    void *details; /* the kind's own */
+    void *details;        /* the kind's own */
+    named_buffer *ending; /* the declared buffers that no later step names */
 } step;
 
 typedef enum step_place {
@@ -33,7 +34,17 @@ static inline millrace_stream step_stream(const execution *run, const step *comp
 }
 
 extern const step_kind launch_step, op_step, copy_step, fill_step, repeat_step, record_step,
-    wait_step, synchronize_step, print_step, save_step, expect_step;
+    wait_step, synchronize_step, print_step, save_step, expect_step, declare_step, write_step,
+    copy_texels_step;
+
+/* Queues a copy between buffers or images. The regions and the layout may be NULL. */
+bool places_copy(millrace_stream stream, const view *to, const millrace_region *to_region,
+                 const view *from, const millrace_region *from_region,
+                 const millrace_layout *layout);
+
+/* The first gives each step its `ending`, and the second frees those once the step has run. */
+void declarations_find_ends(plan *batch);
+bool declarations_end(const step *done);
 
 /* Compiles the "steps" of `owner`. */
 /* Refuses too many steps, nested ones included, before any file is read or kernel compiled. */

@@ -8,8 +8,9 @@ enum {
 };
 
 static const step_kind *const kinds[] = {
-    &launch_step, &op_step,          &copy_step,  &fill_step, &repeat_step, &record_step,
-    &wait_step,   &synchronize_step, &print_step, &save_step, &expect_step, NULL,
+    &launch_step, &op_step,      &copy_step,        &fill_step,        &repeat_step,
+    &record_step, &wait_step,    &synchronize_step, &print_step,       &save_step,
+    &expect_step, &declare_step, &write_step,       &copy_texels_step, NULL,
 };
 
 static const step_kind *kind_named(const char *key)
@@ -114,7 +115,7 @@ bool steps_run(execution *run, const step_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         const step *next = &list->steps[i];
-        if (!next->kind->run(run, next))
+        if (!next->kind->run(run, next) || !declarations_end(next))
             return blame(next->node);
         if (!run->replays.recording)
             progress_advance(&run->progress, 1);

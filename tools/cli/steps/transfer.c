@@ -1,6 +1,7 @@
 /* The copy and fill steps. A copy moves bytes, so it is refused wherever that would change values.
  */
 #include "tools/cli/plan/images.h"
+#include "tools/cli/plan/raw.h"
 #include "tools/cli/steps/step.h"
 
 typedef struct copy {
@@ -10,6 +11,7 @@ typedef struct copy {
 typedef struct fill {
     view target;
     pattern value;
+    bytes repeated; /* the value's, or those that were given */
 } fill;
 
 static bool compile_copy(plan *batch, const cJSON *subject, step *compiled)
@@ -40,31 +42,46 @@ static bool compile_copy(plan *batch, const cJSON *subject, step *compiled)
     return true;
 }
 
+bool places_copy(millrace_stream stream, const view *to, const millrace_region *to_region,
+                 const view *from, const millrace_region *from_region,
+                 const millrace_layout *layout)
+{
+    const buffer_storage *source = &from->buffer->storage, *target = &to->buffer->storage;
+    if (source->image.id && target->image.id)
+        return succeeded(
+            millrace_copy_image(stream, target->image, to_region, source->image, from_region));
+    if (source->image.id)
+        return succeeded(millrace_copy_from_image(stream, target->handle, to->offset, layout,
+                                                  source->image, from_region));
+    if (target->image.id)
+        return succeeded(millrace_copy_to_image(stream, target->image, to_region, source->handle,
+                                                from->offset, layout));
+    return succeeded(millrace_copy(stream, target->handle, to->offset, source->handle, from->offset,
+                                   from->size));
+}
+
 static bool run_copy(execution *run, const step *compiled)
 {
     const copy *work = compiled->details;
-    const buffer_storage *from = &work->from.buffer->storage, *to = &work->to.buffer->storage;
-    millrace_stream stream = step_stream(run, compiled);
-    if (from->image.id && to->image.id)
-        return succeeded(millrace_copy_image(stream, to->image, NULL, from->image, NULL));
-    if (from->image.id)
-        return succeeded(
-            millrace_copy_from_image(stream, to->handle, work->to.offset, NULL, from->image, NULL));
-    if (to->image.id)
-        return succeeded(
-            millrace_copy_to_image(stream, to->image, NULL, from->handle, work->from.offset, NULL));
-    return succeeded(millrace_copy(stream, to->handle, work->to.offset, from->handle,
-                                   work->from.offset, work->from.size));
+    return places_copy(step_stream(run, compiled), &work->to, NULL, &work->from, NULL, NULL);
 }
 
 static bool compile_fill(plan *batch, const cJSON *subject, step *compiled)
 {
     fill *work = compiled->details;
-    const cJSON *value = field_require(compiled->node, "value");
-    if (!value || !view_compile(batch, subject, &work->target))
+    const cJSON *value;
+    if (!field_one_of(compiled->node, KEYS("value", "bytes"), &value))
+        return false;
+    if ((!value && !field_require(compiled->node, "value")) ||
+        !view_compile(batch, subject, &work->target))
         return false;
     work->target.buffer->keeps_staging = true;
-    return pattern_compile(value, &work->target.buffer->first, &work->value);
+    if (value == field_find(compiled->node, "bytes"))
+        return raw_compile_digits(batch, value, &work->repeated);
+    if (!pattern_compile(value, &work->target.buffer->first, &work->value))
+        return false;
+    work->repeated = (bytes){work->value.data, work->value.size};
+    return true;
 }
 
 static bool run_fill(execution *run, const step *compiled)
@@ -74,12 +91,12 @@ static bool run_fill(execution *run, const step *compiled)
     millrace_stream stream = step_stream(run, compiled);
     millrace_buffer filled = target->is_image ? target->staging : target->storage.handle;
     return succeeded(millrace_fill(stream, filled, work->target.offset, work->target.size,
-                                   work->value.data, work->value.size)) &&
+                                   work->repeated.data, work->repeated.size)) &&
            (!target->is_image || succeeded(millrace_copy_to_image(stream, target->storage.image,
                                                                   NULL, filled, 0, NULL)));
 }
 
 const step_kind copy_step = {KEYS("copy", "to", "stream"), sizeof(copy), compile_copy, run_copy,
                              STEP_ON_DEVICE};
-const step_kind fill_step = {KEYS("fill", "value", "stream"), sizeof(fill), compile_fill, run_fill,
-                             STEP_ON_DEVICE};
+const step_kind fill_step = {KEYS("fill", "value", "bytes", "stream"), sizeof(fill), compile_fill,
+                             run_fill, STEP_ON_DEVICE};
