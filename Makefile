@@ -122,8 +122,9 @@ link_cli = $(LINK) $(CLI_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN$(1)
 # The tests stand between the library and the Vulkan loader by wrapping dlsym and dlopen.
 TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=dlsym -Xlinker --wrap=dlopen)
 
-$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
-	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,defs $^ $(LIBRARY_LIBS) -o $@
+$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS) tools/exports.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,defs,--version-script=tools/exports.map \
+		$(LIBRARY_OBJECTS) $(LIBRARY_LIBS) -o $@
 
 $(BUILD)/libmillrace.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@

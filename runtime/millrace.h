@@ -17,8 +17,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MILLRACE_VERSION_MAJOR 0
-#define MILLRACE_VERSION_MINOR 1
+#define MILLRACE_VERSION_MAJOR 1
+#define MILLRACE_VERSION_MINOR 0
 #define MILLRACE_VERSION_PATCH 0
 
 #if defined(__GNUC__)

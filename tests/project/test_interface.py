@@ -15,7 +15,9 @@ def declared_functions():
 
 def visible_symbols(*arguments):
     lines = output_of("nm", "--defined-only", "--extern-only", *arguments).splitlines()
-    return {fields[2] for fields in map(str.split, lines) if len(fields) == 3}
+    symbols = [fields for fields in map(str.split, lines) if len(fields) == 3]
+    # An absolute symbol is a version's name.
+    return {name.split("@")[0] for _, kind, name in symbols if kind != "A"}
 
 
 class Interface(unittest.TestCase):
