@@ -181,7 +181,7 @@ run-demo: $(BUILD)/millrace
 # The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
 install: all
 	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(INCLUDEDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	install -m 644 runtime/millrace.h kernels/millrace_kernels.h '$(DESTDIR)$(INCLUDEDIR)'
+	install -m 644 runtime/millrace.h runtime/millrace_uv.h kernels/millrace_kernels.h '$(DESTDIR)$(INCLUDEDIR)'
 	install -d '$(DESTDIR)$(DATADIR)/millrace'
 	install -m 644 specs/batch.schema.json '$(DESTDIR)$(DATADIR)/millrace'
 	install -m 644 $(BUILD)/libmillrace.a '$(DESTDIR)$(LIBDIR)'

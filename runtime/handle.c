@@ -15,6 +15,7 @@ const char *handle_kind_name(handle_kind kind)
         [HANDLE_KERNEL] = "kernel", [HANDLE_PREPARED] = "prepared launch",
         [HANDLE_GRAPH] = "graph",   [HANDLE_RECORDING] = "recording",
         [HANDLE_IMAGE] = "image",   [HANDLE_SAMPLER] = "sampler",
+        [HANDLE_INBOX] = "inbox",
     };
     return names[kind];
 }
@@ -122,6 +123,8 @@ void handle_set_stale_text(const handle_table *table)
 {
     if (table->kind == HANDLE_DEVICE)
         status_set_text("the device has been closed");
+    else if (table->kind == HANDLE_INBOX)
+        status_set_text("the inbox has been destroyed");
     else
         status_set_text("the %s has been destroyed, or its device closed",
                         handle_kind_name(table->kind));

@@ -19,6 +19,7 @@ typedef enum handle_kind {
     HANDLE_RECORDING,
     HANDLE_IMAGE,
     HANDLE_SAMPLER,
+    HANDLE_INBOX,
     HANDLE_KIND_COUNT
 } handle_kind;
 

@@ -8,6 +8,7 @@
 #include "streams/image.h"
 #include "streams/kernel.h"
 #include "streams/mover.h"
+#include "streams/notifier.h"
 #include "streams/prepared.h"
 #include "streams/sampler.h"
 
@@ -20,6 +21,7 @@ static void park_threads(void)
 {
     if (atomic_load(&process_forked))
         return;
+    notifier_park_all();
     trace_end_at_exit();
     for (handle *entry = NULL; (entry = handle_next(&device_table, 0, entry));) {
         if (!handle_pin(entry, atomic_load(&entry->id)))
@@ -174,10 +176,12 @@ millrace_status millrace_device_close(millrace_device which)
 
     device *d = (device *)entry;
     shut_out_calls(d);
+    notifier_settle_all(d);
     handle_retain(entry);
     millrace_status status = device_leave(d, registry_synchronize(d));
     tear_down(d);
     capture_close_device();
     handle_unpin(entry);
+    notifier_await_all(which.id);
     return status;
 }

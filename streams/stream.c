@@ -5,6 +5,7 @@
 #include "runtime/desc.h"
 #include "streams/device.h"
 #include "streams/failure.h"
+#include "streams/notifier.h"
 #include "streams/script.h"
 
 static void prepare_entry(void *entry)
@@ -174,5 +175,6 @@ millrace_status millrace_stream_destroy(millrace_stream which)
     s->script = NULL;
     handle_revoke(&s->handle, which.id);
     registry_vacate(s);
+    notifier_dismiss(which);
     return stream_leave(s, MILLRACE_OK);
 }

@@ -3,9 +3,10 @@
  * Lock order, outermost first. No thread holds two streams' locks, and none holds any of these
  * while it waits for the device.
  *   1. a stream's lock
- *   2. the ledger's; or buffers': any number, all tried at once and all let go if one is taken
+ *   2. the ledger's; or buffers': any number, all tried at once and all let go if one is taken;
+ *      or the notifiers'
  *   3. leaves: the registry's, the memory pool's, a queue's, the custodian's, a handle table's,
- *      an event's, a graph's, the trace's, and those of the failure texts */
+ *      an event's, an inbox's, a graph's, the trace's, and those of the failure texts */
 #ifndef STREAMS_STREAM_H
 #define STREAMS_STREAM_H
 

@@ -81,10 +81,10 @@ static uint64_t end_of_polling(const stream *s, uint64_t now)
     return now + (s->device->adapter->info.kind == MILLRACE_ADAPTER_CPU ? POLL_ON_CPU_NS : POLL_NS);
 }
 
-static millrace_status wait_for_submitted(ticket t, uint64_t deadline)
+static millrace_status poll_then_sleep(ticket t, bool may_poll, uint64_t deadline)
 {
     device *d = t.stream->device;
-    uint64_t now = process_now(), poll_until = end_of_polling(t.stream, now);
+    uint64_t now = process_now(), poll_until = may_poll ? end_of_polling(t.stream, now) : 0;
     for (;; now = process_now()) {
         if (device_is_lost(d))
             return MILLRACE_ERROR_DEVICE_LOST;
@@ -102,6 +102,16 @@ static millrace_status wait_for_submitted(ticket t, uint64_t deadline)
         if (status != MILLRACE_NOT_READY)
             TRY(status);
     }
+}
+
+static millrace_status wait_for_submitted(ticket t, uint64_t deadline)
+{
+    return poll_then_sleep(t, true, deadline);
+}
+
+millrace_status ticket_sleep(ticket t, uint64_t deadline)
+{
+    return poll_then_sleep(t, false, deadline);
 }
 
 static millrace_status wait_traced(ticket t, uint64_t deadline)

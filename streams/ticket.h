@@ -51,6 +51,9 @@ uint64_t ticket_deadline(uint64_t timeout_ns);
  * before it, then returns the failure without clearing it. */
 millrace_status ticket_wait(ticket t, uint64_t deadline);
 
+/* Waits for a ticket that has been submitted, with no polling whatever the stream's policy. */
+millrace_status ticket_sleep(ticket t, uint64_t deadline);
+
 /* A wait on behalf of the user: the stream's next launch is sent at once, and the downloads that
  * the wait covers, on whatever stream, are delivered. */
 millrace_status ticket_synchronize(ticket t, uint64_t deadline);

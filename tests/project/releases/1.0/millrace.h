@@ -79,6 +79,7 @@ typedef struct millrace_sampler { uint64_t id; } millrace_sampler;
 typedef struct millrace_kernel { uint64_t id; } millrace_kernel;
 typedef struct millrace_graph { uint64_t id; } millrace_graph;
 typedef struct millrace_prepared { uint64_t id; } millrace_prepared;
+typedef struct millrace_inbox { uint64_t id; } millrace_inbox;
 /* clang-format on */
 
 /* A description starts with its own size and only ever grows at its end. A zero member means the
@@ -196,7 +197,8 @@ MILLRACE_CHECKED millrace_status millrace_device_describe(millrace_device device
  * Returns a stream's deferred failure, without clearing it. */
 MILLRACE_CHECKED millrace_status millrace_device_synchronize(millrace_device device);
 
-/* Waits for all work, then destroys the device and all it owns.
+/* Waits for all work, then destroys the device and all it owns. Unless it is called from one, it
+ * also waits for the callbacks of millrace_stream_notify.
  * Returns what millrace_device_synchronize would; the device is closed all the same. */
 MILLRACE_CHECKED millrace_status millrace_device_close(millrace_device device);
 
@@ -294,6 +296,54 @@ MILLRACE_CHECKED millrace_status millrace_event_elapsed(millrace_event start, mi
 
 /* Destroys an event. Waits that streams have already queued on it still hold. */
 MILLRACE_CHECKED millrace_status millrace_event_destroy(millrace_event event);
+
+/* ---- Completion callbacks ------------------------------------------------------------------- */
+
+/* The library owns this struct and may add members at its end. It lasts for one callback. */
+typedef struct millrace_completion {
+    millrace_stream stream;
+    const char *message;    /* the cause of a failure; else "" */
+    millrace_status status; /* what a wait for the work would return; nothing is cleared */
+} millrace_completion;
+
+typedef void (*millrace_completion_callback)(const millrace_completion *completion, void *context);
+
+/* Has `callback` called once, when the stream's earlier work has ended: it counts as a wait that
+ * covers that work's downloads. Later work does not wait for it. A stream's callbacks run in order
+ * on a thread of that stream's own, outside all locks, and may call any function. They still run if
+ * the stream is destroyed or the device is lost or closed, but not once the program exits.
+ * Returns INVALID_ARGUMENT while the stream is recording. After any error, it is never called. */
+MILLRACE_CHECKED millrace_status millrace_stream_notify(millrace_stream stream,
+                                                        millrace_completion_callback callback,
+                                                        void *context);
+
+/* Creates an inbox, where callbacks wait for an event loop to run them. It belongs to no device.
+ * millrace_uv.h ties one to a libuv loop. Returns OUT_OF_MEMORY if no file descriptor is left. */
+MILLRACE_CHECKED millrace_status millrace_inbox_create(millrace_inbox *inbox);
+
+typedef struct millrace_inbox_info {
+    size_t struct_size;
+    uint64_t pending; /* callbacks that have yet to start, whether their work has ended or not */
+    /* A file descriptor that is readable while there is something to drain. It is the same until
+     * the inbox is destroyed. Only watch it: never read, write or close it. */
+    int64_t descriptor;
+} millrace_inbox_info;
+
+/* Describes the inbox in `info`, whose struct_size the caller has set. */
+MILLRACE_CHECKED millrace_status millrace_inbox_describe(millrace_inbox inbox,
+                                                         millrace_inbox_info *info);
+
+/* As millrace_stream_notify, but when its turn comes, `callback` goes to `inbox`. */
+MILLRACE_CHECKED millrace_status millrace_stream_notify_inbox(millrace_stream stream,
+                                                              millrace_inbox inbox,
+                                                              millrace_completion_callback callback,
+                                                              void *context);
+
+/* Runs the callbacks that are in the inbox now, if any, on this thread and outside all locks. */
+MILLRACE_CHECKED millrace_status millrace_inbox_drain(millrace_inbox inbox);
+
+/* Destroys an inbox without waiting. Its pending callbacks never run. */
+MILLRACE_CHECKED millrace_status millrace_inbox_destroy(millrace_inbox inbox);
 
 /* ---- Buffers -------------------------------------------------------------------------------- */
 
