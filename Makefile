@@ -4,11 +4,6 @@ BUILD ?= build
 MAIN_BUILD ?= $(BUILD)
 CFLAGS ?= -O2 -g
 GLSL ?= 1
-PREFIX ?= /usr/local
-BINDIR ?= $(PREFIX)/bin
-INCLUDEDIR ?= $(PREFIX)/include
-LIBDIR ?= $(PREFIX)/lib
-DATADIR ?= $(PREFIX)/share
 OBJCOPY ?= objcopy
 # Debian's own, because its packages of NumPy and the rest serve no other Python on the PATH.
 PYTHON ?= /usr/bin/python3
@@ -22,7 +17,7 @@ NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc
 CUDA_ARCH ?= -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75
 
 CHECKS := test sanitize fallbacks fuzz soak
-.PHONY: all bench demo run-demo $(CHECKS) install lint format clean FORCE
+.PHONY: all bench demo run-demo $(CHECKS) lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -45,7 +40,7 @@ clean:
 # ---- What this machine has -----------------------------------------------------------------------
 
 CHOICES := GLSL=$(GLSL) GLSLC=$(GLSLC) SHADERC_PREFIX=$(SHADERC_PREFIX)
-ifneq ($(filter-out demo $(CHECKS) clean format,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out demo $(CHECKS) clean format dist uninstall,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/config.mk
 endif
 ifneq ($(CHOICES),$(CONFIGURED_CHOICES))
@@ -110,7 +105,8 @@ SONAME := libmillrace.so.$(call version_part,MAJOR)
 # $(1) is the place of that folder when linking, and $(2) when running.
 comma := ,
 bundled_shaderc = $(if $(BUNDLE),$(1)/$(BUNDLE)/$(BUNDLED_SHADERC) -Wl$(comma)-rpath$(comma)$(2)/$(BUNDLE))
-dependencies = $(call bundled_shaderc,$(1),$(2)) $(SYSTEM_SHADERC) -luv -ldl -lm -pthread
+SYSTEM_LIBS = $(SYSTEM_SHADERC) -luv -ldl -lm -pthread
+dependencies = $(call bundled_shaderc,$(1),$(2)) $(SYSTEM_LIBS)
 LIBRARY_LIBS = $(call dependencies,$(BUILD),'$$ORIGIN')
 
 # Symbols of static dependencies stay hidden, or they would replace those of another version of the
@@ -176,31 +172,9 @@ run-demo: $(BUILD)/millrace
 
 -include tests/goals.mk
 
-# ---- Installing ----------------------------------------------------------------------------------
+# ---- Installing and packaging --------------------------------------------------------------------
 
-# The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
-install: all
-	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(INCLUDEDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	install -m 644 runtime/millrace.h runtime/millrace_uv.h kernels/millrace_kernels.h '$(DESTDIR)$(INCLUDEDIR)'
-	install -d '$(DESTDIR)$(DATADIR)/millrace'
-	install -m 644 specs/batch.schema.json '$(DESTDIR)$(DATADIR)/millrace'
-	install -m 644 $(BUILD)/libmillrace.a '$(DESTDIR)$(LIBDIR)'
-	install -m 644 $(BUILD)/$(SONAME) '$(DESTDIR)$(LIBDIR)/libmillrace.so.$(VERSION)'
-	ln -sf libmillrace.so.$(VERSION) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
-	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libmillrace.so'
-	$(if $(BUNDLE),install -D -m 644 -t '$(DESTDIR)$(LIBDIR)/$(BUNDLE)' $(BUILD)/$(BUNDLE)/*)
-	$(call link_cli,/$(shell realpath -ms --relative-to='$(BINDIR)' '$(LIBDIR)')) \
-		-o '$(DESTDIR)$(BINDIR)/millrace'
-	printf '%s\n' 'prefix=$(PREFIX)' \
-		'includedir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(INCLUDEDIR))' \
-		'libdir=$(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))' '' \
-		'Name: Millrace' 'Description: GPU compute runtime with asynchronous launch streams' \
-		'Version: $(VERSION)' 'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lmillrace' \
-		'Libs.private: $(strip $(call dependencies,$${libdir},$${libdir}))' \
-		> '$(DESTDIR)$(LIBDIR)/pkgconfig/millrace.pc'
-	chmod 755 '$(DESTDIR)$(BINDIR)/millrace'
-	chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/millrace.pc'
-	$(if $(DESTDIR),,if [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi)
+include tools/package/goals.mk
 
 # ---- Formatting and linting ----------------------------------------------------------------------
 
@@ -218,7 +192,8 @@ lint: $(patsubst %.o,%.tidy,$(call objects,$(FOLDERS)))
 	$(RUFF) check .
 	$(RUFF) format --check .
 	$(if $(TYPED_PYTHON),mypy $(TYPED_PYTHON))
-	shellcheck .ci/run tools/setup tools/configure tools/embed
+	shellcheck .ci/run tools/setup tools/configure tools/embed tools/package/deb tools/package/dist
+	shellcheck --shell=bash tools/package/completion.bash
 
 format:
 	@clang-format -i $(FORMATTED)

@@ -6,6 +6,8 @@ import unittest
 from project import ROOT, attempt, scratch_folder
 
 REAL_TOOLS = ["make", "cp", "dirname", "env", "find", "grep", "mkdir", "nproc", "sed", "sort"]
+BUILD_FILES = ["Makefile", "tools/setup", "tools/configure", "tools/package/goals.mk"]
+BUILD_FILES += ["runtime/millrace.h"]
 
 
 class Setup(unittest.TestCase):
@@ -17,8 +19,8 @@ class Setup(unittest.TestCase):
         self.log = self.folder / "log"
         self.commands.mkdir()
         self.log.touch()
-        for name in ["Makefile", "tools/setup", "tools/configure", "runtime/millrace.h"]:
-            (self.folder / name).parent.mkdir(exist_ok=True)
+        for name in BUILD_FILES:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, self.folder / name)
         for name in REAL_TOOLS:
             (self.commands / name).symlink_to(shutil.which(name))

@@ -1,0 +1,72 @@
+# The goals that install and package. The Makefile includes this, and specs/building.md describes them.
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+INCLUDEDIR ?= $(PREFIX)/include
+LIBDIR ?= $(PREFIX)/lib
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+
+.PHONY: install uninstall dist deb
+
+PUBLIC_HEADERS = $(wildcard $(addsuffix /millrace*.h,runtime streams kernels))
+
+# Quoted, so that a folder's name may hold spaces.
+staged = '$(DESTDIR)$(1)'
+relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
+under_prefix = $(shell printf %s '$(1)' | sed 's|^$(PREFIX)/|$${prefix}/|')
+refresh_loader = $(if $(DESTDIR),,if [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi)
+
+copy = install -D -m 644 $(1) $(call staged,$(2))
+
+# Installs the template $(1) as $(2), with the sed expressions $(3).
+fill = sed -e 's|@VERSION@|$(VERSION)|g' $(3) tools/package/$(1) | $(call copy,/dev/stdin,$(2))
+
+PKG_CONFIG_VALUES = -e 's|@PREFIX@|$(PREFIX)|' \
+	-e 's|@INCLUDEDIR@|$(call under_prefix,$(INCLUDEDIR))|' \
+	-e 's|@LIBDIR@|$(call under_prefix,$(LIBDIR))|' \
+	-e 's|@DEPENDENCIES@|$(strip $(call dependencies,$${libdir},$${libdir}))|'
+CMAKE_VALUES = -e 's|@SONAME@|$(SONAME)|' \
+	-e 's|@LIBDIR_TO_INCLUDEDIR@|$(call relative,$(LIBDIR),$(INCLUDEDIR))|' \
+	-e 's|@BUNDLED_SHADERC@|$(if $(BUNDLE),$(BUNDLE)/$(BUNDLED_SHADERC))|' \
+	-e 's|@DEPENDENCIES@|$(SYSTEM_LIBS)|'
+CMAKE_FOLDER = $(LIBDIR)/cmake/Millrace
+
+# The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
+install: all
+	install -d $(call staged,$(BINDIR)) $(call staged,$(INCLUDEDIR))
+	install -m 644 $(PUBLIC_HEADERS) $(call staged,$(INCLUDEDIR))
+	$(call copy,$(BUILD)/libmillrace.a,$(LIBDIR)/libmillrace.a)
+	$(call copy,$(BUILD)/$(SONAME),$(LIBDIR)/libmillrace.so.$(VERSION))
+	ln -sf libmillrace.so.$(VERSION) $(call staged,$(LIBDIR)/$(SONAME))
+	ln -sf $(SONAME) $(call staged,$(LIBDIR)/libmillrace.so)
+	$(if $(BUNDLE),install -D -m 644 -t $(call staged,$(LIBDIR)/$(BUNDLE)) $(BUILD)/$(BUNDLE)/*)
+	@$(call link_cli,/$(call relative,$(BINDIR),$(LIBDIR))) -o $(call staged,$(BINDIR)/millrace)
+	chmod 755 $(call staged,$(BINDIR)/millrace)
+	@$(call fill,millrace.pc.in,$(LIBDIR)/pkgconfig/millrace.pc,$(PKG_CONFIG_VALUES))
+	@$(call fill,MillraceConfig.cmake.in,$(CMAKE_FOLDER)/MillraceConfig.cmake,$(CMAKE_VALUES))
+	@$(call fill,MillraceConfigVersion.cmake.in,$(CMAKE_FOLDER)/MillraceConfigVersion.cmake)
+	@$(call fill,millrace.1.in,$(MANDIR)/man1/millrace.1)
+	$(call copy,specs/batch.schema.json,$(DATADIR)/millrace/batch.schema.json)
+	$(call copy,tools/package/completion.bash,$(DATADIR)/bash-completion/completions/millrace)
+	$(call copy,tools/package/completion.zsh,$(ZSHDIR)/_millrace)
+	$(refresh_loader)
+
+uninstall:
+	rm -f $(call staged,$(BINDIR)/millrace) $(call staged,$(MANDIR)/man1/millrace.1)
+	rm -f $(foreach name,$(notdir $(PUBLIC_HEADERS)),$(call staged,$(INCLUDEDIR)/$(name)))
+	rm -f $(foreach name,libmillrace.a libmillrace.so $(SONAME) libmillrace.so.$(VERSION) \
+		pkgconfig/millrace.pc,$(call staged,$(LIBDIR)/$(name)))
+	rm -f $(call staged,$(DATADIR)/bash-completion/completions/millrace) $(call staged,$(ZSHDIR)/_millrace)
+	rm -rf $(call staged,$(CMAKE_FOLDER)) $(call staged,$(LIBDIR)/millrace-shaderc)
+	rm -f $(call staged,$(DATADIR)/millrace/batch.schema.json)
+	[ ! -d $(call staged,$(DATADIR)/millrace) ] || \
+		rmdir --ignore-fail-on-non-empty $(call staged,$(DATADIR)/millrace)
+	$(refresh_loader)
+
+dist:
+	@tools/package/dist millrace-$(VERSION) $(BUILD)
+
+deb: all
+	@$(SETUP) --check deb
+	+@MAKE='$(MAKE)' tools/package/deb $(VERSION) $(BUILD)
