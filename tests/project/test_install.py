@@ -1,58 +1,63 @@
-"""`make install` as a packager runs it, then the installed files as a user's build finds them."""
+"""`make install` as a packager runs it, and `make uninstall`."""
 
-import os
-import shlex
+import shutil
 import unittest
 
-from project import BUILD, ROOT, output_of, scratch_folder
-
-# The example adds 0.5 x to y 100 times, and both start as 1, 2, 3, 4.
-SAXPY_OUTPUT = "51 102 153 204\n"
+from installed import UsersPrograms, files_under, make
+from project import ROOT, attempt, output_of, scratch_folder
 
 
-class Install(unittest.TestCase):
+class Install(UsersPrograms, unittest.TestCase):
+    """The files are used in another folder than the PREFIX that they were made for."""
+
     @classmethod
     def setUpClass(cls):
         cls.folder = scratch_folder(cls.addClassCleanup)
-        cls.prefix = cls.folder / "prefix"
-        stage = cls.folder / "stage"
-        build = os.path.relpath(BUILD, ROOT)
-        output_of("make", "install", f"BUILD={build}", f"PREFIX={cls.prefix}", f"DESTDIR={stage}")
-        cls.wrote_to_prefix = cls.prefix.exists()
-        (stage / cls.prefix.relative_to("/")).rename(cls.prefix)
-        cls.left_in_stage = [path for path in stage.rglob("*") if not path.is_dir()]
-
-    def pkg_config(self, *options):
-        folder = self.prefix / "lib/pkgconfig"
-        return shlex.split(output_of("pkg-config", *options, "millrace", PKG_CONFIG_PATH=folder))
-
-    def build_example(self, name, libraries):
-        program = self.folder / name
-        source = ROOT / "specs/examples/saxpy.c"
-        output_of("cc", source, *self.pkg_config("--cflags"), *libraries, "-o", program)
-        return program
+        cls.intended = cls.folder / "intended"
+        cls.stage = cls.folder / "stage"
+        cls.prefix = cls.folder / "moved"
+        cls.libraries = cls.prefix / "lib"
+        make("install", f"PREFIX={cls.intended}", f"DESTDIR={cls.stage}")
+        (cls.stage / cls.intended.relative_to("/")).rename(cls.prefix)
 
     def test_everything_goes_under_destdir_and_prefix(self):
-        self.assertFalse(self.wrote_to_prefix)
-        self.assertEqual(self.left_in_stage, [])
+        self.assertFalse(self.intended.exists())
+        self.assertEqual(files_under(self.stage), [])
         self.assertEqual(
             {path.name for path in self.prefix.iterdir()}, {"bin", "include", "lib", "share"}
         )
         self.assertTrue((self.prefix / "share/millrace/batch.schema.json").is_file())
 
-    def test_the_installed_cli_runs_on_the_installed_library(self):
-        program = self.prefix / "bin/millrace"
-        self.assertIn(self.pkg_config("--modversion")[0], output_of(program, "--version").split())
-        self.assertRegex(output_of("ldd", program), f"libmillrace.so.* => {self.prefix}/")
+    def test_every_public_header_is_installed(self):
+        headers = sorted(path.name for path in ROOT.glob("*/millrace*.h"))
+        self.assertEqual(files_under(self.prefix / "include"), headers)
 
-    def test_the_example_runs_on_the_shared_library(self):
-        program = self.build_example("shared", self.pkg_config("--libs"))
-        self.assertIn("libmillrace.so", output_of("objdump", "-p", program))
-        self.assertEqual(output_of(program, LD_LIBRARY_PATH=self.prefix / "lib"), SAXPY_OUTPUT)
+    def test_pkg_config_names_the_prefix_and_not_the_staging_folder(self):
+        folder = self.libraries / "pkgconfig"
+        flags = output_of("pkg-config", "--cflags", "--libs", "millrace", PKG_CONFIG_PATH=folder)
+        expected = [f"-I{self.intended}/include", f"-L{self.intended}/lib", "-lmillrace"]
+        self.assertEqual(flags.split(), expected)
 
-    def test_the_example_runs_on_the_static_library(self):
-        libraries = self.pkg_config("--libs", "--static")
-        libraries[libraries.index("-lmillrace")] = "-l:libmillrace.a"
-        program = self.build_example("static", libraries)
-        self.assertNotIn("libmillrace.so", output_of("objdump", "-p", program))
-        self.assertEqual(output_of(program), SAXPY_OUTPUT)
+    def test_cmake_accepts_only_a_version_that_this_one_serves(self):
+        version = self.pkg_config("--modversion")[0]
+        served = ["", "1", "1.0", f"{version} EXACT", "0.5...<2", f"0.5...{version}"]
+        refused = ["0.9", "1.999", "2", "1.999 EXACT", "2...3", f"0.5...<{version}"]
+        for number, wanted in enumerate(served + refused):
+            with self.subTest(wanted=wanted):
+                project = self.folder / f"version{number}"
+                project.mkdir()
+                (project / "CMakeLists.txt").write_text(
+                    "cmake_minimum_required(VERSION 3.19)\nproject(User NONE)\n"
+                    f"find_package(Millrace {wanted} REQUIRED PATHS {self.prefix} NO_DEFAULT_PATH)"
+                )
+                result = attempt("cmake", ".", cwd=project)
+                self.assertEqual(result.returncode == 0, wanted in served, result.stderr)
+
+    def test_uninstall_removes_what_was_installed_and_nothing_else(self):
+        stage = self.folder / "a stage"
+        prefix = shutil.copytree(self.prefix, stage / "a prefix", symlinks=True)
+        others = ["bin/millrace-notes", "lib/libmillrace.so.2", "share/millrace/mine.json"]
+        for name in others:
+            (prefix / name).touch()
+        make("uninstall", "PREFIX=/a prefix", f"DESTDIR={stage}")
+        self.assertEqual(files_under(prefix), others)
