@@ -47,7 +47,7 @@ static inline void notice_free(notice *n)
 /* Calls the user, with no lock held, and frees the notice. */
 static inline void notice_run(notice *n)
 {
-    const char *fallback = n->status == MILLRACE_OK ? "" : millrace_status_name(n->status);
+    const char *fallback = n->status == MILLRACE_OK ? "" : "no host memory was left for the cause";
     millrace_completion completion = {n->stream, n->message ? n->message : fallback, n->status};
     n->callback(&completion, n->context);
     notice_free(n);

@@ -26,6 +26,7 @@ class Install(UsersPrograms, unittest.TestCase):
         self.assertEqual(
             {path.name for path in self.prefix.iterdir()}, {"bin", "include", "lib", "share"}
         )
+        self.assertTrue((self.prefix / "include/millrace_uv.h").is_file())
         self.assertTrue((self.prefix / "share/millrace/batch.schema.json").is_file())
 
     def test_every_public_header_is_installed(self):

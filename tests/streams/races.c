@@ -8,9 +8,9 @@
 
 enum {
     USERS = 4,
-    KINDS = 8,
+    KINDS = 9,
     COUNTED_WAYS = 6, /* the first ways, which add 1 to `counted` */
-    WAYS = 29
+    WAYS = 32
 };
 
 static const char sample_source[] =
@@ -21,6 +21,7 @@ static fixture f;
 static millrace_kernel sample;
 static millrace_buffer counted, ones;
 static atomic_uint call_count, addition_count;
+static atomic_int owed_callbacks;
 
 static struct {
     millrace_stream stream;
@@ -31,7 +32,15 @@ static struct {
     millrace_sampler sampler;
     millrace_graph graph;
     millrace_prepared prepared;
+    millrace_inbox inbox;
 } target;
+
+static void count_callback(const millrace_completion *completion, void *owed)
+{
+    OK(completion->status);
+    if (owed)
+        atomic_fetch_sub_explicit((atomic_int *)owed, 1, memory_order_relaxed);
+}
 
 static millrace_array words_of(millrace_buffer buffer)
 {
@@ -144,6 +153,14 @@ static millrace_status use_the_target(unsigned way, millrace_stream own)
         return millrace_sampler_create(f.device, NULL, &(millrace_sampler){0});
     case 27:
         return millrace_stream_create(f.device, NULL, &(millrace_stream){0});
+    case 28:
+        TRY(millrace_stream_notify(target.stream, count_callback, &owed_callbacks));
+        atomic_fetch_add_explicit(&owed_callbacks, 1, memory_order_relaxed);
+        return MILLRACE_OK;
+    case 29:
+        return millrace_stream_notify_inbox(own, target.inbox, count_callback, NULL);
+    case 30:
+        return millrace_inbox_drain(target.inbox);
     default:
         return launch_on(f.stream, target.kernel, millrace_whole(target.buffer), 1);
     }
@@ -193,6 +210,7 @@ static void race_against_use(void (*end)(unsigned round), unsigned round)
     OK(millrace_sampler_create(f.device, NULL, &target.sampler));
     OK(record(target.stream, &target.graph));
     OK(prepare(counted, &target.prepared));
+    OK(millrace_inbox_create(&target.inbox));
     call_count = 0;
     for (unsigned i = 0; i < USERS; i++) {
         users[i].way = 5 * round + 7 * i;
@@ -203,6 +221,8 @@ static void race_against_use(void (*end)(unsigned round), unsigned round)
     end(round);
     for (size_t i = 0; i < USERS; i++)
         join_thread(users[i].thread);
+    millrace_status status = millrace_inbox_destroy(target.inbox);
+    ck_assert(status == MILLRACE_OK || status == MILLRACE_ERROR_DESTROYED);
 }
 
 static millrace_status destroy_kind(unsigned kind)
@@ -222,6 +242,8 @@ static millrace_status destroy_kind(unsigned kind)
         return millrace_sampler_destroy(target.sampler);
     case 6:
         return millrace_graph_destroy(target.graph);
+    case 7:
+        return millrace_inbox_destroy(target.inbox);
     default:
         return millrace_prepared_destroy(target.prepared);
     }
@@ -252,6 +274,7 @@ TEST(a_call_that_races_with_destroy_works_or_does_nothing)
         }
     }
     fixture_close(&f);
+    ck_assert_int_eq(owed_callbacks, 0);
 }
 END_TEST
 
@@ -267,6 +290,7 @@ TEST(a_call_that_races_with_close_works_or_is_refused)
     for (unsigned round = 0; test_goes_on(round, 12); round++) {
         open_the_device();
         race_against_use(close_the_device, first_round() + round);
+        ck_assert_int_eq(owed_callbacks, 0);
     }
 }
 END_TEST

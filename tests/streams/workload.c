@@ -5,6 +5,8 @@
 #include "millrace_kernels.h"
 #include "tests/support/folder.h"
 
+#include <poll.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -125,6 +127,62 @@ static millrace_status streams_and_events(workload *w)
     DO(millrace_event_destroy(start));
     DO(millrace_device_synchronize(w->device));
     return MILLRACE_OK;
+}
+
+typedef struct verdict {
+    sem_t given;
+    millrace_status status;
+    char message[STATUS_TEXT_SIZE];
+} verdict;
+
+static void give_verdict(const millrace_completion *completion, void *context)
+{
+    verdict *v = context;
+    v->status = completion->status;
+    snprintf(v->message, sizeof v->message, "%s", completion->message);
+    sem_post(&v->given);
+}
+
+/* A wait made of a callback, through the inbox unless that is zero. */
+static millrace_status await_callback(millrace_stream stream, millrace_inbox inbox)
+{
+    static verdict v;
+    millrace_inbox_info info = {.struct_size = sizeof info};
+    sem_init(&v.given, 0, 0);
+    if (inbox.id) {
+        TRY(millrace_inbox_describe(inbox, &info));
+        TRY(millrace_stream_notify_inbox(stream, inbox, give_verdict, &v));
+        poll(&(struct pollfd){(int)info.descriptor, POLLIN, 0}, 1, -1);
+        TRY(millrace_inbox_drain(inbox));
+    } else {
+        TRY(millrace_stream_notify(stream, give_verdict, &v));
+    }
+    sem_wait(&v.given);
+    millrace_set_last_error("%s", v.message);
+    return v.status;
+}
+
+static millrace_status download_by_callbacks(workload *w, millrace_inbox inbox)
+{
+    millrace_buffer data;
+    BUFFER(&data, .size = BYTES);
+    for (uint32_t value = 1; value <= 2; value++) {
+        millrace_stream stream = value == 1 ? w->stream : w->other;
+        DO(millrace_fill(stream, data, 0, BYTES, &value, sizeof value));
+        DO(millrace_download(stream, data, 0, memset(w->downloaded, 0, BYTES), BYTES));
+        DO(await_callback(stream, value == 1 ? inbox : (millrace_inbox){0}));
+        EXPECT_ARRAY(w->downloaded, WORDS, value);
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status callbacks(workload *w)
+{
+    millrace_inbox inbox;
+    DO(millrace_inbox_create(&inbox));
+    millrace_status status = download_by_callbacks(w, inbox);
+    OK(millrace_inbox_destroy(inbox));
+    return status;
 }
 
 static millrace_status import(workload *w, millrace_buffer sevens)
@@ -315,9 +373,16 @@ static millrace_status traced_graphs(workload *w)
     }
 
 const workload_chapter workload_chapters[] = {
-    CHAPTER(open_and_close),       CHAPTER(compile),       CHAPTER(streams_and_events),
-    CHAPTER(memory_and_transfers), CHAPTER(images),        CHAPTER(graphs),
-    CHAPTER(sum_and_map),          CHAPTER(traced_graphs), CHAPTER(list_objects),
+    CHAPTER(open_and_close),
+    CHAPTER(compile),
+    CHAPTER(streams_and_events),
+    CHAPTER(memory_and_transfers),
+    CHAPTER(images),
+    CHAPTER(graphs),
+    CHAPTER(sum_and_map),
+    CHAPTER(traced_graphs),
+    CHAPTER(list_objects),
+    CHAPTER(callbacks),
 };
 const size_t workload_chapter_count = COUNT_OF(workload_chapters);
 

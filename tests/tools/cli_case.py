@@ -73,7 +73,7 @@ class CliCase(unittest.TestCase):
         self.assertEqual(result.returncode, code, result.stderr)
         return result
 
-    def compile(self, source):
+    def compile(self, source, *libraries):
         """Builds a C program against the library, and returns its path."""
         if not shutil.which("cc"):
             self.skipTest("there is no C compiler")
@@ -89,7 +89,7 @@ class CliCase(unittest.TestCase):
         for path in map(Path, self.execute("ldd", BUILD / "libmillrace.so").stdout.split()):
             if path.is_absolute() and "asan" in path.name:
                 flags = ["-Wl,--no-as-needed", path, f"-Wl,-rpath,{path.parent}", *flags]
-        self.execute("cc", source, *flags, "-pthread", "-o", source.stem)
+        self.execute("cc", source, *flags, *libraries, "-pthread", "-o", source.stem)
         return self.folder / source.stem
 
     def cli(self, *words, **options):

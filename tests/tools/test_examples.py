@@ -66,6 +66,7 @@ class Examples(CliCase):
                 "heat.json",
                 "pipeline.json",
                 "saxpy.c",
+                "event_loop.c",
                 "conjugate_gradient.c",
                 "conjugate_gradient.json",
             },
@@ -76,6 +77,17 @@ class Examples(CliCase):
 
     def test_the_c_program_prints_51_times_its_input(self):
         self.assertEqual(self.run_c_program("saxpy"), "51 102 153 204\n")
+
+    def test_the_event_loop_ticks_between_rounds_whose_results_have_arrived(self):
+        output = self.execute(self.compile(EXAMPLES / "event_loop.c", "-luv")).stdout
+        rounds = re.findall(r"state (\d+) after (\d+) ticks", output)
+        state, states = 0, []
+        for _ in range(5):
+            for _ in range(20 * 1000):
+                state = ((state ^ state >> 15) * 1664525 + 1013904223) % 2**32
+            states.append(state)
+        self.assertEqual([int(state) for state, _ in rounds], states)
+        self.assertGreater(int(rounds[-1][1]), 0)
 
     def test_the_conjugate_gradient_matches_a_solution_by_sine_transform(self):
         verdict, *rows = self.run_c_program("conjugate_gradient").splitlines()
