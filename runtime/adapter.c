@@ -2,9 +2,11 @@
 #include "runtime/adapter.h"
 
 #include "runtime/desc.h"
+#include "runtime/local_rank.h"
 #include "runtime/process.h"
 #include "runtime/vulkan/backend.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -21,13 +23,30 @@ static struct {
     uint32_t count;
 } list = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static bool is_better(const millrace_adapter_info *one, const millrace_adapter_info *other)
+static int compare_uuids(const adapter *one, const adapter *other)
 {
+    return memcmp(one->info.uuid, other->info.uuid, sizeof one->info.uuid);
+}
+
+/* Drivers list their adapters in an order that may differ from one process to the next. */
+static bool is_first_among_equals(const adapter *one, const adapter *other)
+{
+    if (one->pci_address != other->pci_address)
+        return one->pci_address < other->pci_address;
+    int order = compare_uuids(one, other);
+    return (order ? order : strcmp(one->info.driver, other->info.driver)) < 0;
+}
+
+static bool is_better(const adapter *first, const adapter *second)
+{
+    const millrace_adapter_info *one = &first->info, *other = &second->info;
     if (!one->unusable != !other->unusable)
         return !one->unusable;
     if (one->kind != other->kind)
         return one->kind < other->kind;
-    return one->memory_size > other->memory_size;
+    if (one->memory_size != other->memory_size)
+        return one->memory_size > other->memory_size;
+    return is_first_among_equals(first, second);
 }
 
 void adapter_rank(adapter *adapters, uint32_t count)
@@ -35,7 +54,7 @@ void adapter_rank(adapter *adapters, uint32_t count)
     for (uint32_t i = 1; i < count; i++) {
         adapter moved = adapters[i];
         uint32_t place = i;
-        for (; place > 0 && is_better(&moved.info, &adapters[place - 1].info); place--)
+        for (; place > 0 && is_better(&moved, &adapters[place - 1]); place--)
             adapters[place] = adapters[place - 1];
         adapters[place] = moved;
     }
@@ -43,8 +62,64 @@ void adapter_rank(adapter *adapters, uint32_t count)
         adapters[i].info.index = i;
 }
 
+/* Two drivers need not give one GPU the same UUID, and one driver may give the same to two. The
+ * partitions of a GPU share its address and its driver. */
+static bool is_same_gpu(const adapter *one, const adapter *other)
+{
+    bool same_uuid = compare_uuids(one, other) == 0;
+    if (!one->pci_address || !other->pci_address)
+        return same_uuid;
+    return one->pci_address == other->pci_address &&
+           (same_uuid || strcmp(one->info.driver, other->info.driver) != 0);
+}
+
+static bool takes_ranks(const adapter *adapters, uint32_t index)
+{
+    const adapter *candidate = &adapters[index];
+    for (const adapter *better = adapters; better < candidate; better++) {
+        if (is_same_gpu(better, candidate))
+            return false;
+    }
+    return !candidate->info.unusable && candidate->info.kind == adapters->info.kind;
+}
+
+/* Goes round the GPUs of the best kind. With none usable, it gives the first, to be refused. */
+static uint32_t index_for_rank(const adapter *adapters, uint32_t count, uint32_t rank)
+{
+    uint32_t gpu_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        gpu_count += takes_ranks(adapters, i);
+    for (uint32_t i = 0, passed = 0; gpu_count > 0 && i < count; i++) {
+        if (takes_ranks(adapters, i) && passed++ == rank % gpu_count)
+            return i;
+    }
+    return 0;
+}
+
+static const char *skip_prefix(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
+}
+
+/* Also as nvidia-smi prints it: "GPU-", and dashes between the bytes. */
+static bool has_uuid(const millrace_adapter_info *info, const char *text)
+{
+    text = skip_prefix(text, "GPU-");
+    for (size_t i = 0; i < sizeof info->uuid; i++, text += 2) {
+        char digits[3];
+        snprintf(digits, sizeof digits, "%02x", info->uuid[i]);
+        text = skip_prefix(text, "-");
+        if (strncasecmp(text, digits, 2) != 0)
+            return false;
+    }
+    return *text == '\0';
+}
+
 static bool is_named(const millrace_adapter_info *info, const char *wanted)
 {
+    const char *uuid = skip_prefix(wanted, "uuid:");
+    if (uuid != wanted)
+        return has_uuid(info, uuid);
     size_t digits = strspn(wanted, "0123456789");
     if (digits > 0 && digits <= MOST_INDEX_DIGITS && wanted[digits] == '\0')
         return strtoul(wanted, NULL, 10) == info->index;
@@ -54,10 +129,15 @@ static bool is_named(const millrace_adapter_info *info, const char *wanted)
 millrace_status adapter_match(const adapter *adapters, uint32_t count, const char *wanted,
                               const adapter **result)
 {
+    uint32_t rank = 0;
+    millrace_status parsed = local_rank_parse(wanted, &rank);
+    if (parsed != MILLRACE_NOT_READY)
+        TRY(parsed);
     char choices[STATUS_TEXT_SIZE] = "";
     for (uint32_t i = 0; i < count; i++) {
         const millrace_adapter_info *info = &adapters[i].info;
-        if (is_named(info, wanted)) {
+        if (parsed == MILLRACE_OK ? i == index_for_rank(adapters, count, rank)
+                                  : is_named(info, wanted)) {
             if (info->unusable)
                 return FAIL(MILLRACE_ERROR_NO_DEVICE, "adapter %u, \"%s\" (%s), is unusable: %s", i,
                             info->name, info->driver, info->unusable);

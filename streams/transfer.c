@@ -9,9 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Checks the stream and the range, and turns a size of MILLRACE_WHOLE into a number. */
-static millrace_status check_range(const char *verb, millrace_stream on, millrace_buffer which,
-                                   uint64_t offset, uint64_t *size)
+millrace_status transfer_check_range(const char *verb, millrace_stream on, millrace_buffer which,
+                                     uint64_t offset, uint64_t *size)
 {
     stream *s;
     millrace_arg arg = millrace_slice(which, offset, *size);
@@ -43,8 +42,8 @@ millrace_status millrace_copy(millrace_stream on, millrace_buffer to, uint64_t t
                               millrace_buffer from, uint64_t from_offset, uint64_t size)
 {
     TRACE_CALL();
-    TRY(check_range("copy from", on, from, from_offset, &size));
-    TRY(check_range("copy to", on, to, to_offset, &size));
+    TRY(transfer_check_range("copy from", on, from, from_offset, &size));
+    TRY(transfer_check_range("copy to", on, to, to_offset, &size));
     if (size == 0)
         return MILLRACE_OK;
     if (to.id == from.id && to_offset < from_offset + size && from_offset < to_offset + size)
@@ -117,7 +116,7 @@ millrace_status millrace_upload(millrace_stream on, millrace_buffer which, uint6
 {
     TRACE_CALL();
     TRY(transfer_check_host_memory("upload", data, size));
-    TRY(check_range("upload", on, which, offset, &size));
+    TRY(transfer_check_range("upload", on, which, offset, &size));
     return queue_staged(on, which, offset, data, NULL, size);
 }
 
@@ -126,7 +125,7 @@ millrace_status millrace_download(millrace_stream on, millrace_buffer which, uin
 {
     TRACE_CALL();
     TRY(transfer_check_host_memory("download", data, size));
-    TRY(check_range("download", on, which, offset, &size));
+    TRY(transfer_check_range("download", on, which, offset, &size));
     return queue_staged(on, which, offset, NULL, data, size);
 }
 
@@ -198,7 +197,7 @@ millrace_status millrace_fill(millrace_stream on, millrace_buffer which, uint64_
                               uint64_t size, const void *pattern, size_t pattern_size)
 {
     TRACE_CALL();
-    TRY(check_range("fill", on, which, offset, &size));
+    TRY(transfer_check_range("fill", on, which, offset, &size));
     if (size == 0)
         return MILLRACE_OK;
     if (!pattern || pattern_size == 0)

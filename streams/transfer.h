@@ -12,4 +12,8 @@ millrace_status transfer_check_host_memory(const char *verb, const void *data, u
 millrace_status transfer_create_own(millrace_stream on, uint64_t size, bool up,
                                     millrace_buffer *own);
 
+/* Checks the stream and the range, and turns a size of MILLRACE_WHOLE into a number. */
+millrace_status transfer_check_range(const char *verb, millrace_stream on, millrace_buffer which,
+                                     uint64_t offset, uint64_t *size);
+
 #endif

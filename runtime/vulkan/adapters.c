@@ -79,6 +79,19 @@ static void append_if(bool present, VkPhysicalDeviceProperties2 *head, void *pro
     }
 }
 
+static uint64_t pci_address_of(const physical_device *physical)
+{
+    if (!physical->offer.has[PART_pci_address])
+        return 0;
+    VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
+    VkPhysicalDeviceProperties2 head = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                        .pNext = &pci};
+    vkGetPhysicalDeviceProperties2(physical->native, &head);
+    /* Zero is the host bridge's, which no GPU has. */
+    return (uint64_t)pci.pciDomain << 32 | pci.pciBus << 16 | pci.pciDevice << 8 | pci.pciFunction;
+}
+
 /* Returns the subgroup operations that compute shaders have. */
 static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
                                                 millrace_adapter_info *info)
@@ -184,6 +197,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     physical->instance = instance.native;
     physical->labelling = instance.labelling || (instance.can_label && tools_want_labels(physical));
     result->features = features_offered(&physical->offer, describe_extended(physical, info));
+    result->pci_address = pci_address_of(physical);
     describe_queues(physical, result);
     result->features.has[FEATURE_unifiedMemory] = has_unified_memory(physical);
     if (!physical->offer.chain.version12.timelineSemaphore)

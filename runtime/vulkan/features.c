@@ -59,6 +59,7 @@ static const struct part {
                               STRUCT(multiprocessors, SHADER_SM_BUILTINS_FEATURES_NV)},
     [PART_fault] = {"VK_EXT_device_fault", STRUCT(fault, FAULT_FEATURES_EXT)},
     [PART_tooling] = {"VK_EXT_tooling_info", CORE_IN(3)},
+    [PART_pci_address] = {"VK_EXT_pci_bus_info"},
     [PART_shader_cores] = {"VK_AMD_shader_core_properties"},
     [PART_rotate] = {"VK_KHR_shader_subgroup_rotate", NEWER(rotate, 1000416000, 3, 276)},
     [PART_reconvergence] = {"VK_KHR_shader_maximal_reconvergence",

@@ -32,6 +32,7 @@ typedef enum vulkan_part {
     PART_matrix2,
     PART_multiprocessors,
     PART_shader_cores,
+    PART_pci_address,
     PART_rotate,
     PART_reconvergence,
     PART_quad_control,

@@ -28,15 +28,15 @@ static millrace_status match(const char *wanted, uint32_t *index)
     return MILLRACE_OK;
 }
 
-TEST(ranking_goes_by_usability_then_kind_then_memory_and_keeps_ties)
+TEST(ranking_goes_by_usability_then_kind_then_memory_then_uuid)
 {
     adapter adapters[] = {
         ADAPTER("h", DISCRETE, .memory_size = 99, .unusable = "too old"),
         ADAPTER("g", CPU, .memory_size = 64),
-        ADAPTER("b", DISCRETE, .memory_size = 8),
+        ADAPTER("c", DISCRETE, .memory_size = 8, .uuid = {2}),
         ADAPTER("f", OTHER, .memory_size = 32),
         ADAPTER("d", INTEGRATED, .memory_size = 16),
-        ADAPTER("c", DISCRETE, .memory_size = 8),
+        ADAPTER("b", DISCRETE, .memory_size = 8, .uuid = {1}),
         ADAPTER("e", VIRTUAL, .memory_size = 24),
         ADAPTER("a", DISCRETE, .memory_size = 12),
     };

@@ -99,8 +99,8 @@ TEST(one_gpu_under_two_drivers_can_be_told_apart)
     millrace_adapter_info second = use("1");
     ck_assert_mem_eq(first.uuid, second.uuid, sizeof first.uuid);
     ck_assert_uint_eq(first.uuid[15], 4);
-    ck_assert_ptr_nonnull(strstr(first.driver, "vendor-driver"));
-    ck_assert_ptr_nonnull(strstr(second.driver, "open-driver"));
+    ck_assert_ptr_nonnull(strstr(first.driver, "open-driver"));
+    ck_assert_ptr_nonnull(strstr(second.driver, "vendor-driver"));
 }
 END_TEST
 

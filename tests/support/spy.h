@@ -29,6 +29,9 @@ typedef struct spy_adapter {
 /* Lists these in place of the real adapters. The first real one does the work of all. */
 void spy_fake_adapters(const spy_adapter *adapters, uint32_t count);
 
+/* Puts each faked adapter on a PCI bus; otherwise they tell no address. For listing them only. */
+void spy_fake_pci_buses(const uint8_t *buses);
+
 /* Gives the faked adapters this vendor. */
 void spy_fake_vendor(uint32_t vendor_id);
 

@@ -11,17 +11,24 @@ enum {
 };
 
 static const char portability_subset[] = "VK_KHR_portability_subset";
+static const char pci_bus_info[] = "VK_EXT_pci_bus_info";
 
 static const spy_adapter *fakes;
 static uint32_t fake_count;
 static VkPhysicalDevice first_real;
 static bool portability_wanted;
+static const uint8_t *pci_buses;
 
 void spy_fake_adapters(const spy_adapter *adapters, uint32_t count)
 {
     fakes = adapters;
     fake_count = count;
     unsetenv("MILLRACE_DEVICE");
+}
+
+void spy_fake_pci_buses(const uint8_t *buses)
+{
+    pci_buses = buses;
 }
 
 static VkPhysicalDevice real(VkPhysicalDevice adapter)
@@ -103,6 +110,11 @@ HOOK(void, vkGetPhysicalDeviceProperties2, VkPhysicalDevice adapter,
         return;
     disguise(fake(adapter), &properties->properties);
 
+    VkPhysicalDevicePCIBusInfoPropertiesEXT *pci = spy_find_in_chain(
+        properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
+    if (pci && pci_buses)
+        pci->pciBus = pci_buses[fake(adapter) - fakes];
+
     /* The UUID and the driver's name each stand in two structs; the library may ask for either. */
     VkPhysicalDeviceVulkan11Properties *core11 =
         spy_find_in_chain(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
@@ -152,15 +164,18 @@ HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, c
     if (!fakes)
         return NEXT(vkEnumerateDeviceExtensionProperties)(adapter, layer, count, extensions);
 
-    static VkExtensionProperties all[MOST_EXTENSIONS + 1];
+    static VkExtensionProperties all[MOST_EXTENSIONS + 2];
     uint32_t real_count = MOST_EXTENSIONS;
     uint32_t total = 0;
     NEXT(vkEnumerateDeviceExtensionProperties)(first_real, layer, &real_count, all);
     /* Cooperative matrices come with queries of their own, which would get the fake handle. */
     for (uint32_t i = 0; i < real_count; i++) {
-        if (!strstr(all[i].extensionName, "cooperative"))
+        if (!strstr(all[i].extensionName, "cooperative") &&
+            strcmp(all[i].extensionName, pci_bus_info) != 0)
             all[total++] = all[i];
     }
+    if (pci_buses)
+        memcpy(all[total++].extensionName, pci_bus_info, sizeof pci_bus_info);
     if (fake(adapter)->portability)
         memcpy(all[total++].extensionName, portability_subset, sizeof portability_subset);
     return give_list(all, total, sizeof *all, count, extensions);

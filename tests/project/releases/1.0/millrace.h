@@ -178,8 +178,11 @@ enum {
 
 typedef struct millrace_device_desc {
     size_t struct_size;
-    const char *adapter; /* index or part of a name; NULL: $MILLRACE_DEVICE, else the best one */
-    uint64_t flags;      /* MILLRACE_DEVICE_... */
+    /* An index, part of a name, "uuid:HEX", "rank:N" (the Nth GPU of the best kind, modulo their
+     * count) or "local-rank" (the same, with the N that mpirun or its like gave this process).
+     * NULL: $MILLRACE_DEVICE, else the best one. */
+    const char *adapter;
+    uint64_t flags; /* MILLRACE_DEVICE_... */
     /* Options for the default stream. Its wait policy is also that of host reads and writes. */
     const struct millrace_stream_desc *default_stream;
 } millrace_device_desc;
@@ -897,6 +900,18 @@ MILLRACE_CHECKED millrace_status millrace_upload(millrace_stream stream, millrac
  * closed. */
 MILLRACE_CHECKED millrace_status millrace_download(millrace_stream stream, millrace_buffer buffer,
                                                    uint64_t offset, void *data, uint64_t size);
+
+/* As millrace_copy, but `from` may be of another device than `stream` and `to`. Then the call waits
+ * for every stream's earlier writes to those bytes of `from`, reads them in chunks, and queues each
+ * as millrace_upload does. When it returns, `from` may be changed, or its device closed.
+ * Returns those writes' deferred failure, without clearing it and with nothing queued; DEVICE_LOST
+ * if either device is; INVALID_ARGUMENT for two devices and a stream that is recording. After a
+ * failure part of the way, only the start of the bytes is copied. */
+MILLRACE_CHECKED millrace_status millrace_copy_between_devices(millrace_stream stream,
+                                                               millrace_buffer to,
+                                                               uint64_t to_offset,
+                                                               millrace_buffer from,
+                                                               uint64_t from_offset, uint64_t size);
 
 /* The next five check regions and layouts as millrace_image_write does; an empty region does
  * nothing. In a buffer, the offset and the pitches are whole numbers of texels. */

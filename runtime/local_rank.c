@@ -1,0 +1,50 @@
+/* Launchers nest, and a process inherits the outer one's variables: torchrun runs under mpirun, and
+ * both under a scheduler. So the innermost is asked first. */
+#include "runtime/local_rank.h"
+
+#include "runtime/status.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MOST_DIGITS = 9 /* so many always fit in 32 bits */
+};
+
+static const char *const variables[] = {
+    "LOCAL_RANK",                 /* torchrun */
+    "OMPI_COMM_WORLD_LOCAL_RANK", /* Open MPI */
+    "MV2_COMM_WORLD_LOCAL_RANK",  /* MVAPICH */
+    "MPI_LOCALRANKID",            /* MPICH and Intel MPI */
+    "PALS_LOCAL_RANKID",          /* HPE's mpiexec */
+    "FLUX_TASK_LOCAL_ID",
+    "SLURM_LOCALID",
+};
+
+static millrace_status read_number(const char *source, const char *text, uint32_t *rank)
+{
+    size_t digits = strspn(text, "0123456789");
+    if (digits == 0 || digits > MOST_DIGITS || text[digits] != '\0')
+        return FAIL(MILLRACE_ERROR_NO_DEVICE,
+                    "%s gives the rank \"%.200s\"; a rank is a whole number of up to %d digits",
+                    source, text, MOST_DIGITS);
+    *rank = (uint32_t)strtoul(text, NULL, 10);
+    return MILLRACE_OK;
+}
+
+millrace_status local_rank_parse(const char *selector, uint32_t *rank)
+{
+    static const char prefix[] = "rank:";
+    if (strncasecmp(selector, prefix, strlen(prefix)) == 0)
+        return read_number("the choice of adapter", selector + strlen(prefix), rank);
+    if (strcasecmp(selector, "local-rank") != 0)
+        return MILLRACE_NOT_READY;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value && *value)
+            return read_number(variables[i], value, rank);
+    }
+    *rank = 0;
+    return MILLRACE_OK;
+}
