@@ -105,7 +105,9 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
     queue_range queues = desc->priority ? r->plan.urgent : r->plan.ordinary;
     atomic_store(&s->queue,
                  role == STREAM_HOST ? r->plan.host.first : take_least_used_queue(r, queues));
+    spinlock_take(&s->label_lock);
     handle_set_label(&s->handle, desc->label);
+    spinlock_release(&s->label_lock);
     result->id = handle_publish(&s->handle, d->id);
     uv_mutex_unlock(&s->lock);
     return MILLRACE_OK;

@@ -6,7 +6,7 @@
  *   2. the ledger's; or buffers': any number, all tried at once and all let go if one is taken;
  *      or the notifiers'
  *   3. leaves: the registry's, the memory pool's, a queue's, the custodian's, a handle table's,
- *      an event's, an inbox's, a graph's, the trace's, and those of the failure texts */
+ *      an event's, an inbox's, a graph's, the trace's, and those of labels and failure texts */
 #ifndef STREAMS_STREAM_H
 #define STREAMS_STREAM_H
 
@@ -70,6 +70,7 @@ struct stream {
     bool vacant; /* destroyed: free for a new stream once its work is complete */
     stream *next_spare;
 
+    spinlock label_lock; /* lets a trace read the label without the stream's lock */
     spinlock failure_lock;
     char failure_text[FAILURE_TEXT_SIZE];
     stream_watch watch;

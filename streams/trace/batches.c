@@ -97,6 +97,9 @@ void trace_command(stream *s, const command *c, const tracking *cause)
 void trace_order(stream *s, ticket earlier, const tracking *cause)
 {
     slot *open = s->open;
+    /* The label first: while the batch is unfinished, its stream's entry has not been passed on. */
+    char label[HANDLE_LABEL_SIZE];
+    trace_copy_label(earlier.stream, label);
     if (ticket_poll(earlier) != TICKET_SUBMITTED)
         return;
     for (uint32_t i = 0; i < open->note_count; i++) {
@@ -105,7 +108,7 @@ void trace_order(stream *s, ticket earlier, const tracking *cause)
             strcmp(old->buffer, label_of(cause)) == 0)
             return;
     }
-    trace_note *note = add_note(open, NOTE_ORDER, earlier.stream->handle.label, cause);
+    trace_note *note = add_note(open, NOTE_ORDER, label, cause);
     if (note)
         note->earlier = earlier;
 }

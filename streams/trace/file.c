@@ -1,5 +1,6 @@
-/* Events go out through one buffer of fixed size, and only whole, so that viewers can read what a
- * killed program leaves. Not through stdio, whose buffer a forked child would write again. */
+/* Events go out through one buffer of fixed size, whole and soon, so that viewers can read what a
+ * hung or killed program leaves. Not through stdio, whose buffer a forked child would write again.
+ */
 #include "streams/trace/file.h"
 
 #include <errno.h>
@@ -8,9 +9,15 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <uv.h>
+
+#define ENDING "\n]\n"
 
 enum {
+    /* The longest that an event stays in the buffer: less than anyone takes to notice a hang. */
+    LINGER_MS = 50,
     BUFFER_SIZE = 1 << 16,
     LONGEST_TEXT = 256,
     /* Its texts and its track's, at six bytes for each escaped one, and all the rest. */
@@ -19,7 +26,7 @@ enum {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    bool is_open, has_events;
+    bool is_open, has_events, is_regular, has_thread;
     int descriptor;
     uint64_t opened_at; /* time 0, which also tells this file from earlier ones */
     uint64_t track_count;
@@ -32,7 +39,7 @@ static struct {
 } file;
 
 /* A closed pipe or a limit on file sizes must be an error, not a signal that ends the program. */
-static void flush(void)
+static void write_buffer(void)
 {
     sigset_t fatal, before;
     sigemptyset(&fatal);
@@ -62,6 +69,31 @@ static void put_bytes(const void *bytes, size_t size)
 static void put(const char *literal)
 {
     put_bytes(literal, strlen(literal));
+}
+
+/* A regular file is a complete list after every flush: the next one overwrites the ending. */
+static void flush(void)
+{
+    if (file.is_regular || !file.is_open)
+        put(ENDING);
+    write_buffer();
+    if (file.is_regular && !file.write_error &&
+        lseek(file.descriptor, -(off_t)strlen(ENDING), SEEK_CUR) < 0)
+        file.write_error = errno;
+}
+
+/* A thread, because a program that hangs makes no further call that could do it. */
+static void *flush_while_open(void *unused)
+{
+    for (bool goes_on = true; goes_on;) {
+        uv_sleep(LINGER_MS);
+        pthread_mutex_lock(&lock);
+        goes_on = file.has_thread = file.is_open;
+        if (goes_on && file.used > 0)
+            flush();
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
 }
 
 /* Writes `value` over 10 to the power of `decimals`, whatever the locale. */
@@ -194,17 +226,26 @@ static millrace_status open_locked(const char *path)
 {
     if (file.is_open)
         return FAIL_INVALID("a trace to \"%s\" is running; end it first", file.path);
+    if (!file.has_thread) {
+        pthread_t thread;
+        TRY(process_start_thread(&thread, "millrace-trace", flush_while_open, NULL));
+        pthread_detach(thread);
+        file.has_thread = true;
+    }
+    struct stat facts;
     file.descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (file.descriptor < 0)
         return fail_to_write(path, errno);
     snprintf(file.path, sizeof file.path, "%s", path);
     file.is_open = true;
+    file.is_regular = fstat(file.descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
     file.has_events = false;
     file.opened_at = process_now();
     file.track_count = file.used = 0;
     file.write_error = 0;
     file.spoiled = MILLRACE_OK;
     put("[");
+    flush();
     atomic_fetch_or(&trace_listeners, TRACE_TO_FILE);
     return MILLRACE_OK;
 }
@@ -215,7 +256,6 @@ static millrace_status close_locked(void)
         return FAIL_INVALID("no trace is running");
     atomic_fetch_and(&trace_listeners, ~(unsigned)TRACE_TO_FILE);
     file.is_open = false;
-    put("\n]\n");
     flush();
     if (close(file.descriptor) != 0 && !file.write_error)
         file.write_error = errno;

@@ -25,8 +25,11 @@ typedef struct trace_span {
     const char *name;
     struct trace_span *outer;
     ticket awaited;
-    char buffer[HANDLE_LABEL_SIZE];
+    char label[HANDLE_LABEL_SIZE]; /* of the awaited stream, or of the buffer that is to blame */
 } trace_span;
+
+/* Copies the label of a stream that need not be locked, and may be passing to a new owner. */
+void trace_copy_label(stream *s, char label[HANDLE_LABEL_SIZE]);
 
 void trace_open_span(trace_span *span, const char *name, ticket awaited);
 void trace_close_span(trace_span *span);

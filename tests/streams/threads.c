@@ -142,3 +142,27 @@ TEST(of_several_threads_that_close_a_device_one_succeeds)
     ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_UNKNOWN), 0);
 }
 END_TEST
+
+static void *add_on_passing_streams(void *unused)
+{
+    for (int i = 0; i < LAUNCHES / 3; i++) {
+        millrace_stream passing = new_stream(&f, i % 2 ? "odd" : "even");
+        add(&f, passing, shared, 1);
+        OK(millrace_stream_destroy(passing));
+        if (i % 4 == 0)
+            OK(millrace_device_synchronize(f.device));
+    }
+    return unused;
+}
+
+TEST(a_trace_may_name_streams_while_they_are_destroyed_and_created)
+{
+    f = fixture_open();
+    shared = new_words(&f, "shared", WORDS, 0);
+    OK(millrace_trace_begin("/dev/null"));
+    run_threads(add_on_passing_streams);
+    OK(millrace_trace_end());
+    EXPECT_WORDS(shared, THREADS * (LAUNCHES / 3));
+    fixture_close(&f);
+}
+END_TEST

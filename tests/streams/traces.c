@@ -280,6 +280,32 @@ TEST(a_profile_gives_the_time_to_the_kernel_that_took_it)
 }
 END_TEST
 
+static int count_calls_so_far(const char *name)
+{
+    char text[4096] = "";
+    FILE *file = fopen(PATH, "r");
+    ck_assert(file && fread(text, 1, sizeof text - 1, file) > 0 && fclose(file) == 0);
+    cJSON *trace = cJSON_Parse(text); /* NULL in the middle of a write */
+    int count = trace ? find(trace, "call", "name", name, NULL) : -1;
+    cJSON_Delete(trace);
+    return count;
+}
+
+TEST(a_running_trace_is_whole_and_catches_up_with_no_further_call)
+{
+    fixture f = fixture_open();
+    begin();
+    ck_assert_int_eq(count_calls_so_far("millrace_stream_flush"), 0);
+    for (int calls = 1; calls <= 2; calls++) {
+        OK(millrace_stream_flush(f.stream));
+        while (count_calls_so_far("millrace_stream_flush") != calls)
+            usleep(5000);
+    }
+    cJSON_Delete(end());
+    fixture_close(&f);
+}
+END_TEST
+
 TEST(a_full_disk_is_an_error_that_harms_neither_the_work_nor_the_next_trace)
 {
     fixture f = fixture_open();

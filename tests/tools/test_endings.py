@@ -28,10 +28,10 @@ class Endings(CliCase):
         self.assertEqual((self.folder / "y.npy").read_text(), "older")
         self.assertEqual(set(os.listdir(self.folder)), {"batch.json", "y.npy", *others})
 
-    def start(self, *steps, buffers=SMALL):
+    def start(self, *steps, buffers=SMALL, options=()):
         self.write("batch.json", {"buffers": buffers, "steps": steps})
         process = subprocess.Popen(
-            [CLI, "run", "batch.json"],
+            [CLI, "run", "batch.json", *options],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -113,6 +113,31 @@ class Endings(CliCase):
         self.assertEqual((report["ok"], report["exit_code"]), (False, 3))
         self.assertEqual(report["prints"][0]["data"], [7] * 4)
         self.assert_untouched()
+
+    def test_a_timeout_or_a_signal_leaves_a_trace_of_the_run_so_far(self):
+        batch = {"buffers": SMALL, "kernels": {"spin": {"source": SPIN}}, "steps": [ENDLESS]}
+        trace, env = self.folder / "trace.json", {"LP_NUM_THREADS": "1"}
+        for seconds in "1.5", "6", "24":  # a busy machine may still be compiling
+            self.run_batch(batch, "--trace", trace, "--timeout", seconds, code=3, env=env)
+            names = {event["name"] for event in json.loads(trace.read_text())}
+            if any("launch" in name for name in names):
+                break
+        else:
+            self.fail(f"the trace has no launch, only {names}")
+        trace.unlink()
+        process = self.start(
+            {"print": "y"}, {"repeat": 10**9, "steps": [{"print": "y"}]}, options=["--trace", trace]
+        )
+        while not (trace.exists() and "millrace_buffer_read" in trace.read_text()):
+            self.assertIsNone(process.poll())
+            time.sleep(0.01)
+        # Once the pipe is full the run hangs, and nothing is being written.
+        size = None
+        while size != (size := trace.stat().st_size):
+            time.sleep(0.3)
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(60), -signal.SIGINT)
+        self.assertEqual(json.loads(trace.read_text())[0]["ph"], "M")
 
     def test_a_timeout_also_ends_a_wait_for_input(self):
         reader, writer = os.pipe()
