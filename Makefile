@@ -182,6 +182,9 @@ FOLDERS = runtime streams kernels tools bench tests specs
 FORMATTED = $(call files,$(FOLDERS),*.[ch]) $(call files,$(FOLDERS),*.cu)
 TYPED_PYTHON = $(call files,$(filter-out tests,$(FOLDERS)),*.py)
 
+$(addprefix $(BUILD)/objects/specs/examples/heat_ranks,.o .tidy): private PROJECT_CFLAGS += \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+
 # The object stands for the file and all that it includes, so only what changed is checked again.
 $(BUILD)/objects/%.tidy: $(BUILD)/objects/%.o .clang-tidy
 	clang-tidy --quiet $*.c -- $(PROJECT_CFLAGS) $(CPPFLAGS) -fno-caret-diagnostics

@@ -66,6 +66,7 @@ class Examples(CliCase):
                 "heat.json",
                 "pipeline.json",
                 "saxpy.c",
+                "heat_ranks.c",
                 "event_loop.c",
                 "conjugate_gradient.c",
                 "conjugate_gradient.json",
