@@ -157,6 +157,21 @@ millrace_status operand_check_result_dtype(const operand *out, const operand *in
     return operand_check_same_dtype(out, in);
 }
 
+millrace_status operand_split(const operand *o, int32_t axis, axis_split *split)
+{
+    int32_t rank = (int32_t)o->array.rank;
+    bool flat = axis == MILLRACE_ALL_AXES;
+    if (!flat && (axis < -rank || axis >= rank))
+        return FAIL_INVALID("%s has no axis %d", operand_describe(o).text, axis);
+    uint32_t begin = flat ? 0 : (uint32_t)(axis < 0 ? axis + rank : axis);
+    *split = (axis_split){begin, flat ? o->array.rank : begin + 1, 1, 1, 1};
+    for (uint32_t i = 0; i < o->array.rank; i++)
+        *(i < begin        ? &split->outer
+          : i < split->end ? &split->length
+                           : &split->inner) *= o->array.shape[i];
+    return MILLRACE_OK;
+}
+
 millrace_status operand_check_apart(const operand *out, const operand *in, bool in_place)
 {
     uint64_t out_bytes = dtype_bytes(out->array.dtype), in_bytes = dtype_bytes(in->array.dtype);

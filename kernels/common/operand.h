@@ -60,6 +60,15 @@ millrace_status operand_check_same_shape(const operand *one, const operand *othe
 /* `out` has the dtype of `in`, or the one that is computed in. */
 millrace_status operand_check_result_dtype(const operand *out, const operand *in);
 
+/* An array seen as [outer, length, inner], where `length` covers its axes from `begin` to `end`. */
+typedef struct axis_split {
+    uint32_t begin, end;
+    uint64_t outer, length, inner;
+} axis_split;
+
+/* `axis` is a caller's: from either end, or MILLRACE_ALL_AXES. */
+millrace_status operand_split(const operand *o, int32_t axis, axis_split *split);
+
 /* They share no byte; with `in_place`, they may also be the very same elements. */
 millrace_status operand_check_apart(const operand *out, const operand *in, bool in_place);
 

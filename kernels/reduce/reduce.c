@@ -42,17 +42,13 @@ static bool has_reduced_shape(const millrace_array *out, const millrace_array *x
 
 static millrace_status read_axis(reduction_job *job, int32_t axis)
 {
-    const millrace_array *x = &job->x.array;
-    int32_t rank = (int32_t)x->rank;
-    bool flat = axis == MILLRACE_ALL_AXES;
-    if (!flat && (axis < -rank || axis >= rank))
-        return FAIL_INVALID("%s has no axis %d", operand_describe(&job->x).text, axis);
-    uint32_t begin = flat ? 0 : (uint32_t)((axis + rank) % rank), end = flat ? x->rank : begin + 1;
-    job->outer = job->length = job->inner = 1;
-    for (uint32_t i = 0; i < x->rank; i++)
-        *(i < begin ? &job->outer : i < end ? &job->length : &job->inner) *= x->shape[i];
+    axis_split split;
+    TRY(operand_split(&job->x, axis, &split));
+    job->outer = split.outer;
+    job->length = split.length;
+    job->inner = split.inner;
     bool one_result = job->out.count == 1 && job->outer == 1 && job->inner == 1;
-    if (!one_result && !has_reduced_shape(&job->out.array, x, begin, end))
+    if (!one_result && !has_reduced_shape(&job->out.array, &job->x.array, split.begin, split.end))
         return FAIL_MISFIT(&job->out, &job->x,
                            "it needs that shape without the reduced axis, or with a 1 there");
     return MILLRACE_OK;

@@ -1,21 +1,6 @@
 /* Checking a scan's arguments. */
 #include "kernels/scan/sums.h"
 
-static millrace_status split_at_axis(sums *s, int32_t axis)
-{
-    const millrace_array *x = &s->x->array;
-    int32_t rank = (int32_t)x->rank;
-    if (axis < -rank || axis >= rank)
-        return FAIL_INVALID("%s has no axis %d", operand_describe(s->x).text, axis);
-    axis += axis < 0 ? rank : 0;
-    s->extent = x->shape[axis];
-    for (int32_t i = 0; i < axis; i++)
-        s->outer *= x->shape[i];
-    for (int32_t i = axis + 1; i < rank; i++)
-        s->inner *= x->shape[i];
-    return MILLRACE_OK;
-}
-
 static millrace_status scan(const call *c, millrace_array out_array, millrace_array x_array,
                             int32_t axis, uint32_t flags)
 {
@@ -30,9 +15,9 @@ static millrace_status scan(const call *c, millrace_array out_array, millrace_ar
         TRY(operand_check_same_shape(&out, &x));
     TRY(operand_check_apart(&out, &x, true));
 
-    sums s = {&out, &x, 1, x.count, 1, flags & MILLRACE_SCAN_EXCLUSIVE};
-    if (axis != MILLRACE_ALL_AXES)
-        TRY(split_at_axis(&s, axis));
+    axis_split split;
+    TRY(operand_split(&x, axis, &split));
+    sums s = {&out, &x, split.outer, split.length, split.inner, flags & MILLRACE_SCAN_EXCLUSIVE};
     return x.count == 0 ? MILLRACE_OK : sums_queue(c, &s);
 }
 

@@ -60,7 +60,8 @@ static void choose_tile(plan *p, const traits *on, const pairs *in)
     if (!on->subgroup_size)
         return;
     p->threads = BANDS * on->subgroup_size;
-    while (p->threads > on->info.max_group_threads)
+    while (p->threads > on->info.max_group_threads ||
+           shared_bytes(p->threads, on->subgroup_size, p->items) > on->info.max_shared_memory)
         p->threads /= 2;
     if (on->is_cpu || in->keys.count <= (uint64_t)p->threads * p->items)
         return;
