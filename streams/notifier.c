@@ -149,8 +149,10 @@ static millrace_status queue_notice(notice *n)
     notifier *to;
     TRY(stream_enter_running(n->stream, "a completion callback", &s));
     slots_submit(s);
-    if (device_is_lost(s->device))
-        return stream_leave(s, MILLRACE_ERROR_DEVICE_LOST);
+    if (device_is_lost(s->device)) {
+        stream_leave(s, MILLRACE_ERROR_DEVICE_LOST);
+        return MILLRACE_ERROR_DEVICE_LOST;
+    }
     n->last = (ticket){s, atomic_load(&s->progress.submitted)};
     if (stream_has_failed(s)) {
         n->status = MILLRACE_ERROR_SUBMIT;
