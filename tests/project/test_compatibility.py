@@ -7,7 +7,12 @@ from project import BUILD, ROOT, output_of, scratch_folder
 
 RELEASES = sorted((ROOT / "tests/project/releases").iterdir())
 PRESENT = [f"-I{ROOT}/runtime", f"-I{ROOT}/kernels"]
-INCLUDES = "#include <millrace_kernels.h>\n#include <stdio.h>\n"
+# uv.h needs POSIX's types.
+INCLUDES = """#define _GNU_SOURCE
+#include <millrace_kernels.h>
+#include <millrace_uv.h>
+#include <stdio.h>
+"""
 # Only the library makes these, so they may grow although they do not start with their size.
 LIBRARYS_OWN = {"type", "member", "resource", "constant_info", "reflection", "matrix_shape"}
 
