@@ -134,6 +134,15 @@ static void print_constant(FILE *to, const millrace_constant_info *constant)
     fputc('"', to);
 }
 
+/* A batch can spell only the plain NaN of each sign. */
+static bool is_nan_with_payload(const millrace_constant_info *constant)
+{
+    static const unsigned payload_bits[] = {
+        [MILLRACE_F32] = 22, [MILLRACE_F64] = 51, [MILLRACE_F16] = 9, [MILLRACE_BF16] = 6};
+    return constant->dtype < COUNT_OF(payload_bits) && isnan(constant->value) &&
+           constant->bits % (UINT64_C(1) << payload_bits[constant->dtype]) != 0;
+}
+
 static void declare_kernel(captured *record, const kernel *k, const char *path)
 {
     const shader *code = k->program.code;
@@ -146,6 +155,9 @@ static void declare_kernel(captured *record, const kernel *k, const char *path)
     for (size_t i = 0; i < code->reflection.constant_count; i++) {
         fputs(i ? ", " : ", \"constants\": {", to);
         print_constant(to, code->reflection.constants[i]);
+        if (is_nan_with_payload(code->reflection.constants[i]))
+            bundle_note_gap("constant %u of kernel \"%s\" is a NaN whose payload is left out",
+                            code->reflection.constants[i]->id, record->name);
     }
     if (code->reflection.constant_count)
         fputc('}', to);

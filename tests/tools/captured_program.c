@@ -1,5 +1,5 @@
 /* A seeded random user of the whole API, for test_capture.py. It checks no result: the replay does.
- * Usage: captured_program random SEED | kill | stray */
+ * Usage: captured_program random SEED | kill | stray | cross | nan */
 #include "millrace.h"
 
 #include <pthread.h>
@@ -268,6 +268,34 @@ static void act_on_two_devices(unsigned first_seed)
     OK(millrace_device_synchronize(device));
 }
 
+static void copy_from_another_device(millrace_stream stream)
+{
+    millrace_device other;
+    millrace_buffer letters;
+    OK(millrace_device_open(NULL, &other));
+    OK(millrace_buffer_create(
+        other, MILLRACE_DESC(millrace_buffer_desc, .size = 8, .data = "abcdefgh"), &letters));
+    OK(millrace_copy_between_devices(stream, shared, 1, letters, 2, 5));
+    OK(millrace_device_close(other));
+}
+
+static void launch_with_nans(millrace_stream stream)
+{
+    static const char code[] = HEAD
+        "layout(constant_id = 0) const float plain = 0; layout(constant_id = 1) const float marked "
+        "= 0;"
+        "layout(binding = 0) buffer B { float b[]; }; void main() { b[0] = plain; b[1] = marked; }";
+    millrace_constant nans[] = {{.id = 0, .use_bits = 1, .bits = 0xffc00000},
+                                {.id = 1, .use_bits = 1, .bits = 0x7fc00123}};
+    millrace_kernel kernel;
+    millrace_arg arg = millrace_whole(shared);
+    OK(millrace_kernel_create(
+        device,
+        MILLRACE_DESC(millrace_kernel_desc, .glsl = code, .constants = nans, .constant_count = 2),
+        &kernel));
+    OK(millrace_launch(stream, kernel, (millrace_grid){1, 1, 1}, &arg, 1, NULL, 0));
+}
+
 int main(int count, char **words)
 {
     const char *mode = count > 1 ? words[1] : "";
@@ -276,6 +304,10 @@ int main(int count, char **words)
     open_device();
     OK(millrace_stream_default(device, &stream));
     OK(millrace_buffer_write(shared, 0, "\x93NUMPY, but only bytes", 22));
+    if (strcmp(mode, "cross") == 0)
+        copy_from_another_device(stream);
+    if (strcmp(mode, "nan") == 0)
+        launch_with_nans(stream);
     if (strcmp(mode, "stray") == 0) {
         launch_by_address(stream, shared, 0);
         OK(millrace_device_synchronize(device));

@@ -63,6 +63,17 @@ class Capture(CliCase):
         for path in (self.bundle / "resources").iterdir():
             self.assertEqual(path.name, hashlib.sha256(path.read_bytes()).hexdigest())
 
+    def test_a_copy_between_devices_is_an_expect_and_a_write_of_its_bytes(self):
+        self.capture(self.compile(PROGRAM), "cross")
+        for step in (self.steps("expect")[0], self.steps("write")[-1]):
+            self.assertEqual((self.bundle / step["raw"]).read_bytes(), b"cdefg")
+        self.assertNotIn("warning", self.cli("run", self.bundle).stderr)
+
+    def test_a_constant_whose_bits_a_batch_cannot_spell_is_reported(self):
+        self.capture(self.compile(PROGRAM), "nan")
+        (gap,) = self.manifest()["not_captured"]
+        self.assert_mentions(gap, "constant 1", "NaN")
+
     def test_a_bundle_of_version_1_replays(self):
         self.assertNotIn("warning", self.cli("run", FIRST_BUNDLE / "batch.json").stderr)
 
