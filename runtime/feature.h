@@ -17,6 +17,8 @@
     X(memoryBudget)                                    \
     X(deviceFault)                                     \
     X(externalMemoryHost)                              \
+    X(externalMemoryFd)                                \
+    X(externalSemaphoreFd)                             \
     X(unifiedMemory)                                   \
     X(subgroupSizeControl)                             \
     X(computeFullSubgroups)                            \

@@ -39,9 +39,10 @@ static void destroy_block(memory_pool *pool, memory_block *block)
     free(block);
 }
 
-/* With an `image`, the block is of a type that suits it, and holds no buffer. */
+/* With an `image`, the block is of a type that suits it, and holds no buffer. With `exported`, it
+ * is exportable, and that is its one buffer. */
 static millrace_status add_block(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
-                                 bool dedicated, const gpu_image *image)
+                                 bool dedicated, const gpu_image *image, gpu_buffer *exported)
 {
     uint64_t limit = atomic_load(&pool->limit);
     if (kind == GPU_MEMORY_DEVICE && limit != 0 && pool->reserved[kind] + size > limit)
@@ -51,10 +52,12 @@ static millrace_status add_block(memory_pool *pool, gpu_memory_kind kind, uint64
     if (!block)
         return FAIL_HOST_MEMORY("a block");
     millrace_status status = free_list_init(&block->free, size);
-    if (status == MILLRACE_OK)
+    if (status == MILLRACE_OK && exported)
+        status = gpu_block_allocate_exportable(pool->gpu, size, &block->native, exported);
+    else if (status == MILLRACE_OK)
         status = image ? gpu_block_allocate_for_image(pool->gpu, image, size, &block->native)
                        : gpu_block_allocate(pool->gpu, kind, size, &block->native);
-    if (status == MILLRACE_OK && pool->shares_buffers && !image)
+    if (status == MILLRACE_OK && pool->shares_buffers && !image && !exported)
         status = gpu_buffer_create(pool->gpu, &block->native, 0, size, &block->whole);
     if (status != MILLRACE_OK) {
         destroy_block(pool, block);
@@ -108,9 +111,9 @@ static millrace_status find_room(memory_pool *pool, gpu_memory_kind kind, alloca
     }
 
     uint64_t roomy = dedicated ? piece->size : larger(piece->size, next_block_size(pool, kind));
-    millrace_status status = add_block(pool, kind, roomy, roomy == piece->size, NULL);
+    millrace_status status = add_block(pool, kind, roomy, roomy == piece->size, NULL, NULL);
     if (status == MILLRACE_ERROR_OUT_OF_MEMORY && roomy > piece->size)
-        status = add_block(pool, kind, piece->size, true, NULL);
+        status = add_block(pool, kind, piece->size, true, NULL, NULL);
     TRY(status);
     piece->block = pool->blocks[kind];
     return free_list_take(&piece->block->free, piece->size, &piece->block_offset);
@@ -153,13 +156,20 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
     return status;
 }
 
-static millrace_status allocate_apart(memory_pool *pool, const gpu_image *image, allocation *piece)
+/* Gives a block of its own to an image, or with NULL to an exportable buffer. */
+static millrace_status allocate_apart(memory_pool *pool, uint64_t size, const gpu_image *image,
+                                      allocation *piece)
 {
-    uint64_t size = round_up(image->memory_size, gpu_memory_alignment(pool->gpu));
+    gpu_buffer exported = {0};
+    size = round_up(size, gpu_memory_alignment(pool->gpu));
     uv_mutex_lock(&pool->lock);
-    millrace_status status = add_block(pool, GPU_MEMORY_DEVICE, size, true, image);
+    millrace_status status =
+        add_block(pool, GPU_MEMORY_DEVICE, size, true, image, image ? NULL : &exported);
     if (status == MILLRACE_OK) {
-        *piece = (allocation){.size = size, .block = pool->blocks[GPU_MEMORY_DEVICE]};
+        *piece = (allocation){
+            .buffer = exported, .size = size, .block = pool->blocks[GPU_MEMORY_DEVICE]};
+        if (pool->shares_buffers)
+            piece->block->whole = exported;
         INVARIANT(free_list_take(&piece->block->free, size, &piece->block_offset) == MILLRACE_OK);
     }
     uv_mutex_unlock(&pool->lock);
@@ -175,7 +185,7 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
     TRY(memory_allocate(pool, GPU_MEMORY_DEVICE, size, result));
     if (!(image->memory_types >> result->block->native.type & 1)) {
         memory_free(pool, result);
-        TRY(allocate_apart(pool, image, result));
+        TRY(allocate_apart(pool, image->memory_size, image, result));
     }
     result->mapped = NULL;
     millrace_status status = gpu_image_bind(pool->gpu, image, &result->block->native,
@@ -183,6 +193,17 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
     if (status != MILLRACE_OK)
         memory_free(pool, result);
     return status;
+}
+
+millrace_status memory_allocate_exportable(memory_pool *pool, uint64_t size, allocation *result)
+{
+    return allocate_apart(pool, size, NULL, result);
+}
+
+millrace_status memory_export(memory_pool *pool, const allocation *piece, int *fd, uint64_t *size)
+{
+    *size = piece->block->native.size;
+    return gpu_block_export(pool->gpu, &piece->block->native, fd);
 }
 
 millrace_status memory_import(memory_pool *pool, void *memory, uint64_t size, allocation *result)

@@ -49,6 +49,12 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
 /* Wraps the caller's memory, which counts in no figure. As gpu_block_import. */
 millrace_status memory_import(memory_pool *pool, void *memory, uint64_t size, allocation *result);
 
+/* Allocates device memory in a block of its own, for memory_export. The result does not map. */
+millrace_status memory_allocate_exportable(memory_pool *pool, uint64_t size, allocation *result);
+
+/* Gives a new descriptor of the allocation's block, and that block's size. */
+millrace_status memory_export(memory_pool *pool, const allocation *piece, int *fd, uint64_t *size);
+
 /* The device is done with it. Zeroes `piece`. */
 void memory_free(memory_pool *pool, allocation *piece);
 

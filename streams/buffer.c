@@ -59,23 +59,31 @@ millrace_status buffer_check_range(const buffer *b, uint64_t offset, uint64_t *s
     return MILLRACE_OK;
 }
 
-/* `host_memory` is the memory to import, or NULL. */
+static millrace_status find_memory(device *d, gpu_memory_kind kind, uint64_t capacity,
+                                   const millrace_buffer_desc *desc, allocation *result)
+{
+    if (desc->host_memory)
+        return memory_import(&d->memory, desc->host_memory, capacity, result);
+    if (desc->flags & MILLRACE_BUFFER_EXPORTABLE)
+        return memory_allocate_exportable(&d->memory, capacity, result);
+    return memory_allocate(&d->memory, kind, capacity, result);
+}
+
 static millrace_status allocate(device *d, gpu_memory_kind kind, uint64_t capacity,
-                                void *host_memory, buffer **result)
+                                const millrace_buffer_desc *desc, buffer **result)
 {
     handle *entry;
     TRY(handle_take(&buffer_table, &entry));
     buffer *b = (buffer *)entry;
-    millrace_status status = host_memory
-                                 ? memory_import(&d->memory, host_memory, capacity, &b->memory)
-                                 : memory_allocate(&d->memory, kind, capacity, &b->memory);
+    millrace_status status = find_memory(d, kind, capacity, desc, &b->memory);
     if (status != MILLRACE_OK) {
         handle_give_back(entry);
         return status;
     }
     b->device = d;
     b->kind = kind;
-    b->imported = host_memory != NULL;
+    b->imported = desc->host_memory != NULL;
+    b->exportable = desc->flags & MILLRACE_BUFFER_EXPORTABLE;
     tracking_init(&b->tracking);
     *result = b;
     return MILLRACE_OK;
@@ -140,7 +148,7 @@ static millrace_status import(device *d, const millrace_buffer_desc *desc, buffe
         return FAIL_INVALID("`host_memory` is %" PRIu64 " bytes at %p; both must be non-zero "
                             "multiples of this device's import_alignment, %" PRIu64,
                             desc->size, desc->host_memory, alignment);
-    return allocate(d, GPU_MEMORY_READBACK, desc->size, desc->host_memory, result);
+    return allocate(d, GPU_MEMORY_READBACK, desc->size, desc, result);
 }
 
 /* The stream is only ever compared with others, so it need not stay alive. */
@@ -156,17 +164,32 @@ static millrace_status find_first_user(const device *d, millrace_stream hint, co
 }
 
 /* Other threads may take the room that was made, and destroy those buffers in turn. */
-static millrace_status allocate_after_reclaiming(device *d, gpu_memory_kind kind, uint64_t size,
-                                                 buffer **result)
+static millrace_status allocate_after_reclaiming(device *d, gpu_memory_kind kind,
+                                                 const millrace_buffer_desc *desc, buffer **result)
 {
     for (int reclaims = 1;; reclaims++) {
         uint64_t retirements = atomic_load(&d->ledger.retirements);
         TRY(ledger_reclaim(d));
-        millrace_status status = allocate(d, kind, size, NULL, result);
+        millrace_status status = allocate(d, kind, desc->size, desc, result);
         if (status != MILLRACE_ERROR_OUT_OF_MEMORY || reclaims == MOST_RECLAIMS ||
             retirements == atomic_load(&d->ledger.retirements))
             return status;
     }
+}
+
+static millrace_status check_flags(const device *d, const millrace_buffer_desc *desc)
+{
+    uint64_t unknown = desc->flags & ~(uint64_t)MILLRACE_BUFFER_EXPORTABLE;
+    if (unknown)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "flags 0x%" PRIx64 " are unknown", unknown);
+    if (!desc->flags)
+        return MILLRACE_OK;
+    if (desc->host_memory || desc->memory != MILLRACE_MEMORY_DEVICE || desc->size == 0)
+        return FAIL_INVALID("an exportable buffer is in device memory, and is not empty");
+    if (!d->adapter->features.has[FEATURE_externalMemoryFd])
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "it cannot be exportable: this device lacks externalMemoryFd");
+    return MILLRACE_OK;
 }
 
 static millrace_status obtain(device *d, const millrace_buffer_desc *desc, buffer **result)
@@ -187,18 +210,21 @@ static millrace_status obtain(device *d, const millrace_buffer_desc *desc, buffe
     ledger_request wanted = {kind, desc->size, memory_slack(&d->memory, kind),
                              .must_be_idle = desc->data || kind != GPU_MEMORY_DEVICE};
     TRY(find_first_user(d, desc->stream, &wanted.first_user));
+    TRY(check_flags(d, desc));
     if (desc->host_memory)
         return import(d, desc, result);
-    *result = ledger_reuse(&d->ledger, &wanted);
+    bool exportable = desc->flags & MILLRACE_BUFFER_EXPORTABLE;
+    *result = exportable ? NULL : ledger_reuse(&d->ledger, &wanted);
     if (*result)
         return MILLRACE_OK;
 
     /* Room to spare makes it suit more later requests, but is not worth a limit's bytes. */
-    uint64_t capacity = wanted.slack == UINT64_MAX ? ledger_capacity_for(desc->size) : desc->size;
-    millrace_status status = allocate(d, kind, smaller(capacity, largest), NULL, result);
+    uint64_t capacity =
+        wanted.slack == UINT64_MAX && !exportable ? ledger_capacity_for(desc->size) : desc->size;
+    millrace_status status = allocate(d, kind, smaller(capacity, largest), desc, result);
     if (status != MILLRACE_ERROR_OUT_OF_MEMORY)
         return status;
-    return allocate_after_reclaiming(d, kind, desc->size, result);
+    return allocate_after_reclaiming(d, kind, desc, result);
 }
 
 static millrace_status create(device *d, const millrace_buffer_desc *desc, millrace_buffer *result)

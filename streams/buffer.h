@@ -18,6 +18,7 @@ typedef struct buffer {
     tracking tracking;
     gpu_memory_kind kind;
     bool imported;
+    bool exportable;        /* never reused: another API may still have its memory */
     uint32_t host_accesses; /* in progress; each is a keeper too */
     uint32_t keepers;       /* while it has any, a destroyed buffer stays out of the ledger */
     gpu_image *image;       /* NULL unless it is an entry of the image table */

@@ -13,7 +13,7 @@ typedef enum command_kind {
     COMMAND_DOWNLOAD,    /* the same, to `target` */
     COMMAND_COPY_TEXELS, /* arguments: to, from; one or both are images */
     COMMAND_START_IMAGE, /* one argument, a new image */
-    COMMAND_WAIT,        /* no arguments: the stream's later work follows `earlier` */
+    COMMAND_WAIT,        /* the stream's later work follows `earlier`; or see sharing.h */
     COMMAND_REPLAY,      /* `bundle`, bound to all that its commands touch */
     COMMAND_CHECK        /* nothing: only its bindings are checked */
 } command_kind;

@@ -7,6 +7,7 @@
 #include "streams/failure.h"
 #include "streams/mover.h"
 #include "streams/script.h"
+#include "streams/sharing.h"
 
 typedef struct attempt {
     stream *stream;
@@ -56,6 +57,8 @@ static millrace_status make_room(attempt *a)
     millrace_status status = MILLRACE_OK;
     if (c->runs && !a->use && s->open->use_count == SLOT_MOST_USES)
         status = MILLRACE_NOT_READY;
+    else if (c->kind == COMMAND_WAIT && c->data)
+        status = sharing_has_room(s, c) ? MILLRACE_OK : MILLRACE_NOT_READY;
     else if (c->kind == COMMAND_UPLOAD || c->kind == COMMAND_DOWNLOAD)
         status = staging_reserve(s->device, &s->open->staging, c->kind == COMMAND_DOWNLOAD,
                                  command_staged_size(c));
@@ -207,7 +210,9 @@ static void record(attempt *a)
                           atomic_load_explicit(&s->activity, memory_order_relaxed) + 1,
                           memory_order_relaxed);
     slots_mark_work(s);
-    if (should_submit(s, open))
+    if (c->kind == COMMAND_WAIT && c->data)
+        sharing_submit(s, c);
+    else if (should_submit(s, open))
         slots_submit(s);
     else
         custodian_request(&s->device->custodian, CUSTODIAN_WATCHING);

@@ -105,7 +105,7 @@ static buffer *take_suitable(ledger *l, ledger_shelf *shelf, const ledger_reques
     buffer *previous = NULL, *b = shelf->first;
     int looks = level == OWN_WORK ? MOST_QUICK_LOOKS : MOST_LOOKS;
     for (; b && looks > 0; looks--, previous = b, b = b->next_retired) {
-        if (b->imported || b->memory.size < wanted->size ||
+        if (b->imported || b->exportable || b->memory.size < wanted->size ||
             b->memory.size - wanted->size > larger(wanted->slack, SMALLEST_CAPACITY))
             continue;
         const claim *obstacle = find_obstacle(b, level, wanted->first_user);

@@ -8,7 +8,7 @@
 static struct order_wait *entry_for(order *o, const stream *other)
 {
     struct order_wait *spare = NULL;
-    for (struct order_wait *wait = o->waits; wait < o->waits + GPU_MOST_WAITS; wait++) {
+    for (struct order_wait *wait = o->waits; wait < o->waits + ORDER_MOST_STREAMS; wait++) {
         if (wait->ticket.stream == other)
             return wait;
         if (!wait->pending && (!spare || ticket_peek(wait->ticket) == TICKET_COMPLETE))
@@ -48,16 +48,18 @@ obstacle order_after(stream *s, ticket earlier)
 uint32_t order_pending_waits(const order *o, gpu_point waits[GPU_MOST_WAITS])
 {
     uint32_t count = 0;
-    for (const struct order_wait *wait = o->waits; wait < o->waits + GPU_MOST_WAITS; wait++) {
+    for (const struct order_wait *wait = o->waits; wait < o->waits + ORDER_MOST_STREAMS; wait++) {
         if (wait->pending)
             waits[count++] =
                 (gpu_point){wait->ticket.stream->progress.timeline, wait->ticket.serial};
     }
+    if (o->outside.value)
+        waits[count++] = o->outside;
     return count;
 }
 
 void order_mark_submitted(order *o)
 {
-    for (int i = 0; i < GPU_MOST_WAITS; i++)
+    for (int i = 0; i < ORDER_MOST_STREAMS; i++)
         o->waits[i].pending = false;
 }

@@ -4,6 +4,10 @@
 
 #include "streams/ticket.h"
 
+enum {
+    ORDER_MOST_STREAMS = GPU_MOST_WAITS - 1 /* the last wait is for another API */
+};
+
 /* The batches on other queues that a stream waits for, or has waited for. A semaphore wait holds
  * back all that the queue gets later, so each is needed once; forgetting one only repeats it.
  * Guarded by the stream's lock. */
@@ -11,7 +15,8 @@ typedef struct order {
     struct order_wait {
         ticket ticket;
         bool pending; /* to be given to the next submission */
-    } waits[GPU_MOST_WAITS];
+    } waits[ORDER_MOST_STREAMS];
+    gpu_point outside; /* another API's signal, for the next submission; a value of 0: none */
 } order;
 
 /* What must happen, with fewer locks held, before a command can be tried again. */

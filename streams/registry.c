@@ -33,6 +33,7 @@ static uint32_t take_least_used_queue(registry *r, queue_range range)
 static void free_entry(stream *s)
 {
     gpu_timeline_destroy(s->device->gpu, &s->progress.timeline);
+    gpu_timeline_destroy(s->device->gpu, &s->signal);
     script_free(s->script);
     binder_finish(&s->binder);
     free(s->window);
@@ -40,19 +41,21 @@ static void free_entry(stream *s)
     handle_give_back(&s->handle);
 }
 
-static millrace_status add_entry(device *d, stream **result)
+static millrace_status add_entry(device *d, bool exportable, stream **result)
 {
     handle *entry;
     TRY(handle_take(&stream_table, &entry));
     stream *s = (stream *)entry;
     memset(&s->device, 0, sizeof *s - offsetof(stream, device));
     s->device = d;
+    s->exportable = exportable;
     s->slot_count = DEFAULT_SLOT_COUNT;
     s->slots = calloc(MOST_SLOTS, sizeof *s->slots);
     s->window = calloc(1, sizeof *s->window);
-    millrace_status status = s->slots && s->window
-                                 ? gpu_timeline_create(d->gpu, &s->progress.timeline)
-                                 : FAIL_HOST_MEMORY("a stream");
+    millrace_status status = s->slots && s->window ? MILLRACE_OK : FAIL_HOST_MEMORY("a stream");
+    if (status == MILLRACE_OK)
+        status = exportable ? gpu_timeline_create_exportable(d->gpu, &s->progress.timeline)
+                            : gpu_timeline_create(d->gpu, &s->progress.timeline);
     if (status != MILLRACE_OK) {
         free_entry(s);
         return status;
@@ -73,7 +76,7 @@ static bool try_to_reuse(registry *r, stream *s)
     ticket last = stream_last_ticket(s);
     bool taken = ticket_poll(last) == TICKET_COMPLETE;
     slots_reap_quietly(s);
-    taken &= s->reaped == last.serial;
+    taken &= s->reaped == last.serial && s->signal_waiters == 0;
     spinlock_take(&r->lock);
     taken &= s->vacant;
     s->vacant &= !taken;
@@ -86,13 +89,25 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
                              millrace_stream *result)
 {
     registry *r = &d->registry;
+    bool exportable = desc->flags & MILLRACE_STREAM_EXPORTABLE;
+    gpu_timeline signal = {0};
+    if (exportable && !d->adapter->features.has[FEATURE_externalSemaphoreFd])
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "a stream cannot be exportable: this device lacks externalSemaphoreFd");
+    if (exportable)
+        TRY(gpu_timeline_create_exportable(d->gpu, &signal));
     stream *s = registry_first(d);
-    while (s && !try_to_reuse(r, s))
+    while (s && !(s->exportable == exportable && try_to_reuse(r, s)))
         s = s->next;
-    if (!s)
-        TRY(add_entry(d, &s));
+    millrace_status status = s ? MILLRACE_OK : add_entry(d, exportable, &s);
+    if (status != MILLRACE_OK) {
+        gpu_timeline_destroy(d->gpu, &signal);
+        return status;
+    }
 
     uv_mutex_lock(&s->lock);
+    gpu_timeline_destroy(d->gpu, &s->signal);
+    s->signal = signal;
     slots_drop_open(s);
     counters_restart(s);
     s->track = (trace_track){0};

@@ -8,6 +8,8 @@
 #include "streams/notifier.h"
 #include "streams/script.h"
 
+#include <inttypes.h>
+
 static void prepare_entry(void *entry)
 {
     INVARIANT(uv_mutex_init(&((stream *)entry)->lock) == 0);
@@ -109,6 +111,9 @@ millrace_status stream_check_options(const millrace_stream_desc *desc)
             return FAIL(MILLRACE_ERROR_OUT_OF_RANGE, "a stream's %s is at most %u, not %u",
                         options[i].name, options[i].most, options[i].value);
     }
+    uint64_t unknown = desc->flags & ~(uint64_t)MILLRACE_STREAM_EXPORTABLE;
+    if (unknown)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "stream flags 0x%" PRIx64 " are unknown", unknown);
     return MILLRACE_OK;
 }
 

@@ -40,6 +40,7 @@ struct stream {
     /* Fixed from when the entry joins a device's registry until the device is closed. */
     device *device;
     stream *next;
+    bool exportable; /* such an entry only passes to another exportable stream */
 
     /* Guarded by the lock. */
     slot *open; /* NULL: the next batch has no slot yet */
@@ -51,6 +52,8 @@ struct stream {
     uint64_t reaped; /* the serial up to which slots have been freed */
     stream_role role;
     order order;
+    gpu_timeline signal;     /* what another API advances; each exportable stream has a new one */
+    uint32_t signal_waiters; /* threads that sleep on it, and keep the entry from being reused */
     millrace_counters_info counters;
     millrace_counters_info past_counters; /* of the streams that had this entry before */
     trace_track track;

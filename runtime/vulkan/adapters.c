@@ -200,6 +200,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     result->pci_address = pci_address_of(physical);
     describe_queues(physical, result);
     result->features.has[FEATURE_unifiedMemory] = has_unified_memory(physical);
+    exports_confirm(physical, &result->features);
     if (!physical->offer.chain.version12.timelineSemaphore)
         info->unusable = "its driver lacks timeline semaphores; update it";
 

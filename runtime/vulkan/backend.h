@@ -68,6 +68,14 @@ millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t s
 millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_block *block);
 void gpu_block_free(gpu *device, gpu_block *block);
 
+/* Makes a buffer of device memory with a dedicated block, which does not map and can be exported.
+ * Needs externalMemoryFd. */
+millrace_status gpu_block_allocate_exportable(gpu *device, uint64_t size, gpu_block *block,
+                                              gpu_buffer *buffer);
+
+/* Gives a new descriptor, which the caller owns. */
+millrace_status gpu_block_export(gpu *device, const gpu_block *block, int *fd);
+
 /* How much device memory this process can have now, in the driver's opinion if it has one. */
 uint64_t gpu_memory_budget(const gpu *device);
 
@@ -143,6 +151,9 @@ enum {
 /* Orders the queue's earlier compute and transfer work before its later such work, and makes the
  * writes visible to it. */
 void gpu_barrier(gpu_commands *commands, unsigned flags);
+
+/* Passes the ownership of all of a buffer to another API, or takes it back. */
+void gpu_hand_over(gpu_commands *commands, gpu_descriptor buffer, bool outward);
 
 /* ---- Images, views and samplers ------------------------------------------------------------- */
 
@@ -243,10 +254,13 @@ typedef struct gpu_point {
 } gpu_point;
 
 enum {
-    GPU_MOST_WAITS = 16
+    GPU_MOST_WAITS = 17
 };
 
 millrace_status gpu_timeline_create(gpu *device, gpu_timeline *timeline); /* at 0 */
+millrace_status gpu_timeline_create_exportable(gpu *device, gpu_timeline *timeline);
+millrace_status gpu_timeline_export(gpu *device, gpu_timeline timeline, int *fd);
+millrace_status gpu_timeline_signal(gpu *device, gpu_point point); /* past its present value */
 void gpu_timeline_destroy(gpu *device, gpu_timeline *timeline);
 millrace_status gpu_timeline_read(gpu *device, gpu_timeline timeline, uint64_t *value);
 

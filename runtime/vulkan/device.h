@@ -75,6 +75,12 @@ extern const VkFormat native_formats[FORMAT_END];
 
 void samplers_destroy(gpu *device);
 
+/* Takes the export features out of the set unless they work for our buffers and timelines. */
+void exports_confirm(const physical_device *physical, feature_set *features);
+
+/* What every buffer is made for. */
+VkBufferUsageFlags memory_buffer_usage(const feature_set *features);
+
 /* Sets the new device's `alignment`, `memory` and `unified_types`. */
 millrace_status memory_prepare(gpu *device);
 

@@ -19,6 +19,8 @@ typedef enum vulkan_part {
     PART_push_descriptor,
     PART_memory_budget,
     PART_host_memory,
+    PART_memory_fd,
+    PART_semaphore_fd,
     PART_calibration,
     PART_older_calibration,
     PART_portability,

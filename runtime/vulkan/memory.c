@@ -11,24 +11,32 @@ static bool has_addresses(const gpu *device)
     return device->on->features.has[FEATURE_bufferDeviceAddress];
 }
 
-static millrace_status create_unbound(gpu *device, uint64_t size, bool imported, VkBuffer *buffer,
+VkBufferUsageFlags memory_buffer_usage(const feature_set *features)
+{
+    VkBufferUsageFlags usage =
+        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+        VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+        VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+        VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+    if (features->has[FEATURE_bufferDeviceAddress])
+        usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    return usage;
+}
+
+static millrace_status create_unbound(gpu *device, uint64_t size,
+                                      VkExternalMemoryHandleTypeFlags handles, VkBuffer *buffer,
                                       VkMemoryRequirements *needs)
 {
     VkExternalMemoryBufferCreateInfo external = {
         .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
-        .handleTypes = HOST_HANDLE,
+        .handleTypes = handles,
     };
     VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-        .pNext = imported ? &external : NULL,
+        .pNext = handles ? &external : NULL,
         .size = size,
-        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                 VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
-                 VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-                 VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+        .usage = memory_buffer_usage(&device->on->features),
     };
-    if (has_addresses(device))
-        info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     TRY(vulkan_check(device->vk.vkCreateBuffer(device->native, &info, NULL, buffer),
                      "create a buffer"));
     device->vk.vkGetBufferMemoryRequirements(device->native, *buffer, needs);
@@ -38,7 +46,8 @@ static millrace_status create_unbound(gpu *device, uint64_t size, bool imported,
 static millrace_status probe_needs(gpu *device, bool imported, VkMemoryRequirements *needs)
 {
     VkBuffer probe;
-    TRY(create_unbound(device, MILLRACE_BINDING_ALIGNMENT, imported, &probe, needs));
+    TRY(create_unbound(device, MILLRACE_BINDING_ALIGNMENT, imported ? HOST_HANDLE : 0, &probe,
+                       needs));
     device->vk.vkDestroyBuffer(device->native, probe, NULL);
     return MILLRACE_OK;
 }
@@ -95,8 +104,13 @@ uint64_t gpu_memory_budget(const gpu *device)
     return budget.heapBudget[device->physical->memory.memoryTypes[type].heapIndex];
 }
 
-/* `host` is the memory to import, or NULL. */
-static VkResult allocate_type(gpu *device, uint32_t type, bool map, void *host, uint64_t size,
+/* What sets a block apart from an ordinary one. */
+typedef struct origin {
+    void *host;        /* the memory to import */
+    VkBuffer exported; /* the one buffer of an exportable block */
+} origin;
+
+static VkResult allocate_type(gpu *device, uint32_t type, bool map, origin from, uint64_t size,
                               gpu_block *block)
 {
     const physical_device *physical = device->physical;
@@ -119,15 +133,27 @@ static VkResult allocate_type(gpu *device, uint32_t type, bool map, void *host, 
         .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
         .pNext = info.pNext,
         .handleType = HOST_HANDLE,
-        .pHostPointer = host,
+        .pHostPointer = from.host,
     };
-    if (host)
+    VkMemoryDedicatedAllocateInfo dedicated = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
+        .pNext = info.pNext,
+        .buffer = from.exported,
+    };
+    VkExportMemoryAllocateInfo exported = {
+        .sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
+        .pNext = &dedicated,
+        .handleTypes = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT,
+    };
+    if (from.host)
         info.pNext = &import;
+    else if (from.exported)
+        info.pNext = &exported;
     VkDeviceMemory memory;
     VkResult result = device->vk.vkAllocateMemory(device->native, &info, NULL, &memory);
     if (result != VK_SUCCESS)
         return result;
-    void *mapped = host;
+    void *mapped = from.host;
     if (map)
         result = device->vk.vkMapMemory(device->native, memory, 0, VK_WHOLE_SIZE, 0, &mapped);
     if (result != VK_SUCCESS) {
@@ -140,13 +166,13 @@ static VkResult allocate_type(gpu *device, uint32_t type, bool map, void *host, 
         .size = size,
         .type = type,
         .coherent = properties->propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-        .imported = host != NULL,
+        .imported = from.host != NULL,
     };
     return VK_SUCCESS;
 }
 
 static VkResult allocate_chosen(gpu *device, const memory_choice *choice, uint32_t mapped_types,
-                                void *host, uint64_t size, gpu_block *block)
+                                origin from, uint64_t size, gpu_block *block)
 {
     VkResult result = VK_ERROR_TOO_MANY_OBJECTS;
     /* A driver need not refuse allocations past its limit; it may misbehave instead. */
@@ -154,7 +180,7 @@ static VkResult allocate_chosen(gpu *device, const memory_choice *choice, uint32
         device->physical->properties.limits.maxMemoryAllocationCount) {
         for (uint32_t i = 0; i < choice->count && result != VK_ERROR_DEVICE_LOST; i++) {
             uint32_t type = choice->types[i];
-            result = allocate_type(device, type, mapped_types >> type & 1, host, size, block);
+            result = allocate_type(device, type, mapped_types >> type & 1, from, size, block);
             if (result == VK_SUCCESS)
                 return result;
         }
@@ -168,8 +194,9 @@ millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t s
 {
     bool own = kind == GPU_MEMORY_DEVICE;
     *block = (gpu_block){0};
-    VkResult result = allocate_chosen(device, &device->memory[kind],
-                                      own ? device->unified_types : UINT32_MAX, NULL, size, block);
+    VkResult result =
+        allocate_chosen(device, &device->memory[kind], own ? device->unified_types : UINT32_MAX,
+                        (origin){0}, size, block);
     if (result == VK_SUCCESS)
         return MILLRACE_OK;
     return FAIL(vulkan_status(result, MILLRACE_ERROR_OUT_OF_MEMORY),
@@ -186,7 +213,7 @@ millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image
     *block = (gpu_block){0};
     if (choice.count == 0)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "this device has no ordinary memory for it");
-    return vulkan_check(allocate_chosen(device, &choice, 0, NULL, size, block),
+    return vulkan_check(allocate_chosen(device, &choice, 0, (origin){0}, size, block),
                         "allocate an image's own memory");
 }
 
@@ -203,8 +230,9 @@ millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_b
         choose_memory(&device->physical->memory, needs.memoryTypeBits & offer.memoryTypeBits, false,
                       GPU_MEMORY_READBACK);
     if (result == VK_SUCCESS)
-        result = choice.count > 0 ? allocate_chosen(device, &choice, 0, memory, size, block)
-                                  : VK_ERROR_INVALID_EXTERNAL_HANDLE;
+        result = choice.count > 0
+                     ? allocate_chosen(device, &choice, 0, (origin){.host = memory}, size, block)
+                     : VK_ERROR_INVALID_EXTERNAL_HANDLE;
     if (result == VK_SUCCESS)
         return MILLRACE_OK;
     if (result == VK_ERROR_TOO_MANY_OBJECTS)
@@ -241,16 +269,13 @@ millrace_status gpu_block_invalidate(gpu *device, const gpu_block *block, uint64
                         "make the device's writes visible");
 }
 
-millrace_status gpu_buffer_create(gpu *device, const gpu_block *block, uint64_t offset,
-                                  uint64_t size, gpu_buffer *buffer)
+/* A failure destroys `native`. */
+static millrace_status bind_buffer(gpu *device, VkBuffer native, uint64_t needed_size,
+                                   const gpu_block *block, uint64_t offset, gpu_buffer *buffer)
 {
-    VkBuffer native;
-    VkMemoryRequirements needs;
-    *buffer = (gpu_buffer){0};
-    TRY(create_unbound(device, size, block->imported, &native, &needs));
     /* Before maintenance4, nothing keeps a driver from wanting more bytes than the buffer has. */
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
-    if (offset + needs.size <= block->size)
+    if (offset + needed_size <= block->size)
         result = device->vk.vkBindBufferMemory(device->native, native,
                                                FROM_NATIVE(VkDeviceMemory, block->native), offset);
     if (result != VK_SUCCESS) {
@@ -264,6 +289,40 @@ millrace_status gpu_buffer_create(gpu *device, const gpu_block *block, uint64_t 
         buffer->address = device->vk.vkGetBufferDeviceAddress(device->native, &info);
     }
     return MILLRACE_OK;
+}
+
+millrace_status gpu_buffer_create(gpu *device, const gpu_block *block, uint64_t offset,
+                                  uint64_t size, gpu_buffer *buffer)
+{
+    VkBuffer native;
+    VkMemoryRequirements needs;
+    *buffer = (gpu_buffer){0};
+    TRY(create_unbound(device, size, block->imported ? HOST_HANDLE : 0, &native, &needs));
+    return bind_buffer(device, native, needs.size, block, offset, buffer);
+}
+
+millrace_status gpu_block_allocate_exportable(gpu *device, uint64_t size, gpu_block *block,
+                                              gpu_buffer *buffer)
+{
+    VkBuffer native;
+    VkMemoryRequirements needs;
+    *block = (gpu_block){0};
+    *buffer = (gpu_buffer){0};
+    TRY(create_unbound(device, size, VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT, &native,
+                       &needs));
+    memory_choice choice =
+        choose_memory(&device->physical->memory, needs.memoryTypeBits,
+                      device->on->info.kind == MILLRACE_ADAPTER_DISCRETE, GPU_MEMORY_DEVICE);
+    VkResult result =
+        allocate_chosen(device, &choice, 0, (origin){.exported = native}, needs.size, block);
+    if (result != VK_SUCCESS) {
+        device->vk.vkDestroyBuffer(device->native, native, NULL);
+        return vulkan_check(result, "allocate exportable memory");
+    }
+    millrace_status status = bind_buffer(device, native, needs.size, block, 0, buffer);
+    if (status != MILLRACE_OK)
+        gpu_block_free(device, block);
+    return status;
 }
 
 void gpu_buffer_destroy(gpu *device, gpu_buffer *buffer)

@@ -1,10 +1,11 @@
 /* A timeline is a timeline semaphore, which any number of threads may read and wait for at once. */
 #include "runtime/vulkan/device.h"
 
-millrace_status gpu_timeline_create(gpu *device, gpu_timeline *timeline)
+static millrace_status create(gpu *device, const void *extension, gpu_timeline *timeline)
 {
     VkSemaphoreTypeCreateInfo type = {
         .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+        .pNext = extension,
         .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
     };
     VkSemaphoreCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &type};
@@ -14,6 +15,30 @@ millrace_status gpu_timeline_create(gpu *device, gpu_timeline *timeline)
                      "create a timeline"));
     timeline->native = TO_NATIVE(native);
     return MILLRACE_OK;
+}
+
+millrace_status gpu_timeline_create(gpu *device, gpu_timeline *timeline)
+{
+    return create(device, NULL, timeline);
+}
+
+millrace_status gpu_timeline_create_exportable(gpu *device, gpu_timeline *timeline)
+{
+    VkExportSemaphoreCreateInfo exported = {
+        .sType = VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO,
+        .handleTypes = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT,
+    };
+    return create(device, &exported, timeline);
+}
+
+millrace_status gpu_timeline_signal(gpu *device, gpu_point point)
+{
+    VkSemaphoreSignalInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO,
+        .semaphore = FROM_NATIVE(VkSemaphore, point.timeline.native),
+        .value = point.value,
+    };
+    return vulkan_check(device->vk.vkSignalSemaphore(device->native, &info), "signal a timeline");
 }
 
 void gpu_timeline_destroy(gpu *device, gpu_timeline *timeline)

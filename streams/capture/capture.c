@@ -193,6 +193,13 @@ void capture_new_buffer(buffer *b)
     bundle_unlock();
 }
 
+void capture_note_outside_writes(void)
+{
+    bundle_lock();
+    bundle_note_gap("what another API wrote to shared buffers is unknown");
+    bundle_unlock();
+}
+
 static void add_event_step(const stream *s, millrace_event which, bool recorded)
 {
     handle *entry;

@@ -30,6 +30,9 @@ millrace_status capture_queue(millrace_stream on, const command *c);
 /* Clears a new buffer or image, which has a handle. */
 void capture_new_buffer(buffer *b);
 
+/* After buffers have come back from another API. */
+void capture_note_outside_writes(void);
+
 /* After a stream has recorded an event, or been told to wait for one. */
 void capture_event(millrace_event which, millrace_stream on, bool recorded);
 

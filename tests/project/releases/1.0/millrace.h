@@ -220,6 +220,11 @@ typedef enum millrace_wait_policy {
     MILLRACE_WAIT_SLEEP
 } millrace_wait_policy;
 
+enum {
+    /* Another API can wait for the stream, and the stream for it: see millrace_stream_export. */
+    MILLRACE_STREAM_EXPORTABLE = 1 << 0
+};
+
 typedef struct millrace_stream_desc {
     size_t struct_size;
     const char *label;
@@ -227,6 +232,7 @@ typedef struct millrace_stream_desc {
     uint32_t wait_policy; /* a millrace_wait_policy */
     uint32_t slot_count;  /* batches in flight before a launch blocks: 1 to 8; 0: 2 */
     uint32_t batch_cap;   /* the most commands in one submission: up to 65,536; 0: 256 */
+    uint64_t flags;       /* MILLRACE_STREAM_... */
 } millrace_stream_desc;
 
 /* Gives the stream that every device has. It is an ordinary stream that cannot be destroyed. */
@@ -234,7 +240,8 @@ MILLRACE_CHECKED millrace_status millrace_stream_default(millrace_device device,
                                                          millrace_stream *stream);
 
 /* Creates a stream on the least used of the device's queues. `desc` may be NULL.
- * Returns OUT_OF_RANGE for an option past its limit. */
+ * Returns OUT_OF_RANGE for an option past its limit; UNSUPPORTED for an exportable one on a device
+ * without externalSemaphoreFd. */
 MILLRACE_CHECKED millrace_status millrace_stream_create(millrace_device device,
                                                         const millrace_stream_desc *desc,
                                                         millrace_stream *stream);
@@ -361,6 +368,11 @@ typedef enum millrace_memory_kind {
     MILLRACE_MEMORY_READBACK /* maps; for the host to read */
 } millrace_memory_kind;
 
+enum {
+    /* Device memory of its own, never reused, for millrace_buffer_export. Its size is not 0. */
+    MILLRACE_BUFFER_EXPORTABLE = 1 << 0
+};
+
 typedef struct millrace_buffer_desc {
     size_t struct_size;
     const char *label;
@@ -375,11 +387,13 @@ typedef struct millrace_buffer_desc {
      * destroyed; if a graph keeps the buffer, until millrace_memory_trim has followed the end of
      * that graph and its replays. Such a buffer maps, and has no `data` or `memory`. */
     void *host_memory;
+    uint64_t flags; /* MILLRACE_BUFFER_... */
 } millrace_buffer_desc;
 
 /* Creates a buffer; a size of 0 is allowed.
  * Returns OUT_OF_RANGE past the device's max_buffer_size; OUT_OF_MEMORY with the sizes; UNSUPPORTED
- * for `host_memory` that the device cannot import. */
+ * for `host_memory` that the device cannot import, or an exportable one without externalMemoryFd.
+ */
 MILLRACE_CHECKED millrace_status millrace_buffer_create(millrace_device device,
                                                         const millrace_buffer_desc *desc,
                                                         millrace_buffer *buffer);
@@ -1046,6 +1060,62 @@ MILLRACE_CHECKED millrace_status millrace_graph_describe(millrace_graph graph,
 
 /* Destroys a graph without waiting: its replays still run. */
 MILLRACE_CHECKED millrace_status millrace_graph_destroy(millrace_graph graph);
+
+/* ---- Sharing with CUDA ---------------------------------------------------------------------- */
+/* Each export makes new descriptors, of Vulkan's opaque kind. The caller closes them, unless an
+ * import that succeeded has taken them over. Every call here returns INVALID_ARGUMENT for a buffer
+ * or a stream that was not created exportable. */
+
+typedef struct millrace_buffer_export_info {
+    size_t struct_size;
+    int32_t fd;
+    uint32_t dedicated;       /* non-zero: import it with cudaExternalMemoryDedicated */
+    uint64_t allocation_size; /* the size to import */
+    uint64_t offset;          /* of the buffer's bytes in that allocation, */
+    uint64_t size;            /* and their number */
+} millrace_buffer_export_info;
+
+/* Exports the buffer's memory in `info`, whose struct_size the caller has set. */
+MILLRACE_CHECKED millrace_status millrace_buffer_export(millrace_buffer buffer,
+                                                        millrace_buffer_export_info *info);
+
+/* Two timeline semaphores. */
+typedef struct millrace_stream_export_info {
+    size_t struct_size;
+    int32_t progress_fd; /* the stream advances it; the other API only waits for it */
+    int32_t signal_fd;   /* the other API advances it, from 0, for millrace_stream_acquire */
+} millrace_stream_export_info;
+
+/* Exports the stream's timelines in `info`, whose struct_size the caller has set. */
+MILLRACE_CHECKED millrace_status millrace_stream_export(millrace_stream stream,
+                                                        millrace_stream_export_info *info);
+
+/* The next two flush the stream, and block only for a free slot. `buffer_count` may be 0. They
+ * return the stream's deferred failure, without clearing it, and have then handed nothing over;
+ * INVALID_ARGUMENT on a stream that is recording. */
+
+/* Hands buffers to the other API. The stream's progress reaches `*progress` when its work so far,
+ * and every stream's on those buffers, is done. Do not use them until they are acquired again. */
+MILLRACE_CHECKED millrace_status millrace_stream_release(millrace_stream stream,
+                                                         const millrace_buffer *buffers,
+                                                         size_t buffer_count, uint64_t *progress);
+
+/* Takes buffers back: the stream's later work, and all later use of them, waits on the device until
+ * the stream's signal reaches `signal`. So do streams on the same queue, and waits for the whole
+ * device, closing included: queue the other API's signal first, or see the next call. */
+MILLRACE_CHECKED millrace_status millrace_stream_acquire(millrace_stream stream,
+                                                         const millrace_buffer *buffers,
+                                                         size_t buffer_count, uint64_t signal);
+
+/* Waits up to `timeout_ns` until the stream's signal has reached `signal`; 0 makes it a query. It
+ * holds up only this thread, and an acquire after it holds up nothing.
+ * Returns NOT_READY if time ran out. */
+MILLRACE_CHECKED millrace_status millrace_stream_wait_signal(millrace_stream stream,
+                                                             uint64_t signal, uint64_t timeout_ns);
+
+/* Raises the stream's signal from the host, to end an acquire that the other API will never answer.
+ * That API must have no signal queued. A value that has been reached does nothing. */
+MILLRACE_CHECKED millrace_status millrace_stream_signal(millrace_stream stream, uint64_t signal);
 
 /* ---- Counters, traces and profiles ---------------------------------------------------------- */
 

@@ -1,0 +1,90 @@
+/* Memory and timelines leave as opaque descriptors, the one kind that CUDA imports for both. */
+#include "runtime/vulkan/commands.h"
+
+static bool exports_buffers(const physical_device *physical, const feature_set *features)
+{
+    VkPhysicalDeviceExternalBufferInfo info = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+        .usage = memory_buffer_usage(features),
+        .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT,
+    };
+    VkExternalBufferProperties offer = {.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    vkGetPhysicalDeviceExternalBufferProperties(physical->native, &info, &offer);
+    return offer.externalMemoryProperties.externalMemoryFeatures &
+           VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT;
+}
+
+static bool exports_timelines(const physical_device *physical)
+{
+    VkSemaphoreTypeCreateInfo type = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
+    };
+    VkPhysicalDeviceExternalSemaphoreInfo info = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO,
+        .pNext = &type,
+        .handleType = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT,
+    };
+    VkExternalSemaphoreProperties offer = {.sType =
+                                               VK_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_PROPERTIES};
+    vkGetPhysicalDeviceExternalSemaphoreProperties(physical->native, &info, &offer);
+    return offer.externalSemaphoreFeatures & VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT;
+}
+
+void exports_confirm(const physical_device *physical, feature_set *features)
+{
+    bool *memory = &features->has[FEATURE_externalMemoryFd];
+    bool *timelines = &features->has[FEATURE_externalSemaphoreFd];
+    *memory = *memory && exports_buffers(physical, features);
+    *timelines = *timelines && exports_timelines(physical);
+}
+
+static millrace_status check_export(VkResult result, const char *what)
+{
+    if (result == VK_ERROR_TOO_MANY_OBJECTS)
+        return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY,
+                    "cannot %s: too many files are open; close some, or raise `ulimit -n`", what);
+    return vulkan_check(result, what);
+}
+
+millrace_status gpu_block_export(gpu *device, const gpu_block *block, int *fd)
+{
+    VkMemoryGetFdInfoKHR info = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR,
+        .memory = FROM_NATIVE(VkDeviceMemory, block->native),
+        .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT,
+    };
+    return check_export(device->vk.vkGetMemoryFdKHR(device->native, &info, fd), "export memory");
+}
+
+millrace_status gpu_timeline_export(gpu *device, gpu_timeline timeline, int *fd)
+{
+    VkSemaphoreGetFdInfoKHR info = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR,
+        .semaphore = FROM_NATIVE(VkSemaphore, timeline.native),
+        .handleType = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT,
+    };
+    return check_export(device->vk.vkGetSemaphoreFdKHR(device->native, &info, fd),
+                        "export a timeline");
+}
+
+/* Vulkan leaves external memory undefined for its next user without a transfer of ownership to,
+ * or from, VK_QUEUE_FAMILY_EXTERNAL. */
+void gpu_hand_over(gpu_commands *commands, gpu_descriptor buffer, bool outward)
+{
+    if (commands->failure != VK_SUCCESS)
+        return;
+    uint32_t own = commands->device->physical->family;
+    VkBufferMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+        .srcAccessMask = outward ? VK_ACCESS_MEMORY_WRITE_BIT : 0,
+        .dstAccessMask = outward ? 0 : VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+        .srcQueueFamilyIndex = outward ? own : VK_QUEUE_FAMILY_EXTERNAL,
+        .dstQueueFamilyIndex = outward ? VK_QUEUE_FAMILY_EXTERNAL : own,
+        .buffer = FROM_NATIVE(VkBuffer, buffer.buffer),
+        .size = VK_WHOLE_SIZE,
+    };
+    commands->device->vk.vkCmdPipelineBarrier(commands->native, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                              VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 1,
+                                              &barrier, 0, NULL);
+}
