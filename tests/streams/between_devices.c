@@ -94,6 +94,24 @@ TEST_REPEATED(any_bytes_cross_and_their_neighbours_stay, 2)
 }
 END_TEST
 
+TEST(a_large_copy_needs_less_memory_than_it_moves)
+{
+    const uint64_t size = 16 * STAGING_CHUNK;
+    side from, to;
+    open_sides(true, &from, &to);
+    millrace_buffer source, target;
+    const millrace_buffer_desc *desc = MILLRACE_DESC(millrace_buffer_desc, .size = size);
+    OK(millrace_buffer_create(from.f.device, desc, &source));
+    OK(millrace_buffer_create(to.f.device, desc, &target));
+    OK(millrace_copy(from.other, source, size - BYTES, from.words, 0, BYTES));
+    spy_limit_memory(spy_live_bytes() + size - STAGING_CHUNK);
+    OK(millrace_copy_between_devices(to.other, target, 0, source, 0, size));
+    OK(millrace_copy(to.other, to.words, 0, target, size - BYTES, BYTES));
+    EXPECT_WORDS(to.words, 1);
+    close_sides(&from, &to);
+}
+END_TEST
+
 TEST(within_one_device_it_is_an_ordinary_copy_that_a_graph_can_hold)
 {
     side s = open_side(1, false);
