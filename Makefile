@@ -156,10 +156,21 @@ $(BUILD)/millrace-bench-cuda-libraries.so: $(CUDA_LIBRARY_OBJECTS) $(BUILD)/mill
 	$(NVCC) -shared -cudart static $(CUDA_ARCH) $(CUDA_LIBRARY_OBJECTS) -L$(BUILD) \
 		-l:millrace-bench-cuda.so -lcublas -lcusparse -Xlinker -rpath='$$ORIGIN:$(CUDA_ROOT)/lib64' -o $@
 
+# The Python package, for use in place with PYTHONPATH=$(BUILD)/python.
+PYTHON_PACKAGE = $(BUILD)/python/millrace/py.typed
+$(PYTHON_PACKAGE): $(wildcard tools/python/millrace/*.py) tools/python/millrace/py.typed | $(BUILD)/$(SONAME)
+	rm -rf $(@D)
+	install -D -m 644 -t $(@D) $^
+	ln -s ../../$(SONAME) $(@D)
+
 $(BUILD)/millrace-bench-pytorch.py: bench/kernels/on_pytorch.py
 	install -D -m 644 $< $@
 
+$(BUILD)/millrace-bench-python.py: bench/python/on_millrace.py $(PYTHON_PACKAGE)
+	install -D -m 644 $< $@
+
 bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(BUILD)/millrace-bench-pytorch.py \
+		$(BUILD)/millrace-bench-python.py \
 		$(if $(NVCC),$(BUILD)/millrace-bench-cuda.so) \
 		$(if $(HAS_CUDA_LIBRARIES),$(BUILD)/millrace-bench-cuda-libraries.so)
 	$(if $(NVCC),,@echo 'No nvcc was found, so the benchmark has no CUDA column.')

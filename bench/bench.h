@@ -61,7 +61,10 @@ typedef struct bench_row {
     bench_function *vulkan;
     const char *cuda;   /* the name of a bench_function in the CUDA module */
     unsigned libraries; /* in place of `cuda`: a bit for each library that does the kernels_job */
-    unsigned repeats;   /* 0: the default; 1: a single run, with no round to warm up */
+    bench_function *pytorch; /* PyTorch's part, where that is no kernels_job */
+    /* If there is one, it is called first, and returns NULL or why the row cannot run here. */
+    const char *(*open)(const millrace_adapter_info *adapter);
+    unsigned repeats; /* 0: the default; 1: a single run, with no round to warm up */
     bench_target targets[BENCH_MAX_TARGETS];
     const char *relative_to; /* a row whose ratio divides this one's, for the targets */
 } bench_row;

@@ -117,7 +117,7 @@ static void plan_results(report *run, char **filters)
                 result->basis = earlier;
     }
     if (libraries & 1U << BENCH_PYTORCH)
-        pytorch_start();
+        script_start(&pytorch_script);
 }
 
 /* Returns NULL, with the reason in the report, if the library cannot run. */
@@ -165,6 +165,13 @@ static void measure_rows(bench_context *context, report *run, bool with_peers)
                 libraries[library] = open_library(run, cuda, library);
             functions[library] = libraries[library];
         }
+        if (row->pytorch && functions[BENCH_PYTORCH])
+            functions[BENCH_PYTORCH] = row->pytorch;
+        const char *fault = row->open ? row->open(&run->adapter) : NULL;
+        if (fault) {
+            fprintf(stderr, "millrace-bench: row \"%s\" is not measured: %s\n", row->name, fault);
+            continue;
+        }
         measure_row(context, functions, &run->results[i]);
     }
 }
@@ -198,7 +205,7 @@ int main(int argc, char **argv)
     if (fflush(stdout) != 0 || ferror(stdout))
         bench_fail("cannot write the report: %s", strerror(errno));
 
-    pytorch_stop();
+    script_stop(&pytorch_script);
     if (context.vulkan)
         vulkan_peer_close(context.vulkan);
     bench_require(millrace_device_close(context.device));

@@ -20,7 +20,7 @@ ON_NEWER_MESA = LD_LIBRARY_PATH=$(NEWER_MESA)/lib VK_LAYER_PATH=$(NEWER_MESA)/sh
 run-test: all bench $(BUILD)/millrace-tests
 	$(BUILD)/millrace-tests
 	$(if $(NEWER_MESA),$(ON_NEWER_MESA) $(BUILD)/millrace-tests kernels/gemm field_shaders)
-	$(call python_tests,$(BUILD),tests/tools tests/project)
+	$(call python_tests,$(BUILD),tests/tools tests/python tests/project)
 
 run-fallbacks: $(BUILD)/millrace-tests
 	$(PYTHON) -B tests/run_fallbacks.py $(BUILD)

@@ -3,14 +3,11 @@
 #define BENCH_KERNELS_ON_PYTORCH_H
 
 #include "bench/kernels/job.h"
+#include "bench/script.h"
 
-/* Starts the import, and does not wait for it. */
-void pytorch_start(void);
+extern script pytorch_script;
 
 /* Waits for the import, and selects the adapter's card. Returns NULL, or why it cannot run. */
 const char *pytorch_open(const millrace_adapter_info *adapter);
-
-/* Ends the process, if there is one. */
-void pytorch_stop(void);
 
 #endif

@@ -42,6 +42,9 @@ def numbers(half: bool, seed: int, rows: int, columns: int) -> Tensor:
 
 def prepare(work: str, half: bool, m: int, n: int, k: int) -> Callable[[], Tensor]:
     """Returns a function that queues one pass and returns its output."""
+    if work == "add":
+        x = torch.arange(m, dtype=torch.float32, device="cuda")
+        return partial(torch.zeros_like(x).add_, x)
     if work == "sort":
         # With the sign flipped, signed order is the keys' order.
         unsorted = keys(SEED_A, m) ^ signed(SIGN)

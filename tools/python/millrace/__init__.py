@@ -1,0 +1,95 @@
+"""GPU compute with asynchronous launch streams. Start with Device; specs/python.md has the rest."""
+
+from . import _abi
+from ._array import Array
+from ._device import Adapter, Device, adapters
+from ._elementwise import (
+    axpy,
+    cast,
+    layer_norm,
+    map,
+    random_normal,
+    random_uniform,
+    rms_norm,
+    scale,
+    softmax,
+)
+from ._errors import (
+    CompileError,
+    DestroyedError,
+    DeviceLostError,
+    Error,
+    FileError,
+    InvalidArgumentError,
+    NoDeviceError,
+    OutOfMemoryError,
+    OutOfRangeError,
+    SubmitError,
+    UnsupportedError,
+)
+from ._image import Image, SampledImage, Sampler
+from ._kernel import Kernel
+from ._linear import matmul, matrix_transpose, spmv
+from ._reductions import (
+    argmax,
+    argmin,
+    cumsum,
+    histogram,
+    max,
+    min,
+    norm,
+    sort,
+    sort_pairs,
+    sum,
+    vecdot,
+)
+from ._stream import Event, Graph, Stream
+
+__all__ = [
+    "Adapter",
+    "Array",
+    "CompileError",
+    "DestroyedError",
+    "Device",
+    "DeviceLostError",
+    "Error",
+    "Event",
+    "FileError",
+    "Graph",
+    "Image",
+    "InvalidArgumentError",
+    "Kernel",
+    "NoDeviceError",
+    "OutOfMemoryError",
+    "OutOfRangeError",
+    "SampledImage",
+    "Sampler",
+    "Stream",
+    "SubmitError",
+    "UnsupportedError",
+    "adapters",
+    "argmax",
+    "argmin",
+    "axpy",
+    "cast",
+    "cumsum",
+    "histogram",
+    "layer_norm",
+    "map",
+    "matmul",
+    "matrix_transpose",
+    "max",
+    "min",
+    "norm",
+    "random_normal",
+    "random_uniform",
+    "rms_norm",
+    "scale",
+    "softmax",
+    "sort",
+    "sort_pairs",
+    "spmv",
+    "sum",
+    "vecdot",
+]
+__version__: str = _abi.functions["version"]().decode()

@@ -1,0 +1,192 @@
+"""The C headers as ctypes sees them. tests/python/test_abi.py holds the two together."""
+
+import ctypes
+from ctypes import POINTER, Structure
+from ctypes import c_char_p as text
+from ctypes import c_double as f64
+from ctypes import c_int32 as i32
+from ctypes import c_size_t as size
+from ctypes import c_uint32 as u32
+from ctypes import c_uint64 as u64
+from ctypes import c_void_p as address
+from pathlib import Path
+from typing import Any
+
+SONAME = "libmillrace.so.1"
+
+NOT_READY = 1
+MAX_RANK = 8
+ALL_AXES = -(2**31)
+ACCESS_READ, ACCESS_WRITE = 1, 2
+ARG_TRACKED = 1
+BOOL32 = 12
+DEVICE_UNCHECKED_ACCESS = 1
+EVENT_TIMED = 1
+KERNEL_FULL_SUBGROUPS = 1
+PRIORITY_HIGH = 1
+SCAN_EXCLUSIVE = 1
+SORT_DESCENDING = 1
+TYPE_SCALAR, TYPE_STRUCT, TYPE_POINTER = 0, 4, 5
+RESOURCE_UNIFORM_TEXEL_BUFFER, RESOURCE_SAMPLER = 3, 6
+REDUCE_SUM, REDUCE_MIN, REDUCE_MAX, REDUCE_ARGMIN, REDUCE_ARGMAX, REDUCE_NORM = range(6)
+
+# A handle is a struct of one 64-bit word, which is passed as that word is.
+handle = u64
+STRUCTS: dict[str, Any] = {}
+
+
+def struct(c_name: str, /, **members: Any) -> Any:
+    """Declares a struct. One that may grow in C needs only its first members here."""
+    STRUCTS[c_name] = type(c_name, (Structure,), {"_fields_": list(members.items())})
+    return STRUCTS[c_name]
+
+
+def sized(kind: Any, **members: Any) -> Any:
+    """As MILLRACE_DESC."""
+    return kind(struct_size=ctypes.sizeof(kind), **members)
+
+
+# fmt: off
+AdapterInfo = struct(
+    "adapter_info", struct_size=size, name=text, driver=text, unusable=text,
+    features=POINTER(text), feature_count=size, index=u32, kind=u32, vendor_id=u32, device_id=u32,
+    uuid=ctypes.c_uint8 * 16, vulkan_major=u32, vulkan_minor=u32, memory_size=u64,
+    max_buffer_size=u64, max_storage_binding=u64, max_uniform_binding=u64, max_shared_memory=u64,
+    binding_alignment=u32, uniform_alignment=u32, max_push_size=u32, max_groups=u32 * 3,
+    max_group_size=u32 * 3, max_group_threads=u32, subgroup_size=u32, min_subgroup_size=u32,
+    max_subgroup_size=u32, queue_count=u32, import_alignment=u64)
+DeviceDesc = struct("device_desc", struct_size=size, adapter=text, flags=u64)
+StreamDesc = struct("stream_desc", struct_size=size, label=text, priority=u32, wait_policy=u32)
+EventDesc = struct("event_desc", struct_size=size, label=text, flags=u64)
+BufferDesc = struct(
+    "buffer_desc", struct_size=size, label=text, size=u64, data=address, memory=u64, stream=handle)
+MemoryInfo = struct("memory_info", struct_size=size, used=u64)
+Define = struct("define", name=text, value=text)
+Constant = struct("constant", name=text, id=u32, use_bits=u32, value=f64, bits=u64)
+KernelDesc = struct(
+    "kernel_desc", struct_size=size, label=text, glsl=text, spirv=text, spirv_size=size, file=text,
+    entry=text, defines=POINTER(Define), define_count=size, include_folders=POINTER(text),
+    include_folder_count=size, constants=POINTER(Constant), constant_count=size, flags=u64,
+    subgroup_size=u32, descriptor_count=u32)
+Member = struct("member", name=text, type=address, offset=u64)
+Type = struct(
+    "type", name=text, kind=u32, dtype=u32, size=u64, element=address, count=u64, stride=u64,
+    members=POINTER(POINTER(Member)), member_count=size)
+Resource = struct(
+    "resource", name=text, names=POINTER(text), name_count=size, type=address, set=u32,
+    binding=u32, count=u32, first_arg=u32, kind=u32, access=u32)
+Reflection = struct(
+    "reflection", entry=text, resources=POINTER(POINTER(Resource)), resource_count=size,
+    arg_count=size, push=address, push_size=size, constants=address, constant_count=size,
+    features=address, feature_count=size, files=address, file_count=size, shared_size=u64,
+    group_size=u32 * 3)
+Arg = struct(
+    "arg", buffer=handle, offset=u64, size=u64, image=handle, sampler=handle, access=u32,
+    flags=u32, reserved=u64)
+Grid = struct("grid", x=u32, y=u32, z=u32)
+FormatInfo = struct(
+    "format_info", struct_size=size, name=text, channels=u32, dtype=u32, component=u32,
+    texel_size=u32, normalized=u32, packed=u32)
+ImageDesc = struct(
+    "image_desc", struct_size=size, label=text, format=u32, width=u32, height=u32, depth=u32,
+    layers=u32, flags=u32, data=address)
+SamplerDesc = struct(
+    "sampler_desc", struct_size=size, label=text, filter=u32, address_mode=u32, border=u32,
+    flags=u32)
+Array = struct("array", buffer=handle, offset=u64, dtype=u32, rank=u32, shape=u64 * MAX_RANK)
+Scalar = struct("scalar", value=f64, buffer=handle, offset=u64, dtype=u32, reserved=u32)
+MapInput = struct("map_input", name=text, array=Array, value=f64)
+GemvDesc = struct("gemv_desc", struct_size=size, transpose_a=u64)
+GemmDesc = struct("gemm_desc", struct_size=size, transpose_a=u32, transpose_b=u32)
+Csr = struct("csr", row_starts=Array, columns=Array, values=Array)
+# fmt: on
+
+new_handle = POINTER(handle)
+PARAMETERS: dict[str, list[Any]] = {
+    "last_error": [],
+    "version": [],
+    "adapter_count": [POINTER(u32)],
+    "adapter_describe": [u32, POINTER(AdapterInfo)],
+    "device_open": [POINTER(DeviceDesc), new_handle],
+    "device_describe": [handle, POINTER(AdapterInfo)],
+    "device_synchronize": [handle],
+    "device_close": [handle],
+    "memory_describe": [handle, POINTER(MemoryInfo)],
+    "stream_default": [handle, new_handle],
+    "stream_create": [handle, POINTER(StreamDesc), new_handle],
+    "stream_flush": [handle],
+    "stream_wait": [handle, u64],
+    "stream_wait_event": [handle, handle],
+    "stream_destroy": [handle],
+    "event_create": [handle, POINTER(EventDesc), new_handle],
+    "event_record": [handle, handle],
+    "event_wait": [handle, u64],
+    "event_elapsed": [handle, handle, POINTER(ctypes.c_int64)],
+    "event_destroy": [handle],
+    "buffer_create": [handle, POINTER(BufferDesc), new_handle],
+    "buffer_write": [handle, u64, address, u64],
+    "buffer_read": [handle, u64, address, u64],
+    "buffer_wait": [handle, u64, u64, u32, u64],
+    "buffer_address": [handle, POINTER(u64)],
+    "buffer_destroy": [handle],
+    "format_describe": [u32, POINTER(FormatInfo)],
+    "image_create": [handle, POINTER(ImageDesc), new_handle],
+    "image_read": [handle, address, address, u64, address],
+    "image_write": [handle, address, address, u64, address],
+    "image_destroy": [handle],
+    "sampler_create": [handle, POINTER(SamplerDesc), new_handle],
+    "sampler_destroy": [handle],
+    "kernel_create": [handle, POINTER(KernelDesc), new_handle],
+    "kernel_reflect": [handle, POINTER(POINTER(Reflection))],
+    "kernel_destroy": [handle],
+    "reflection_free": [POINTER(Reflection)],
+    "launch": [handle, handle, Grid, address, size, address, size],
+    "copy": [handle, handle, u64, handle, u64, u64],
+    "fill": [handle, handle, u64, u64, address, size],
+    "graph_begin": [handle],
+    "graph_end": [handle, new_handle],
+    "graph_launch": [handle, handle],
+    "graph_destroy": [handle],
+    "axpy": [handle, Array, Scalar, Array],
+    "scale": [handle, Array, Scalar, Array],
+    "cast": [handle, Array, Array],
+    "map": [handle, Array, text, POINTER(MapInput), size],
+    "reduce": [handle, Array, u32, Array, i32],
+    "dot": [handle, Array, Array, Array, i32],
+    "scan": [handle, Array, Array, i32, u32],
+    "sort": [handle, Array, Array, u32],
+    "sort_pairs": [handle, Array, Array, Array, Array, u32],
+    "histogram": [handle, Array, Array, f64, f64],
+    "transpose": [handle, Array, Array],
+    "gemv": [handle, Array, Scalar, Array, Array, Scalar, POINTER(GemvDesc)],
+    "gemm": [handle, Array, Scalar, Array, Array, Scalar, POINTER(GemmDesc)],
+    "spmv": [handle, Array, Scalar, POINTER(Csr), Array, Scalar],
+    "softmax": [handle, Array, Array],
+    "layer_norm": [handle, Array, Array, POINTER(Array), POINTER(Array), f64],
+    "rms_norm": [handle, Array, Array, POINTER(Array), f64],
+    "random_uniform": [handle, Array, u64, u64, f64, f64],
+    "random_normal": [handle, Array, u64, u64, f64, f64],
+}
+RESULTS = {"last_error": text, "version": text, "reflection_free": None}
+
+
+def load() -> ctypes.CDLL:
+    """Prefers the package's own library. A link is resolved, for the sake of its $ORIGIN."""
+    own = Path(__file__).with_name(SONAME)
+    try:
+        return ctypes.CDLL(str(own.resolve()) if own.exists() else SONAME)
+    except OSError as error:
+        raise ImportError(f"millrace cannot load its native library: {error}") from None
+
+
+def declare(name: str) -> Any:
+    function = library[f"millrace_{name}"]
+    function.argtypes = PARAMETERS[name]
+    function.restype = RESULTS.get(name, ctypes.c_int)
+    return function
+
+
+library = load()
+functions = {name: declare(name) for name in PARAMETERS}
+# Converting by argtypes costs as much as the launch itself, so this one takes ctypes values alone.
+bare_launch = library["millrace_launch"]

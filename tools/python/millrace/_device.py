@@ -1,0 +1,210 @@
+"""Adapters, and the device that makes every other object."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _abi, _host
+from ._array import Array, allocate
+from ._calls import call, call_aside, choice, create, encoded, unsigned
+from ._errors import Error
+from ._image import Image, Sampler
+from ._kernel import Kernel, Source, describe
+from ._owner import Owner
+from ._stream import Event, Stream
+
+ADAPTER_KINDS = ["discrete", "integrated", "virtual", "other", "cpu"]
+WAIT_POLICIES = ["poll_then_sleep", "poll", "sleep"]
+FILTERS = ["nearest", "linear"]
+ADDRESS_MODES = ["clamp", "repeat", "mirror", "border"]
+BORDERS = ["transparent", "black", "white"]
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """As millrace_adapter_info."""
+
+    index: int
+    name: str
+    driver: str
+    kind: str
+    unusable: str | None
+    uuid: bytes
+    features: tuple[str, ...]
+    memory_size: int
+    max_buffer_size: int
+    max_storage_binding: int
+    max_shared_memory: int
+    binding_alignment: int
+    max_push_size: int
+    max_groups: tuple[int, ...]
+    max_group_size: tuple[int, ...]
+    max_group_threads: int
+    subgroup_size: int
+    queue_count: int
+
+
+def read_adapter(function: str, which: object) -> Adapter:
+    info = _abi.sized(_abi.AdapterInfo)
+    call(function, which, info)
+    members: dict[str, Any] = {name: getattr(info, name) for name in Adapter.__annotations__}
+    for name, value in members.items():
+        if isinstance(value, bytes):
+            members[name] = value.decode(errors="replace")
+        elif isinstance(value, ctypes.Array):
+            members[name] = tuple(value)
+    members["kind"] = ADAPTER_KINDS[info.kind]
+    members["uuid"] = bytes(info.uuid)
+    members["features"] = tuple(name.decode() for name in info.features[: info.feature_count])
+    return Adapter(**members)
+
+
+def adapters() -> list[Adapter]:
+    """Returns the machine's adapters, best first, unusable ones included."""
+    count = ctypes.c_uint32()
+    call("adapter_count", count)
+    return [read_adapter("adapter_describe", index) for index in range(count.value)]
+
+
+class Device(Owner):
+    """Opens an adapter, by index or part of its name: else $MILLRACE_DEVICE, or the best one."""
+
+    def __init__(self, adapter: int | str | None = None, *, unchecked_access: bool = False) -> None:
+        desc = _abi.sized(
+            _abi.DeviceDesc,
+            adapter=encoded("the adapter", None if adapter is None else str(adapter)),
+            flags=_abi.DEVICE_UNCHECKED_ACCESS if unchecked_access else 0,
+        )
+        self._handle = create("device_open", desc)
+        self._owned = True
+        self._default_stream = create("stream_default", self._handle)
+        self.adapter = read_adapter("device_describe", self._handle)
+
+    @property
+    def default_stream(self) -> Stream:
+        """The stream of all work that names none. Closing it does nothing."""
+        return Stream(self, self._default_stream, owned=False)
+
+    @property
+    def memory_used(self) -> int:
+        """The bytes of device memory in live objects."""
+        info = _abi.sized(_abi.MemoryInfo)
+        call("memory_describe", self._handle, info)
+        return int(info.used)
+
+    def synchronize(self) -> None:
+        """Waits for all earlier work on every stream."""
+        call_aside("device_synchronize", self._handle)
+
+    def close(self) -> None:
+        """Waits for all work, then destroys all that the device owns. Ctrl-C leaves it open."""
+        if not self._owned:
+            return
+        try:
+            self.synchronize()
+        except Error:
+            pass  # closing reports the same failure
+        owned, self._owned = self._owned, False
+        if owned:
+            call("device_close", self._handle)
+
+    def __exit__(self, *exception: object) -> None:
+        # Whoever pressed Ctrl-C does not want to wait for the same work again.
+        if exception[0] is KeyboardInterrupt:
+            self._closes_itself = False
+        else:
+            self.close()
+
+    def stream(
+        self,
+        *,
+        label: str | None = None,
+        high_priority: bool = False,
+        wait_policy: Literal["poll_then_sleep", "poll", "sleep"] = "poll_then_sleep",
+    ) -> Stream:
+        desc = _abi.sized(
+            _abi.StreamDesc,
+            label=encoded("the label", label),
+            priority=_abi.PRIORITY_HIGH if high_priority else 0,
+            wait_policy=choice("wait_policy", wait_policy, WAIT_POLICIES),
+        )
+        return Stream(self, create("stream_create", self._handle, desc))
+
+    def event(self, *, timed: bool = False, label: str | None = None) -> Event:
+        flags = _abi.EVENT_TIMED if timed else 0
+        desc = _abi.sized(_abi.EventDesc, label=encoded("the label", label), flags=flags)
+        return Event(self, create("event_create", self._handle, desc))
+
+    def array(self, data: ArrayLike, dtype: DTypeLike = None, *, label: str | None = None) -> Array:
+        """Copies `data`, in any layout or byte order, to the device."""
+        host = _host.packed(data, dtype)
+        return allocate(self, host.shape, host.dtype, label=label, data=host)
+
+    def empty(
+        self, shape: _host.Shape, dtype: DTypeLike = np.float32, *, label: str | None = None
+    ) -> Array:
+        return allocate(self, shape, dtype, label=label)
+
+    def full(
+        self,
+        shape: _host.Shape,
+        value: float,
+        dtype: DTypeLike = np.float32,
+        *,
+        stream: Stream | None = None,
+    ) -> Array:
+        made = allocate(self, shape, dtype, stream)
+        made.fill(value, stream=stream)
+        return made
+
+    def zeros(
+        self, shape: _host.Shape, dtype: DTypeLike = np.float32, *, stream: Stream | None = None
+    ) -> Array:
+        return self.full(shape, 0, dtype, stream=stream)
+
+    def image(self, data: ArrayLike, format: str, *, label: str | None = None) -> Image:
+        """Copies texels to the device. `format` is as GLSL spells it: "rgba8", "r32f"."""
+        return Image(self, data, format, label)
+
+    def sampler(
+        self,
+        *,
+        filter: Literal["nearest", "linear"] = "nearest",
+        address_mode: Literal["clamp", "repeat", "mirror", "border"] = "clamp",
+        border: Literal["transparent", "black", "white"] = "transparent",
+    ) -> Sampler:
+        desc = _abi.sized(
+            _abi.SamplerDesc,
+            filter=choice("filter", filter, FILTERS),
+            address_mode=choice("address_mode", address_mode, ADDRESS_MODES),
+            border=choice("border", border, BORDERS),
+        )
+        return Sampler(self, create("sampler_create", self._handle, desc))
+
+    def kernel(
+        self,
+        source: Source,
+        *,
+        label: str | None = None,
+        entry: str | None = None,
+        defines: Mapping[str, object] | None = None,
+        constants: Mapping[str, float] | Mapping[int, float] | None = None,
+        include_folders: Sequence[str | os.PathLike[str]] = (),
+        subgroup_size: int = 0,
+        full_subgroups: bool = False,
+        descriptor_count: int = 0,
+    ) -> Kernel:
+        """Compiles GLSL (a str), SPIR-V (bytes), or a file of either (a Path)."""
+        desc = describe(source, defines or {}, constants or {}, include_folders)
+        desc.entry = encoded("the entry", entry)
+        desc.flags = _abi.KERNEL_FULL_SUBGROUPS if full_subgroups else 0
+        desc.subgroup_size = unsigned("subgroup_size", subgroup_size, 32)
+        desc.descriptor_count = unsigned("descriptor_count", descriptor_count, 32)
+        return Kernel(self, desc, label)

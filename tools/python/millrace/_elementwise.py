@@ -1,0 +1,133 @@
+"""The built-in kernels that work by element or by row, and random numbers."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _abi
+from ._array import Array, allocate, output, require_arrays
+from ._builtin import Factor, Scalar, run
+from ._calls import encoded, unsigned
+from ._device import Device
+from ._errors import InvalidArgumentError
+from ._host import Shape
+from ._stream import Stream
+
+
+def axpy(alpha: Factor, x: Array, y: Array, *, stream: Stream | None = None) -> Array:
+    """y += alpha * x. Returns y."""
+    require_arrays(x=x, y=y)
+    return run("axpy", stream, y, Scalar("alpha", alpha), x)
+
+
+def scale(
+    alpha: Factor, x: Array, *, out: Array | None = None, stream: Stream | None = None
+) -> Array:
+    """alpha * x."""
+    return run("scale", stream, output(x, out, stream), Scalar("alpha", alpha), x)
+
+
+def cast(
+    x: Array, dtype: DTypeLike, *, out: Array | None = None, stream: Stream | None = None
+) -> Array:
+    """As NumPy's astype."""
+    out = output(x, out, stream, dtype=np.dtype(dtype))
+    if out.dtype.name != np.dtype(dtype).name:
+        raise InvalidArgumentError(f"out is {out.dtype}; the result is {np.dtype(dtype)}")
+    return run("cast", stream, out, x)
+
+
+def map(
+    expression: str, /, *, out: Array | None = None, stream: Stream | None = None, **inputs: Factor
+) -> Array:
+    """Computes an expression such as "a * x + max(y, 0)" in one kernel, with broadcasting."""
+    named = (_abi.MapInput * len(inputs))()
+    arrays = []
+    for entry, (name, value) in zip(named, inputs.items(), strict=True):
+        entry.name = encoded("an input's name", name)
+        if not isinstance(value, Array) and np.ndim(value) == 0:
+            entry.value = value
+            continue
+        require_arrays(**{name: value})
+        assert isinstance(value, Array)
+        entry.array = value._operand
+        arrays.append(value)
+    if out is None:
+        if not arrays:
+            raise InvalidArgumentError("an expression with no array among its inputs needs `out`")
+        shape = np.broadcast_shapes(*(array.shape for array in arrays))
+        # A single f32 element may stand beside f16 arrays.
+        like = min(arrays, key=lambda array: (array.size == 1, array.dtype.itemsize))
+        out = output(like, None, stream, shape)
+    require_arrays(out=out)
+    text = encoded("the expression", expression)
+    return run("map", stream, out, text, named, len(named), keep=arrays)
+
+
+def softmax(x: Array, *, out: Array | None = None, stream: Stream | None = None) -> Array:
+    """Along the last axis."""
+    return run("softmax", stream, output(x, out, stream), x)
+
+
+def layer_norm(
+    x: Array,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    epsilon: float = 1e-5,
+    *,
+    out: Array | None = None,
+    stream: Stream | None = None,
+) -> Array:
+    """(x - mean) / sqrt(variance + epsilon) * weight + bias, along the last axis."""
+    require_arrays(weight=x if weight is None else weight, bias=x if bias is None else bias)
+    return run("layer_norm", stream, output(x, out, stream), x, weight, bias, float(epsilon))
+
+
+def rms_norm(
+    x: Array,
+    weight: Array | None = None,
+    epsilon: float = 1e-5,
+    *,
+    out: Array | None = None,
+    stream: Stream | None = None,
+) -> Array:
+    """x / sqrt(mean(x * x) + epsilon) * weight, along the last axis."""
+    require_arrays(weight=x if weight is None else weight)
+    return run("rms_norm", stream, output(x, out, stream), x, weight, float(epsilon))
+
+
+def random_uniform(
+    device: Device,
+    shape: Shape,
+    low: float = 0,
+    high: float = 1,
+    *,
+    seed: int,
+    counter: int = 0,
+    dtype: DTypeLike = np.float32,
+    stream: Stream | None = None,
+) -> Array:
+    """From `low` up to, but not including, `high`. Element i depends on `seed`, `counter` + i."""
+    out = allocate(device, shape, dtype, stream)
+    return run("random_uniform", stream, out, *position(seed, counter), float(low), float(high))
+
+
+def random_normal(
+    device: Device,
+    shape: Shape,
+    mean: float = 0,
+    deviation: float = 1,
+    *,
+    seed: int,
+    counter: int = 0,
+    dtype: DTypeLike = np.float32,
+    stream: Stream | None = None,
+) -> Array:
+    """Element i depends only on `seed` and `counter` + i."""
+    out = allocate(device, shape, dtype, stream)
+    return run(
+        "random_normal", stream, out, *position(seed, counter), float(mean), float(deviation)
+    )
+
+
+def position(seed: int, counter: int) -> tuple[int, int]:
+    return unsigned("the seed", seed), unsigned("the counter", counter)

@@ -1,0 +1,62 @@
+"""When a native object is destroyed: by close(), by `with`, or with its last reference."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, ClassVar, NoReturn, TypeVar
+
+from . import _abi
+from ._calls import call
+from ._errors import Error
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+Self = TypeVar("Self", bound="Closable")
+
+
+class Closable:
+    def close(self) -> None:
+        raise NotImplementedError
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a millrace {type(self).__name__} cannot be pickled or duplicated")
+
+
+class Owner(Closable):
+    """A closed object keeps its handle, which the library then refuses with its own message."""
+
+    _handle: _abi.handle
+    _owned = False
+    _closes_itself = True
+
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        # At exit modules may be gone, and the library needs no closing.
+        if self._owned and self._closes_itself and not is_finalizing():
+            with suppress(Error):
+                self.close()
+
+
+class DeviceObject(Owner):
+    """It keeps its device alive. In a cycle, the collector may still take the device first."""
+
+    _destroy: ClassVar[str]
+
+    def __init__(self, device: Device, handle: _abi.handle, owned: bool = True) -> None:
+        self.device = device
+        self._handle = handle
+        self._owned = owned
+
+    def close(self) -> None:
+        """Destroys it without waiting: queued work still runs. A second close does nothing."""
+        owned, self._owned = self._owned, False
+        if owned and self.device._owned:
+            call(self._destroy, self._handle)

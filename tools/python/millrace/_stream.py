@@ -1,0 +1,107 @@
+"""Streams, events and graphs."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from . import _abi
+from ._calls import call, create, wait
+from ._owner import DeviceObject
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+
+class Stream(DeviceObject):
+    """A line of work, from Device.stream(). Leaving its `with` block closes it without waiting."""
+
+    _destroy = "stream_destroy"
+    # While it records: what the graph must keep from the garbage collector.
+    _recorded: list[object] | None = None
+
+    def synchronize(self) -> None:
+        """Waits for the stream's earlier work."""
+        self.wait()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """The same for at most `timeout` seconds. Tells whether the work is complete."""
+        return wait("stream_wait", self._handle, timeout=timeout)
+
+    def flush(self) -> None:
+        """Sends the work so far to the device now. It is never needed for progress."""
+        call("stream_flush", self._handle)
+
+    def wait_event(self, event: Event) -> None:
+        """Makes later work wait for the point that `event` marks now."""
+        call("stream_wait_event", self._handle, event._handle)
+
+    @contextmanager
+    def record(self) -> Iterator[Graph]:
+        """Keeps the block's work on this stream in a graph. An exception abandons it."""
+        graph = Graph(self.device, _abi.handle(), owned=False)
+        call("graph_begin", self._handle)
+        try:
+            self._recorded = graph._kept = []
+            yield graph
+        except BaseException:
+            _abi.functions["graph_end"](self._handle, None)
+            raise
+        finally:
+            self._recorded = None
+        graph._handle = create("graph_end", self._handle)
+        graph._owned = True
+
+
+def queue(device: Device, stream: Stream | None, used: Iterable[object] = ()) -> _abi.handle:
+    """Returns the handle of the stream for work on the objects in `used`."""
+    if stream is None:
+        return device._default_stream
+    if not isinstance(stream, Stream):
+        raise TypeError(f"stream must be a Stream or None, not {type(stream).__name__}")
+    if stream._recorded is not None:
+        stream._recorded.extend(used)
+    return stream._handle
+
+
+class Event(DeviceObject):
+    """A point in a stream, from Device.event()."""
+
+    _destroy = "event_destroy"
+
+    def record(self, stream: Stream | None = None) -> None:
+        """Marks the end of the stream's work so far."""
+        call("event_record", self._handle, queue(self.device, stream))
+
+    def synchronize(self) -> None:
+        """Waits for the marked point."""
+        self.wait()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """The same for at most `timeout` seconds. Tells whether the point was reached."""
+        return wait("event_wait", self._handle, timeout=timeout)
+
+    def elapsed(self, end: Event) -> float:
+        """Waits for two timed events, and returns the device's seconds from this one to `end`."""
+        self.wait()
+        end.wait()
+        nanoseconds = ctypes.c_int64()
+        call("event_elapsed", self._handle, end._handle, nanoseconds)
+        return nanoseconds.value / 1e9
+
+
+class Graph(DeviceObject):
+    """Recorded work, from Stream.record(). It keeps the arrays that it uses alive."""
+
+    _destroy = "graph_destroy"
+    _kept: list[object]
+
+    def launch(self, stream: Stream | None = None) -> None:
+        """Queues the work, as if the recorded calls were made again."""
+        call("graph_launch", queue(self.device, stream, self._kept), self._handle)
+
+    def close(self) -> None:
+        super().close()
+        self._kept = []
