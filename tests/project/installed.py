@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import sys
 
 from project import BUILD, ROOT, output_of
 
@@ -13,6 +14,15 @@ DOUBLING = """#version 450
 layout(local_size_x = 4) in;
 layout(binding = 0) buffer X { float x[]; };
 void main() { x[gl_LocalInvocationIndex] *= 2; }"""
+IN_PYTHON = """
+import sys, millrace, numpy
+with millrace.Device() as device:
+    x = device.array(numpy.array([1, 2, 3, 4], numpy.float32))
+    device.kernel(sys.argv[1]).launch(1, x=x)
+    print(x.numpy().tolist())
+print(open("/proc/self/maps").read())
+"""
+PYTHON_FOLDER = "lib/python3/dist-packages"
 
 
 def make(*arguments):
@@ -55,6 +65,12 @@ class UsersPrograms:
         (self.folder / "double.json").write_text(json.dumps(batch))
         report = json.loads(self.run_outside(program, "run", "double.json", "--json"))
         self.assertEqual(report["prints"][0]["data"], [2, 4, 6, 8])
+
+    def test_python_runs_a_kernel_on_the_installed_library(self):
+        command = [sys.executable, "-B", "-c", IN_PYTHON, DOUBLING]
+        output = self.run_outside(*command, PYTHONPATH=self.prefix / PYTHON_FOLDER)
+        self.assertEqual(output.splitlines()[0], "[2.0, 4.0, 6.0, 8.0]")
+        self.assertIn(f"{self.libraries}/libmillrace.so", output)
 
     def test_pkg_config_links_the_shared_library(self):
         program = self.build_example("shared", self.pkg_config("--libs"))

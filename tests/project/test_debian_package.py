@@ -32,6 +32,7 @@ class DebianPackage(UsersPrograms, unittest.TestCase):
         patterns = [f"*/{self.libraries.name}/{name}" for name in loaded]
         lines = output_of("dpkg-query", "--search", *patterns).splitlines()
         self.assertEqual({line.split(":")[0] for line in lines} - depends, set())
+        self.assertIn("python3-numpy", depends)
         self.assertNotIn("millrace", depends)
 
     def test_its_files_belong_to_root_and_only_root_may_write_them(self):

@@ -3,7 +3,7 @@
 import shutil
 import unittest
 
-from installed import UsersPrograms, files_under, make
+from installed import PYTHON_FOLDER, UsersPrograms, files_under, make
 from project import ROOT, attempt, output_of, scratch_folder
 
 
@@ -17,7 +17,8 @@ class Install(UsersPrograms, unittest.TestCase):
         cls.stage = cls.folder / "stage"
         cls.prefix = cls.folder / "moved"
         cls.libraries = cls.prefix / "lib"
-        make("install", f"PREFIX={cls.intended}", f"DESTDIR={cls.stage}")
+        python = f"PYTHONDIR={cls.intended / PYTHON_FOLDER}"
+        make("install", f"PREFIX={cls.intended}", python, f"DESTDIR={cls.stage}")
         (cls.stage / cls.intended.relative_to("/")).rename(cls.prefix)
 
     def test_everything_goes_under_destdir_and_prefix(self):
@@ -60,5 +61,10 @@ class Install(UsersPrograms, unittest.TestCase):
         others = ["bin/millrace-notes", "lib/libmillrace.so.2", "share/millrace/mine.json"]
         for name in others:
             (prefix / name).touch()
-        make("uninstall", "PREFIX=/a prefix", f"DESTDIR={stage}")
+        make(
+            "uninstall",
+            "PREFIX=/a prefix",
+            f"PYTHONDIR=/a prefix/{PYTHON_FOLDER}",
+            f"DESTDIR={stage}",
+        )
         self.assertEqual(files_under(prefix), others)

@@ -5,7 +5,7 @@ import shutil
 import tarfile
 import unittest
 
-from installed import UsersPrograms
+from installed import PYTHON_FOLDER, UsersPrograms
 from project import ROOT, attempt, output_of, scratch_folder
 
 COMMIT_TIME = 1_700_000_000
@@ -35,6 +35,7 @@ class SourceArchive(UsersPrograms, unittest.TestCase):
         # Unoptimized for speed, and with the system's shaderc, whatever the checkout's build has.
         options = ["CFLAGS=-O0", "BUILD=build", "SHADERC_PREFIX=", "GLSLC=glslc"]
         options += [f"-j{len(os.sched_getaffinity(0))}", f"DESTDIR={cls.folder}", "PREFIX=/prefix"]
+        options += [f"PYTHONDIR=/prefix/{PYTHON_FOLDER}"]
         output_of("make", "install", *options, cwd=cls.source)
 
     @staticmethod

@@ -6,6 +6,8 @@ LIBDIR ?= $(PREFIX)/lib
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
+# None by default: pip knows better where a Python's packages go.
+PYTHONDIR ?=
 
 .PHONY: install uninstall dist deb
 
@@ -32,6 +34,11 @@ CMAKE_VALUES = -e 's|@SONAME@|$(SONAME)|' \
 	-e 's|@DEPENDENCIES@|$(SYSTEM_LIBS)|'
 CMAKE_FOLDER = $(LIBDIR)/cmake/Millrace
 
+define install_python
+install -D -m 644 -t $(call staged,$(PYTHONDIR)/millrace) tools/python/millrace/*.py tools/python/millrace/py.typed
+ln -sf '$(call relative,$(PYTHONDIR)/millrace,$(LIBDIR))/$(SONAME)' $(call staged,$(PYTHONDIR)/millrace/$(SONAME))
+endef
+
 # The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
 install: all
 	install -d $(call staged,$(BINDIR)) $(call staged,$(INCLUDEDIR))
@@ -50,6 +57,7 @@ install: all
 	$(call copy,specs/batch.schema.json,$(DATADIR)/millrace/batch.schema.json)
 	$(call copy,tools/package/completion.bash,$(DATADIR)/bash-completion/completions/millrace)
 	$(call copy,tools/package/completion.zsh,$(ZSHDIR)/_millrace)
+	$(if $(PYTHONDIR),$(install_python))
 	$(refresh_loader)
 
 uninstall:
@@ -59,6 +67,7 @@ uninstall:
 		pkgconfig/millrace.pc,$(call staged,$(LIBDIR)/$(name)))
 	rm -f $(call staged,$(DATADIR)/bash-completion/completions/millrace) $(call staged,$(ZSHDIR)/_millrace)
 	rm -rf $(call staged,$(CMAKE_FOLDER)) $(call staged,$(LIBDIR)/millrace-shaderc)
+	$(if $(PYTHONDIR),rm -rf $(call staged,$(PYTHONDIR)/millrace))
 	rm -f $(call staged,$(DATADIR)/millrace/batch.schema.json)
 	[ ! -d $(call staged,$(DATADIR)/millrace) ] || \
 		rmdir --ignore-fail-on-non-empty $(call staged,$(DATADIR)/millrace)
