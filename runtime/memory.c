@@ -63,6 +63,8 @@ static millrace_status add_block(memory_pool *pool, gpu_memory_kind kind, uint64
         destroy_block(pool, block);
         return status;
     }
+    if (exported && pool->shares_buffers)
+        block->whole = *exported;
     block->kind = kind;
     block->dedicated = dedicated;
     block->link = &pool->blocks[kind];
@@ -168,8 +170,6 @@ static millrace_status allocate_apart(memory_pool *pool, uint64_t size, const gp
     if (status == MILLRACE_OK) {
         *piece = (allocation){
             .buffer = exported, .size = size, .block = pool->blocks[GPU_MEMORY_DEVICE]};
-        if (pool->shares_buffers)
-            piece->block->whole = exported;
         INVARIANT(free_list_take(&piece->block->free, size, &piece->block_offset) == MILLRACE_OK);
     }
     uv_mutex_unlock(&pool->lock);

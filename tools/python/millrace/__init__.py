@@ -1,7 +1,7 @@
 """GPU compute with asynchronous launch streams. Start with Device; specs/python.md has the rest."""
 
 from . import _abi
-from ._array import Array
+from ._array import Array, ExportedMemory
 from ._device import Adapter, Device, adapters
 from ._elementwise import (
     axpy,
@@ -54,6 +54,7 @@ __all__ = [
     "DeviceLostError",
     "Error",
     "Event",
+    "ExportedMemory",
     "FileError",
     "Graph",
     "Image",

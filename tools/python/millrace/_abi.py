@@ -21,6 +21,8 @@ ACCESS_READ, ACCESS_WRITE = 1, 2
 ARG_TRACKED = 1
 BOOL32 = 12
 DEVICE_UNCHECKED_ACCESS = 1
+BUFFER_EXPORTABLE = 1
+STREAM_EXPORTABLE = 1
 EVENT_TIMED = 1
 KERNEL_FULL_SUBGROUPS = 1
 PRIORITY_HIGH = 1
@@ -56,10 +58,17 @@ AdapterInfo = struct(
     max_group_size=u32 * 3, max_group_threads=u32, subgroup_size=u32, min_subgroup_size=u32,
     max_subgroup_size=u32, queue_count=u32, import_alignment=u64)
 DeviceDesc = struct("device_desc", struct_size=size, adapter=text, flags=u64)
-StreamDesc = struct("stream_desc", struct_size=size, label=text, priority=u32, wait_policy=u32)
+StreamDesc = struct(
+    "stream_desc", struct_size=size, label=text, priority=u32, wait_policy=u32, slot_count=u32,
+    batch_cap=u32, flags=u64)
 EventDesc = struct("event_desc", struct_size=size, label=text, flags=u64)
 BufferDesc = struct(
-    "buffer_desc", struct_size=size, label=text, size=u64, data=address, memory=u64, stream=handle)
+    "buffer_desc", struct_size=size, label=text, size=u64, data=address, memory=u64, stream=handle,
+    host_memory=address, flags=u64)
+BufferExportInfo = struct(
+    "buffer_export_info", struct_size=size, fd=i32, dedicated=u32, allocation_size=u64, offset=u64,
+    size=u64)
+StreamExportInfo = struct("stream_export_info", struct_size=size, progress_fd=i32, signal_fd=i32)
 MemoryInfo = struct("memory_info", struct_size=size, used=u64)
 Define = struct("define", name=text, value=text)
 Constant = struct("constant", name=text, id=u32, use_bits=u32, value=f64, bits=u64)
@@ -117,6 +126,11 @@ PARAMETERS: dict[str, list[Any]] = {
     "stream_flush": [handle],
     "stream_wait": [handle, u64],
     "stream_wait_event": [handle, handle],
+    "stream_export": [handle, POINTER(StreamExportInfo)],
+    "stream_release": [handle, POINTER(handle), size, POINTER(u64)],
+    "stream_acquire": [handle, POINTER(handle), size, u64],
+    "stream_wait_signal": [handle, u64, u64],
+    "stream_signal": [handle, u64],
     "stream_destroy": [handle],
     "event_create": [handle, POINTER(EventDesc), new_handle],
     "event_record": [handle, handle],
@@ -128,6 +142,7 @@ PARAMETERS: dict[str, list[Any]] = {
     "buffer_read": [handle, u64, address, u64],
     "buffer_wait": [handle, u64, u64, u32, u64],
     "buffer_address": [handle, POINTER(u64)],
+    "buffer_export": [handle, POINTER(BufferExportInfo)],
     "buffer_destroy": [handle],
     "format_describe": [u32, POINTER(FormatInfo)],
     "image_create": [handle, POINTER(ImageDesc), new_handle],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -21,6 +21,16 @@ if TYPE_CHECKING:
 
 class Buffer(DeviceObject):
     _destroy = "buffer_destroy"
+
+
+class ExportedMemory(NamedTuple):
+    """As millrace_buffer_export_info, with the offset and size of one array."""
+
+    fd: int
+    dedicated: bool
+    allocation_size: int
+    offset: int
+    size: int
 
 
 class Array(Closable):
@@ -81,6 +91,15 @@ class Array(Closable):
     def _transfer(self, name: str, access: int, host: NDArray[Any]) -> None:
         wait("buffer_wait", self._buffer._handle, self._start, host.nbytes, access)
         call(name, self._buffer._handle, self._start, host.ctypes.data, host.nbytes)
+
+    def export(self) -> ExportedMemory:
+        """Returns a new descriptor of memory from Device.empty(exportable=True)."""
+        info = _abi.sized(_abi.BufferExportInfo)
+        call("buffer_export", self._buffer._handle, info)
+        offset = info.offset + self._start
+        return ExportedMemory(
+            info.fd, bool(info.dedicated), info.allocation_size, offset, self.nbytes
+        )
 
     def fill(self, value: float, *, stream: Stream | None = None) -> None:
         """Queues setting every element to `value`."""
@@ -156,10 +175,12 @@ def allocate(
     stream: Stream | None = None,
     label: str | None = None,
     data: NDArray[Any] | None = None,
+    exportable: bool = False,
 ) -> Array:
     shape, native = _host.device_shape(shape), _host.device_dtype(dtype)
     desc = _abi.sized(
         _abi.BufferDesc,
+        flags=_abi.BUFFER_EXPORTABLE if exportable else 0,
         label=encoded("the label", label),
         size=unsigned(f"the size of shape {shape}", math.prod(shape) * native.itemsize),
     )

@@ -128,12 +128,14 @@ class Device(Owner):
         label: str | None = None,
         high_priority: bool = False,
         wait_policy: Literal["poll_then_sleep", "poll", "sleep"] = "poll_then_sleep",
+        exportable: bool = False,
     ) -> Stream:
         desc = _abi.sized(
             _abi.StreamDesc,
             label=encoded("the label", label),
             priority=_abi.PRIORITY_HIGH if high_priority else 0,
             wait_policy=choice("wait_policy", wait_policy, WAIT_POLICIES),
+            flags=_abi.STREAM_EXPORTABLE if exportable else 0,
         )
         return Stream(self, create("stream_create", self._handle, desc))
 
@@ -148,9 +150,14 @@ class Device(Owner):
         return allocate(self, host.shape, host.dtype, label=label, data=host)
 
     def empty(
-        self, shape: _host.Shape, dtype: DTypeLike = np.float32, *, label: str | None = None
+        self,
+        shape: _host.Shape,
+        dtype: DTypeLike = np.float32,
+        *,
+        label: str | None = None,
+        exportable: bool = False,
     ) -> Array:
-        return allocate(self, shape, dtype, label=label)
+        return allocate(self, shape, dtype, label=label, exportable=exportable)
 
     def full(
         self,

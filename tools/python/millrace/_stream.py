@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from . import _abi
-from ._calls import call, create, wait
+from ._calls import call, create, unsigned, wait
 from ._owner import DeviceObject
 
 if TYPE_CHECKING:
+    from ._array import Array
     from ._device import Device
 
 
@@ -38,6 +39,31 @@ class Stream(DeviceObject):
         """Makes later work wait for the point that `event` marks now."""
         call("stream_wait_event", self._handle, event._handle)
 
+    def export(self) -> tuple[int, int]:
+        """Returns new descriptors of an exportable stream's progress and of its signal."""
+        info = _abi.sized(_abi.StreamExportInfo)
+        call("stream_export", self._handle, info)
+        return info.progress_fd, info.signal_fd
+
+    def release(self, *arrays: Array) -> int:
+        """Hands the arrays' whole buffers to CUDA. Returns the progress that it must wait for."""
+        progress = ctypes.c_uint64()
+        call("stream_release", self._handle, buffers_of(arrays), len(arrays), progress)
+        return progress.value
+
+    def acquire(self, *arrays: Array, signal: int) -> None:
+        """Takes them back. Later work waits on the device until CUDA has signalled `signal`."""
+        value = unsigned("signal", signal)
+        call("stream_acquire", self._handle, buffers_of(arrays), len(arrays), value)
+
+    def wait_signal(self, signal: int, timeout: float | None = None) -> bool:
+        """Waits on the host for CUDA's signal. Tells whether it has come."""
+        return wait("stream_wait_signal", self._handle, unsigned("signal", signal), timeout=timeout)
+
+    def signal(self, signal: int) -> None:
+        """Gives the signal from the host, to end an acquire that CUDA will never answer."""
+        call("stream_signal", self._handle, unsigned("signal", signal))
+
     @contextmanager
     def record(self) -> Iterator[Graph]:
         """Keeps the block's work on this stream in a graph. An exception abandons it."""
@@ -53,6 +79,10 @@ class Stream(DeviceObject):
             self._recorded = None
         graph._handle = create("graph_end", self._handle)
         graph._owned = True
+
+
+def buffers_of(arrays: tuple[Array, ...]) -> ctypes.Array[_abi.handle]:
+    return (_abi.handle * len(arrays))(*(array._buffer._handle for array in arrays))
 
 
 def queue(device: Device, stream: Stream | None, used: Iterable[object] = ()) -> _abi.handle:
