@@ -1,6 +1,7 @@
 """Kernels with arguments by name, on streams and in graphs."""
 
 import gc
+import shutil
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -92,6 +93,8 @@ class Launches(Case):
         self.same(array, [0, 42, 0])
 
     def test_spirv_and_files_make_kernels(self):
+        if not shutil.which("glslc"):
+            self.skipTest("there is no glslc to make SPIR-V with")
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "saxpy.comp")
             path.write_text(SAXPY)
