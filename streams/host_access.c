@@ -86,17 +86,31 @@ static millrace_status queue_staged(millrace_stream host, const void *access)
                      : millrace_download(host, a->buffer, a->offset, a->target, a->size);
 }
 
-static millrace_status move_bytes(const buffer *b, const host_access *a)
+/* Under the buffer's lock, so that no launch comes between. Copies nothing if one has come since
+ * the wait. */
+static bool try_to_copy_in_place(buffer *b, const byte_access *range, const host_access *a)
 {
-    unsigned char *mapped = b->memory.mapped;
-    if (!mapped || capture_is_on())
-        return host_access_run(b->device, queue_staged, a);
-    atomic_fetch_add(
-        a->source ? &b->device->bytes_written_in_place : &b->device->bytes_read_in_place, a->size);
-    if (a->source)
-        copier_copy(mapped + a->offset, a->source, a->size);
-    else
-        copier_copy(a->target, mapped + a->offset, a->size);
+    bool idle = true;
+    spinlock_take(&b->lock);
+    for (const claim *c = b->tracking.claims; c < b->tracking.claims + b->tracking.count; c++)
+        idle &= !claim_conflicts(c, range) || ticket_peek(c->ticket) == TICKET_COMPLETE;
+    if (idle && a->source)
+        copier_copy(b->memory.mapped + a->offset, a->source, a->size);
+    else if (idle)
+        copier_copy(a->target, b->memory.mapped + a->offset, a->size);
+    spinlock_release(&b->lock);
+    return idle;
+}
+
+static millrace_status move_bytes(buffer *b, const byte_access *range, const host_access *a)
+{
+    device *d = b->device;
+    if (!b->memory.mapped || capture_is_on())
+        return host_access_run(d, queue_staged, a);
+    /* A stream takes its turn, where waiting again could go on for ever. */
+    if (!try_to_copy_in_place(b, range, a))
+        return a->deadline == 0 ? MILLRACE_NOT_READY : host_access_run(d, queue_staged, a);
+    atomic_fetch_add(a->source ? &d->bytes_written_in_place : &d->bytes_read_in_place, a->size);
     return MILLRACE_OK;
 }
 
@@ -116,7 +130,7 @@ static millrace_status access_buffer(const char *verb, host_access a)
     byte_access range = {&b->tracking, a.offset, a.offset + a.size, a.write};
     status = host_access_wait(b, &range, a.deadline);
     if (status == MILLRACE_OK && (a.source || a.target))
-        status = move_bytes(b, &a);
+        status = move_bytes(b, &range, &a);
 
     buffer_end_host_access(b);
     return device_leave(d, status);

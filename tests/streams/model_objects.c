@@ -90,7 +90,7 @@ OPERATION(replace_stream, 10)
 
 static model_event random_event(model *m)
 {
-    model_event event = {.timed = model_pick(m, 3) > 0};
+    model_event event = {.timed = model_pick(m, 3) > 0 && has_feature(&m->f, "timestamps")};
     CALL(millrace_event_create(
         m->f.device,
         MILLRACE_DESC(millrace_event_desc, .flags = event.timed ? MILLRACE_EVENT_TIMED : 0),

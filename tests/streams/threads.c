@@ -166,3 +166,47 @@ TEST(a_trace_may_name_streams_while_they_are_destroyed_and_created)
     fixture_close(&f);
 }
 END_TEST
+
+enum {
+    MAPPED_GROUPS = 1024,
+    MAPPED_WORDS = MAPPED_GROUPS * GROUP_SIZE,
+    RACING_LAUNCHES = 300
+};
+
+static struct {
+    fixture f;
+    millrace_buffer buffer;
+    atomic_bool done;
+} mapped;
+
+static void *add_to_all_and_wait(void *unused)
+{
+    millrace_arg all = millrace_whole(mapped.buffer);
+    const uint32_t one = 1;
+    for (int i = 0; i < RACING_LAUNCHES; i++) {
+        OK(millrace_launch(mapped.f.stream, mapped.f.add, (millrace_grid){MAPPED_GROUPS, 1, 1},
+                           &all, 1, &one, sizeof one));
+        OK(millrace_stream_synchronize(mapped.f.stream));
+    }
+    mapped.done = true;
+    return unused;
+}
+
+TEST(a_read_of_mapped_memory_sees_all_of_another_threads_launch_or_none)
+{
+    static uint32_t words[MAPPED_WORDS];
+    mapped.f = fixture_open();
+    OK(millrace_buffer_create(mapped.f.device,
+                              MILLRACE_DESC(millrace_buffer_desc, .size = sizeof words,
+                                            .data = words, .memory = MILLRACE_MEMORY_READBACK),
+                              &mapped.buffer));
+    pthread_t launcher = start_thread(add_to_all_and_wait, NULL);
+    while (!mapped.done) {
+        OK(millrace_buffer_read(mapped.buffer, 0, words, sizeof words));
+        EXPECT_ARRAY(words, MAPPED_WORDS, words[0]);
+    }
+    join_thread(launcher);
+    EXPECT_WORDS(mapped.buffer, RACING_LAUNCHES);
+    fixture_close(&mapped.f);
+}
+END_TEST
