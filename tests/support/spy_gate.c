@@ -33,6 +33,7 @@ static spy_gate_mode mode;
 static submission held[MOST_HELD];
 static size_t held_count;
 static size_t sleeper_count;
+static atomic_bool releasing;
 
 static bool is_awaited(const submission *work, const VkSemaphore *timelines, const uint64_t *values,
                        uint32_t count)
@@ -117,7 +118,9 @@ static void submit_held(const submission *work)
                            .pCommandBuffers = &work->commands,
                            .signalSemaphoreCount = 1,
                            .pSignalSemaphores = &work->signal};
+    releasing = true;
     VkResult result = NEXT(vkQueueSubmit)(work->queue, 1, &submit, work->fence);
+    releasing = false;
     if (result != VK_SUCCESS)
         ck_abort_msg("the driver refused a held submission with %d", result);
 }
@@ -187,6 +190,16 @@ HOOK(VkResult, vkWaitSemaphores, VkDevice device, const VkSemaphoreWaitInfo *wai
     bool passed = sleep_at_gate(wait, timeout_ns);
     pthread_mutex_unlock(&lock);
     return passed ? NEXT(vkWaitSemaphores)(device, wait, timeout_ns) : VK_TIMEOUT;
+}
+
+/* Held work can end before the call that submits it returns, which for the library was long ago. */
+HOOK(VkResult, vkGetFenceStatus, VkDevice device, VkFence fence)
+{
+    if (releasing) {
+        pthread_mutex_lock(&lock);
+        pthread_mutex_unlock(&lock);
+    }
+    return NEXT(vkGetFenceStatus)(device, fence);
 }
 
 HOOK(VkResult, vkQueueWaitIdle, VkQueue queue)
