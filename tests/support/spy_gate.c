@@ -3,6 +3,7 @@
  * the signals that it waits for. */
 #include "tests/support/spy_hook.h"
 
+#include <stdatomic.h>
 #include <time.h>
 
 #define SPY_LAYER SPY_LAYER_GATE
