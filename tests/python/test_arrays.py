@@ -30,6 +30,31 @@ class Arrays(Case):
         self.same(array[4:2], host[4:2])
         self.assertEqual(array[4][2].item(), 3)
 
+    def test_equality_compares_the_elements(self):
+        x = self.device.array(np.array([1, 2, 3], "f4"))
+        self.assertTrue(mr.sum(x) == 6 and not mr.sum(x) != 6 and 2 in x and 4 not in x)
+        self.assertEqual((x[:2] == x[1:]).tolist(), [False, False])
+        self.assertEqual((x != [1, 0, 3]).tolist(), [False, True, False])
+        self.assertEqual({x: "kept"}[x], "kept")
+
+    def test_shapes_grids_and_defines_may_be_numpy_values(self):
+        x = self.device.zeros(np.array([2, 3]), np.uint32).reshape(np.array([6]))
+        source = """#version 450
+            layout(binding = 0) buffer X { uint x[]; };
+            void main() { x[gl_GlobalInvocationID.y] = ON ? 7 : 1; }"""
+        self.device.kernel(source, defines={"ON": np.True_}).launch(np.array([1, 2]), x=x)
+        self.same(x, [7, 7, 0, 0, 0, 0])
+
+    def test_new_contents_are_never_wrapped_round_or_of_another_arrays_dtype(self):
+        x, wide = self.device.full(2, 255, np.uint8), self.device.full(2, 2**64 - 1, np.uint64)
+        self.refused(
+            (mr.OutOfRangeError, "300 does not fit in uint8", lambda: x.fill(300)),
+            (mr.OutOfRangeError, "nan", lambda: x.fill(np.float32("nan"))),
+            (mr.OutOfRangeError, "-1", lambda: x.write([1, np.int64(-1)])),
+            (mr.InvalidArgumentError, "uint64", lambda: x.write(wide)),
+        )
+        self.assertEqual((x[1].item(), wide[1].item()), (255, 2**64 - 1))
+
     def test_what_cannot_work_is_refused_by_name(self):
         device, x = self.device, self.device.zeros(3)
         self.refused(

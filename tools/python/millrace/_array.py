@@ -155,6 +155,18 @@ class Array(Closable):
     def __bool__(self) -> bool:
         return bool(self.numpy())
 
+    # Python's own answer, by identity, would make `sum(x) == 0` always false.
+    def __eq__(self, other: object) -> Any:
+        return self.numpy() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.numpy() != other
+
+    __hash__ = object.__hash__
+
+    def __contains__(self, value: object) -> bool:
+        return value in self.numpy()
+
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise InvalidArgumentError("NumPy cannot have a device's array without a copy")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _abi
 from ._errors import InvalidArgumentError, OutOfRangeError, UnsupportedError
 
-Shape = int | Sequence[int]
+Shape = int | Sequence[int] | NDArray[Any]
 
 # By millrace_dtype. NumPy has no bf16, and a shader's bool is a word.
 DTYPES: dict[int, np.dtype[Any]] = {
@@ -33,7 +33,8 @@ def device_dtype(given: DTypeLike) -> np.dtype[Any]:
 
 
 def as_tuple(shape: Shape) -> tuple[int, ...]:
-    return tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+    given = shape.tolist() if isinstance(shape, np.ndarray) else shape
+    return tuple(map(operator.index, given if isinstance(given, Sequence) else [given]))
 
 
 def device_shape(given: Shape) -> tuple[int, ...]:
@@ -55,9 +56,21 @@ def packed(data: ArrayLike, dtype: DTypeLike = None) -> NDArray[Any]:
     return np.asarray(data, device_dtype(dtype), order="C")
 
 
+def require_in_range(numbers: ArrayLike, dtype: np.dtype[Any]) -> None:
+    """NumPy would wrap some of these round, depending on its version and their class."""
+    limits = np.iinfo(dtype)
+    for number in np.asarray(numbers, object).flat:
+        exact = number.item() if isinstance(number, np.generic) else number
+        if not limits.min <= exact <= limits.max:
+            raise OutOfRangeError(f"{number} does not fit in {dtype}")
+
+
 def packed_like(data: ArrayLike, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """The same for new contents. Python's numbers are converted; an array's dtype must be right."""
-    host = packed(data, None if isinstance(data, np.ndarray) else dtype)
+    is_array = hasattr(data, "__array__") and not isinstance(data, np.generic)
+    if not is_array and dtype.kind in "iu":
+        require_in_range(data, dtype)
+    host = packed(data, None if is_array else dtype)
     if (host.shape, host.dtype) != (shape, dtype):
         raise InvalidArgumentError(
             f"cannot write {host.dtype} of shape {host.shape} to {dtype} of shape {shape}"

@@ -12,6 +12,8 @@ import struct
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from . import _abi, _host
 from ._abi import bare_launch
 from ._calls import create, encoded, unsigned
@@ -74,9 +76,8 @@ def describe(
         desc.file = encoded("the path", os.fspath(source))
     macros = []
     for name, value in defines.items():
-        text = (
-            str(value).lower() if isinstance(value, bool) else str("" if value is None else value)
-        )
+        is_truth = isinstance(value, bool | np.bool_)
+        text = str(value).lower() if is_truth else str("" if value is None else value)
         macros.append(_abi.Define(encoded("a define's name", name), encoded("a define", text)))
     desc.defines, desc.define_count = (_abi.Define * len(macros))(*macros), len(macros)
     values = [constant(key, value) for key, value in constants.items()]
