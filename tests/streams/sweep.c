@@ -127,6 +127,7 @@ static void start(fault_kind kind)
 {
     fault.kind = kind;
     spy_skip_validation();
+    spy_fake_exportable_timelines();
     enter_folder();
     setenv("MILLRACE_CACHE", "a", 1); /* GLSL is compiled once, and the cache is swept too */
     heap_watch();

@@ -9,6 +9,7 @@
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     SIDE = 8,             /* of an image of WORDS texels */
@@ -233,6 +234,71 @@ static millrace_status memory_and_transfers(workload *w)
     return MILLRACE_OK;
 }
 
+static millrace_status copy_from_another_device(workload *w, millrace_device other)
+{
+    millrace_stream stream;
+    millrace_buffer from, to;
+    DO(millrace_stream_default(other, &stream));
+    DO(millrace_buffer_create(other, MILLRACE_DESC(millrace_buffer_desc, .size = BYTES), &from));
+    BUFFER(&to, .size = BYTES);
+    DO(millrace_fill(stream, from, 0, BYTES, &two, sizeof two));
+    DO(millrace_copy_between_devices(w->stream, to, 0, from, 0, BYTES));
+    EXPECT(to, 2);
+    return MILLRACE_OK;
+}
+
+static millrace_status between_devices(workload *w)
+{
+    millrace_device other;
+    DO(millrace_device_open(NULL, &other));
+    millrace_status status = copy_from_another_device(w, other);
+    w->before_closing();
+    millrace_status closed = millrace_device_close(other);
+    TRY(status); /* closing may report the same failure again */
+    return heard(w, closed, "millrace_device_close");
+}
+
+static millrace_status export_stream(workload *w, millrace_stream stream)
+{
+    millrace_stream_export_info info = {.struct_size = sizeof info};
+    DO(millrace_stream_export(stream, &info));
+    ck_assert(close(info.progress_fd) == 0 && close(info.signal_fd) == 0);
+    return MILLRACE_OK;
+}
+
+/* The host plays the other API. */
+static millrace_status sharing(workload *w)
+{
+    fixture known = {.info.struct_size = sizeof known.info};
+    millrace_buffer_export_info memory = {.struct_size = sizeof memory};
+    millrace_buffer data;
+    millrace_stream stream;
+    uint64_t progress;
+    DO(millrace_device_describe(w->device, &known.info));
+    if (!has_feature(&known, "externalMemoryFd"))
+        return MILLRACE_OK;
+    BUFFER(&data, .size = BYTES, .flags = MILLRACE_BUFFER_EXPORTABLE);
+    DO(millrace_buffer_export(data, &memory));
+    ck_assert_int_eq(close(memory.fd), 0);
+    if (!has_feature(&known, "externalSemaphoreFd"))
+        return MILLRACE_OK;
+    DO(millrace_stream_create(w->device,
+                              MILLRACE_DESC(millrace_stream_desc,
+                                            .wait_policy = MILLRACE_WAIT_SLEEP,
+                                            .flags = MILLRACE_STREAM_EXPORTABLE),
+                              &stream));
+    w->exportable = stream;
+    TRY(export_stream(w, stream));
+    DO(millrace_fill(w->stream, data, 0, BYTES, &two, sizeof two));
+    DO(millrace_stream_release(stream, &data, 1, &progress));
+    ck_assert_uint_gt(progress, 0);
+    DO(millrace_stream_signal(stream, 1));
+    DO(millrace_stream_wait_signal(stream, 1, MILLRACE_FOREVER));
+    DO(millrace_stream_acquire(stream, &data, 1, 1));
+    EXPECT(data, 2);
+    return MILLRACE_OK;
+}
+
 static millrace_status images(workload *w)
 {
     static const char source[] =
@@ -383,6 +449,8 @@ const workload_chapter workload_chapters[] = {
     CHAPTER(traced_graphs),
     CHAPTER(list_objects),
     CHAPTER(callbacks),
+    CHAPTER(between_devices),
+    CHAPTER(sharing),
 };
 const size_t workload_chapter_count = COUNT_OF(workload_chapters);
 
@@ -419,6 +487,8 @@ void workload_recover(const workload *w)
         OK(millrace_graph_end(w->other, NULL));
     expect_no_other_error(millrace_stream_synchronize(w->stream));
     expect_no_other_error(millrace_stream_synchronize(w->other));
+    if (w->exportable.id)
+        expect_no_other_error(millrace_stream_synchronize(w->exportable));
     expect_no_other_error(millrace_device_synchronize(w->device));
     OK(millrace_device_synchronize(w->device));
 }

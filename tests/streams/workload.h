@@ -9,6 +9,7 @@
 typedef struct workload {
     millrace_device device;
     millrace_stream stream, other;
+    millrace_stream exportable; /* once a chapter has made one */
     /* Hears of every error. If it returns, the cause has passed and the call may be repeated. */
     void (*on_error)(millrace_status status, const char *call);
     void (*before_closing)(void); /* a device that a chapter opened for itself */

@@ -38,7 +38,7 @@ void spy_fake_vendor(uint32_t vendor_id);
 /* Gives every queue family `count` queues, which all lead to its first real one. */
 void spy_fake_queues(uint32_t count);
 
-/* Timelines seem exportable on a driver where they are not. Only asking for a descriptor fails. */
+/* Timelines seem exportable on a driver where they are not. The descriptors are /dev/null. */
 void spy_fake_exportable_timelines(void);
 
 /* Images need a type of memory that no buffer can have. Call it before the device opens. */

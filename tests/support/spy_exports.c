@@ -1,6 +1,8 @@
 /* Lets exportable streams exist on any driver, so that the host can play the other API. */
 #include "tests/support/spy_hook.h"
 
+#include <fcntl.h>
+
 #define SPY_LAYER SPY_LAYER_QUEUES
 #define EXTENSION VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME
 
@@ -56,4 +58,17 @@ HOOK(VkResult, vkCreateSemaphore, VkDevice device, const VkSemaphoreCreateInfo *
     if (faking && type)
         type->pNext = NULL;
     return NEXT(vkCreateSemaphore)(device, info, allocator, semaphore);
+}
+
+bool spy_supplies(const char *name)
+{
+    return faking && strcmp(name, "vkGetSemaphoreFdKHR") == 0;
+}
+
+HOOK(VkResult, vkGetSemaphoreFdKHR, VkDevice device, const VkSemaphoreGetFdInfoKHR *info, int *fd)
+{
+    if (!faking)
+        return NEXT(vkGetSemaphoreFdKHR)(device, info, fd);
+    *fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return *fd < 0 ? VK_ERROR_TOO_MANY_OBJECTS : VK_SUCCESS;
 }

@@ -39,6 +39,9 @@ void spy_register(spy_layer layer, const char *name, PFN_vkVoidFunction hook,
 
 typedef const VkAllocationCallbacks *spy_allocator;
 
+/* Whether a hook stands in for a function that the driver may lack. */
+bool spy_supplies(const char *name);
+
 /* Finds a struct in a pNext chain; NULL if there is none. */
 void *spy_find_in_chain(const void *chain, VkStructureType type);
 
