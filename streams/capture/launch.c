@@ -64,6 +64,35 @@ static bool has_stray_pointer(const millrace_type *type, const work *w, uint64_t
     return false;
 }
 
+typedef struct address_census {
+    size_t null, other;
+} address_census;
+
+/* Counts the push values that are, or that a kernel can turn into, a pointer. */
+static void count_addresses(const millrace_type *type, const work *w, uint64_t at,
+                            address_census *found)
+{
+    const millrace_type *scalar = type->kind == MILLRACE_TYPE_VECTOR ? type->element : type;
+    bool is_integer = scalar->kind == MILLRACE_TYPE_SCALAR &&
+                      (scalar->dtype == MILLRACE_U32 || scalar->dtype == MILLRACE_U64 ||
+                       scalar->dtype == MILLRACE_I64);
+    if (type->kind == MILLRACE_TYPE_POINTER || (is_integer && type->size == ADDRESS_SIZE)) {
+        ++*(pushed_at(w, at) ? &found->other : &found->null);
+        return;
+    }
+    for (size_t i = 0; i < type->member_count; i++)
+        count_addresses(type->members[i]->type, w, at + type->members[i]->offset, found);
+    for (uint64_t i = 0; type->element && i < type->count; i++)
+        count_addresses(type->element, w, at + i * type->stride, found);
+}
+
+static bool pushes_only_null_addresses(const millrace_type *push, const work *w)
+{
+    address_census found = {0};
+    count_addresses(push, w, 0, &found);
+    return found.null > 0 && found.other == 0;
+}
+
 /* With a NULL `target`, whether the push values point into any buffer. */
 static bool push_points_into(const work *w, const buffer *target)
 {
@@ -96,7 +125,8 @@ static const char *find_stray_address(const work *w)
             (!bound_to && !push_points_into(w, bound->buffer)))
             return "they reach memory by addresses that are not among their push values";
     }
-    if (!push_points_into(w, NULL) && !(push && has_stray_pointer(push, NULL, 0)))
+    if (!push_points_into(w, NULL) &&
+        !(push && (has_stray_pointer(push, NULL, 0) || pushes_only_null_addresses(push, w))))
         return "they use addresses, but no push value points into a buffer that they list";
     return NULL;
 }

@@ -296,6 +296,27 @@ static void launch_with_nans(millrace_stream stream)
     OK(millrace_launch(stream, kernel, (millrace_grid){1, 1, 1}, &arg, 1, NULL, 0));
 }
 
+/* The kernel follows its address only if that is not null. */
+static void launch_with_plain_addresses(millrace_stream stream)
+{
+    static const char code[] = HEAD
+        "#extension GL_EXT_buffer_reference_uvec2 : require\n"
+        "layout(buffer_reference) buffer W { uint w; };"
+        "layout(binding = 0) buffer B { uint b; }; layout(push_constant) uniform P { uvec2 at; };"
+        "void main() { b += at == uvec2(0) ? 7 : W(at).w; }";
+    millrace_kernel kernel;
+    millrace_arg arg = millrace_whole(shared);
+    uint64_t addresses[2] = {0};
+    if (!has_addresses)
+        return;
+    OK(millrace_kernel_create(device, MILLRACE_DESC(millrace_kernel_desc, .glsl = code), &kernel));
+    OK(millrace_buffer_address(create(MILLRACE_MEMORY_DEVICE, SIZE), &addresses[1]));
+    addresses[1] += 4; /* its start may also be the end of the listed buffer */
+    for (int i = 0; i < 2; i++)
+        OK(millrace_launch(stream, kernel, (millrace_grid){1, 1, 1}, &arg, 1, &addresses[i], 8));
+    puts("launched");
+}
+
 int main(int count, char **words)
 {
     const char *mode = count > 1 ? words[1] : "";
@@ -308,6 +329,8 @@ int main(int count, char **words)
         copy_from_another_device(stream);
     if (strcmp(mode, "nan") == 0)
         launch_with_nans(stream);
+    if (strcmp(mode, "null") == 0)
+        launch_with_plain_addresses(stream);
     if (strcmp(mode, "stray") == 0) {
         launch_by_address(stream, shared, 0);
         OK(millrace_device_synchronize(device));

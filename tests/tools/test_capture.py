@@ -123,6 +123,13 @@ class Capture(CliCase):
         self.assertEqual(self.steps("launch"), [])
         self.assertIn("not captured: launches of", self.cli("run", "bundle", code=1).stderr)
 
+    def test_a_null_address_needs_no_translation_but_an_unlisted_one_does(self):
+        if "launched" not in self.capture(self.compile(PROGRAM), "null").stdout:
+            self.skipTest("the device has no buffer addresses")
+        self.assertEqual([step["push_bytes"] for step in self.steps("launch")], ["00" * 8])
+        self.assertEqual(len(self.manifest()["not_captured"]), 1)
+        self.cli("run", "bundle")
+
 
 class Steps(CliCase):
     def test_raw_bytes_indirect_grids_and_regions_give_the_stated_values(self):
