@@ -1,8 +1,11 @@
 /* Threads come from pthreads, not libuv, which can neither name one nor mask its signals. */
 #include "runtime/process.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <uv.h>
 
 atomic_bool process_forked;
@@ -26,6 +29,21 @@ void process_watch_forks(void)
 uint64_t process_now(void)
 {
     return uv_hrtime();
+}
+
+bool process_expand_path(const char *pattern, char *path, size_t size)
+{
+    size_t length = 0;
+    path[0] = '\0';
+    for (const char *at = pattern; *at && length < size; at++) {
+        bool is_id = at[0] == '%' && at[1] == 'p';
+        at += is_id || (at[0] == '%' && at[1] == '%');
+        length += (size_t)(is_id ? snprintf(path + length, size - length, "%d", (int)getpid())
+                                 : snprintf(path + length, size - length, "%c", *at));
+    }
+    if (length >= size)
+        errno = ENAMETOOLONG;
+    return length < size;
 }
 
 millrace_status process_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),

@@ -25,6 +25,10 @@ static inline millrace_status process_check(void)
 /* Nanoseconds on a clock that never goes back. */
 uint64_t process_now(void);
 
+/* Copies a path from the environment, with this process's id for each %p and one % for each %%.
+ * Returns false, and sets errno, if that does not fit in `size` bytes. */
+bool process_expand_path(const char *pattern, char *path, size_t size);
+
 /* Starts a thread that takes none of the program's signals. `name` has at most 15 bytes. */
 millrace_status process_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
                                      void *argument);

@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -318,11 +319,12 @@ static bool claim_folder(const char *path)
 
 static void start(void)
 {
-    const char *path = secure_getenv("MILLRACE_CAPTURE");
+    const char *pattern = secure_getenv("MILLRACE_CAPTURE");
+    char path[PATH_MAX];
     bundle.tried = true;
-    if (!path || !*path)
+    if (!pattern || !*pattern)
         return;
-    if (claim_folder(path))
+    if (process_expand_path(pattern, path, sizeof path) && claim_folder(path))
         atomic_store(&capture_on, true);
     else
         fprintf(stderr,

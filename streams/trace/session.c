@@ -4,6 +4,7 @@
 #include "streams/trace/file.h"
 #include "streams/trace/profile.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -102,6 +103,14 @@ millrace_status millrace_trace_end(void)
     return trace_file_close();
 }
 
+static millrace_status begin_at_pattern(const char *pattern)
+{
+    char path[PATH_MAX];
+    if (!process_expand_path(pattern, path, sizeof path))
+        return FAIL(MILLRACE_ERROR_IO, "the path has over %d bytes", PATH_MAX - 1);
+    return millrace_trace_begin(path);
+}
+
 millrace_status trace_begin_from_environment(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -110,7 +119,7 @@ millrace_status trace_begin_from_environment(void)
     pthread_mutex_lock(&lock);
     const char *path = settled ? NULL : getenv("MILLRACE_TRACE");
     bool wanted = path && *path && !(atomic_load(&trace_listeners) & TRACE_TO_FILE);
-    millrace_status status = wanted ? millrace_trace_begin(path) : MILLRACE_OK;
+    millrace_status status = wanted ? begin_at_pattern(path) : MILLRACE_OK;
     settled = status == MILLRACE_OK;
     pthread_mutex_unlock(&lock);
     return status == MILLRACE_OK ? status

@@ -2,7 +2,7 @@
 
 import json
 
-from cli_case import SAXPY, CliCase, saxpy_batch, saxpy_launch
+from cli_case import CLI, SAXPY, CliCase, saxpy_batch, saxpy_launch
 
 NAME = 'a"\\\x1bé'
 BATCH = saxpy_batch({"repeat": 50, "steps": [saxpy_launch()]}, saxpy_launch(launch=NAME))
@@ -33,6 +33,21 @@ class Tracing(CliCase):
         self.assertRegex(result.stdout, r"\n +50 +[\d.]+ +[\d.]+ +[\d.]+%  saxpy\n")
         self.assertNotIn("\x1b", result.stdout)
         self.assertEqual(len(self.kernel_times("t.json")["saxpy"]), 50)
+
+    def test_processes_share_paths_that_have_their_id_in_them(self):
+        env = {"MILLRACE_TRACE": "%%p%x-%p.json%", "MILLRACE_CAPTURE": "bundle-%p"}
+        batch = self.write("job.json", BATCH)
+        for _ in range(2):
+            shell = self.execute("sh", "-c", 'echo $$; exec "$@"', "sh", CLI, "run", batch, env=env)
+            process = int(shell.stdout.split()[0])
+            self.assertEqual(len(self.kernel_times(f"%p%x-{process}.json%")["saxpy"]), 50)
+            self.assertTrue((self.folder / f"bundle-{process}" / "manifest.json").exists())
+
+    def test_a_path_that_grows_too_long_is_refused(self):
+        result = self.run_batch(BATCH, env={"MILLRACE_CAPTURE": "%p/" * 3000})
+        self.assert_mentions(result.stderr, "nothing is captured", "too long")
+        result = self.run_batch(BATCH, env={"MILLRACE_TRACE": "%p/" * 3000}, code=2)
+        self.assert_mentions(result.stderr, "MILLRACE_TRACE", "over 4095 bytes")
 
     def test_a_trace_that_cannot_be_written_fails_the_run(self):
         for path, cause in ("/dev/full", "No space left"), ("missing/t.json", "No such file"):

@@ -38,12 +38,14 @@ static void choose_device(device_choice *choice)
         return;
     close_device(choice);
     const char *adapter = choice->given->given[OPTION_DEVICE].values[0];
-    if (succeeded(millrace_device_open(MILLRACE_DESC(millrace_device_desc, .adapter = adapter),
-                                       &choice->device)))
+    millrace_status status = millrace_device_open(
+        MILLRACE_DESC(millrace_device_desc, .adapter = adapter), &choice->device);
+    if (succeeded(status))
         return;
     choice->device = (millrace_device){0};
     choice->why_none = *failure_last();
-    choice->why_none.code = EXIT_DEVICE;
+    if (status != MILLRACE_ERROR_IO) /* a trace that cannot be written is not the device's fault */
+        choice->why_none.code = EXIT_DEVICE;
 }
 
 static bool have_device(const device_choice *choice)
