@@ -213,3 +213,15 @@ HOOK(VkResult, vkGetPhysicalDeviceImageFormatProperties, VkPhysicalDevice adapte
     return NEXT(vkGetPhysicalDeviceImageFormatProperties)(real(adapter), format, type, tiling,
                                                           usage, flags, properties);
 }
+
+HOOK(void, vkGetPhysicalDeviceExternalBufferProperties, VkPhysicalDevice adapter,
+     const VkPhysicalDeviceExternalBufferInfo *info, VkExternalBufferProperties *offer)
+{
+    NEXT(vkGetPhysicalDeviceExternalBufferProperties)(real(adapter), info, offer);
+}
+
+HOOK(void, vkGetPhysicalDeviceExternalSemaphoreProperties, VkPhysicalDevice adapter,
+     const VkPhysicalDeviceExternalSemaphoreInfo *info, VkExternalSemaphoreProperties *offer)
+{
+    NEXT(vkGetPhysicalDeviceExternalSemaphoreProperties)(real(adapter), info, offer);
+}
