@@ -1,6 +1,5 @@
 /* A copy between devices is a host read of one and an upload to the other, so each keeps its order
  * by the usual means and neither ever waits for the other. No lock is held across the two. */
-#include "streams/capture/capture.h"
 #include "streams/device.h"
 #include "streams/host_access.h"
 #include "streams/transfer.h"
@@ -53,12 +52,8 @@ static millrace_status read_and_send(buffer *source, crossing c)
     device *d = source->device;
     byte_access range = {&source->tracking, c.from_offset, c.from_offset + c.size, false};
     TRY(host_access_wait(source, &range, MILLRACE_FOREVER));
-    if (source->memory.mapped && !capture_is_on()) {
-        atomic_fetch_add(&d->bytes_read_in_place, c.size);
-        *c.sent =
-            millrace_upload(c.on, c.to, c.to_offset, source->memory.mapped + c.from_offset, c.size);
-        return MILLRACE_OK;
-    }
+    /* Even for a source that is mapped: read in place, it could show half of another thread's
+     * launch. */
     TRY(millrace_buffer_create(
         (millrace_device){d->id},
         MILLRACE_DESC(millrace_buffer_desc, .label = "a copy between devices",

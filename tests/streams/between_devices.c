@@ -1,5 +1,4 @@
-/* Copies between two devices. Tests that repeat do so for mapped memory, which the host reads in
- * place, and for a GPU's own, which it cannot. */
+/* Copies between two devices. Tests that repeat do so for mapped memory and for a GPU's own. */
 #include "streams/staging.h"
 #include "tests/support/fixture.h"
 

@@ -192,7 +192,8 @@ static void *add_to_all_and_wait(void *unused)
     return unused;
 }
 
-TEST(a_read_of_mapped_memory_sees_all_of_another_threads_launch_or_none)
+/* The second round reads by a copy to another device. */
+TEST_REPEATED(a_read_of_mapped_memory_sees_all_of_another_threads_launch_or_none, 2)
 {
     static uint32_t words[MAPPED_WORDS];
     mapped.f = fixture_open();
@@ -200,13 +201,19 @@ TEST(a_read_of_mapped_memory_sees_all_of_another_threads_launch_or_none)
                               MILLRACE_DESC(millrace_buffer_desc, .size = sizeof words,
                                             .data = words, .memory = MILLRACE_MEMORY_READBACK),
                               &mapped.buffer));
+    fixture other = fixture_open();
+    millrace_buffer copy = new_words(&other, "copy", MAPPED_WORDS, 0);
     pthread_t launcher = start_thread(add_to_all_and_wait, NULL);
     while (!mapped.done) {
-        OK(millrace_buffer_read(mapped.buffer, 0, words, sizeof words));
+        if (_i)
+            OK(millrace_copy_between_devices(other.stream, copy, 0, mapped.buffer, 0,
+                                             sizeof words));
+        OK(millrace_buffer_read(_i ? copy : mapped.buffer, 0, words, sizeof words));
         EXPECT_ARRAY(words, MAPPED_WORDS, words[0]);
     }
     join_thread(launcher);
     EXPECT_WORDS(mapped.buffer, RACING_LAUNCHES);
+    fixture_close(&other);
     fixture_close(&mapped.f);
 }
 END_TEST
