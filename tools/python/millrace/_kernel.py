@@ -127,7 +127,7 @@ class Kernel(DeviceObject):
             for name in numbers:
                 values.append(arguments[name])
             push = pack(*values)
-            grid = grid_of(groups)
+            grid = grid_of(groups)  # type: ignore[arg-type]  # unhashable: the slow way
         except (LookupError, AttributeError, TypeError, OverflowError, struct.error):
             name_count = -1
         if name_count != len(arguments):
