@@ -30,8 +30,10 @@ def median(row: Row, contestant: str) -> float | None:
 
 def verdict(target: Row) -> str:
     sign = "≤" if target["bound"] == "at most" else "≥"
-    text = f"{figure(target.get('value'))} {sign} {target['limit']:g}"
-    return text if target["verdict"] == "met" else f"**{target['verdict']}**: wanted {text}"
+    value, wanted = figure(target.get("value")), f"{sign} {target['limit']:g}"
+    if target["verdict"] == "met":
+        return f"{value} {wanted}"
+    return f"**{target['verdict']}**: {value}, wanted {wanted}"
 
 
 def table(report: Row) -> str:

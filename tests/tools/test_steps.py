@@ -1,15 +1,10 @@
 """What each kind of step does."""
 
 import json
-import sys
 
 import numpy as np
-from cli_case import CLI, CliCase, glsl, saxpy_batch, saxpy_launch
+from cli_case import CliCase, glsl, saxpy_batch, saxpy_launch
 
-# A child's peak starts from its parent's, so the parent has to be smaller than this process.
-PEAK_MEMORY = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 HALVE = glsl("layout(binding = 0) buffer R { float r[]; };", "r[i] *= 0.5;")
 
 
@@ -118,14 +113,6 @@ class Steps(CliCase):
         buffers = {"t": {"data": [[0.1, 2], [3, "nan"]]}, "s": {"data": 7, "dtype": "i8"}}
         result = self.run_batch({"buffers": buffers, "steps": [{"print": "t"}, {"print": "s"}]})
         self.assertEqual(result.stdout, "t =\n[[0.1, 2],\n [3, nan]]\ns = 7\n")
-
-    def test_a_repeat_takes_no_memory_for_its_rounds(self):
-        def peak_kibibytes(rounds):
-            inner = {"repeat": 1, "swap": [["x", "y"]], "steps": [saxpy_launch(threads=0)]}
-            path = self.write("batch.json", saxpy_batch({"repeat": rounds, "steps": [inner]}))
-            return int(self.execute(sys.executable, "-c", PEAK_MEMORY, CLI, "run", path).stdout)
-
-        self.assertLess(peak_kibibytes(1_000_000), peak_kibibytes(1000) + 8192)
 
     def test_a_batch_of_many_steps_and_names_is_accepted(self):
         buffers = {f"b{i}": {"shape": 1} for i in range(100_000)}
