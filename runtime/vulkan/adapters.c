@@ -67,7 +67,7 @@ static void describe_basics(physical_device *physical, millrace_adapter_info *in
     memory_choice own = choose_memory(&physical->memory, UINT32_MAX, true, GPU_MEMORY_DEVICE);
     for (uint32_t i = 0; i < own.count; i++) {
         uint32_t heap = physical->memory.memoryTypes[own.types[i]].heapIndex;
-        info->memory_size = larger_of(info->memory_size, physical->memory.memoryHeaps[heap].size);
+        info->memory_size = larger(info->memory_size, physical->memory.memoryHeaps[heap].size);
     }
 }
 
@@ -130,7 +130,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     physical->max_push_descriptors = push.maxPushDescriptors;
     memcpy(info->uuid, version11.deviceUUID, sizeof info->uuid);
     info->import_alignment =
-        larger_of(host.minImportedHostPointerAlignment, MILLRACE_BINDING_ALIGNMENT);
+        larger(host.minImportedHostPointerAlignment, MILLRACE_BINDING_ALIGNMENT);
     info->subgroup_size = version11.subgroupSize;
     info->min_subgroup_size = sizes.minSubgroupSize ? sizes.minSubgroupSize : info->subgroup_size;
     info->max_subgroup_size = sizes.maxSubgroupSize ? sizes.maxSubgroupSize : info->subgroup_size;
@@ -141,9 +141,9 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
                                    : amd.shaderEngineCount * amd.shaderArraysPerEngineCount *
                                          amd.computeUnitsPerShaderArray;
 
-    uint64_t largest = smaller_of(physical->max_allocation, info->memory_size);
+    uint64_t largest = smaller(physical->max_allocation, info->memory_size);
     if (maintenance4.maxBufferSize)
-        largest = smaller_of(largest, maintenance4.maxBufferSize);
+        largest = smaller(largest, maintenance4.maxBufferSize);
     info->max_buffer_size = largest - largest % LARGEST_ALIGNMENT;
     return version11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT
                ? version11.subgroupSupportedOperations
@@ -161,7 +161,7 @@ static void describe_queues(physical_device *physical, adapter *result)
         return;
     }
     const VkQueueFamilyProperties *family = &families[physical->family];
-    result->info.queue_count = (uint32_t)smaller_of(family->queueCount, MOST_QUEUES);
+    result->info.queue_count = (uint32_t)smaller(family->queueCount, MOST_QUEUES);
     result->features.has[FEATURE_multipleQueues] = family->queueCount > 1;
     physical->timestamp_bits = family->timestampValidBits;
     result->features.has[FEATURE_timestamps] = family->timestampValidBits > 0;
@@ -184,7 +184,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     physical->validating = instance.layer_version != 0;
     physical->printing = instance.printing;
     describe_basics(physical, info);
-    uint32_t version = (uint32_t)smaller_of(physical->properties.apiVersion, instance.version);
+    uint32_t version = (uint32_t)smaller(physical->properties.apiVersion, instance.version);
     if (version < VK_API_VERSION_1_2) {
         snprintf(physical->unusable, sizeof physical->unusable,
                  "its driver has Vulkan %u.%u; update it to one with 1.2 or later",
@@ -206,7 +206,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
 
     disable_apply(&result->features, disabled);
     if (!result->features.has[FEATURE_multipleQueues])
-        info->queue_count = (uint32_t)smaller_of(info->queue_count, 1);
+        info->queue_count = (uint32_t)smaller(info->queue_count, 1);
     if (!result->features.has[FEATURE_externalMemoryHost])
         info->import_alignment = 0;
     for (feature which = 0; which < FEATURE_COUNT; which++) {

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_VULKAN_API_H
 #define RUNTIME_VULKAN_API_H
 
+#include "runtime/arithmetic.h"
 #include "runtime/status.h"
 
 #include <volk.h>
@@ -74,15 +75,5 @@ static inline millrace_status vulkan_check_listing(VkResult result, const char *
 }
 
 bool vulkan_has_extension(const VkExtensionProperties *offered, uint32_t count, const char *name);
-
-static inline uint64_t smaller_of(uint64_t one, uint64_t other)
-{
-    return one < other ? one : other;
-}
-
-static inline uint64_t larger_of(uint64_t one, uint64_t other)
-{
-    return one > other ? one : other;
-}
 
 #endif

@@ -40,18 +40,18 @@ void gpu_append_fault(gpu *device, char *text, size_t size)
         return;
     if (*info.description)
         text_append(text, size, "; the driver says: %s", info.description);
-    for (uint32_t i = 0; i < smaller_of(counts.addressInfoCount, MOST_DETAILS); i++) {
+    for (uint32_t i = 0; i < smaller(counts.addressInfoCount, MOST_DETAILS); i++) {
         if (addresses[i].addressType == VK_DEVICE_FAULT_ADDRESS_TYPE_NONE_EXT)
             continue;
         /* The precision is a power of two, and the true address is in the same aligned block. */
-        uint64_t unknown_bits = larger_of(addresses[i].addressPrecision, 1) - 1;
+        uint64_t unknown_bits = larger(addresses[i].addressPrecision, 1) - 1;
         uint64_t lowest = addresses[i].reportedAddress & ~unknown_bits;
         text_append(text, size, "; %s at 0x%" PRIx64, access_name(addresses[i].addressType),
                     lowest);
         if (unknown_bits)
             text_append(text, size, " to 0x%" PRIx64, lowest | unknown_bits);
     }
-    for (uint32_t i = 0; i < smaller_of(counts.vendorInfoCount, MOST_DETAILS); i++)
+    for (uint32_t i = 0; i < smaller(counts.vendorInfoCount, MOST_DETAILS); i++)
         text_append(text, size, "; %s (code 0x%" PRIx64 ", data 0x%" PRIx64 ")",
                     codes[i].description, codes[i].vendorFaultCode, codes[i].vendorFaultData);
 }

@@ -33,7 +33,7 @@ static millrace_status check_support(const gpu *device, const VkImageCreateInfo 
     TRY(check_size("height", shape->height, most.maxExtent.height));
     TRY(check_size("depth", shape->depth, most.maxExtent.depth));
     TRY(check_size("layers", shape->layers, most.maxArrayLayers));
-    uint64_t limit = smaller_of(most.maxResourceSize, device->on->info.max_buffer_size);
+    uint64_t limit = smaller(most.maxResourceSize, device->on->info.max_buffer_size);
     if (shape->size > limit)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
                     "it has %" PRIu64 " bytes; this device's limit for an image is %" PRIu64,
@@ -69,12 +69,11 @@ millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, 
     device->vk.vkGetImageMemoryRequirements(device->native, native, &needs);
     /* A page of this size may hold buffers or images, but not both. */
     uint64_t page = device->physical->properties.limits.bufferImageGranularity;
-    *image =
-        (gpu_image){.native = TO_NATIVE(native),
-                    .shape = *shape,
-                    .memory_size = (needs.size + page - 1) / page * page,
-                    .alignment = larger_of(larger_of(needs.alignment, page), device->alignment),
-                    .memory_types = needs.memoryTypeBits};
+    *image = (gpu_image){.native = TO_NATIVE(native),
+                         .shape = *shape,
+                         .memory_size = (needs.size + page - 1) / page * page,
+                         .alignment = larger(larger(needs.alignment, page), device->alignment),
+                         .memory_types = needs.memoryTypeBits};
     return MILLRACE_OK;
 }
 

@@ -97,7 +97,7 @@ static millrace_status check_descriptors(const VkPhysicalDeviceLimits *limits,
 {
     descriptor_counts counts = bindings_count(reflection);
 #define COUNT(kind) counts.of_kind[MILLRACE_RESOURCE_##kind]
-#define LIMIT(name) smaller_of(limits->maxPerStageDescriptor##name, limits->maxDescriptorSet##name)
+#define LIMIT(name) smaller(limits->maxPerStageDescriptor##name, limits->maxDescriptorSet##name)
     TRY(check_most(COUNT(STORAGE_BUFFER), "storage buffers", LIMIT(StorageBuffers)));
     TRY(check_most(COUNT(UNIFORM_BUFFER), "uniform buffers", LIMIT(UniformBuffers)));
     TRY(check_most(COUNT(STORAGE_IMAGE) + COUNT(STORAGE_TEXEL_BUFFER),

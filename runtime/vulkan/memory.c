@@ -70,7 +70,7 @@ millrace_status memory_prepare(gpu *device)
     TRY(probe_needs(device, false, &needs));
 
     /* Vulkan caps the binding alignments and the non-coherent atom at 256. */
-    device->alignment = larger_of(MILLRACE_BINDING_ALIGNMENT, needs.alignment);
+    device->alignment = larger(MILLRACE_BINDING_ALIGNMENT, needs.alignment);
     bool discrete = device->on->info.kind == MILLRACE_ADAPTER_DISCRETE;
     for (gpu_memory_kind kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
         device->memory[kind] =
@@ -258,7 +258,7 @@ millrace_status gpu_block_invalidate(gpu *device, const gpu_block *block, uint64
     if (block->coherent || size == 0)
         return MILLRACE_OK;
     uint64_t mask = device->alignment - 1;
-    uint64_t start = offset & ~mask, end = smaller_of((offset + size + mask) & ~mask, block->size);
+    uint64_t start = offset & ~mask, end = smaller((offset + size + mask) & ~mask, block->size);
     VkMappedMemoryRange range = {
         .sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE,
         .memory = FROM_NATIVE(VkDeviceMemory, block->native),

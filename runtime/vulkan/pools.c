@@ -41,8 +41,8 @@ static VkResult create_pool(gpu *device, const descriptor_counts *wanted, struct
     for (size_t kind = 0; kind < RESOURCE_KIND_COUNT; kind++) {
         uint64_t typical =
             kind == MILLRACE_RESOURCE_STORAGE_BUFFER ? STORAGE_BUFFERS_PER_SET : OTHERS_PER_SET;
-        uint64_t count = larger_of(typical * SETS_PER_POOL, wanted->of_kind[kind] * LEAST_SETS);
-        pool->capacity.descriptors[kind] = (uint32_t)smaller_of(count, UINT32_MAX);
+        uint64_t count = larger(typical * SETS_PER_POOL, wanted->of_kind[kind] * LEAST_SETS);
+        pool->capacity.descriptors[kind] = (uint32_t)smaller(count, UINT32_MAX);
         sizes[kind] =
             (VkDescriptorPoolSize){descriptor_types[kind], pool->capacity.descriptors[kind]};
     }
