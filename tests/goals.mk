@@ -35,7 +35,7 @@ run-fallbacks: $(BUILD)/millrace-tests
 run-soak: $(BUILD)/millrace-tests
 	$(run_parts) 'Models and races' \
 			'MILLRACE_TEST_SECONDS=$(SOAK_SECONDS) MILLRACE_TEST_FIRST_SEED=$(SEED) $< streams/model streams/races' \
-		'The whole sweep' 'MILLRACE_TEST_SWEEP=all CK_TIMEOUT_MULTIPLIER=20 $< streams/sweep'
+		'The whole sweep' 'MILLRACE_TEST_SWEEP=all MILLRACE_TEST_TIMEOUT=2400 $< streams/sweep'
 
 # ---- Sanitizers ----------------------------------------------------------------------------------
 

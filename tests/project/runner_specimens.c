@@ -1,5 +1,6 @@
 /* Tests with every outcome, most of them bad. They are linked with the real runner into a program
  * of their own, and test_runners.py checks what that program prints and counts. */
+#include "runtime/base/process.h"
 #include "tests/support/fixture.h"
 
 #include <signal.h>
@@ -53,6 +54,21 @@ TEST(plain_replaces_its_fault)
 {
     spy_keep_failing("vkMapMemory", VK_ERROR_OUT_OF_HOST_MEMORY);
     spy_stop_failing();
+}
+END_TEST
+
+static void *sleep_with_signals_blocked(void *unused)
+{
+    while (!unused)
+        pause();
+    return unused;
+}
+
+TEST(never_ends)
+{
+    pthread_t thread;
+    OK(process_start_thread(&thread, "sleeper", sleep_with_signals_blocked, NULL));
+    join_thread(thread);
 }
 END_TEST
 

@@ -65,6 +65,13 @@ class CRunner(RunnerCase):
         result = self.specimens("kills_its_worker", MILLRACE_TEST_JOBS=2)
         self.assert_counts(result, 1, 1, 0, "the worker that ran it died")
 
+    def test_a_test_that_hangs_fails_with_the_stack_of_every_thread(self):
+        result = self.specimens("never_ends", "plain_passes:1", MILLRACE_TEST_TIMEOUT=1)
+        self.assert_counts(result, 1, 1, 0, f"FAILED {SUITE}/never_ends", "ran out of time")
+        _, main, sleeper = result.stdout.split("\nThread ")
+        self.assertIn("never_ends_fn", main)
+        self.assertRegex(sleeper, r"(?s)^\d+, sleeper\n.*sleep_with_signals_blocked")
+
     def test_a_choice_that_matches_nothing_is_an_error(self):
         for patterns, variables, complaint in [
             (["plain_passes", "moved"], {}, '"moved" matches no test'),
@@ -147,6 +154,14 @@ PASSES = """
 class Each(unittest.TestCase):
     def test_it(self): pass
 """
+HANGS = """
+import threading
+def sleep_for_ever(): threading.Event().wait()
+class Each(unittest.TestCase):
+    def test_it(self):
+        (thread := threading.Thread(target=sleep_for_ever)).start()
+        thread.join()
+"""
 FAILS_WHEN_STAGED = """
 class Each(unittest.TestCase):
     def test_it(self):
@@ -198,6 +213,10 @@ class PythonRunner(RunnerCase):
         ]:
             with self.subTest(complaint=complaint):
                 self.assert_counts(self.run_text(text), passed, 1, 0, complaint)
+
+    def test_a_test_that_hangs_fails_with_the_stack_of_every_thread(self):
+        result = self.run_text(HANGS, MILLRACE_TEST_TIMEOUT=1)
+        self.assert_counts(result, 0, 1, 0, "Timeout", "in sleep_for_ever", "in test_it")
 
     def test_a_name_that_leads_to_no_test_file_is_an_error(self):
         for name in ["test_moved.py", "."]:

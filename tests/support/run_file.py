@@ -3,10 +3,15 @@
 Usage: run_file.py TEST_FILE REPORT
 """
 
+import faulthandler
 import json
+import os
 import sys
 import unittest
 from pathlib import Path
+
+# It is only there to end a hang. Some tests build the whole project.
+TIMEOUT_SECONDS = int(os.environ.get("MILLRACE_TEST_TIMEOUT") or 1200)
 
 
 class Outcomes(unittest.TestResult):
@@ -24,6 +29,7 @@ class Outcomes(unittest.TestResult):
 
     def startTest(self, test):
         super().startTest(test)
+        faulthandler.dump_traceback_later(TIMEOUT_SECONDS, exit=True, file=sys.__stderr__)
         self.first_outcome = len(self.outcomes)
         self.a_subtest_passed = False
 

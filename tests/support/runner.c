@@ -8,6 +8,7 @@
 #include "tests/support/report.h"
 #include "tests/support/spy.h"
 #include "tests/support/test.h"
+#include "tests/support/timeout.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -185,6 +186,7 @@ static void probe_machine(void)
 /* This and end_test run in the test's own process. */
 static void begin_test(void)
 {
+    timeout_enrol();
     if (current_report->path == TEST_PATH_STAGED)
         test_disable("unifiedMemory");
 }
@@ -212,13 +214,15 @@ static void count_skip(const entry *e, const char *reason)
     progress->skipped++;
 }
 
-static void count_outcome(const entry *e, TestResult *result)
+static void count_outcome(const entry *e, TestResult *result, bool timed_out)
 {
     const test_report *report = current_report;
     for (size_t i = 0; i < report->skipped_case_count; i++)
         count_skip(e, report->skipped_cases[i]);
     if (!result) {
         count_failure(e, e->file, "Check did not run it; unset the CK_ variables that pick tests");
+    } else if (timed_out) {
+        count_failure(e, e->file, "it ran out of time; its threads' stacks are printed above");
     } else if (tr_rtype(result) != CK_PASS) {
         char place[REPORT_TEXT_SIZE];
         snprintf(place, sizeof place, "%s:%d", tr_lfile(result), tr_lno(result));
@@ -239,15 +243,18 @@ static void run_on_path(const entry *e, test_path path)
     current_report->path = path;
     Suite *suite = suite_create(e->file);
     TCase *single = tcase_create((*e->test)->name);
-    tcase_set_timeout(single, TIMEOUT_SECONDS + (double)test_setting("MILLRACE_TEST_SECONDS", 0));
+    tcase_set_timeout(single, 0); /* Check would kill the test before its stacks are printed. */
     tcase_add_checked_fixture(single, begin_test, end_test);
     tcase_add_loop_test(single, *e->test, e->repeat, e->repeat + 1);
     suite_add_tcase(suite, single);
     SRunner *runner = srunner_create(suite);
     double start = test_clock();
+    timeout_start(e->name, test_setting("MILLRACE_TEST_TIMEOUT", TIMEOUT_SECONDS) +
+                               test_setting("MILLRACE_TEST_SECONDS", 0));
     srunner_run_all(runner, CK_SILENT);
+    bool timed_out = timeout_stop();
     TestResult **results = srunner_results(runner);
-    count_outcome(e, srunner_ntests_run(runner) == 1 ? results[0] : NULL);
+    count_outcome(e, srunner_ntests_run(runner) == 1 ? results[0] : NULL, timed_out);
     if (test_setting("MILLRACE_TEST_TIMES", 0))
         printf("%6.2f s %s (%s path)\n", test_clock() - start, e->name,
                path_names[current_report->path]);

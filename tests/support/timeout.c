@@ -1,0 +1,216 @@
+/* Ends a test that runs for too long, after printing the stack of each of its threads.
+ *
+ * It needs no debugger. The runner sends each thread a signal, whose handler writes the thread's
+ * return addresses into memory that the two processes share, and addr2line then names them. */
+#include "tests/support/timeout.h"
+
+#include <dirent.h>
+#include <execinfo.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    /* The library's threads and the drivers' block every signal that they can. glibc keeps this one
+     * for pthread_cancel, and lets no thread block it. */
+    UNBLOCKABLE_SIGNAL = 32,
+    MOST_THREADS = 256,
+    MOST_FRAMES = 64,
+    HANDLER_FRAMES = 2, /* the handler itself, and the signal's return */
+    ANSWER_MS = 2000
+};
+
+typedef struct thread_stack {
+    _Atomic pid_t thread;
+    atomic_int frame_count; /* 0 until the thread has answered */
+    void *frames[MOST_FRAMES];
+} thread_stack;
+
+/* In memory that the runner shares with the test. */
+static struct {
+    _Atomic pid_t process;
+    thread_stack stacks[MOST_THREADS];
+} * shared;
+
+static timer_t timer;
+static const char *running_test;
+static volatile sig_atomic_t expired;
+
+/* ---- In the test's process ------------------------------------------------------------------ */
+
+static void write_own_stack(int signal)
+{
+    (void)signal;
+    for (thread_stack *each = shared->stacks; each < shared->stacks + MOST_THREADS; each++) {
+        if (each->thread == gettid())
+            each->frame_count = backtrace(each->frames, MOST_FRAMES);
+    }
+}
+
+void timeout_enrol(void)
+{
+    backtrace(&(void *){0}, 1); /* The first call loads a library, which a handler must not do. */
+
+    /* glibc refuses a handler for its own signal. So it sets one up for another signal, and that is
+     * copied over in the kernel's format. */
+    uint64_t action[8];
+    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = write_own_stack, .sa_flags = SA_RESTART},
+              NULL);
+    syscall(SYS_rt_sigaction, SIGRTMIN, NULL, action, sizeof(uint64_t));
+    syscall(SYS_rt_sigaction, UNBLOCKABLE_SIGNAL, action, NULL, sizeof(uint64_t));
+    shared->process = getpid();
+}
+
+/* ---- In the runner -------------------------------------------------------------------------- */
+
+/* Returns the number of threads, once each has answered or the time for that is over. */
+static size_t collect_stacks(void)
+{
+    char path[64];
+    size_t count = 0;
+    snprintf(path, sizeof path, "/proc/%d/task", shared->process);
+    DIR *threads = opendir(path);
+    for (struct dirent *each; threads && count < MOST_THREADS && (each = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(each->d_name, NULL, 10);
+        if (thread > 0) {
+            shared->stacks[count++].thread = thread;
+            tgkill(shared->process, thread, UNBLOCKABLE_SIGNAL);
+        }
+    }
+    if (threads)
+        closedir(threads);
+    for (size_t i = 0, waited_ms = 0; i < count; i++) {
+        for (; shared->stacks[i].frame_count == 0 && waited_ms < ANSWER_MS; waited_ms++)
+            usleep(1000);
+    }
+    return count;
+}
+
+/* A program or a library in the test's process. */
+typedef struct module {
+    uintptr_t begin, end;
+    char path[PATH_MAX];
+} module;
+
+/* Code that a driver has generated lies in no file, and gets an empty path. */
+static module find_module(uintptr_t address)
+{
+    module found = {0};
+    char line[PATH_MAX];
+    snprintf(line, sizeof line, "/proc/%d/maps", shared->process);
+    FILE *maps = fopen(line, "r");
+    while (maps && fgets(line, sizeof line, maps)) {
+        char *rest;
+        uintptr_t begin = strtoumax(line, &rest, 16), end = strtoumax(rest + 1, NULL, 16);
+        line[strcspn(line, "\n")] = '\0';
+        const char *path = line + strcspn(line, "/");
+        if (strcmp(path, found.path) != 0) {
+            if (address < found.end)
+                break;
+            found.begin = begin;
+            snprintf(found.path, sizeof found.path, "%s", path);
+        }
+        found.end = end;
+    }
+    if (maps)
+        fclose(maps);
+    return found;
+}
+
+/* Prints the first of the frames, and those after it in the same module. Returns their number. */
+static int print_frames(void *const *frames, int most)
+{
+    module in = find_module((uintptr_t)frames[0]);
+    char offsets[MOST_FRAMES][24];
+    char *command[MOST_FRAMES + 4] = {"addr2line", "-Cafipse", in.path};
+    int count = 0;
+    do {
+        /* A return address lies just after its call. */
+        snprintf(offsets[count], sizeof *offsets, "%#" PRIxPTR,
+                 (uintptr_t)frames[count] - in.begin - 1);
+        command[3 + count] = offsets[count];
+    } while (++count < most && (uintptr_t)frames[count] - in.begin < in.end - in.begin);
+
+    printf("  in %s:\n", *in.path ? in.path : "generated code");
+    fflush(stdout);
+    pid_t child;
+    int status = 1;
+    if (*in.path && posix_spawnp(&child, command[0], NULL, NULL, command, environ) == 0)
+        waitpid(child, &status, 0);
+    for (int i = 0; status != 0 && i < count; i++)
+        puts(offsets[i]);
+    return count;
+}
+
+static void print_thread_file(pid_t thread, const char *name)
+{
+    char text[256];
+    snprintf(text, sizeof text, "/proc/%d/task/%d/%s", shared->process, thread, name);
+    FILE *file = fopen(text, "r");
+    fputs(file && fgets(text, sizeof text, file) ? text : "unknown\n", stdout);
+    if (file)
+        fclose(file);
+}
+
+static void print_stack(const thread_stack *stack)
+{
+    printf("Thread %d, ", stack->thread);
+    print_thread_file(stack->thread, "comm");
+    int count = stack->frame_count;
+    if (count == 0) {
+        printf("  did not answer; its system call is ");
+        print_thread_file(stack->thread, "syscall");
+    }
+    for (int i = HANDLER_FRAMES; i < count;)
+        i += print_frames(stack->frames + i, count - i);
+}
+
+/* This handler may call anything, because it interrupts nothing but the runner's wait for the
+ * test. */
+static void end_the_test(int signal)
+{
+    (void)signal;
+    if (shared->process == 0 || expired)
+        return;
+    expired = true;
+    size_t count = collect_stacks();
+    kill(shared->process, SIGSTOP); /* Its memory map must last while the stacks are printed. */
+    printf("The stacks of %s:\n", running_test);
+    for (size_t i = 0; i < count; i++)
+        print_stack(&shared->stacks[i]);
+    fflush(stdout);
+    killpg(shared->process, SIGKILL); /* Check gives each test a process group. */
+}
+
+void timeout_start(const char *test_name, unsigned long seconds)
+{
+    running_test = test_name;
+    expired = false;
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct sigaction action = {.sa_handler = end_the_test, .sa_flags = SA_RESTART};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN};
+    /* The timer repeats, in case the test's process has not even started when it first expires. */
+    struct itimerspec limit = {.it_value.tv_sec = (time_t)seconds,
+                               .it_interval.tv_sec = (time_t)seconds};
+    if (shared == MAP_FAILED || sigaction(SIGRTMIN, &action, NULL) != 0 ||
+        timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
+        timer_settime(timer, 0, &limit, NULL) != 0)
+        abort();
+}
+
+bool timeout_stop(void)
+{
+    timer_delete(timer);
+    munmap(shared, sizeof *shared);
+    return expired;
+}
