@@ -104,7 +104,6 @@ void failure_clear(stream *s, uint64_t serial)
     atomic_store(&s->progress.completed, serial);
     atomic_store(&s->progress.submitted, serial);
     atomic_store(&s->progress.failed, 0);
-    epoch_advance(s->epoch);
 }
 
 millrace_status failure_report(stream *s)

@@ -36,7 +36,6 @@ static void free_entry(stream *s)
 {
     gpu_timeline_destroy(s->device->gpu, &s->progress.timeline);
     gpu_timeline_destroy(s->device->gpu, &s->signal);
-    free(s->epoch);
     free(s->slots);
     handle_give_back(&s->handle);
 }
@@ -52,8 +51,7 @@ static millrace_status add_entry(device *d, bool exportable, stream **result)
     s->exportable = exportable;
     s->slot_count = DEFAULT_SLOT_COUNT;
     s->slots = calloc(MOST_SLOTS, sizeof *s->slots);
-    s->epoch = calloc(1, sizeof *s->epoch);
-    millrace_status status = s->slots && s->epoch ? MILLRACE_OK : FAIL_HOST_MEMORY("a stream");
+    millrace_status status = s->slots ? MILLRACE_OK : FAIL_HOST_MEMORY("a stream");
     if (status == MILLRACE_OK)
         status = exportable ? gpu_timeline_create_exportable(d->gpu, &s->progress.timeline)
                             : gpu_timeline_create(d->gpu, &s->progress.timeline);

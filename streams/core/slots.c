@@ -125,11 +125,10 @@ void slots_mark_work(stream *s)
         atomic_store(&s->has_open_work, true);
 }
 
-/* Leaves the stream with no open batch. Every batch ends in a barrier, so a new epoch begins. */
+/* Leaves the stream with no open batch. */
 static void close_batch(stream *s)
 {
     s->open = NULL;
-    epoch_advance(s->epoch);
     atomic_store_explicit(&s->has_open_work, false, memory_order_relaxed);
     atomic_store_explicit(&s->submit_requested, false, memory_order_relaxed);
 }

@@ -39,7 +39,9 @@ struct stream {
     /* The stream's lock guards these. */
     slot *open; /* the open batch's slot, or NULL if the next batch has none yet */
     slot *slots;
-    barrier_epoch *epoch;
+    uint64_t last_barrier; /* the epoch that the latest barrier inside a batch began */
+    /* Writes in epochs before this one are already visible to indirect dispatches. */
+    uint64_t last_indirect_barrier;
     /* The launcher owns these two. */
     struct command_list *recording;   /* the graph that is being recorded, or NULL */
     struct binding_storage *bindings; /* NULL until the first command */
@@ -103,6 +105,13 @@ static inline bool stream_has_failed(const stream *s)
 static inline ticket stream_open_ticket(stream *s)
 {
     return (ticket){s, atomic_load_explicit(&s->progress.submitted, memory_order_relaxed) + 1};
+}
+
+/* Returns the barrier epoch that a locked stream's next command joins. Every batch ends in a
+ * barrier, so the next batch begins a new epoch. */
+static inline uint64_t stream_epoch(stream *s)
+{
+    return larger(s->last_barrier, first_epoch_of(stream_open_ticket(s).serial));
 }
 
 /* Returns the batch that covers all of a locked stream's work so far. */

@@ -1,8 +1,8 @@
-/* Adds, merges and forgets the claims on a resource.
+/* Adds and forgets the claims on a resource.
  *
- * A stream replaces or merges only its own claims. Another stream's claim stays until its work is
- * complete, even if newer work has been ordered after it, because that newer work may yet fail and
- * would then order nothing. */
+ * A stream replaces only its own claims. Another stream's claim stays until its work is complete,
+ * even if newer work has been ordered after it, because that newer work may yet fail and would then
+ * order nothing. */
 #include "streams/core/tracking.h"
 
 #include "streams/core/stream.h"
@@ -10,105 +10,84 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* After merging, a command needs at most two new claims on a resource: one to read and one to
- * write. */
-enum {
-    RESERVED_CLAIMS = 2
-};
+_Static_assert(PACING_LARGEST_CAP < 1 << EPOCH_BARRIER_BITS,
+               "every command of a batch may need a barrier");
 
 void tracking_init(tracking *t)
 {
-    t->claims = t->few;
-    t->count = 0;
-    t->capacity = TRACKING_INLINE_CLAIMS;
+    *t = (tracking){.sets = t->few, .capacity = TRACKING_INLINE_SETS};
 }
 
 void tracking_finish(tracking *t)
 {
-    if (t->claims != t->few)
-        free(t->claims);
+    for (claim_set *set = t->sets; set < t->sets + t->capacity; set++) {
+        range_map_finish(&set->reads);
+        range_map_finish(&set->writes);
+    }
+    if (t->sets != t->few)
+        free(t->sets);
 }
 
 void tracking_prune(tracking *t)
 {
     for (uint32_t i = t->count; i-- > 0;) {
-        if (ticket_peek(t->claims[i].ticket) == TICKET_COMPLETE)
-            t->claims[i] = t->claims[--t->count];
+        if (ticket_peek(claims_last_ticket(&t->sets[i])) != TICKET_COMPLETE)
+            continue;
+        claim_set done = t->sets[i];
+        t->sets[i] = t->sets[--t->count];
+        t->sets[t->count] = done;
     }
 }
 
-millrace_status tracking_reserve(tracking *t)
+/* Returns the index of a stream's set, or the count if it has none. */
+static uint32_t find_set(const tracking *t, const stream *s)
 {
-    if (t->count + 2 * RESERVED_CLAIMS > t->capacity)
+    uint32_t i = 0;
+    while (i < t->count && t->sets[i].stream != s)
+        i++;
+    return i;
+}
+
+millrace_status tracking_reserve(tracking *t, const stream *s)
+{
+    /* A command asks every set, so those of streams that have finished must not pile up. */
+    if (t->count > 1)
         tracking_prune(t);
-    if (t->count + RESERVED_CLAIMS <= t->capacity)
+    if (t->count < t->capacity || find_set(t, s) < t->count)
         return MILLRACE_OK;
-    claim *claims = malloc(2 * t->capacity * sizeof *claims);
-    if (!claims)
+    claim_set *sets = calloc(2 * (size_t)t->capacity, sizeof *sets);
+    if (!sets)
         return FAIL_HOST_MEMORY("a buffer's list of streams");
-    memcpy(claims, t->claims, t->count * sizeof *claims);
-    tracking_finish(t);
-    t->claims = claims;
+    memcpy(sets, t->sets, t->capacity * sizeof *sets);
+    if (t->sets != t->few)
+        free(t->sets);
+    t->sets = sets;
     t->capacity *= 2;
     return MILLRACE_OK;
 }
 
-static uint64_t gap_between(const claim *c, const byte_access *a)
+static uint64_t first_unfinished_epoch(const stream *s)
 {
-    uint64_t first_end = smaller(c->end, a->end), last_begin = larger(c->begin, a->begin);
-    return last_begin > first_end ? last_begin - first_end : 0;
+    return first_epoch_of(atomic_load(&s->progress.completed) + 1);
 }
 
-void tracking_publish(const byte_access *a, ticket by, uint32_t epoch)
+void tracking_publish(const byte_access *a, stream *s)
 {
     tracking *t = a->on;
-    uint64_t completed = atomic_load(&by.stream->progress.completed);
-    claim *nearest = NULL;
-    uint64_t least_gap = UINT64_MAX;
-    uint32_t alike = 0;
-    for (uint32_t i = 0; i < t->count;) {
-        claim *c = &t->claims[i];
-        bool own = c->ticket.stream == by.stream;
-        bool covered = (a->write || !c->write) && a->begin <= c->begin && c->end <= a->end;
-        if (own && (covered || c->ticket.serial <= completed)) {
-            *c = t->claims[--t->count];
-            continue;
-        }
-        i++;
-        if (!own || c->write != a->write)
-            continue;
-        alike++;
-        /* Merging with an older batch's claim makes those bytes seem busy for longer, so it is the
-         * last resort. */
-        uint64_t gap = gap_between(c, a) + (c->ticket.serial == by.serial ? 0 : UINT64_MAX / 2);
-        if (gap < least_gap) {
-            least_gap = gap;
-            nearest = c;
-        }
-    }
-
-    claim added = {a->begin, a->end, by, epoch, a->write};
-    bool crowded =
-        alike >= TRACKING_CLAIMS_BEFORE_MERGING || t->count + RESERVED_CLAIMS >= t->capacity;
-    if (nearest && (least_gap == 0 || crowded)) {
-        added.begin = smaller(added.begin, nearest->begin);
-        added.end = larger(added.end, nearest->end);
-        *nearest = added;
-    } else {
+    claim_set *set = &t->sets[find_set(t, s)];
+    if (set == t->sets + t->count) {
         INVARIANT(t->count < t->capacity);
-        t->claims[t->count++] = added;
+        t->count++;
+        set->stream = s;
+        range_map_clear(&set->reads);
+        range_map_clear(&set->writes);
     }
+    range_map_mark(a->write ? &set->writes : &set->reads,
+                   (stamped_range){a->begin, a->end, stream_epoch(s)}, first_unfinished_epoch(s));
 }
 
-bool epoch_conflicts(const barrier_epoch *epoch, const byte_access *a)
+ticket claims_conflict(const claim_set *set, const byte_access *a)
 {
-    if (epoch->count > EPOCH_CAPACITY)
-        return true;
-    for (uint32_t i = epoch->count; i-- > 0;) {
-        const byte_access *earlier = &epoch->accesses[i];
-        if (earlier->on == a->on && (earlier->write || a->write) && earlier->begin < a->end &&
-            a->begin < earlier->end)
-            return true;
-    }
-    return false;
+    return epoch_ticket(set->stream,
+                        claims_conflict_since(set, a, first_unfinished_epoch(set->stream)));
 }

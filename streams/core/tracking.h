@@ -1,9 +1,10 @@
 /* Tracks which batches are still reading and writing which bytes of a resource. These "claims"
- * decide the order between streams and with the host. Together with a stream's barrier epoch they
- * also decide where barriers go. */
+ * decide where barriers go, and the order between streams and with the host. */
 #ifndef STREAMS_CORE_TRACKING_H
 #define STREAMS_CORE_TRACKING_H
 
+#include "runtime/base/arithmetic.h"
+#include "runtime/base/range_map.h"
 #include "streams/core/ticket.h"
 
 typedef struct tracking tracking;
@@ -15,77 +16,76 @@ typedef struct byte_access {
     bool write;
 } byte_access;
 
-/* An unfinished access by one stream. Claims can be merged. The range then covers all the accesses,
- * and the ticket and the epoch are those of the newest. */
-typedef struct claim {
-    uint64_t begin, end;
-    ticket ticket;
-    uint32_t epoch;
-    bool write;
-} claim;
+/* A barrier epoch is a stream's work between two barriers. Its number is its batch's serial,
+ * followed by this many bits that count the barriers before it in that batch. A stream's epochs
+ * therefore rise, and each tells its batch. */
+enum {
+    EPOCH_BARRIER_BITS = 17
+};
+
+static inline uint64_t first_epoch_of(uint64_t serial)
+{
+    return serial << EPOCH_BARRIER_BITS;
+}
+
+/* Returns the batch that an epoch of a stream is in. The epoch 0 stands for no work. */
+static inline ticket epoch_ticket(stream *s, uint64_t epoch)
+{
+    return (ticket){epoch ? s : NULL, epoch >> EPOCH_BARRIER_BITS};
+}
+
+/* One stream's claims on one resource: for each byte, the epochs that last read and last wrote it.
+ * A stream's batches complete in order, so whoever follows the newest access follows them all. */
+typedef struct claim_set {
+    stream *stream;
+    range_map reads, writes;
+} claim_set;
 
 enum {
-    TRACKING_INLINE_CLAIMS = 8,
-    /* The most claims to read, and the most to write, that one stream keeps apart on a resource.
-     * More are merged, which bounds the cost of a launch. Four keep the ranges of the stream's
-     * unfinished batches apart if each works on its own part of a buffer. */
-    TRACKING_CLAIMS_BEFORE_MERGING = 4,
-    EPOCH_CAPACITY = 1024 /* a full batch of launches with four arguments each */
+    TRACKING_INLINE_SETS = 2
 };
 
 /* The claims on one resource. The resource's lock guards them. */
 struct tracking {
-    claim *claims; /* points to `few`, until there are more claims than fit there */
+    /* This points to `few`, until more streams have claims than fit there. The sets past `count`
+     * keep their memory for the next streams. */
+    claim_set *sets;
     uint32_t count, capacity;
-    claim few[TRACKING_INLINE_CLAIMS];
+    claim_set few[TRACKING_INLINE_SETS];
 };
-
-/* A barrier epoch is a stream's work since its last barrier. This struct lists the current epoch's
- * accesses exactly, so that a merged claim causes no needless barrier. The stream's lock guards
- * it. */
-typedef struct barrier_epoch {
-    uint32_t number;
-    /* Writes in epochs before this one are already visible to indirect dispatches. */
-    uint32_t indirect_barrier;
-    uint32_t count; /* Once this is past the capacity, the claims alone decide. */
-    byte_access accesses[EPOCH_CAPACITY];
-} barrier_epoch;
 
 void tracking_init(tracking *t);
 void tracking_finish(tracking *t);
 
-/* Forgets claims whose work is known to be complete. */
+/* Forgets the streams whose work on the resource is known to be complete. */
 void tracking_prune(tracking *t);
 
-/* Makes room for all the claims that one command may publish, so that publishing cannot fail. */
-millrace_status tracking_reserve(tracking *t);
+/* Makes room for the claims of a stream, so that publishing them cannot fail. */
+millrace_status tracking_reserve(tracking *t, const stream *s);
 
-/* Claims a range for a batch. This drops the stream's older claims that the new one covers, and may
- * merge it with a neighbour. */
-void tracking_publish(const byte_access *a, ticket by, uint32_t epoch);
+/* Claims a range for the current epoch of a locked stream. */
+void tracking_publish(const byte_access *a, stream *s);
 
-/* Two accesses conflict if their bytes overlap and at least one of them writes. */
-static inline bool claim_conflicts(const claim *c, const byte_access *a)
+/* Returns the newest epoch whose claims conflict with an access, or 0 if there is none from the
+ * epoch `since` on. Two accesses conflict if their bytes overlap and at least one of them writes.
+ */
+static inline uint64_t claims_conflict_since(const claim_set *set, const byte_access *a,
+                                             uint64_t since)
 {
-    return (c->write || a->write) && c->begin < a->end && a->begin < c->end;
+    uint64_t written = range_map_newest_in(&set->writes, a->begin, a->end, since);
+    return a->write ? larger(written, range_map_newest_in(&set->reads, a->begin, a->end, since))
+                    : written;
 }
 
-/* Returns whether an access conflicts with one since the last barrier. This searches the whole
- * list, so it is asked only after a claim of this epoch has shown a conflict. */
-bool epoch_conflicts(const barrier_epoch *epoch, const byte_access *a);
+/* Returns the newest batch whose claims conflict with an access. Returns a ticket for no work if
+ * there is none, or if it is known to be complete. */
+ticket claims_conflict(const claim_set *set, const byte_access *a);
 
-static inline void epoch_add(barrier_epoch *epoch, const byte_access *a)
+/* Returns the newest batch that has any claim. */
+static inline ticket claims_last_ticket(const claim_set *set)
 {
-    if (epoch->count < EPOCH_CAPACITY)
-        epoch->accesses[epoch->count] = *a;
-    epoch->count += epoch->count <= EPOCH_CAPACITY;
-}
-
-/* Begins a new epoch, because a barrier is being recorded. */
-static inline void epoch_advance(barrier_epoch *epoch)
-{
-    epoch->number++;
-    epoch->count = 0;
+    return epoch_ticket(set->stream,
+                        larger(range_map_newest(&set->reads), range_map_newest(&set->writes)));
 }
 
 #endif

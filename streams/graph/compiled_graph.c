@@ -1,6 +1,6 @@
 /* Compiles a command list. It sorts the commands into levels, records them into a secondary command
- * buffer with a barrier between levels, and merges their accesses into the few that a launch of the
- * whole graph claims. */
+ * buffer with a barrier between levels, and merges their accesses into the ranges that a launch of
+ * the whole graph claims. */
 #include "streams/graph/compiled_graph.h"
 
 #include "streams/core/device.h"
@@ -10,12 +10,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    /* The most ranges that a graph launch claims to read in one buffer, and as many to write. With
-     * more, it claims everything from the first to the last. */
-    MOST_RANGES = 16
-};
 
 static void release(void *entry)
 {
@@ -154,24 +148,16 @@ static int compare_bindings(const void *left, const void *right)
     return by_kind ? by_kind : compare_numbers(one->access.begin, other->access.begin);
 }
 
-/* Merges sorted bindings in place, and returns how many are left. */
+/* Merges the sorted bindings whose ranges overlap or touch, and returns how many are left. */
 static size_t merge_sorted(binding *all, size_t count)
 {
     size_t merged = 0;
-    for (size_t next = 0; next < count;) {
-        size_t first = merged;
-        all[merged++] = all[next++];
-        for (; next < count && compare_kinds(&all[first], &all[next]) == 0; next++) {
-            byte_access *last = &all[merged - 1].access;
-            if (all[next].access.begin <= last->end)
-                last->end = larger(last->end, all[next].access.end);
-            else
-                all[merged++] = all[next];
-        }
-        if (merged - first > MOST_RANGES) {
-            all[first].access.end = all[merged - 1].access.end;
-            merged = first + 1;
-        }
+    for (const binding *next = all; next < all + count; next++) {
+        binding *last = merged > 0 ? &all[merged - 1] : NULL;
+        if (last && compare_kinds(last, next) == 0 && next->access.begin <= last->access.end)
+            last->access.end = larger(last->access.end, next->access.end);
+        else
+            all[merged++] = *next;
     }
     return merged;
 }

@@ -103,7 +103,7 @@ static millrace_status bind_argument(binding_storage *storage, const command *c,
     if (size > 0)
         storage->bindings[index].access =
             (byte_access){&r->tracking, arg->offset, arg->offset + size, write};
-    return tracking_reserve(&r->tracking);
+    return MILLRACE_OK;
 }
 
 static millrace_status bind_arguments(binding_storage *storage, const command *c)
@@ -131,8 +131,6 @@ static millrace_status check_again(const command *c)
         if (each->resource && !each->held && !handle_is(&each->resource->handle, each->id))
             return FAIL(MILLRACE_ERROR_DESTROYED, "one of its %ss has been destroyed",
                         handle_kind_name(each->resource->handle.table->kind));
-        if (each->access.on)
-            TRY(tracking_reserve(each->access.on));
     }
     return MILLRACE_OK;
 }

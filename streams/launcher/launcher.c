@@ -14,6 +14,7 @@
 #include "streams/launcher/device_copy.h"
 #include "streams/launcher/encode.h"
 #include "streams/resources/buffer_pool.h"
+#include "streams/resources/host_claims.h"
 
 #include <stdlib.h>
 
@@ -24,6 +25,7 @@ typedef struct attempt {
     runnable_use *use; /* the open batch's entry for what the command runs, if it has one yet */
     bool owns_pin;     /* The attempt has pinned the kernel, and no batch has taken that over. */
     bool declined;     /* The stream is recording a graph, which cannot store the command. */
+    bool meets_host;   /* The host is copying to or from one of the command's resources. */
     unsigned barrier_flags;
     const tracking *barrier_cause; /* why the command needs a barrier; NULL if it needs none */
     obstacle obstacle;
@@ -106,6 +108,20 @@ static millrace_status make_room(attempt *a)
 
 /* ---- Ordering. The command's resources are locked. ------------------------------------------ */
 
+/* Binds the command, and makes room for its claims. If that fails, nothing stays locked. */
+static inline millrace_status bind_and_reserve(stream *s, command *c)
+{
+    TRY(command_bind(s->bindings, s->device, c));
+    millrace_status status = MILLRACE_OK;
+    for (size_t i = 0; i < c->binding_count && status == MILLRACE_OK; i++) {
+        if (c->bindings[i].access.on)
+            status = tracking_reserve(c->bindings[i].access.on, s);
+    }
+    if (status != MILLRACE_OK)
+        command_unlock_resources(s->bindings, c);
+    return status;
+}
+
 /* Puts the open batch after another stream's batch, or names the obstacle to that. */
 static void follow(attempt *a, ticket earlier, const tracking *cause)
 {
@@ -115,20 +131,19 @@ static void follow(attempt *a, ticket earlier, const tracking *cause)
 }
 
 /* A conflict with another stream puts this batch after that stream's, as order_after describes. A
- * conflict with this stream needs a barrier, unless there has been one since. Merged claims can
- * overstate a conflict, so the epoch confirms it. */
+ * conflict with this stream needs a barrier, unless there has been one since. */
 static void order_access(attempt *a, const byte_access *access)
 {
     stream *s = a->stream;
     const tracking *t = access->on;
-    for (const claim *c = t->claims; c < t->claims + t->count && !a->obstacle.kind; c++) {
-        if (!claim_conflicts(c, access))
-            continue;
-        if (c->ticket.stream != s)
-            follow(a, c->ticket, t);
-        else if (!a->barrier_cause && c->epoch == s->epoch->number &&
-                 epoch_conflicts(s->epoch, access))
+    for (const claim_set *set = t->sets; set < t->sets + t->count && !a->obstacle.kind; set++) {
+        if (set->stream != s) {
+            ticket earlier = claims_conflict(set, access);
+            if (earlier.stream)
+                follow(a, earlier, t);
+        } else if (!a->barrier_cause && claims_conflict_since(set, access, stream_epoch(s))) {
             a->barrier_cause = t;
+        }
     }
 }
 
@@ -138,14 +153,15 @@ static void order_access(attempt *a, const byte_access *access)
 static void order_grid(attempt *a, const byte_access *grid)
 {
     stream *s = a->stream;
-    INVARIANT(grid->on);
-    for (const claim *c = grid->on->claims; c < grid->on->claims + grid->on->count; c++) {
-        const stream *writer = c->ticket.stream;
-        bool visible = writer == s ? (int32_t)(s->epoch->indirect_barrier - c->epoch) > 0
-                                   : atomic_load(&writer->queue) != atomic_load(&s->queue);
-        if (claim_conflicts(c, grid) && !visible && ticket_peek(c->ticket) != TICKET_COMPLETE) {
+    const tracking *t = grid->on;
+    INVARIANT(t);
+    for (const claim_set *set = t->sets; set < t->sets + t->count; set++) {
+        bool visible = set->stream == s
+                           ? claims_conflict_since(set, grid, 1) < s->last_indirect_barrier
+                           : atomic_load(&set->stream->queue) != atomic_load(&s->queue);
+        if (!visible && claims_conflict(set, grid).stream) {
             a->barrier_flags = GPU_BARRIER_INDIRECT;
-            a->barrier_cause = grid->on;
+            a->barrier_cause = t;
         }
     }
 }
@@ -157,8 +173,10 @@ static void order_command(attempt *a)
     if (c->kind == COMMAND_WAIT)
         follow(a, c->earlier, NULL);
     for (size_t i = 0; i < c->binding_count && !a->obstacle.kind; i++) {
-        if (c->bindings[i].access.on)
+        if (c->bindings[i].access.on) {
             order_access(a, &c->bindings[i].access);
+            a->meets_host |= c->bindings[i].resource->host_claims != NULL;
+        }
     }
     if (c->indirect)
         order_grid(a, &c->bindings[c->binding_count - 1].access);
@@ -170,16 +188,14 @@ static inline bool publish_claims(const attempt *a)
 {
     stream *s = a->stream;
     const command *c = &a->command;
-    ticket open = stream_open_ticket(s);
     bool for_host = command_is_download(c) || (c->runs && c->runs->writes_by_address);
     if (a->barrier_cause)
-        epoch_advance(s->epoch);
+        s->last_barrier = stream_epoch(s) + 1;
     if (a->barrier_flags & GPU_BARRIER_INDIRECT)
-        s->epoch->indirect_barrier = s->epoch->number;
+        s->last_indirect_barrier = s->last_barrier;
     for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
         if (each->access.on) {
-            tracking_publish(&each->access, open, s->epoch->number);
-            epoch_add(s->epoch, &each->access);
+            tracking_publish(&each->access, s);
             for_host |= each->access.write && each->resource->memory.mapped;
         }
     }
@@ -187,6 +203,16 @@ static inline bool publish_claims(const attempt *a)
 }
 
 /* ---- Encoding. Only the stream is locked. --------------------------------------------------- */
+
+/* Waits for the host's copies that began before the command and conflict with it. The batch cannot
+ * be submitted meanwhile, because that takes the stream's lock. */
+static void await_host_copies(const command *c)
+{
+    for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
+        if (each->access.on)
+            host_claims_await(each->resource, &each->access);
+    }
+}
 
 /* Counts a launch in the batch's entry for what it runs, and returns its expected time. The first
  * launch makes that entry, which keeps a pin until the batch is complete. */
@@ -296,7 +322,7 @@ static void submit_if_due(stream *s, const command *c)
 static millrace_status skip(attempt *a)
 {
     stream *s = a->stream;
-    TRY(command_bind(s->bindings, s->device, &a->command));
+    TRY(bind_and_reserve(s, &a->command));
     if (!command_is_empty(&a->command))
         publish_claims(a);
     command_unlock_resources(s->bindings, &a->command);
@@ -317,7 +343,7 @@ static millrace_status try_to_queue(attempt *a)
     TRY(make_room(a));
 
     /* Binding comes even if there is an obstacle, so that bad input is refused without a wait. */
-    TRY(command_bind(s->bindings, s->device, c));
+    TRY(bind_and_reserve(s, c));
     if (!a->obstacle.kind)
         order_command(a);
     if (a->obstacle.kind) {
@@ -328,6 +354,8 @@ static millrace_status try_to_queue(attempt *a)
     hook_command(s, c, a->barrier_cause);
     command_unlock_resources(s->bindings, c);
 
+    if (a->meets_host)
+        await_host_copies(c);
     encode_into_batch(a);
     submit_if_due(s, c);
     return MILLRACE_OK;

@@ -165,7 +165,7 @@ millrace_status texel_binding_make(binding_storage *storage, const command *c, s
     bound->access =
         (byte_access){&bound->resource->tracking, arg->offset, arg->offset + size, write};
     TRY(texel_binding_describe(d, p, bound, &storage->descriptors[index]));
-    return tracking_reserve(bound->access.on);
+    return MILLRACE_OK;
 }
 
 millrace_status texel_binding_describe(const device *d, const parameter *p, const binding *bound,

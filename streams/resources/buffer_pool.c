@@ -98,20 +98,20 @@ typedef enum tolerance {
     TOLERATE_SUBMITTED_WORK /* not an open batch, which may yet fail and would pass that on */
 } tolerance;
 
-/* Returns a claim on a retired buffer that the creator will not inherit, or NULL. No launch can
- * reach a retired buffer's claims, so the pool's lock is enough. */
-static const claim *find_intolerable_claim(const resource *b, tolerance level, const stream *own)
+/* Returns a batch with claims on a retired buffer that the creator will not inherit, or a ticket
+ * for no work. No launch can reach a retired buffer's claims, so the pool's lock is enough. */
+static ticket find_intolerable_work(const resource *b, tolerance level, const stream *own)
 {
-    for (const claim *c = b->tracking.claims; c < b->tracking.claims + b->tracking.count; c++) {
-        ticket_state state =
-            level == TOLERATE_NOTHING ? ticket_poll(c->ticket) : ticket_peek(c->ticket);
+    for (uint32_t i = 0; i < b->tracking.count; i++) {
+        ticket last = claims_last_ticket(&b->tracking.sets[i]);
+        ticket_state state = level == TOLERATE_NOTHING ? ticket_poll(last) : ticket_peek(last);
         bool tolerated = level == TOLERATE_OWN_WORK
-                             ? c->ticket.stream == own && state != TICKET_FAILED
+                             ? last.stream == own && state != TICKET_FAILED
                              : level == TOLERATE_SUBMITTED_WORK && state == TICKET_SUBMITTED;
         if (state != TICKET_COMPLETE && !tolerated)
-            return c;
+            return last;
     }
-    return NULL;
+    return (ticket){0};
 }
 
 /* Takes the first buffer that suits out of a bin. If an open batch ruled a buffer out, it sets
@@ -125,14 +125,14 @@ static resource *take_suitable(buffer_pool *pool, buffer_bin *bin, const buffer_
         if (b->kind != RESOURCE_BUFFER || b->memory.size < wanted->size ||
             b->memory.size - wanted->size > larger(wanted->slack, SMALLEST_CAPACITY))
             continue;
-        const claim *in_the_way = find_intolerable_claim(b, level, wanted->first_user);
-        if (!in_the_way) {
+        ticket in_the_way = find_intolerable_work(b, level, wanted->first_user);
+        if (!in_the_way.stream) {
             tracking_prune(&b->tracking);
             remove_from_bin(pool, bin, previous, b);
             return b;
         }
-        if (level == TOLERATE_SUBMITTED_WORK && ticket_peek(in_the_way->ticket) == TICKET_OPEN)
-            *unsent = in_the_way->ticket;
+        if (level == TOLERATE_SUBMITTED_WORK && ticket_peek(in_the_way) == TICKET_OPEN)
+            *unsent = in_the_way;
     }
     return NULL;
 }
@@ -177,7 +177,7 @@ static uint64_t free_retired(buffer_pool *pool, int first_kind, uint64_t retired
             resource *previous = NULL;
             for (resource *b = bin->first, *next; b && b->retired_at < retired_before; b = next) {
                 next = b->next_retired;
-                if (!busy_too && find_intolerable_claim(b, TOLERATE_NOTHING, NULL)) {
+                if (!busy_too && find_intolerable_work(b, TOLERATE_NOTHING, NULL).stream) {
                     previous = b;
                     continue;
                 }
@@ -232,7 +232,7 @@ static ticket last_retired_work(buffer_pool *pool, stream *s)
         for (int size_class = 0; size_class < POOL_CLASS_COUNT; size_class++) {
             for (const resource *b = pool->bins[kind][size_class].first; b; b = b->next_retired) {
                 for (uint32_t i = 0; i < b->tracking.count; i++) {
-                    ticket t = b->tracking.claims[i].ticket;
+                    ticket t = claims_last_ticket(&b->tracking.sets[i]);
                     last.serial = t.stream == s ? larger(last.serial, t.serial) : last.serial;
                 }
             }

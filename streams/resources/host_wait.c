@@ -10,13 +10,14 @@ static bool next_conflict(resource *r, const byte_access *range, ticket *at)
 {
     ticket next = {0};
     spinlock_take(&r->lock);
-    for (const claim *c = r->tracking.claims; c < r->tracking.claims + r->tracking.count; c++) {
-        uintptr_t address = (uintptr_t)c->ticket.stream;
-        if (address <= (uintptr_t)at->stream || !claim_conflicts(c, range))
+    for (uint32_t i = 0; i < r->tracking.count; i++) {
+        const claim_set *set = &r->tracking.sets[i];
+        uintptr_t address = (uintptr_t)set->stream;
+        if (address <= (uintptr_t)at->stream || (next.stream && address > (uintptr_t)next.stream))
             continue;
-        if (!next.stream || address < (uintptr_t)next.stream ||
-            (c->ticket.stream == next.stream && c->ticket.serial > next.serial))
-            next = c->ticket;
+        /* Complete batches count too, because waiting for one delivers its downloads. */
+        uint64_t epoch = claims_conflict_since(set, range, 1);
+        next = epoch ? epoch_ticket(set->stream, epoch) : next;
     }
     spinlock_release(&r->lock);
     *at = next;

@@ -29,8 +29,9 @@ typedef struct resource {
     tracking tracking;
     resource_kind kind;
     gpu_memory_kind memory_kind;
-    uint32_t holds;         /* A destroyed resource is not retired while it has any. */
-    uint32_t host_accesses; /* Each one that is in progress also counts as a hold. */
+    uint32_t holds;                 /* A destroyed resource is not retired while it has any. */
+    uint32_t host_accesses;         /* Each one that is in progress also counts as a hold. */
+    struct host_claim *host_claims; /* the host's copies that are in progress, newest first */
     struct view_table *views;
 
     /* The buffer pool's lock guards these, once the resource is retired. */

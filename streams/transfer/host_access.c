@@ -7,6 +7,7 @@
 #include "runtime/base/parallel_memcpy.h"
 #include "streams/core/failure.h"
 #include "streams/core/hooks.h"
+#include "streams/resources/host_claims.h"
 #include "streams/resources/host_wait.h"
 #include "streams/resources/lifetime.h"
 #include "streams/transfer/transfer.h"
@@ -60,20 +61,19 @@ static millrace_status queue_staged(millrace_stream host, const void *access)
                                  : millrace_download(host, a->buffer, a->offset, a->data, a->size);
 }
 
-/* Copies through the mapping, under the buffer's lock so that no launch can come between. Returns
- * false, with nothing copied, if conflicting work has been queued since the wait. */
+/* Copies through the mapping, under a host claim so that no launch can come between. Returns false,
+ * with nothing copied, if conflicting work has been queued since the wait. */
 static bool try_to_copy_in_place(resource *b, const byte_access *range, const host_access *a)
 {
-    bool idle = true;
-    spinlock_take(&b->lock);
-    for (const claim *c = b->tracking.claims; c < b->tracking.claims + b->tracking.count; c++)
-        idle &= !claim_conflicts(c, range) || ticket_peek(c->ticket) == TICKET_COMPLETE;
-    if (idle && a->kind == HOST_WRITE)
+    host_claim claim = {.range = *range};
+    if (!host_claim_take(b, &claim))
+        return false;
+    if (a->kind == HOST_WRITE)
         parallel_memcpy(b->memory.mapped + a->offset, a->data, a->size);
-    else if (idle)
+    else
         parallel_memcpy(a->data, b->memory.mapped + a->offset, a->size);
-    spinlock_release(&b->lock);
-    return idle;
+    host_claim_release(b, &claim);
+    return true;
 }
 
 static millrace_status move_bytes(resource *b, const byte_access *range, const host_access *a)

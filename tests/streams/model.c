@@ -12,6 +12,7 @@
 
 enum {
     USUAL_SEEDS = 12,
+    USUAL_ARENA_SEEDS = 3, /* Their programs have ten times the work. */
     STEPS = 400,
     STEPS_BETWEEN_FAULTS = 50,
     MOST_OPERATIONS = 64
@@ -23,19 +24,22 @@ static const struct variant {
     uint64_t device_flags;
     bool failing;
     bool discrete; /* poses as a GPU, where large copies and fills are kernels */
+    bool arenas;
 } variants[] = {
-    {0, "", 0, false, false},
-    {1, "", 0, false, false},
-    {1, "pushDescriptor", 0, false, false},
-    {1, "robustBufferAccess2", 0, false, false},
-    {1, "pushDescriptor,robustBufferAccess2", 0, false, false},
-    {4, "", 0, false, false},
-    {3, "pushDescriptor", 0, false, false},
-    {8, "robustBufferAccess2", 0, false, false},
-    {2, "pushDescriptor,robustBufferAccess2", 0, false, false},
+    {.disabled = ""},
+    {1, .disabled = ""},
+    {1, .disabled = "pushDescriptor"},
+    {1, .disabled = "robustBufferAccess2"},
+    {1, .disabled = "pushDescriptor,robustBufferAccess2"},
+    {4, .disabled = ""},
+    {3, .disabled = "pushDescriptor"},
+    {8, .disabled = "robustBufferAccess2"},
+    {2, .disabled = "pushDescriptor,robustBufferAccess2"},
     /* Without robust access, buffers share a VkBuffer even where robustBufferAccess2 is missing. */
-    {3, "", MILLRACE_DEVICE_UNCHECKED_ACCESS, false, false},
-    {3, "", 0, false, true},
+    {3, "", .device_flags = MILLRACE_DEVICE_UNCHECKED_ACCESS},
+    {3, "", .discrete = true},
+    {0, "", .arenas = true},
+    {4, "", .arenas = true},
 };
 
 static model_operation operations[MOST_OPERATIONS];
@@ -112,7 +116,8 @@ static order_report run_program(model *m, unsigned long seed)
 
 static void run_programs(struct variant variant, unsigned long number)
 {
-    unsigned long count = test_setting("MILLRACE_TEST_SEEDS", USUAL_SEEDS);
+    unsigned long count =
+        test_setting("MILLRACE_TEST_SEEDS", variant.arenas ? USUAL_ARENA_SEEDS : USUAL_SEEDS);
     unsigned long first = test_setting("MILLRACE_TEST_FIRST_SEED", number * count);
     test_disable(variant.disabled);
     if (variant.discrete)
@@ -127,6 +132,7 @@ static void run_programs(struct variant variant, unsigned long number)
     }
     m.failing = variant.failing;
     m.often_large = variant.discrete;
+    m.arenas = variant.arenas;
 
     size_t on_one_queue = 0;
     size_t across_queues = 0;
@@ -146,8 +152,8 @@ TEST_REPEATED(random_programs_run_as_if_in_order, COUNT_OF(variants))
 }
 END_TEST
 
-TEST(random_programs_neither_hang_nor_race_when_submissions_fail)
+TEST_REPEATED(random_programs_neither_hang_nor_race_when_submissions_fail, 2)
 {
-    run_programs((struct variant){4, "", 0, true, false}, COUNT_OF(variants));
+    run_programs((struct variant){4, "", .failing = true, .arenas = _i}, COUNT_OF(variants) + _i);
 }
 END_TEST

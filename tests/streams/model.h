@@ -16,6 +16,7 @@ enum {
     MODEL_PREPARED = 2,
     MODEL_GRIDS = 2,
     MODEL_SIDE = 8, /* of the image, which one workgroup covers */
+    MODEL_ARENA_SIZE = 1 << 18,
     MODEL_MOST_INPUTS = 2,
     MODEL_MOST_WORK = 256, /* in a graph */
     MODEL_SPOILED = 0xee   /* what the host's bytes become once a call has returned */
@@ -98,6 +99,7 @@ typedef struct model {
     bool failing; /* submissions fail, so contents are unknown and only the order can be checked */
     bool lazy;    /* the gate is */
     bool often_large;
+    bool arenas; /* Buffers are arenas, and most work is on small slices of them. */
     millrace_stream streams[MODEL_STREAMS];
     millrace_stream recorder; /* the one of them that is recording, if any */
     model_graph recording;

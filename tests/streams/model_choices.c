@@ -55,8 +55,21 @@ static uint64_t pick_place(model *m, uint64_t from, uint64_t to)
     return model_pick(m, 4) > 0 && near_grid >= from && near_grid <= to ? near_grid : place;
 }
 
+/* Most slices lie in one arena, so that hundreds of them have claims on it at once. The rare long
+ * one covers many others. */
+static range pick_slice(model *m)
+{
+    model_buffer *buffer = m->buffers[model_pick(m, 8) ? 0 : model_pick(m, MODEL_BUFFERS)];
+    uint64_t offset = pick_place(m, 0, buffer->size);
+    uint64_t reach = model_pick(m, 200) ? 600 : buffer->size;
+    uint64_t end = pick_place(m, offset, smaller(offset + reach, buffer->size));
+    return (range){buffer, offset, end - offset};
+}
+
 range pick_range(model *m)
 {
+    if (m->arenas)
+        return pick_slice(m);
     model_buffer *buffer = m->buffers[model_pick(m, MODEL_BUFFERS)];
     if (model_pick(m, 8) == 0)
         return (range){buffer, 0, buffer->size};

@@ -28,6 +28,7 @@ static model_buffer *random_buffer(model *m)
     static const uint64_t sizes[] = {1024, 1024, 4096, 4096, 2000, 2049};
     uint64_t size = model_pick(m, 4) ? sizes[model_pick(m, COUNT_OF(sizes))] : model_pick(m, 5000);
     size = model_pick(m, m->often_large ? 3 : 24) ? size : LARGE_SIZE;
+    size = m->arenas ? MODEL_ARENA_SIZE : size;
     unsigned char *first = model_pick(m, 2) ? random_bytes(m, size) : NULL;
     millrace_buffer_desc desc = {.struct_size = sizeof desc, .size = size, .data = first};
     if (model_pick(m, 3) == 0)

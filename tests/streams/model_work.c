@@ -271,3 +271,16 @@ OPERATION(download, 60)
     if (stream.id != m->recorder.id)
         *entry = (model_download){{stream, m->step}, work};
 }
+
+/* ---- Arenas --------------------------------------------------------------------------------- */
+
+/* A long run of work with no wait in it, of which a recording takes as much as leaves it room. */
+OPERATION(work_on_many_slices, 50)
+{
+    static void (*const kinds[])(model * m) = {launch, launch, launch_indirect, copy, fill, upload};
+    for (uint64_t left = m->arenas ? model_pick(m, 500) : 0; left > 0; left--) {
+        if (m->recorder.id && m->recording.work_count > MODEL_MOST_WORK / 2)
+            return;
+        kinds[model_pick(m, COUNT_OF(kinds))](m);
+    }
+}

@@ -216,7 +216,7 @@ static millrace_status memory_and_transfers(workload *w)
     DO(millrace_buffer_map(down, &mapped));
     DO(millrace_buffer_wait(down, 0, BYTES, MILLRACE_ACCESS_READ, MILLRACE_FOREVER));
     EXPECT_ARRAY(mapped, WORDS, 1);
-    /* Many pieces, so that the buffer's list of claims has to grow. */
+    /* Many pieces, so that the buffer's maps of claims have to grow. */
     for (uint64_t offset = 0; offset < BYTES; offset += 2 * sizeof sevens)
         DO(millrace_upload(w->stream, middle, offset, sevens, sizeof sevens));
     for (uint64_t offset = sizeof sevens; offset < BYTES; offset += 2 * sizeof sevens)

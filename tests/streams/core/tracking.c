@@ -1,85 +1,143 @@
-/* Tests claims and barrier epochs, without a device. The reference is a plain list of every access.
- */
-#include "streams/core/stream.h"
-#include "tests/support/test.h"
-
-#include <stdlib.h>
+/* Tests that thousands of slices of one arena buffer are told apart, by streams, graphs and the
+ * host. The gate holds all work back, so no claim ends before it is looked at. */
+#include "tests/streams/stage.h"
+#include "tests/support/heap.h"
 
 enum {
-    STREAMS = 12,
-    ACCESSES = 400
+    SLICES = 4096, /* the limit that the manual states */
+    QUEUES = 8
 };
 
-static stream streams[STREAMS];
+typedef struct arena {
+    fixture f;
+    millrace_buffer buffer;
+    millrace_stream streams[2];
+} arena;
 
-static void publish(tracking *t, uint64_t begin, uint64_t end, bool write, ticket by)
+/* Slices of the two halves take turns in the buffer, and come in a scattered order. */
+static uint64_t offset_of(uint64_t slice, int half)
 {
-    OK(tracking_reserve(t));
-    tracking_publish(&(byte_access){t, begin, end, write}, by, 0);
+    return (slice * 2531 % SLICES * 2 + (uint64_t)half) * BYTES;
 }
 
-static bool is_claimed(const tracking *t, uint64_t byte, bool write, ticket by)
+static millrace_counters_info counters_of(millrace_stream stream)
 {
-    for (const claim *c = t->claims; c < t->claims + t->count; c++) {
-        if (c->ticket.stream == by.stream && c->ticket.serial >= by.serial &&
-            (c->write || !write) && c->begin <= byte && byte < c->end)
-            return true;
-    }
-    return false;
+    millrace_counters_info info = {.struct_size = sizeof info};
+    OK(millrace_stream_counters(stream, &info));
+    return info;
 }
 
-TEST_REPEATED(merging_never_loses_an_unfinished_access, 8)
+static arena open_arena(void)
 {
-    static claim all[ACCESSES];
-    unsigned seed = (unsigned)_i;
-    tracking t;
-    tracking_init(&t);
-    for (int n = 0; n < ACCESSES; n++) {
-        uint64_t begin = (uint64_t)rand_r(&seed) % 200;
-        ticket by = {&streams[rand_r(&seed) % (_i % 2 ? STREAMS : 1)], 1 + (uint64_t)n / 7};
-        all[n] = (claim){begin, begin + 1 + (uint64_t)rand_r(&seed) % 9, by, 0, rand_r(&seed) % 2};
-        publish(&t, all[n].begin, all[n].end, all[n].write, by);
+    spy_skip_validation(); /* It takes seconds over this many commands. */
+    arena a = {.f = fixture_open_recorded(QUEUES)};
+    a.buffer = new_words(&a.f, "arena", 2 * (size_t)SLICES * WORDS, 0);
+    for (int i = 0; i < 2; i++)
+        OK(millrace_stream_create(
+            a.f.device, MILLRACE_DESC(millrace_stream_desc, .slot_count = 8, .batch_cap = 65536),
+            &a.streams[i]));
+    forget_the_set_up(&a.f);
+    spy_gate(SPY_GATE_LAZY);
+    return a;
+}
 
-        bool covered = true;
-        for (const claim *c = all; c <= all + n; c++) {
-            for (uint64_t byte = c->begin; byte < c->end; byte++)
-                covered &= is_claimed(&t, byte, c->write, c->ticket);
-        }
-        ck_assert(covered);
-        ck_assert_uint_le(t.count, 2 * TRACKING_CLAIMS_BEFORE_MERGING * (_i % 2 ? STREAMS : 1));
+static void fill_slice(const arena *a, int half, uint64_t slice, uint32_t value)
+{
+    OK(millrace_fill(a->streams[half], a->buffer, offset_of(slice, half), BYTES, &value,
+                     sizeof value));
+}
+
+static millrace_graph record_half(const arena *a, int half)
+{
+    OK(millrace_graph_begin(a->streams[half]));
+    for (uint64_t slice = 0; slice < SLICES; slice++)
+        fill_slice(a, half, slice, 7);
+    return end_graph(a->streams[half]);
+}
+
+static size_t count_semaphore_waits(void)
+{
+    size_t waits = 0;
+    for (size_t i = 0; i < spy_batch_count(); i++)
+        waits += spy_batch_at(i)->wait_count;
+    return waits;
+}
+
+TEST_REPEATED(streams_and_graphs_on_scattered_slices_do_not_wait_for_each_other, 2)
+{
+    arena a = open_arena();
+    if (_i == 0) {
+        for (uint64_t i = 0; i < 2 * (uint64_t)SLICES; i++)
+            fill_slice(&a, (int)(i % 2), i / 2, 7);
+    } else {
+        millrace_graph graphs[] = {record_half(&a, 0), record_half(&a, 1)};
+        spy_gate(SPY_GATE_CLOSED);
+        for (int half = 0; half < 2; half++)
+            OK(millrace_graph_launch(a.streams[half], graphs[half]));
     }
-    tracking_finish(&t);
+    spy_gate(SPY_GATE_OPEN);
+    OK(millrace_device_synchronize(a.f.device));
+    ck_assert_uint_eq(count_semaphore_waits(), 0);
+    for (int half = 0; half < 2; half++)
+        ck_assert_uint_eq(counters_of(a.streams[half]).barriers, 0);
+    EXPECT_WORDS(a.buffer, 7);
+    fixture_close(&a.f);
+}
+END_TEST
+
+static bool is_busy(const arena *a, uint64_t offset, uint64_t size, uint32_t access)
+{
+    millrace_status status = millrace_buffer_wait(a->buffer, offset, size, access, 0);
+    if (status != MILLRACE_NOT_READY && status != MILLRACE_OK)
+        OK(status);
+    return status == MILLRACE_NOT_READY;
+}
+
+TEST(the_host_waits_for_every_written_slice_and_for_no_gap_between_them)
+{
+    arena a = open_arena();
+    millrace_graph graph = record_half(&a, 0);
+    spy_gate(SPY_GATE_CLOSED);
+    OK(millrace_graph_launch(a.streams[0], graph));
+    size_t busy_slices = 0, busy_gaps = 0;
+    for (uint64_t slice = 0; slice < SLICES; slice++) {
+        busy_slices += is_busy(&a, offset_of(slice, 0) + BYTES - 1, 2, MILLRACE_ACCESS_READ);
+        busy_gaps += is_busy(&a, offset_of(slice, 1), BYTES, MILLRACE_ACCESS_WRITE);
+    }
+    ck_assert_uint_eq(busy_slices, SLICES);
+    ck_assert_uint_eq(busy_gaps, 0);
+    fixture_close(&a.f);
 }
 END_TEST
 
 TEST(a_new_batch_does_not_make_its_neighbours_bytes_busy_again)
 {
-    tracking t;
-    tracking_init(&t);
-    publish(&t, 0, 100, true, (ticket){streams, 1});
-    publish(&t, 100, 200, true, (ticket){streams, 2});
-    streams[0].progress.completed = 1;
-    tracking_prune(&t);
-    ck_assert_uint_eq(t.count, 1);
-    ck_assert_uint_eq(t.claims[0].begin, 100);
+    stage s = stage_open(QUEUES);
+    arena a = {.buffer = new_words(&s.f, "halves", 2 * (size_t)WORDS, 0)};
+    spy_gate(SPY_GATE_CLOSED);
+    OK(launch_on(s.solver, s.f.add, millrace_slice(a.buffer, 0, BYTES), 1));
+    OK(millrace_stream_flush(s.solver));
+    OK(launch_on(s.solver, s.f.add, millrace_slice(a.buffer, BYTES, BYTES), 1));
+    OK(millrace_stream_flush(s.solver));
+    spy_gate(SPY_GATE_LAZY);
+    OK(millrace_buffer_wait(a.buffer, 0, BYTES, MILLRACE_ACCESS_READ, MILLRACE_FOREVER));
+    ck_assert_uint_eq(spy_gate_held(), 1);
+    stage_close(&s);
 }
 END_TEST
 
-TEST(a_barrier_epoch_is_exact_until_it_overflows_and_then_errs_on_the_safe_side)
+TEST(warm_work_on_scattered_slices_allocates_nothing)
 {
-    static barrier_epoch w;
-    tracking t, other;
-    for (uint64_t i = 0; i < EPOCH_CAPACITY; i++)
-        epoch_add(&w, &(byte_access){&t, 20 * i, 20 * i + 10, i % 2});
-    ck_assert(!epoch_conflicts(&w, &(byte_access){&t, 10, 20, true}));
-    ck_assert(!epoch_conflicts(&w, &(byte_access){&t, 0, 10, false}));
-    ck_assert(!epoch_conflicts(&w, &(byte_access){&other, 0, 100, true}));
-    ck_assert(epoch_conflicts(&w, &(byte_access){&t, 9, 10, true}));
-    ck_assert(epoch_conflicts(&w, &(byte_access){&t, 19, 21, false}));
-
-    epoch_add(&w, &(byte_access){&other, 0, 1, true});
-    ck_assert(epoch_conflicts(&w, &(byte_access){&other, 0, 1, false}));
-    epoch_advance(&w);
-    ck_assert(!epoch_conflicts(&w, &(byte_access){&other, 0, 1, false}));
+    arena a = open_arena();
+    a.streams[0] = a.f.stream;
+    heap_watch();
+    for (int round = 0; round < 3; round++) {
+        heap_fail(0, false);
+        for (uint64_t slice = 0; slice < SLICES; slice++)
+            fill_slice(&a, 0, slice, 7);
+        ck_assert_int_eq(heap_counted_requests() > 0, round == 0);
+        OK(millrace_stream_synchronize(a.streams[0]));
+    }
+    fixture_close(&a.f);
 }
 END_TEST
