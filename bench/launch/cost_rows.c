@@ -5,6 +5,9 @@
     .count = 64, .quick_count = 16, .cells = 4, .streams = 4, .rounds = 20000, \
     .figure = LAUNCH_OVER_ONE_STREAM
 
+#define SCATTERED_CELLS \
+    .count = 16384, .quick_count = 300, .cells = 8192, .streams = 2, .scattered = true
+
 static double launch_traced(const bench_context *context, const void *parameters)
 {
     bench_require(millrace_trace_begin("/dev/null"));
@@ -49,6 +52,19 @@ static const bench_row cost_rows[] = {
      .millrace = launch_on_millrace,
      .cuda = LAUNCH_ON_CUDA,
      .repeats = 5},
+    {.name = "scattered",
+     .unit = "us/launch",
+     .method = "16,384 launches on two streams, on 8,192 scattered ranges of one buffer",
+     .parameters = LAUNCH_JOB(SCATTERED_CELLS),
+     .millrace = launch_on_millrace,
+     .cuda = LAUNCH_ON_CUDA,
+     .repeats = 5},
+    {.name = "arena",
+     .unit = "x own buffers",
+     .method = "the time of the scattered launches, over their time with a buffer for each stream",
+     .parameters = LAUNCH_JOB(SCATTERED_CELLS, .figure = LAUNCH_OVER_OWN_BUFFERS),
+     .millrace = launch_on_millrace,
+     .targets = {{.bound = BENCH_AT_MOST, .limit = 1.5}}},
     {.name = "traced",
      .unit = "us/launch",
      .method = "the independent launches, while a trace is written to /dev/null",

@@ -33,8 +33,9 @@ static void run_on_host(const launch_job *job, uint32_t count, uint32_t *words)
                 shift = shift * push.multiplier + push.increment;
             }
         }
-        for (unsigned i = 0; i < LAUNCH_CELL_WORDS; i++, words++)
-            *words = *words * scale + shift;
+        uint32_t *word = words + launch_offset_of(job, cell) / sizeof *words;
+        for (unsigned i = 0; i < LAUNCH_CELL_WORDS; i++)
+            word[i] = word[i] * scale + shift;
     }
 }
 
@@ -146,6 +147,10 @@ double launch_measure(const bench_context *context, const launch_job *job,
     if (whole.figure == LAUNCH_THREAD_SPEEDUP) {
         share.threads = 1;
         return whole.threads * checked_reading(context, share, contestant) / reading;
+    }
+    if (whole.figure == LAUNCH_OVER_OWN_BUFFERS) {
+        share.own_buffers = true;
+        return reading / checked_reading(context, share, contestant);
     }
     share.count /= whole.streams;
     share.cells /= whole.streams;

@@ -16,10 +16,11 @@ enum {
 };
 
 typedef enum launch_figure {
-    LAUNCH_PER_LAUNCH,      /* the meter's reading divided by the number of launches */
-    LAUNCH_TOTAL,           /* the reading itself */
-    LAUNCH_OVER_ONE_STREAM, /* divided by the reading for one stream's share alone */
-    LAUNCH_THREAD_SPEEDUP   /* launches a second, over those of one thread alone */
+    LAUNCH_PER_LAUNCH,       /* the meter's reading divided by the number of launches */
+    LAUNCH_TOTAL,            /* the reading itself */
+    LAUNCH_OVER_ONE_STREAM,  /* divided by the reading for one stream's share alone */
+    LAUNCH_OVER_OWN_BUFFERS, /* divided by the reading with a buffer for each stream */
+    LAUNCH_THREAD_SPEEDUP    /* launches a second, over those of one thread alone */
 } launch_figure;
 
 /* What one run does. The last three need a job with one stream and a count of at most 4,096. */
@@ -44,6 +45,8 @@ typedef struct launch_job {
     bool chain_by_chain; /* a graph is recorded with all of a cell's launches before the next's */
     uint32_t revision;   /* of the push values: launch_measure raises it for each update */
     bool wait_for_each;
+    bool scattered; /* The cells, whose number is a power of two, lie in no order in the buffer. */
+    bool own_buffers;         /* Each of Millrace's streams works on a copy of the buffer. */
     const bench_meter *meter; /* NULL: the clock */
     launch_figure figure;
     struct {
@@ -69,7 +72,9 @@ static inline launch_push launch_push_of(const launch_job *job, uint32_t launch)
 
 static inline size_t launch_offset_of(const launch_job *job, uint32_t launch)
 {
-    return (size_t)(launch % job->cells) * LAUNCH_CELL_SIZE;
+    /* An odd factor permutes the cells, and this one spreads them as the golden ratio does. */
+    uint32_t place = job->scattered ? launch * ((uint32_t)(job->cells * 0.618) | 1) : launch;
+    return (size_t)(place % job->cells) * LAUNCH_CELL_SIZE;
 }
 
 /* Returns the launch that is recorded at `position` of a graph. */

@@ -2,11 +2,12 @@
 #include "bench/launch/job.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct job_state {
     millrace_device device;
     millrace_kernel kernel;
-    millrace_buffer buffer;
+    millrace_buffer buffers[LAUNCH_MAX_STREAMS];
     millrace_stream streams[LAUNCH_MAX_STREAMS];
     millrace_prepared *prepared; /* one for each cell */
     millrace_graph graph;
@@ -29,10 +30,16 @@ static millrace_kernel step_kernel(millrace_device device)
     return kernel;
 }
 
+static uint32_t count_buffers(const launch_job *job)
+{
+    return job->own_buffers ? job->streams : 1;
+}
+
 static millrace_arg cell_of(const job_state *state, const launch_job *job, uint32_t launch)
 {
-    return (millrace_arg){
-        .buffer = state->buffer, .offset = launch_offset_of(job, launch), .size = LAUNCH_CELL_SIZE};
+    return (millrace_arg){.buffer = state->buffers[job->own_buffers ? launch % job->streams : 0],
+                          .offset = launch_offset_of(job, launch),
+                          .size = LAUNCH_CELL_SIZE};
 }
 
 static void queue_launch(const job_state *state, const launch_job *job, millrace_stream stream,
@@ -86,10 +93,11 @@ static void *open_job(const bench_context *context, const launch_job *job, const
     job_state *state = bench_allocate(1, sizeof *state);
     state->device = context->device;
     state->kernel = step_kernel(state->device);
-    bench_require(millrace_buffer_create(
-        state->device,
-        MILLRACE_DESC(millrace_buffer_desc, .size = launch_buffer_size(job), .data = words),
-        &state->buffer));
+    for (uint32_t i = 0; i < count_buffers(job); i++)
+        bench_require(millrace_buffer_create(
+            state->device,
+            MILLRACE_DESC(millrace_buffer_desc, .size = launch_buffer_size(job), .data = words),
+            &state->buffers[i]));
     for (uint32_t i = 0; i < job->streams; i++)
         bench_require(millrace_stream_create(state->device, NULL, &state->streams[i]));
     if (job->manner == LAUNCH_PREPARED)
@@ -133,17 +141,32 @@ static void run_job(void *opaque, const launch_job *job, uint32_t count)
                                     : millrace_device_synchronize(state->device));
 }
 
+/* Reads each cell from the buffer that its launches used. */
+static void read_cells(const job_state *state, const launch_job *job, uint32_t *words)
+{
+    char *all = bench_allocate(launch_buffer_size(job), 1);
+    for (uint32_t i = 0; i < count_buffers(job); i++) {
+        bench_require(millrace_buffer_read(state->buffers[i], 0, all, launch_buffer_size(job)));
+        for (uint32_t cell = i; cell < job->cells; cell += count_buffers(job)) {
+            size_t offset = launch_offset_of(job, cell);
+            memcpy((char *)words + offset, all + offset, LAUNCH_CELL_SIZE);
+        }
+    }
+    free(all);
+}
+
 static void close_job(void *opaque, const launch_job *job, uint32_t *words)
 {
     job_state *state = opaque;
-    bench_require(millrace_buffer_read(state->buffer, 0, words, launch_buffer_size(job)));
+    read_cells(state, job, words);
     for (uint32_t i = 0; i < job->streams; i++)
         bench_require(millrace_stream_destroy(state->streams[i]));
     for (uint32_t i = 0; state->prepared && i < job->cells; i++)
         bench_require(millrace_prepared_destroy(state->prepared[i]));
     if (launch_keeps_a_graph(job))
         bench_require(millrace_graph_destroy(state->graph));
-    bench_require(millrace_buffer_destroy(state->buffer));
+    for (uint32_t i = 0; i < count_buffers(job); i++)
+        bench_require(millrace_buffer_destroy(state->buffers[i]));
     free(state->updates);
     free(state->pushes);
     free(state->prepared);
