@@ -1,5 +1,6 @@
 /* Implements `millrace run` and `millrace check`, which do the same work up to the point where the
  * plan is run. */
+#include "tools/cli/base/warnings.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/run/execution.h"
 #include "tools/cli/run/time_limit.h"
@@ -115,6 +116,7 @@ static bool with_plan(device_choice *choice, bool (*use)(plan *, device_choice *
         done = report_end(json, EXIT_DONE, NULL) || fail(JSON_OUT_OF_MEMORY);
     else if (json)
         report_end(json, failure_last()->code, failure_last()->message);
+    warnings_forget();
     plan_free(&batch);
     document_free(&source);
     return done;

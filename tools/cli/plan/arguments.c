@@ -2,6 +2,7 @@
  * launch is refused here, before anything has run. */
 #include "tools/cli/plan/arguments.h"
 
+#include "tools/cli/base/warnings.h"
 #include "tools/cli/plan/image_arguments.h"
 #include "tools/cli/shader/shader.h"
 
@@ -61,7 +62,7 @@ static void warn_of_other_dtype(const binder *state, const millrace_resource *re
         (!dtype_is_float(declared) && (packs || (same_size && !dtype_is_float(given->dtype)))))
         return;
     given->buffer->warned = true;
-    tell_user("warning: buffer \"%s\" is %s, but kernel \"%s\" declares %s as %s and sees the same "
+    warn_user("buffer \"%s\" is %s, but kernel \"%s\" declares %s as %s and sees the same "
               "bytes; set the buffer's \"dtype\" if that is not meant",
               given->buffer->name, dtype_describe(given->dtype)->name, state->kernel->name,
               shader_resource_label(resource).text, dtype_describe(declared)->name);

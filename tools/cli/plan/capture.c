@@ -3,6 +3,8 @@
  * adds to the manifest are passed over. */
 #include "tools/cli/plan/capture.h"
 
+#include "tools/cli/base/warnings.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -39,13 +41,13 @@ static bool check_manifest(const cJSON *root)
     if (!field_flag(field_find(root, "complete"), &complete) || !field_list(gaps))
         return false;
     if (!complete)
-        tell_user("warning: this capture is not complete, and ends early: %s",
+        warn_user("this capture is not complete, and ends early: %s",
                   cJSON_IsString(stopped) ? printable(stopped)
                                           : "its program crashed, was killed or is still running");
     FOR_EACH_CHILD (gap, gaps) {
         if (!cJSON_IsString(gap))
             return field_mismatch(gap, "a sentence");
-        tell_user("warning: not captured: %s", printable(gap));
+        warn_user("not captured: %s", printable(gap));
     }
     return true;
 }

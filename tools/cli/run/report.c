@@ -2,6 +2,8 @@
  * elements of an array, which would need a node each. */
 #include "tools/cli/run/report.h"
 
+#include "tools/cli/base/warnings.h"
+
 #include <stdio.h>
 
 static const char *const before_member[] = {
@@ -55,6 +57,7 @@ bool report_add_print(report *json, const char *name, const array *values)
 bool report_end(report *json, exit_code code, const char *error)
 {
     cJSON *outcome = json_new_tree();
+    warnings_add_to(outcome);
     json_add_bool(outcome, "ok", code == EXIT_DONE);
     json_add_unsigned(outcome, "exit_code", code);
     json_add_string(outcome, "error", error);
