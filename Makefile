@@ -113,9 +113,10 @@ VERSION = $(call version_part,MAJOR).$(call version_part,MINOR).$(call version_p
 SONAME := libmillrace.so.$(call version_part,MAJOR)
 
 # A shaderc that exists only as shared libraries travels with the library, in the folder BUNDLE.
-# $(1) is the place of that folder when linking, and $(2) when running.
-comma := ,
-bundled_shaderc = $(if $(BUNDLE),$(1)/$(BUNDLE)/$(BUNDLED_SHADERC) -Wl$(comma)-rpath$(comma)$(2)/$(BUNDLE))
+# $(1) is the place of that folder when linking, and $(2) when running. It is named by
+# DT_RPATH, because DT_RUNPATH would let LD_LIBRARY_PATH put another shaderc in its place.
+bundle_flags = $(1)/$(BUNDLE)/$(BUNDLED_SHADERC) -Wl,--disable-new-dtags,-rpath,$(2)/$(BUNDLE)
+bundled_shaderc = $(if $(BUNDLE),$(bundle_flags))
 SYSTEM_LIBS = $(SYSTEM_SHADERC) -luv -lmd -ldl -lm -pthread
 dependencies = $(call bundled_shaderc,$(1),$(2)) $(SYSTEM_LIBS)
 LIBRARY_LIBS = $(call dependencies,$(BUILD),'$$ORIGIN')

@@ -2,6 +2,9 @@
 #include "runtime/adapter.h"
 
 #include "runtime/base/desc.h"
+#include "runtime/base/descriptors.h"
+#include "runtime/base/exit_guard.h"
+#include "runtime/base/plain_locale.h"
 #include "runtime/base/process.h"
 #include "runtime/local_rank.h"
 #include "runtime/vulkan/backend.h"
@@ -137,6 +140,7 @@ static bool is_named(const millrace_adapter_info *info, const char *wanted)
 millrace_status adapter_match(const adapter *adapters, uint32_t count, const char *wanted,
                               const adapter **result)
 {
+    PLAIN_LOCALE();
     uint32_t rank = 0;
     bool by_rank = local_rank_is_selector(wanted);
     if (by_rank)
@@ -160,13 +164,16 @@ millrace_status adapter_match(const adapter *adapters, uint32_t count, const cha
 
 static millrace_status make_list(void)
 {
+    EXIT_GUARD();
     process_watch_forks();
     millrace_status status = MILLRACE_OK;
     pthread_mutex_lock(&list.lock);
     if (!list.adapters) {
+        descriptors_reserve_standard();
         status = gpu_list_adapters(&list.adapters, &list.count);
         if (status == MILLRACE_OK)
             adapter_rank(list.adapters, list.count);
+        exit_guard_renew();
     }
     pthread_mutex_unlock(&list.lock);
     return status;
@@ -174,6 +181,7 @@ static millrace_status make_list(void)
 
 millrace_status adapter_select(const char *wanted, const adapter **result)
 {
+    PLAIN_LOCALE();
     TRY(process_check());
     const char *source = "the device description";
     if (!wanted || !*wanted) {

@@ -1,6 +1,7 @@
 /* Stores the cache's entries on disk, one file each, and evicts the least recently used. */
 #include "runtime/cache.h"
 
+#include "runtime/base/descriptors.h"
 #include "runtime/base/status.h"
 
 #include <dirent.h>
@@ -196,6 +197,7 @@ static bool write_entry(const entry_path *at, const cache_header *header, cache_
     snprintf(temporary, sizeof temporary, "%s" TEMPORARY, at->path);
     if (access(at->folder, F_OK) != 0)
         make_folders_for(temporary);
+    descriptors_reserve_standard();
     int file = mkostemp(temporary, O_CLOEXEC);
     if (file < 0)
         return false;

@@ -1,10 +1,10 @@
-/* Opens and closes a device, and stops the threads of one that is still open when the program
- * exits. */
+/* Opens and closes a device. */
 #include "runtime/base/desc.h"
 #include "streams/core/device.h"
 #include "streams/debug/capture/folder.h"
 #include "streams/debug/observers.h"
 #include "streams/debug/trace_session.h"
+#include "streams/device_exit.h"
 #include "streams/graph/graph.h"
 #include "streams/launcher/device_copy.h"
 #include "streams/launcher/launcher.h"
@@ -23,31 +23,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Takes the library's threads out of the driver at exit. This runs before the driver's own exit
- * handlers, because it is registered after them. */
-static void park_threads(void)
-{
-    if (atomic_load(&process_forked))
-        return;
-    callback_thread_park_all();
-    trace_end_at_exit();
-    for (handle *entry = NULL; (entry = handle_next(&device_table, 0, entry));) {
-        if (!handle_pin(entry, atomic_load(&entry->id)))
-            continue;
-        maintenance_stop((device *)entry);
-        handle_unpin(entry);
-    }
-}
-
 static void set_up_process(void)
 {
     hooks_observers = &debug_observers;
-    if (atexit(park_threads) != 0)
-        log_line(LOG_WARN, "no exit handler could be registered: close devices before exit");
+    device_exit_register();
 }
 
 static void pause_briefly(void)
 {
+    exit_guard_release();
+    exit_guard_yield();
     uv_sleep(1);
 }
 
@@ -158,6 +143,7 @@ millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_
         return status;
     }
     uv_once(&once, set_up_process);
+    exit_guard_renew();
     d->id = handle_next_id(entry);
     status = start_parts(d, &first_stream);
     if (status != MILLRACE_OK) {
@@ -187,16 +173,10 @@ millrace_status millrace_device_synchronize(millrace_device which)
     return device_leave(d, registry_synchronize(d));
 }
 
-millrace_status millrace_device_close(millrace_device which)
+/* Closes a device whose handle the caller has just revoked. */
+static millrace_status close_revoked(device *d)
 {
-    HOOK_CALL();
-    handle *entry;
-    uint64_t no_owner;
-    TRY(handle_look_up(&device_table, which.id, &entry, &no_owner));
-    if (!handle_revoke(entry, which.id))
-        return FAIL_STALE(&device_table);
-
-    device *d = (device *)entry;
+    handle *entry = &d->handle;
     shut_out_calls(d);
     callback_thread_settle_all(d);
     handle_retain(entry);
@@ -204,6 +184,22 @@ millrace_status millrace_device_close(millrace_device which)
     tear_down(d);
     folder_device_closed();
     handle_unpin(entry);
+    return status;
+}
+
+millrace_status millrace_device_close(millrace_device which)
+{
+    HOOK_SPAN(trace_open_call, __func__);
+    millrace_status status;
+    { /* The wait for callbacks is not guarded, because exit holds callbacks back. */
+        EXIT_GUARD();
+        handle *entry;
+        uint64_t no_owner;
+        TRY(handle_look_up(&device_table, which.id, &entry, &no_owner));
+        if (!handle_revoke(entry, which.id))
+            return FAIL_STALE(&device_table);
+        status = close_revoked((device *)entry);
+    }
     callback_thread_await_all(which.id);
     return status;
 }

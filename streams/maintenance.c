@@ -26,13 +26,15 @@
 typedef struct maintenance {
     device *device;
     pthread_t thread;
-    bool running;          /* guarded by the device's wakeup lock */
-    uint64_t now;          /* when the current round began */
-    uint64_t last_open_at; /* when any stream was last seen with an open batch */
-    uint64_t sweep_due;    /* when to look at the buffer pool again */
-    uint64_t due;          /* the earliest time at which anything needs cleaning */
-    bool freed;            /* this round has freed some memory */
+    bool running;             /* guarded by the device's wakeup lock */
+    uint64_t now;             /* when the current round began */
+    uint64_t last_watched_at; /* when any stream was last seen with a batch to watch */
+    uint64_t sweep_due;       /* when to look at the buffer pool again */
+    uint64_t due;             /* the earliest time at which anything needs cleaning */
+    bool freed;               /* this round has freed some memory */
 } maintenance;
+
+static atomic_bool parked; /* The process is exiting, and no more rounds are made. */
 
 /* Submits an open batch that has stopped growing (`quiet`) or has been open for too long. If a call
  * holds the stream's lock, it asks that call to submit instead. */
@@ -43,7 +45,7 @@ static void submit_if_lingering(maintenance *m, stream *s, bool quiet)
         s->maintenance.open_serial = serial;
         s->maintenance.open_since = m->now;
     }
-    m->last_open_at = m->now;
+    m->last_watched_at = m->now;
     if (!quiet && m->now - s->maintenance.open_since < OVERDUE_NS)
         return;
     if (uv_mutex_trylock(&s->lock) != 0) {
@@ -78,6 +80,16 @@ static uint64_t clean_stream(maintenance *m, stream *s)
     return due;
 }
 
+/* A driver for the CPU compiles a kernel on its own thread when the kernel first runs, and its
+ * compiler registers exit handlers as it goes. So ours is renewed on every tick meanwhile. */
+static void watch_first_runs(maintenance *m, stream *s)
+{
+    if (ticket_poll((ticket){s, atomic_load(&s->last_first_run)}) != TICKET_SUBMITTED)
+        return;
+    if (exit_guard_renew())
+        m->last_watched_at = m->now;
+}
+
 static void visit_stream(maintenance *m, stream *s)
 {
     maintenance_notes *notes = &s->maintenance;
@@ -86,6 +98,7 @@ static void visit_stream(maintenance *m, stream *s)
     notes->activity = activity;
     if (atomic_load(&s->has_open_work))
         submit_if_lingering(m, s, quiet);
+    watch_first_runs(m, s);
     /* A stream that is in use reaps its own slots, and is faster with no rival for its lock. */
     if (!quiet)
         notes->cleaning_due = m->now + SETTLE_NS;
@@ -114,9 +127,19 @@ static maintenance_level make_round(maintenance *m)
         m->due = smaller(m->due, m->sweep_due);
     if (m->freed)
         memory_trim(&d->memory);
-    if (m->now - m->last_open_at < KEEP_WATCHING_NS)
+    if (m->now - m->last_watched_at < KEEP_WATCHING_NS)
         return MAINTENANCE_WATCHING;
     return m->due == NEVER ? MAINTENANCE_ASLEEP : MAINTENANCE_CLEANING;
+}
+
+static maintenance_level make_round_unless_exiting(maintenance *m)
+{
+    guarded_thread *call = exit_guard_try_enter();
+    if (!call)
+        return MAINTENANCE_WATCHING;
+    maintenance_level needed = atomic_load(&parked) ? MAINTENANCE_ASLEEP : make_round(m);
+    exit_guard_leave(&call);
+    return needed;
 }
 
 static void sleep_until_next_round(const maintenance *m, wakeup *w)
@@ -141,7 +164,7 @@ static void *run(void *argument)
          * level, and so sent no signal, has already stored its work where this round finds it. */
         atomic_store(&w->level, needed);
         uv_mutex_unlock(&w->lock);
-        needed = make_round(m);
+        needed = make_round_unless_exiting(m);
         uv_mutex_lock(&w->lock);
 
         atomic_store(&w->level, larger(needed, atomic_load(&w->level)));
@@ -165,21 +188,20 @@ millrace_status maintenance_start(device *d)
     return status;
 }
 
-void maintenance_stop(device *d)
+void maintenance_park_all(void)
 {
-    maintenance *m = d->maintenance;
-    uv_mutex_lock(&d->wakeup.lock);
-    bool was_running = m->running;
-    m->running = false;
-    uv_cond_signal(&d->wakeup.raised);
-    uv_mutex_unlock(&d->wakeup.lock);
-    if (was_running)
-        pthread_join(m->thread, NULL);
+    atomic_store(&parked, true);
 }
 
 void maintenance_finish(device *d)
 {
-    if (d->maintenance)
-        maintenance_stop(d);
-    free(d->maintenance);
+    maintenance *m = d->maintenance;
+    if (m && m->running) {
+        uv_mutex_lock(&d->wakeup.lock);
+        m->running = false;
+        uv_cond_signal(&d->wakeup.raised);
+        uv_mutex_unlock(&d->wakeup.lock);
+        pthread_join(m->thread, NULL);
+    }
+    free(m);
 }

@@ -6,8 +6,8 @@
 
 millrace_status maintenance_start(device *d);
 
-/* Ends the thread, if it is running. */
-void maintenance_stop(device *d);
+/* Keeps every device's thread from doing any more work, at exit. */
+void maintenance_park_all(void);
 
 /* Ends the thread and frees its state, if maintenance_start made any. */
 void maintenance_finish(device *d);

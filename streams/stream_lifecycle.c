@@ -34,6 +34,7 @@ millrace_status stream_check_options(const millrace_stream_desc *desc)
 millrace_status millrace_stream_create(millrace_device which, const millrace_stream_desc *desc,
                                        millrace_stream *result)
 {
+    EXIT_GUARD();
     millrace_stream_desc given;
     device *d;
     if (!result)
@@ -47,6 +48,7 @@ millrace_status millrace_stream_create(millrace_device which, const millrace_str
 
 millrace_status millrace_stream_destroy(millrace_stream which)
 {
+    EXIT_GUARD();
     stream *s;
     TRY(stream_enter(which, &s));
     if (s->role != STREAM_USER)

@@ -7,8 +7,8 @@
 #include "kernels/map/expression.h"
 
 #include "kernels/common/scalar.h"
+#include "runtime/base/plain_locale.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,14 +166,10 @@ static millrace_status write_number(parser *p, const char *place, double number,
 
 static millrace_status parse_number(parser *p, int *value)
 {
-    /* The program's own locale may have a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!plain)
-        return FAIL_HOST_MEMORY("a locale");
+    PLAIN_LOCALE();
     const char *place = p->at;
     char *end;
-    double number = strtod_l(place, &end, plain);
-    freelocale(plain);
+    double number = strtod(place, &end);
     if (end == place)
         return fail_expecting(p, "a value");
     advance(p, (size_t)(end - place));

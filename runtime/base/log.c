@@ -58,7 +58,7 @@ static void deliver(const line *next)
 
 static void *deliver_lines(void *unused)
 {
-    is_log_thread = true;
+    is_log_thread = process_in_callback_thread = true;
     pthread_mutex_lock(&lock);
     while (!exiting) {
         line *next = first;

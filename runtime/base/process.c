@@ -9,6 +9,7 @@
 #include <uv.h>
 
 atomic_bool process_forked;
+_Thread_local bool process_in_callback_thread;
 
 static void mark_forked(void)
 {

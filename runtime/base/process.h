@@ -11,6 +11,9 @@
 /* True in a child that was forked after process_watch_forks. */
 extern atomic_bool process_forked;
 
+/* True on the library's threads that run the user's callbacks, for completions and for the log. */
+extern _Thread_local bool process_in_callback_thread;
+
 /* Makes process_check fail in every child that is forked from now on. Call it before the driver is
  * first used. */
 void process_watch_forks(void);

@@ -1,5 +1,6 @@
 /* Keeps each thread's last error, and gives the names of statuses and the library's version. */
 #include "runtime/base/status.h"
+#include "runtime/base/plain_locale.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -44,6 +45,7 @@ const char *millrace_version(void)
 
 void status_set_text(const char *format, ...)
 {
+    PLAIN_LOCALE();
     char text[STATUS_TEXT_SIZE];
     va_list arguments;
     va_start(arguments, format);

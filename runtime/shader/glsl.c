@@ -17,6 +17,7 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
 
 #else
 
+#include "runtime/base/plain_locale.h"
 #include "runtime/shader/includes.h"
 
 #include <shaderc/shaderc.h>
@@ -168,6 +169,7 @@ static millrace_status compile(compilation *job, const char *text,
                                shaderc_compile_options_t options, arena *kept,
                                source_output *output)
 {
+    PLAIN_LOCALE();
     const millrace_kernel_desc *desc = job->includes.desc;
     const char *name = source_name(desc);
     TRY(make_quotable(job->includes.scratch, &name));

@@ -3,6 +3,7 @@
 #include "runtime/shader/shader.h"
 
 #include "runtime/base/desc.h"
+#include "runtime/base/exit_guard.h"
 #include "runtime/shader/passes.h"
 #include "runtime/shader/source.h"
 
@@ -117,6 +118,7 @@ void shader_release(const shader *code)
 millrace_status millrace_reflect(const millrace_kernel_desc *desc,
                                  const millrace_reflection **reflection)
 {
+    EXIT_GUARD();
     if (!reflection)
         return FAIL_NULL(reflection);
     *reflection = NULL;
@@ -126,6 +128,7 @@ millrace_status millrace_reflect(const millrace_kernel_desc *desc,
     TRY(DESC_READ(millrace_kernel_desc, desc, &complete));
     const shader *code;
     millrace_status status = shader_build(&complete, &code);
+    exit_guard_renew();
     if (status == MILLRACE_OK)
         *reflection = &code->reflection;
     else if (complete.label)

@@ -1,5 +1,6 @@
 /* Creates, drains and destroys a VkDevice, and names its objects for debugging tools. */
 #include "runtime/vulkan/device.h"
+#include "runtime/base/descriptors.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -46,6 +47,7 @@ static VkResult create_device(const adapter *on, const gpu_options *options, VkD
 
 millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result)
 {
+    descriptors_reserve_standard();
     INVARIANT(!on->info.unusable);
     gpu *device = calloc(1, sizeof *device);
     if (!device)

@@ -1,6 +1,7 @@
 /* Parses $MILLRACE_DISABLE, and turns off the named features with all that depend on them. */
 #include "runtime/vulkan/disable.h"
 
+#include "runtime/base/plain_locale.h"
 #include "runtime/base/status.h"
 
 #include <stdio.h>
@@ -44,6 +45,7 @@ static const struct dependency {
 
 static millrace_status disable_one(const char *name, feature_set *disabled)
 {
+    PLAIN_LOCALE();
     char similar[STATUS_TEXT_SIZE] = "", all[STATUS_TEXT_SIZE] = "";
     for (feature which = 0; which < FEATURE_COUNT; which++) {
         const char *known = feature_name(which);

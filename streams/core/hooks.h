@@ -10,6 +10,7 @@
 #ifndef STREAMS_CORE_HOOKS_H
 #define STREAMS_CORE_HOOKS_H
 
+#include "runtime/base/exit_guard.h"
 #include "streams/core/slots.h"
 #include "streams/trace/calls.h"
 #include "streams/trace/clock.h"
@@ -53,8 +54,11 @@ static inline void hooks_close_span(trace_span *span)
     if (trace_is_on())                                               \
     open(&hook_span, what)
 
-/* Reports the rest of the enclosing function as a public call. */
-#define HOOK_CALL() HOOK_SPAN(trace_open_call, __func__)
+/* Reports the rest of the enclosing function as a public call, and guards it against exit. A public
+ * function that can reach the driver begins with this or, if traces leave it out, EXIT_GUARD. */
+#define HOOK_CALL() \
+    EXIT_GUARD();   \
+    HOOK_SPAN(trace_open_call, __func__)
 
 /* Reports the rest of the enclosing function as a wait for a batch. No lock may be held. */
 #define HOOK_WAIT(awaited) HOOK_SPAN(hooks_open_wait, awaited)

@@ -140,6 +140,17 @@ void slots_drop_open(stream *s)
     close_batch(s);
 }
 
+/* Has the maintenance thread watch a submitted batch for which the driver may have to compile. */
+static void note_first_runs(stream *s, const slot *sent)
+{
+    for (const runnable_use *use = sent->uses; use < sent->uses + sent->use_count; use++) {
+        if (!atomic_exchange(&use->what->was_submitted, true)) {
+            atomic_store(&s->last_first_run, sent->serial);
+            wakeup_request(&s->device->wakeup, MAINTENANCE_WATCHING);
+        }
+    }
+}
+
 void slots_submit(stream *s)
 {
     if (!atomic_load_explicit(&s->has_open_work, memory_order_relaxed) || device_is_lost(s->device))
@@ -164,6 +175,8 @@ void slots_submit(stream *s)
         open->state = SLOT_IN_FLIGHT;
         atomic_store(&s->progress.submitted, done.value);
         close_batch(s);
+        if (s->device->adapter->info.kind == MILLRACE_ADAPTER_CPU)
+            note_first_runs(s, open);
     }
     wakeup_request(&s->device->wakeup, MAINTENANCE_CLEANING);
 }

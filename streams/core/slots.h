@@ -14,8 +14,9 @@
 typedef struct runnable {
     handle handle;
     _Atomic pace pace;
-    bool writes_by_address; /* It may write to buffers that are not among its arguments. */
-    uint32_t part_count;    /* for a compiled graph, the number of `parts` */
+    atomic_bool was_submitted; /* kept only on a CPU */
+    bool writes_by_address;    /* It may write to buffers that are not among its arguments. */
+    uint32_t part_count;       /* for a compiled graph, the number of `parts` */
     const struct runnable_use *parts; /* a compiled graph's kernels, for messages */
 } runnable;
 

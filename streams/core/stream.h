@@ -57,6 +57,7 @@ struct stream {
 
     /* Any thread may read these. They are written under the lock, except for the last two. */
     _Atomic uint64_t activity; /* grows with every command, which shows that the stream is in use */
+    _Atomic uint64_t last_first_run; /* on a CPU, the last batch that had a kernel's first launch */
     _Atomic uint32_t queue;
     _Atomic millrace_wait_policy wait_policy;
     _Atomic uint32_t slots_with_downloads;

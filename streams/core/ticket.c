@@ -88,6 +88,7 @@ static millrace_status poll_then_sleep(ticket t, bool may_poll, uint64_t deadlin
     device *d = t.stream->device;
     uint64_t now = process_now(), poll_until = may_poll ? end_of_polling(t.stream, now) : 0;
     for (;; now = process_now()) {
+        exit_guard_yield();
         if (device_is_lost(d))
             return MILLRACE_ERROR_DEVICE_LOST;
         TRY(ticket_refresh(t.stream));

@@ -4,6 +4,7 @@
 
 millrace_status millrace_renderdoc_begin(millrace_device which)
 {
+    EXIT_GUARD();
     device *d;
     TRY(device_enter(which.id, &d));
     millrace_status status = registry_synchronize(d);
@@ -12,6 +13,7 @@ millrace_status millrace_renderdoc_begin(millrace_device which)
 
 millrace_status millrace_renderdoc_end(millrace_device which)
 {
+    EXIT_GUARD();
     device *d;
     TRY(device_enter(which.id, &d));
     millrace_status status = registry_synchronize(d);

@@ -10,9 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A kernel that never ends must not keep the program from ending. */
-#define PATIENCE_AT_EXIT_NS (2000 * MILLISECOND)
-
 void trace_collect(device *d)
 {
     for (stream *s = registry_first(d); s && !device_is_lost(d); s = s->next) {
@@ -50,25 +47,9 @@ static void finish_work(unsigned listener, uint64_t deadline)
     }
 }
 
-static void finish_work_before_exit(void *unused)
+void trace_finish_work(uint64_t deadline)
 {
-    (void)unused;
-    if (!atomic_load(&process_forked))
-        finish_work(TRACE_TO_FILE, ticket_deadline(PATIENCE_AT_EXIT_NS));
-}
-
-/* Adds to glibc's list of a thread's destructors, which `exit` runs before any exit handler. */
-extern int at_thread_exit(void (*run)(void *), void *argument,
-                          void *in_library) __asm__("__cxa_thread_atexit_impl")
-    __attribute__((weak));
-
-/* Lets traced work finish when the main thread exits. An exit handler would be too late for that: a
- * driver that compiles on first use, as lavapipe does, registers later handlers, which destroy its
- * compiler first. */
-__attribute__((constructor)) static void watch_main_thread(void)
-{
-    if (at_thread_exit)
-        at_thread_exit(finish_work_before_exit, NULL, &trace_listeners);
+    finish_work(TRACE_TO_FILE, deadline);
 }
 
 void trace_end_at_exit(void)
@@ -102,6 +83,7 @@ millrace_status millrace_trace_begin(const char *path)
 
 millrace_status millrace_trace_end(void)
 {
+    EXIT_GUARD();
     TRY(process_check());
     finish_work(TRACE_TO_FILE, MILLRACE_FOREVER);
     return trace_file_close();
@@ -138,6 +120,7 @@ millrace_status millrace_profile_begin(void)
 
 millrace_status millrace_profile_end(const millrace_profile **profile)
 {
+    EXIT_GUARD();
     if (profile)
         *profile = NULL;
     TRY(process_check());

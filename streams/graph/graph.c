@@ -174,5 +174,6 @@ millrace_status millrace_graph_describe(millrace_graph which, millrace_graph_inf
 
 millrace_status millrace_graph_destroy(millrace_graph which)
 {
+    EXIT_GUARD();
     return device_destroy_object(&graph_table, which.id);
 }

@@ -52,6 +52,7 @@ static millrace_status bind_once(device *d, const millrace_prepared_desc *desc, 
 millrace_status millrace_prepared_create(millrace_device which, const millrace_prepared_desc *desc,
                                          millrace_prepared *result)
 {
+    EXIT_GUARD();
     millrace_prepared_desc given;
     device *d;
     handle *entry;
@@ -94,5 +95,6 @@ millrace_status millrace_prepared_launch(millrace_stream on, millrace_prepared w
 
 millrace_status millrace_prepared_destroy(millrace_prepared which)
 {
+    EXIT_GUARD();
     return device_destroy_object(&prepared_table, which.id);
 }

@@ -14,6 +14,7 @@ millrace_status millrace_buffer_size(millrace_buffer which, uint64_t *size)
 
 millrace_status millrace_buffer_address(millrace_buffer which, uint64_t *address)
 {
+    EXIT_GUARD();
     resource *b;
     if (!address)
         return FAIL_NULL(address);

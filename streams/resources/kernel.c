@@ -34,6 +34,7 @@ millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool
     kernel *k = (kernel *)entry;
     handle_set_label(entry, label_for(&desc));
     millrace_status status = program_init(&k->program, d->gpu, d->adapter, &desc, entry->label);
+    exit_guard_renew();
     if (status != MILLRACE_OK) {
         handle_give_back(entry);
         return status;
@@ -42,6 +43,7 @@ millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool
     atomic_store(&k->shared, shared);
     k->base.writes_by_address = k->program.code->needs.has[FEATURE_bufferDeviceAddress];
     atomic_store(&k->base.pace, (pace){0});
+    atomic_store(&k->base.was_submitted, false);
     result->id = device_publish_object(d, entry);
     return MILLRACE_OK;
 }
@@ -79,6 +81,7 @@ millrace_status millrace_kernel_reflect(millrace_kernel which,
 
 millrace_status millrace_kernel_destroy(millrace_kernel which)
 {
+    EXIT_GUARD();
     const kernel *k = (kernel *)handle_find(&kernel_table, which.id);
     if (k && atomic_load(&k->shared) && handle_is(&k->base.handle, which.id))
         return FAIL_INVALID("a shared kernel cannot be destroyed; closing its device does that");

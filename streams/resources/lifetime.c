@@ -115,6 +115,7 @@ millrace_status millrace_buffer_destroy(millrace_buffer which)
 
 millrace_status millrace_image_destroy(millrace_image which)
 {
+    EXIT_GUARD();
     resource *r;
     TRY(image_enter(which, &r));
     device *d = r->device;

@@ -5,6 +5,7 @@
 
 millrace_status millrace_memory_describe(millrace_device which, millrace_memory_info *info)
 {
+    EXIT_GUARD();
     device *d;
     TRY(device_enter(which.id, &d));
     millrace_memory_info now = memory_describe(&d->memory);
@@ -13,6 +14,7 @@ millrace_status millrace_memory_describe(millrace_device which, millrace_memory_
 
 millrace_status millrace_memory_set_limit(millrace_device which, uint64_t limit)
 {
+    EXIT_GUARD();
     device *d;
     TRY(device_enter(which.id, &d));
     bool within = memory_set_limit(&d->memory, limit);

@@ -59,6 +59,7 @@ static millrace_status create(device *d, const millrace_sampler_desc *desc,
 millrace_status millrace_sampler_create(millrace_device which, const millrace_sampler_desc *desc,
                                         millrace_sampler *result)
 {
+    EXIT_GUARD();
     millrace_sampler_desc given;
     device *d;
     if (!result)
@@ -71,5 +72,6 @@ millrace_status millrace_sampler_create(millrace_device which, const millrace_sa
 
 millrace_status millrace_sampler_destroy(millrace_sampler which)
 {
+    EXIT_GUARD();
     return device_destroy_object(&sampler_table, which.id);
 }

@@ -10,14 +10,9 @@
 #include "streams/sync/inbox.h"
 
 #include <string.h>
-#include <time.h>
 
 /* A sleep in the driver cannot be interrupted, so exit may have to wait this long for one. */
 #define SLEEP_NS (100 * MILLISECOND)
-
-enum {
-    EXIT_PATIENCE_S = 1 /* how long exit waits for a callback that is running */
-};
 
 typedef struct callback_thread {
     struct callback_thread *next;
@@ -30,13 +25,10 @@ typedef struct callback_thread {
     bool dismissed;
 } callback_thread;
 
-static _Thread_local bool is_callback_thread;
-
 /* This lock guards every callback_thread, and the variables below it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static callback_thread *threads;
-static uint32_t busy_count; /* threads that are in a wait or a callback */
 static bool exiting;
 
 /* Waits for the work of the first waiting completion, and moves that to the settled ones unless
@@ -90,28 +82,33 @@ static void forget(callback_thread *self)
     pthread_cond_broadcast(&changed);
 }
 
+/* Delivers or settles one completion, and returns false if it has to wait before it can. The
+ * caller holds the lock, which this releases meanwhile. */
+static bool serve_one(callback_thread *self)
+{
+    pthread_mutex_unlock(&lock);
+    EXIT_GUARD();
+    pthread_mutex_lock(&lock);
+    if (exiting)
+        return false;
+    if (self->settled.first)
+        deliver_first(self);
+    else if (self->waiting.first && handle_pin(&self->device->handle, self->device_id))
+        settle_first(self, ticket_deadline(SLEEP_NS));
+    else
+        return !self->waiting.first;
+    return true;
+}
+
 static void *run(void *argument)
 {
     callback_thread *self = argument;
-    is_callback_thread = true;
+    process_in_callback_thread = true;
     pthread_mutex_lock(&lock);
     while (!self->dismissed || self->waiting.first || self->settled.first) {
-        bool has_task =
-            !exiting &&
-            (self->settled.first ||
-             (self->waiting.first && handle_pin(&self->device->handle, self->device_id)));
-        if (!has_task) {
+        bool has_task = self->settled.first || self->waiting.first;
+        if (!has_task || !serve_one(self))
             pthread_cond_wait(&self->wake, &lock);
-            continue;
-        }
-        busy_count++;
-        if (self->settled.first)
-            deliver_first(self);
-        else
-            settle_first(self, ticket_deadline(SLEEP_NS));
-        busy_count--;
-        if (exiting)
-            pthread_cond_broadcast(&changed);
     }
     forget(self);
     pthread_mutex_unlock(&lock);
@@ -258,22 +255,17 @@ static bool has_thread(uint64_t device_id)
 void callback_thread_await_all(uint64_t device_id)
 {
     pthread_mutex_lock(&lock);
-    while (!is_callback_thread && !exiting && has_thread(device_id))
+    while (!process_in_callback_thread && !exiting && has_thread(device_id)) {
+        exit_guard_release();
         pthread_cond_wait(&changed, &lock);
+    }
     pthread_mutex_unlock(&lock);
 }
 
 void callback_thread_park_all(void)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += EXIT_PATIENCE_S;
     pthread_mutex_lock(&lock);
     exiting = true;
     pthread_cond_broadcast(&changed);
-    /* A callback that calls exit does not wait for itself. */
-    while (busy_count > (is_callback_thread ? 1 : 0) &&
-           pthread_cond_timedwait(&changed, &lock, &deadline) == 0)
-        continue;
     pthread_mutex_unlock(&lock);
 }

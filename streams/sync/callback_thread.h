@@ -12,10 +12,11 @@ void callback_thread_dismiss(millrace_stream which);
  * progress on the device. */
 void callback_thread_settle_all(device *d);
 
-/* Returns once a closed device's callbacks have run. Called from a callback, it returns at once. */
+/* Returns once a closed device's callbacks have run. Called from a completion or log callback,
+ * it returns at once, because the callback that it would wait for may be waiting for that one. */
 void callback_thread_await_all(uint64_t device_id);
 
-/* Takes the threads out of the driver at exit, and lets no more callbacks start. */
+/* Lets no more callbacks start, at exit. */
 void callback_thread_park_all(void);
 
 #endif

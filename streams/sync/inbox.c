@@ -4,6 +4,7 @@
 #include "streams/sync/inbox.h"
 
 #include "runtime/base/desc.h"
+#include "runtime/base/descriptors.h"
 #include "streams/core/device.h"
 
 #include <errno.h>
@@ -79,6 +80,7 @@ millrace_status millrace_inbox_create(millrace_inbox *result)
     process_watch_forks();
     TRY(handle_take(&inbox_table, &entry));
     inbox *box = (inbox *)entry;
+    descriptors_reserve_standard();
     box->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (box->descriptor < 0) {
         status_set_text("cannot make an inbox's file descriptor: %s", strerror(errno));

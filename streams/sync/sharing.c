@@ -47,6 +47,7 @@ static millrace_status check_info(const size_t *struct_size, size_t least)
 
 millrace_status millrace_buffer_export(millrace_buffer which, millrace_buffer_export_info *info)
 {
+    EXIT_GUARD();
     millrace_buffer_export_info full = {.fd = -1, .dedicated = 1};
     resource *b;
     TRY(check_info((const size_t *)info,
@@ -70,6 +71,7 @@ millrace_status millrace_buffer_export(millrace_buffer which, millrace_buffer_ex
 
 millrace_status millrace_stream_export(millrace_stream which, millrace_stream_export_info *info)
 {
+    EXIT_GUARD();
     int fds[2];
     size_t made = 0;
     stream *s;
@@ -164,7 +166,7 @@ millrace_status millrace_stream_wait_signal(millrace_stream on, uint64_t signal,
 {
     HOOK_CALL();
     uint64_t deadline = ticket_deadline(timeout_ns);
-    for (;;) {
+    for (;; exit_guard_yield()) {
         stream *s;
         TRY(stream_enter(on, &s));
         TRY(require_exportable(s));
@@ -184,6 +186,7 @@ millrace_status millrace_stream_wait_signal(millrace_stream on, uint64_t signal,
 
 millrace_status millrace_stream_signal(millrace_stream on, uint64_t signal)
 {
+    EXIT_GUARD();
     stream *s;
     uint64_t reached = 0;
     TRY(stream_enter(on, &s));

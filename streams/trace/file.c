@@ -3,6 +3,7 @@
  * a forked child would write a second time. */
 #include "streams/trace/file.h"
 
+#include "runtime/base/descriptors.h"
 #include "runtime/base/process.h"
 #include "runtime/base/text_json.h"
 #include "streams/trace/listeners.h"
@@ -213,6 +214,7 @@ static millrace_status open_locked(const char *path)
         file.has_thread = true;
     }
     struct stat facts;
+    descriptors_reserve_standard();
     file.descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (file.descriptor < 0)
         return fail_to_write(path, errno);

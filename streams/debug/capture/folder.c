@@ -3,6 +3,7 @@
  * and the manifest is replaced by renaming. */
 #include "streams/debug/capture/folder.h"
 
+#include "runtime/base/descriptors.h"
 #include "runtime/base/process.h"
 #include "runtime/base/text_json.h"
 #include "streams/core/hooks.h"
@@ -75,6 +76,7 @@ static bool write_at(int file, uint64_t offset, const char *data, uint64_t size)
 
 static int create_file(const char *name)
 {
+    descriptors_reserve_standard();
     return openat(folder.directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
@@ -284,6 +286,7 @@ static bool claim_folder(const char *path)
 {
     if ((mkdir(path, 0777) != 0 && errno != EEXIST) || !is_empty(path))
         return false;
+    descriptors_reserve_standard();
     folder.directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     folder.batch = folder.directory < 0 ? -1 : create_file("batch.json");
     if (folder.batch < 0)

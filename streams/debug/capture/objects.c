@@ -6,6 +6,7 @@
  * last use. */
 #include "streams/debug/capture/objects.h"
 
+#include "runtime/base/plain_locale.h"
 #include "runtime/base/text_json.h"
 #include "streams/core/device.h"
 #include "streams/resources/image.h"
@@ -118,8 +119,6 @@ captured *captured_resource(const binding *bound)
     return NULL;
 }
 
-/* Prints a specialization constant. A float's decimal mark is replaced with a point, because printf
- * would take it from the program's locale. */
 static void print_constant(FILE *to, const millrace_constant_info *constant)
 {
     uint32_t dtype = constant->dtype;
@@ -131,12 +130,8 @@ static void print_constant(FILE *to, const millrace_constant_info *constant)
     } else if (dtype > MILLRACE_BF16 || !isfinite(constant->value)) {
         fprintf(to, "%.0f", constant->value);
     } else {
-        enum {
-            DECIMALS = 16
-        };
-        char text[48];
-        snprintf(text, sizeof text, "%.*e", DECIMALS, constant->value);
-        fprintf(to, "%.*s.%s", 1 + (*text == '-'), text, strrchr(text, 'e') - DECIMALS);
+        PLAIN_LOCALE();
+        fprintf(to, "%.16e", constant->value);
     }
     fputc('"', to);
 }

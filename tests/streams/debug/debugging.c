@@ -194,6 +194,40 @@ static void use_the_stream(const millrace_log_message *message, void *context)
     OK(millrace_log_set_callback(0, NULL, NULL));
 }
 
+static atomic_int stage;
+
+static void await_stage(int wanted)
+{
+    while (stage < wanted)
+        sched_yield();
+}
+
+static void close_from_the_log(const millrace_log_message *message, void *context)
+{
+    (void)message;
+    await_stage(1);
+    fixture_close(context);
+}
+
+static void flush_from_a_completion(const millrace_completion *completion, void *unused)
+{
+    (void)completion, (void)unused;
+    log_line(LOG_ERROR, "close now");
+    stage = 1;
+    OK(millrace_log_flush());
+    stage = 2;
+}
+
+TEST(the_log_callback_may_close_a_device_whose_completion_callback_waits_for_the_log)
+{
+    fixture f = fixture_open();
+    OK(millrace_log_set_callback(MILLRACE_LOG_ERROR, close_from_the_log, &f));
+    OK(millrace_stream_notify(f.stream, flush_from_a_completion, NULL));
+    await_stage(2);
+    FAILS(millrace_device_synchronize(f.device), MILLRACE_ERROR_DESTROYED, "closed");
+}
+END_TEST
+
 TEST(the_callback_may_use_the_stream_whose_lock_its_message_arose_under)
 {
     fixture f = fixture_open();

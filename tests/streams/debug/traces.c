@@ -151,7 +151,9 @@ END_TEST
 /* It could end a batch between any two commands. */
 static void stop_maintenance(const fixture *f)
 {
-    maintenance_stop((device *)handle_find(&device_table, f->device.id));
+    device *d = (device *)handle_find(&device_table, f->device.id);
+    maintenance_finish(d);
+    d->maintenance = NULL;
 }
 
 static void *open_gate_for_sleeper(void *unused)

@@ -1,0 +1,242 @@
+/* Runs the exit handler that stops the library's calls, and keeps it ahead of all other handlers.
+ *
+ * Exit handlers run newest first, and a driver can register one at any time: LLVM does so on
+ * lavapipe's own thread, when a kernel first runs. But `exit` runs the calling thread's destructors
+ * before any handler, so a destructor that registers ours makes it the newest. */
+#include "runtime/base/exit_guard.h"
+
+#include "runtime/base/arithmetic.h"
+#include "runtime/base/process.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+/* How long exit waits for calls and work. A kernel that never ends must not hang it. */
+#define PATIENCE_NS (3000 * MILLISECOND)
+/* How long it then waits for the waiting calls to yield. They wake every 100 ms. */
+#define GRACE_NS (200 * MILLISECOND)
+/* How long calls are held back once the handler has ended. Other handlers take milliseconds, unless
+ * one of them is waiting for a thread that is held. */
+#define HOLD_NS (1000 * MILLISECOND)
+#define POLL_NS (200 * MICROSECOND)
+
+enum {
+    /* A renewal takes 32 bytes that cannot be given back. Libraries register their handlers when
+     * they are first used, so later renewals would achieve nothing. */
+    MOST_RENEWALS = 16384
+};
+
+typedef enum gate_state {
+    GATE_OPEN,
+    GATE_CLOSING,  /* New calls are held back, and the handler waits for the others. */
+    GATE_YIELDING, /* Calls that wait are held back too. */
+    GATE_CLOSED    /* The handler has ended, at `closed_at`. */
+} gate_state;
+
+/* These are glibc's interface for the destructors of C++. A handler that is registered with an
+ * `owner` can be run and removed early, by run_exit_handlers_of. */
+extern int at_thread_exit(void (*run)(void *), void *argument,
+                          void *in_library) __asm__("__cxa_thread_atexit_impl")
+    __attribute__((weak));
+extern int at_exit_for(void (*run)(void *), void *argument, void *owner) __asm__("__cxa_atexit");
+extern void run_exit_handlers_of(void *owner) __asm__("__cxa_finalize");
+
+static _Thread_local guarded_thread this_thread;
+static pthread_key_t thread_key;
+static _Atomic gate_state gate;
+static _Atomic uint64_t closed_at;
+static _Atomic(bool (*)(uint64_t)) work_waiter;
+static atomic_bool is_due = true; /* something has entered since the handler last ran */
+
+/* This lock guards the list. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, guarded_thread) threads;
+
+static void pause_briefly(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
+}
+
+static bool has_other_thread(uint32_t least_depth)
+{
+    pthread_mutex_lock(&lock);
+    const guarded_thread *each = LIST_FIRST(&threads);
+    while (each && (each == &this_thread || atomic_load(&each->depth) < least_depth))
+        each = LIST_NEXT(each, link);
+    pthread_mutex_unlock(&lock);
+    return each != NULL;
+}
+
+/* A call stores its depth and then loads the gate with no fence between, which would cost every
+ * launch 1%. So this pauses before it first looks, for far longer than a store can stay unseen. */
+static bool await_calls(uint64_t deadline)
+{
+    for (uint32_t least_depth = 0; has_other_thread(least_depth); least_depth = 1) {
+        if (process_now() > deadline)
+            return false;
+        pause_briefly();
+    }
+    return true;
+}
+
+static void handle_exit(void *unused)
+{
+    static atomic_bool has_given_up;
+    (void)unused;
+    if (this_thread.ended || atomic_load(&process_forked) || !atomic_exchange(&is_due, false))
+        return;
+    this_thread.exiting = true;
+    atomic_store(&this_thread.depth, 0); /* It never returns to the calls that it was in. */
+    atomic_store(&gate, GATE_CLOSING);
+    uint64_t deadline = process_now() + (atomic_load(&has_given_up) ? GRACE_NS : PATIENCE_NS);
+    bool (*await_work)(uint64_t) = atomic_load(&work_waiter);
+    if (!await_calls(deadline) || (await_work && !await_work(deadline))) {
+        atomic_store(&has_given_up, true);
+        atomic_store(&gate, GATE_YIELDING);
+        await_calls(process_now() + GRACE_NS);
+    }
+    atomic_store(&closed_at, process_now());
+    atomic_store(&gate, GATE_CLOSED);
+}
+
+/* Has the handler run again. During exit, that happens as soon as the current handler returns. */
+static void run_again(void)
+{
+    if (!atomic_exchange(&is_due, true))
+        (void)at_exit_for(handle_exit, NULL, NULL);
+}
+
+static void reopen(void)
+{
+    gate_state closed = GATE_CLOSED;
+    if (atomic_compare_exchange_strong(&gate, &closed, GATE_OPEN))
+        run_again();
+}
+
+void exit_guard_release(void)
+{
+    if (this_thread.exiting)
+        reopen();
+}
+
+/* Steps out of all the thread's calls until the gate opens. The exiting thread itself is not held,
+ * but what its exit handlers queue must be waited for too. */
+static void hold(guarded_thread *self)
+{
+    if (self->exiting) {
+        if (atomic_load(&gate) == GATE_CLOSED)
+            run_again();
+        return;
+    }
+    for (uint32_t depth = atomic_load(&self->depth); atomic_load(&gate) != GATE_OPEN;
+         atomic_store(&self->depth, depth)) {
+        atomic_store(&self->depth, 0);
+        while (atomic_load(&gate) != GATE_OPEN) {
+            pause_briefly();
+            if (atomic_load(&gate) == GATE_CLOSED &&
+                process_now() > atomic_load(&closed_at) + HOLD_NS)
+                reopen();
+        }
+    }
+}
+
+void exit_guard_yield(void)
+{
+    if (atomic_load_explicit(&gate, memory_order_relaxed) >= GATE_YIELDING)
+        hold(&this_thread);
+}
+
+/* This destructor runs both when its thread calls exit and when its thread merely ends. */
+static void register_handler(void *self)
+{
+    (void)at_exit_for(handle_exit, NULL, self);
+}
+
+/* This destructor runs only when its thread merely ends, after register_handler. */
+static void forget_thread(void *argument)
+{
+    guarded_thread *self = argument;
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(self, link);
+    pthread_mutex_unlock(&lock);
+    self->ended = true;
+    if (self->watched)
+        run_exit_handlers_of(self);
+    self->watched = true; /* It is too late to add a destructor. */
+}
+
+static void list_thread(guarded_thread *self)
+{
+    if (self->listed || pthread_setspecific(thread_key, self) != 0)
+        return;
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&threads, self, link);
+    pthread_mutex_unlock(&lock);
+    self->listed = true;
+}
+
+static void watch_thread(guarded_thread *self)
+{
+    list_thread(self);
+    if (self->listed && at_thread_exit)
+        at_thread_exit(register_handler, self, &thread_key);
+    self->watched = true;
+}
+
+/* Returns whether the call is an outermost one that has found the gate shut. */
+static bool step_in(guarded_thread *self)
+{
+    uint32_t depth = atomic_load_explicit(&self->depth, memory_order_relaxed);
+    atomic_store_explicit(&self->depth, depth + 1, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return atomic_load_explicit(&gate, memory_order_relaxed) != GATE_OPEN && depth == 0;
+}
+
+guarded_thread *exit_guard_enter(void)
+{
+    guarded_thread *self = &this_thread;
+    if (__builtin_expect(!self->watched, 0))
+        watch_thread(self);
+    if (__builtin_expect(step_in(self), 0))
+        hold(self);
+    return self;
+}
+
+guarded_thread *exit_guard_try_enter(void)
+{
+    guarded_thread *self = &this_thread;
+    list_thread(self);
+    if (!step_in(self))
+        return self;
+    exit_guard_leave(&self);
+    return NULL;
+}
+
+void exit_guard_set_work_waiter(bool (*await_work)(uint64_t deadline))
+{
+    atomic_store(&work_waiter, await_work);
+}
+
+bool exit_guard_renew(void)
+{
+    static _Atomic uint64_t count;
+    return atomic_fetch_add(&count, 1) < MOST_RENEWALS && at_exit_for(handle_exit, NULL, NULL) == 0;
+}
+
+/* A forked child has only the thread that forked. */
+static void forget_other_threads(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    LIST_INIT(&threads);
+    if (this_thread.listed && !this_thread.ended)
+        LIST_INSERT_HEAD(&threads, &this_thread, link);
+    atomic_store(&gate, GATE_OPEN);
+}
+
+/* The thread that loads the library is usually the main one, which may never call it. */
+__attribute__((constructor(101))) static void start_guard(void)
+{
+    INVARIANT(pthread_key_create(&thread_key, forget_thread) == 0);
+    pthread_atfork(NULL, NULL, forget_other_threads);
+    watch_thread(&this_thread);
+}

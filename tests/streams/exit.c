@@ -1,0 +1,192 @@
+/* What an exiting process waits for. An exit handler that is registered last stands for the ones by
+ * which a driver destroys its compiler. */
+#include "runtime/base/exit_guard.h"
+#include "tests/support/fixture.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static fixture f;
+static millrace_buffer data;
+static pthread_t worker;
+static atomic_uint call_count, callback_count;
+static atomic_bool stopping;
+
+/* Runs `program` in a child, which must exit with 0. */
+static void expect_clean_exit_of(void (*program)(int way), int way)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        f = fixture_open();
+        data = new_words(&f, "data", WORDS, 0);
+        program(way);
+        exit(EXIT_SUCCESS);
+    }
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
+}
+
+static void require(bool condition)
+{
+    if (!condition)
+        _exit(EXIT_FAILURE);
+}
+
+static void *open_gate_later(void *unused)
+{
+    usleep(200000);
+    spy_gate(SPY_GATE_OPEN);
+    return unused;
+}
+
+static void require_no_work(void)
+{
+    require(spy_gate_held() == 0);
+}
+
+static void queue_slow_work(void)
+{
+    spy_gate(SPY_GATE_CLOSED);
+    add(&f, f.stream, data, 1);
+    OK(millrace_stream_flush(f.stream));
+    pthread_detach(start_thread(open_gate_later, NULL));
+}
+
+static void *exit_after_queueing(void *unused)
+{
+    (void)unused;
+    queue_slow_work();
+    atexit(require_no_work);
+    exit(EXIT_SUCCESS);
+}
+
+static void *exit_as_a_stranger(void *unused)
+{
+    (void)unused;
+    exit(EXIT_SUCCESS);
+}
+
+static void exit_with_work_in_flight(int way)
+{
+    if (way == 0)
+        exit_after_queueing(NULL);
+    if (way == 1)
+        join_thread(start_thread(exit_after_queueing, NULL));
+    atexit(require_no_work);
+    if (way == 2) {
+        new_kernel(&f, "later", add_source);
+        queue_slow_work();
+        join_thread(start_thread(exit_as_a_stranger, NULL));
+    }
+    atexit(queue_slow_work);
+}
+
+TEST_REPEATED(work_ends_before_other_exit_handlers_whoever_exits_and_whoever_queued_it, 4)
+{
+    expect_clean_exit_of(exit_with_work_in_flight, _i);
+}
+END_TEST
+
+static void *keep_calling(void *unused)
+{
+    for (; !stopping; call_count++) {
+        add(&f, f.stream, data, 1);
+        OK(millrace_stream_synchronize(f.stream));
+    }
+    return unused;
+}
+
+static void require_no_calls(void)
+{
+    unsigned before = call_count;
+    usleep(100000);
+    require(call_count <= before + 1); /* One call may have ended without being counted yet. */
+}
+
+static void join_worker(void)
+{
+    stopping = true;
+    pthread_join(worker, NULL);
+}
+
+static void exit_beside_a_worker(int joins)
+{
+    worker = start_thread(keep_calling, NULL);
+    while (call_count == 0)
+        usleep(100);
+    if (joins)
+        atexit(join_worker);
+    else
+        pthread_detach(worker);
+    atexit(require_no_calls);
+}
+
+TEST_REPEATED(other_threads_calls_are_held_back_at_exit_until_a_handler_waits_for_them, 2)
+{
+    expect_clean_exit_of(exit_beside_a_worker, _i);
+}
+END_TEST
+
+static void exit_beside_a_wait_that_never_ends(int way)
+{
+    (void)way;
+    spy_gate(SPY_GATE_CLOSED);
+    pthread_detach(start_thread(keep_calling, NULL));
+    spy_gate_await_sleeper();
+}
+
+TEST(work_that_never_ends_does_not_hang_the_exit)
+{
+    expect_clean_exit_of(exit_beside_a_wait_that_never_ends, 0);
+}
+END_TEST
+
+static void count_callback(const millrace_completion *completion, void *context)
+{
+    (void)context;
+    callback_count += completion->status == MILLRACE_OK;
+}
+
+static void close_and_require_callback(void)
+{
+    require(millrace_device_close(f.device) == MILLRACE_OK && callback_count == 1);
+}
+
+static void exit_with_a_handler_that_closes(int way)
+{
+    (void)way;
+    atexit(close_and_require_callback);
+    spy_gate(SPY_GATE_CLOSED);
+    add(&f, f.stream, data, 1);
+    OK(millrace_stream_notify(f.stream, count_callback, NULL));
+    pthread_detach(start_thread(open_gate_later, NULL));
+}
+
+TEST(an_exit_handler_that_closes_its_device_gets_the_callbacks)
+{
+    expect_clean_exit_of(exit_with_a_handler_that_closes, 0);
+}
+END_TEST
+
+static void *call_once(void *unused)
+{
+    add(&f, f.stream, data, 1);
+    return unused;
+}
+
+TEST(a_thread_that_merely_ends_waits_for_nothing_and_holds_nothing_back)
+{
+    f = fixture_open();
+    data = new_words(&f, "data", WORDS, 0);
+    spy_gate(SPY_GATE_CLOSED);
+    join_thread(start_thread(call_once, NULL));
+    ck_assert_int_eq(millrace_stream_wait(f.stream, 0), MILLRACE_NOT_READY);
+    guarded_thread *call = exit_guard_try_enter();
+    ck_assert_ptr_nonnull(call);
+    exit_guard_leave(&call);
+    fixture_close(&f);
+}
+END_TEST
