@@ -1,7 +1,6 @@
 /* Suballocates buffers and images from blocks of Vulkan memory, and enforces the memory limit. */
 #include "runtime/memory.h"
 
-#include "runtime/base/free_list.h"
 #include "runtime/base/status.h"
 
 #include <inttypes.h>
@@ -10,14 +9,16 @@
 /* Under a memory limit, a block is at most 1/256 of the limit, or else just holds its one
  * allocation. Otherwise the empty space in blocks could crowd out a request that fits the limit. */
 #define BLOCKS_IN_A_LIMIT 256
+/* How many free ranges of about the right size an allocation tries before it takes a larger one. */
+#define MOST_LOOKS 8
 
+/* A block is either shared, or dedicated to one allocation and freed with it. */
 struct memory_block {
-    memory_block *next, **link; /* `link` is what points to this block */
     gpu_memory_kind kind;
     gpu_block native;
-    gpu_buffer whole; /* covers the whole block, if the pool shares buffers */
-    free_list free;
-    bool dedicated; /* it holds one allocation, and is freed with it */
+    gpu_buffer whole;         /* covers the whole block, if the pool shares buffers */
+    block_range *first_range; /* NULL if the block is dedicated */
+    LIST_ENTRY(memory_block) link;
 };
 
 void memory_init(memory_pool *pool, gpu *device, const adapter *on, bool robust)
@@ -34,7 +35,6 @@ static void destroy_block(memory_pool *pool, memory_block *block)
 {
     gpu_buffer_destroy(pool->gpu, &block->whole);
     gpu_block_free(pool->gpu, &block->native);
-    free_list_finish(&block->free);
     free(block);
 }
 
@@ -48,7 +48,6 @@ typedef struct block_request {
     block_purpose purpose;
     gpu_memory_kind kind;
     uint64_t size;
-    bool dedicated;
     const gpu_image *image; /* BLOCK_FOR_IMAGE: the image */
     gpu_buffer *exported;   /* BLOCK_EXPORTABLE: receives the block's one VkBuffer */
 } block_request;
@@ -71,8 +70,9 @@ static millrace_status allocate_from_driver(memory_pool *pool, const block_reque
                : MILLRACE_OK;
 }
 
-/* Puts a new, empty block at the head of its kind's list. The caller holds the pool's lock. */
-static millrace_status add_block(memory_pool *pool, const block_request *wanted)
+/* Reserves a new block. The caller holds the pool's lock. */
+static millrace_status add_block(memory_pool *pool, const block_request *wanted,
+                                 memory_block **result)
 {
     gpu_memory_kind kind = wanted->kind;
     uint64_t limit = atomic_load(&pool->limit);
@@ -82,20 +82,13 @@ static millrace_status add_block(memory_pool *pool, const block_request *wanted)
     memory_block *block = calloc(1, sizeof *block);
     if (!block)
         return FAIL_HOST_MEMORY("a block");
-    millrace_status status = free_list_init(&block->free, wanted->size);
-    if (status == MILLRACE_OK)
-        status = allocate_from_driver(pool, wanted, block);
+    millrace_status status = allocate_from_driver(pool, wanted, block);
     if (status != MILLRACE_OK) {
         destroy_block(pool, block);
         return status;
     }
     block->kind = kind;
-    block->dedicated = wanted->dedicated;
-    block->link = &pool->blocks[kind];
-    block->next = pool->blocks[kind];
-    if (block->next)
-        block->next->link = &block->next;
-    pool->blocks[kind] = block;
+    *result = block;
     pool->reserved[kind] += block->native.size;
     pool->peak_reserved = larger(pool->peak_reserved, pool->reserved[GPU_MEMORY_DEVICE]);
     return MILLRACE_OK;
@@ -103,9 +96,6 @@ static millrace_status add_block(memory_pool *pool, const block_request *wanted)
 
 static void remove_block(memory_pool *pool, memory_block *block)
 {
-    *block->link = block->next;
-    if (block->next)
-        block->next->link = block->link;
     pool->reserved[block->kind] -= block->native.size;
     destroy_block(pool, block);
 }
@@ -116,9 +106,10 @@ uint64_t memory_slack(const memory_pool *pool, gpu_memory_kind kind)
     return kind == GPU_MEMORY_DEVICE && limit != 0 ? limit / BLOCKS_IN_A_LIMIT : UINT64_MAX;
 }
 
-/* Blocks double in size with the memory in use, up to 16 times the first size. So a small program
- * stays small, and a large one makes few calls to the driver. */
-static uint64_t next_block_size(const memory_pool *pool, gpu_memory_kind kind)
+/* Returns the size of the shared block to make for a piece. Blocks double in size with the memory
+ * in use, up to 16 times the first size. So a small program stays small, and a large one makes few
+ * calls to the driver. */
+static uint64_t next_block_size(const memory_pool *pool, gpu_memory_kind kind, uint64_t piece_size)
 {
     /* Host blocks start smaller, because host memory takes 0.4 ms a MiB to allocate, twenty times
      * as long as device memory. */
@@ -126,43 +117,63 @@ static uint64_t next_block_size(const memory_pool *pool, gpu_memory_kind kind)
     uint64_t most = smaller(16 * size, pool->largest);
     while (size < pool->reserved[kind] && 2 * size <= most)
         size *= 2;
-    return smaller(size, memory_slack(pool, kind)) & ~(gpu_memory_alignment(pool->gpu) - 1);
+    /* Under a limit, a block holds a whole number of such pieces, so that equal buffers leave none
+     * of it over. */
+    uint64_t slack = memory_slack(pool, kind);
+    return slack == UINT64_MAX ? size : smaller(size, slack) / piece_size * piece_size;
 }
 
-/* Places `piece` at the start of the block that add_block has just made for it. */
-static void take_from_new_block(memory_pool *pool, gpu_memory_kind kind, allocation *piece)
+/* Adds a shared block, and gives the free range that is the whole of it. */
+static millrace_status add_shared_block(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+                                        block_range **whole)
 {
-    piece->block = pool->blocks[kind];
-    INVARIANT(free_list_take(&piece->block->free, piece->size, &piece->block_offset) ==
-              FREE_LIST_TAKEN);
+    memory_block *block;
+    TRY(add_block(pool, &(block_request){BLOCK_ORDINARY, kind, .size = size}, &block));
+    *whole = block->first_range = free_list_add_block(&pool->free[kind], block, size);
+    if (!*whole) {
+        remove_block(pool, block);
+        return FAIL_HOST_MEMORY("a block's free list");
+    }
+    LIST_INSERT_HEAD(&pool->shared_blocks, block, link);
+    return MILLRACE_OK;
 }
 
-/* Places `piece` in the first block that has room for it, or else in a new block. If there is no
- * memory for a block of the usual size, it tries one that just holds the piece. The caller holds
- * the pool's lock. */
+/* Gives a free range of a shared block for a piece, in a new block if need be. It gives NULL if the
+ * piece had better have a dedicated block: it would fill a shared one, or there is no memory for
+ * one of those. */
+static millrace_status find_range(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+                                  block_range **range)
+{
+    *range = free_list_find(&pool->free[kind], size, MOST_LOOKS);
+    if (*range)
+        return MILLRACE_OK;
+    uint64_t block_size = next_block_size(pool, kind, size);
+    if (block_size <= size)
+        return MILLRACE_OK;
+    millrace_status status = add_shared_block(pool, kind, block_size, range);
+    if (status != MILLRACE_ERROR_OUT_OF_MEMORY)
+        return status;
+    *range = free_list_find(&pool->free[kind], size, SIZE_MAX);
+    return MILLRACE_OK;
+}
+
+/* Places `piece` in a shared block or a dedicated one. The caller holds the pool's lock. */
 static millrace_status find_room(memory_pool *pool, gpu_memory_kind kind, allocation *piece)
 {
-    bool dedicated = piece->size >= MEMORY_DEDICATED_SIZE;
-    for (memory_block *block = pool->blocks[kind]; block && !dedicated; block = block->next) {
-        piece->block = block;
-        free_list_outcome outcome = free_list_take(&block->free, piece->size, &piece->block_offset);
-        if (outcome == FREE_LIST_TAKEN)
-            return MILLRACE_OK;
-        if (outcome == FREE_LIST_NO_HOST_MEMORY)
-            return FAIL_HOST_MEMORY("a block's free list");
-    }
+    if (piece->size < MEMORY_DEDICATED_SIZE)
+        TRY(find_range(pool, kind, piece->size, &piece->range));
+    if (!piece->range)
+        return add_block(pool, &(block_request){BLOCK_ORDINARY, kind, .size = piece->size},
+                         &piece->block);
+    piece->block = piece->range->block;
+    return free_list_take(&pool->free[kind], piece->range, piece->size)
+               ? MILLRACE_OK
+               : FAIL_HOST_MEMORY("a block's free list");
+}
 
-    const block_request exact = {
-        .purpose = BLOCK_ORDINARY, .kind = kind, .size = piece->size, .dedicated = true};
-    const block_request usual = {
-        .purpose = BLOCK_ORDINARY, .kind = kind, .size = next_block_size(pool, kind)};
-    bool leaves_room = !dedicated && usual.size > piece->size;
-    millrace_status status = add_block(pool, leaves_room ? &usual : &exact);
-    if (status == MILLRACE_ERROR_OUT_OF_MEMORY && leaves_room)
-        status = add_block(pool, &exact);
-    TRY(status);
-    take_from_new_block(pool, kind, piece);
-    return MILLRACE_OK;
+static uint64_t offset_in_block(const allocation *piece)
+{
+    return piece->range ? piece->range->offset : 0;
 }
 
 static uint64_t host_reserved(const memory_pool *pool)
@@ -188,13 +199,13 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
     TRY(status);
 
     const gpu_block *native = &piece.block->native;
-    piece.mapped = native->mapped ? native->mapped + piece.block_offset : NULL;
+    uint64_t offset = offset_in_block(&piece);
+    piece.mapped = native->mapped ? native->mapped + offset : NULL;
     if (pool->shares_buffers) {
         piece.buffer = piece.block->whole;
-        piece.offset = piece.block_offset;
+        piece.offset = offset;
     } else {
-        status =
-            gpu_buffer_create(pool->gpu, native, piece.block_offset, piece.size, &piece.buffer);
+        status = gpu_buffer_create(pool->gpu, native, offset, piece.size, &piece.buffer);
     }
     if (status != MILLRACE_OK)
         memory_free(pool, &piece);
@@ -207,14 +218,10 @@ static millrace_status allocate_dedicated(memory_pool *pool, block_request wante
                                           allocation *piece)
 {
     wanted.kind = GPU_MEMORY_DEVICE;
-    wanted.dedicated = true;
     wanted.size = round_up(wanted.size, gpu_memory_alignment(pool->gpu));
+    *piece = (allocation){.size = wanted.size};
     uv_mutex_lock(&pool->lock);
-    millrace_status status = add_block(pool, &wanted);
-    if (status == MILLRACE_OK) {
-        *piece = (allocation){.size = wanted.size};
-        take_from_new_block(pool, wanted.kind, piece);
-    }
+    millrace_status status = add_block(pool, &wanted, &piece->block);
     uv_mutex_unlock(&pool->lock);
     return status;
 }
@@ -235,7 +242,7 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
     }
     result->mapped = NULL;
     millrace_status status = gpu_image_bind(pool->gpu, image, &result->block->native,
-                                            round_up(result->block_offset, image->alignment));
+                                            round_up(offset_in_block(result), image->alignment));
     if (status != MILLRACE_OK)
         memory_free(pool, result);
     return status;
@@ -284,10 +291,10 @@ void memory_free(memory_pool *pool, allocation *piece)
     if (!pool->shares_buffers)
         gpu_buffer_destroy(pool->gpu, &piece->buffer);
     uv_mutex_lock(&pool->lock);
-    if (piece->block->dedicated)
-        remove_block(pool, piece->block);
+    if (piece->range)
+        free_list_give(&pool->free[piece->block->kind], piece->range);
     else
-        free_list_give(&piece->block->free, piece->block_offset, piece->size);
+        remove_block(pool, piece->block);
     uv_mutex_unlock(&pool->lock);
     *piece = (allocation){0};
 }
@@ -295,12 +302,13 @@ void memory_free(memory_pool *pool, allocation *piece)
 void memory_trim(memory_pool *pool)
 {
     uv_mutex_lock(&pool->lock);
-    for (int kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
-        for (memory_block *block = pool->blocks[kind], *next; block; block = next) {
-            next = block->next;
-            if (block->free.taken == 0)
-                remove_block(pool, block);
-        }
+    for (memory_block *block = LIST_FIRST(&pool->shared_blocks), *next; block; block = next) {
+        next = LIST_NEXT(block, link);
+        if (!free_list_block_is_empty(block->first_range))
+            continue;
+        free_list_remove_block(block->first_range);
+        LIST_REMOVE(block, link);
+        remove_block(pool, block);
     }
     uv_mutex_unlock(&pool->lock);
 }
@@ -338,5 +346,5 @@ void memory_finish(memory_pool *pool)
 
 millrace_status memory_invalidate(memory_pool *pool, const allocation *piece, uint64_t size)
 {
-    return gpu_block_invalidate(pool->gpu, &piece->block->native, piece->block_offset, size);
+    return gpu_block_invalidate(pool->gpu, &piece->block->native, offset_in_block(piece), size);
 }

@@ -4,6 +4,7 @@
 #define RUNTIME_MEMORY_H
 
 #include "runtime/base/arithmetic.h"
+#include "runtime/base/free_list.h"
 #include "runtime/vulkan/backend.h"
 
 #include <stdatomic.h>
@@ -22,10 +23,11 @@ typedef struct memory_pool {
     uint64_t largest;       /* the device's limit on one allocation */
     _Atomic uint64_t limit; /* on reserved device memory; 0: none */
     _Atomic uint64_t device_used, host_used; /* bytes of live objects, by memory_count_used */
-    uv_mutex_t lock; /* guards the members below, and the blocks' links and free lists */
+    uv_mutex_t lock; /* guards the members below, and the blocks' links and ranges */
     uint64_t peak_reserved;
-    memory_block *blocks[GPU_MEMORY_KIND_COUNT];
+    LIST_HEAD(, memory_block) shared_blocks;  /* those that are not dedicated */
     uint64_t reserved[GPU_MEMORY_KIND_COUNT]; /* bytes held from the driver */
+    free_list free[GPU_MEMORY_KIND_COUNT];    /* of the shared blocks */
 } memory_pool;
 
 /* A range of a block. A zeroed allocation holds nothing, and may be freed. */
@@ -35,7 +37,7 @@ typedef struct allocation {
     uint64_t size;         /* at least the size that was asked for */
     unsigned char *mapped; /* NULL if the host cannot address it */
     memory_block *block;
-    uint64_t block_offset;
+    block_range *range; /* NULL if the block is dedicated to it */
 } allocation;
 
 /* Starts an empty pool. `robust` says whether the device was opened with robust access. */

@@ -1,95 +1,98 @@
-/* Keeps a block's free ranges in a sorted array. Allocation is first fit, and a range that is given
- * back merges with its free neighbours. */
+/* Keeps free ranges in lists by size class (segregated fit). Each range also links to its
+ * neighbours in its block, so one that is given back merges with them without a search. */
 #include "runtime/base/free_list.h"
 
 #include "runtime/base/status.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* N taken pieces leave at most N + 1 free ranges. Growing the array to that bound before each take
- * means that giving a piece back never allocates. */
-static bool make_room(free_list *list)
+static size_t class_of(uint64_t size)
 {
-    if (list->taken + 2 <= list->capacity)
-        return true;
-    size_t capacity = 2 * list->capacity + 8;
-    free_range *ranges = realloc(list->ranges, capacity * sizeof *ranges);
-    if (!ranges)
-        return false;
-    list->ranges = ranges;
-    list->capacity = capacity;
+    const uint64_t steps = 1 << FREE_LIST_STEP_BITS;
+    if (size < steps)
+        return size;
+    int shift = 63 - __builtin_clzll(size) - FREE_LIST_STEP_BITS;
+    return (size_t)shift * steps + (size >> shift);
+}
+
+static void link_to_class(free_list *list, block_range *range)
+{
+    LIST_INSERT_HEAD(&list->classes[class_of(range->size)], range, link);
+}
+
+block_range *free_list_add_block(free_list *list, void *block, uint64_t size)
+{
+    INVARIANT(class_of(size) < FREE_LIST_CLASS_COUNT);
+    block_range *whole = malloc(sizeof *whole);
+    if (whole) {
+        *whole = (block_range){.block = block, .size = size};
+        link_to_class(list, whole);
+    }
+    return whole;
+}
+
+void free_list_remove_block(block_range *first)
+{
+    LIST_REMOVE(first, link);
+    free(first);
+}
+
+block_range *free_list_find(const free_list *list, uint64_t size, size_t most_looks)
+{
+    size_t size_class = class_of(size);
+    block_range *range = LIST_FIRST(&list->classes[size_class]);
+    for (; range && most_looks > 0; most_looks--, range = LIST_NEXT(range, link)) {
+        if (range->size >= size)
+            return range;
+    }
+    while (++size_class < FREE_LIST_CLASS_COUNT) {
+        if (!LIST_EMPTY(&list->classes[size_class]))
+            return LIST_FIRST(&list->classes[size_class]);
+    }
+    return NULL;
+}
+
+bool free_list_take(free_list *list, block_range *range, uint64_t size)
+{
+    if (size < range->size) {
+        block_range *rest = malloc(sizeof *rest);
+        if (!rest)
+            return false;
+        *rest = (block_range){range->block, range->offset + size, range->size - size,
+                              .before = range, .after = range->after};
+        if (rest->after)
+            rest->after->before = rest;
+        range->after = rest;
+        range->size = size;
+        link_to_class(list, rest);
+    }
+    LIST_REMOVE(range, link);
+    range->taken = true;
     return true;
 }
 
-millrace_status free_list_init(free_list *list, uint64_t size)
+/* Makes a range swallow the one after it. Neither is in a size class. */
+static void merge_with_next(block_range *range)
 {
-    *list = (free_list){0};
-    if (!make_room(list))
-        return FAIL_HOST_MEMORY("a block's free list");
-    list->ranges[list->count++] = (free_range){0, size};
-    return MILLRACE_OK;
+    block_range *next = range->after;
+    range->size += next->size;
+    range->after = next->after;
+    if (range->after)
+        range->after->before = range;
+    free(next);
 }
 
-void free_list_finish(free_list *list)
+void free_list_give(free_list *list, block_range *range)
 {
-    free(list->ranges);
-}
-
-static void remove_range(free_list *list, size_t index)
-{
-    list->count--;
-    memmove(&list->ranges[index], &list->ranges[index + 1],
-            (list->count - index) * sizeof(free_range));
-}
-
-free_list_outcome free_list_take(free_list *list, uint64_t size, uint64_t *offset)
-{
-    size_t i = 0;
-    while (i < list->count && list->ranges[i].end - list->ranges[i].begin < size)
-        i++;
-    if (i == list->count)
-        return FREE_LIST_NO_FIT;
-    if (!make_room(list))
-        return FREE_LIST_NO_HOST_MEMORY;
-    *offset = list->ranges[i].begin;
-    list->ranges[i].begin += size;
-    if (list->ranges[i].begin == list->ranges[i].end)
-        remove_range(list, i);
-    list->taken++;
-    return FREE_LIST_TAKEN;
-}
-
-static size_t first_range_after(const free_list *list, uint64_t offset)
-{
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->ranges[middle].begin < offset)
-            low = middle + 1;
-        else
-            high = middle;
+    range->taken = false;
+    if (range->after && !range->after->taken) {
+        LIST_REMOVE(range->after, link);
+        merge_with_next(range);
     }
-    return low;
-}
-
-void free_list_give(free_list *list, uint64_t offset, uint64_t size)
-{
-    free_range *ranges = list->ranges;
-    size_t next = first_range_after(list, offset);
-    bool joins_previous = next > 0 && ranges[next - 1].end == offset;
-    bool joins_next = next < list->count && ranges[next].begin == offset + size;
-    if (joins_previous && joins_next) {
-        ranges[next - 1].end = ranges[next].end;
-        remove_range(list, next);
-    } else if (joins_previous) {
-        ranges[next - 1].end += size;
-    } else if (joins_next) {
-        ranges[next].begin = offset;
-    } else {
-        memmove(&ranges[next + 1], &ranges[next], (list->count - next) * sizeof *ranges);
-        ranges[next] = (free_range){offset, offset + size};
-        list->count++;
+    if (range->before && !range->before->taken) {
+        range = range->before;
+        LIST_REMOVE(range, link);
+        merge_with_next(range);
     }
-    list->taken--;
+    link_to_class(list, range);
 }

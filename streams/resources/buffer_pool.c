@@ -16,10 +16,13 @@
 /* A bin that holds this many bytes, or this many buffers, is crowded and hands out busy buffers. */
 #define CROWDED_BYTES (256 * MIB)
 #define CROWDED_COUNT 1024
-/* How many of a bin's buffers a creator looks at, where each look may call the driver. */
+/* How many buffers of one run a creator looks at, where each look may call the driver. */
 #define MOST_LOOKS 8
 /* How many it looks at for a buffer of its own stream, where a look makes no such call. */
 #define MOST_QUICK_LOOKS 64
+/* How many it looks at, again with no call, before it allocates. Otherwise a few buffers whose work
+ * lasts long, or has failed, would hide all the idle ones behind them. */
+#define MOST_LAST_LOOKS CROWDED_COUNT
 
 /* Returns a quarter of the largest power of two below `size`, which is the step between size
  * classes there. */
@@ -64,16 +67,48 @@ static void change_count(buffer_pool *pool, int change)
         atomic_store_explicit(&pool->count, count + change, memory_order_relaxed);
 }
 
+/* Returns what a bin's runs are told apart by. An unusable bin is a single run. */
+static uint64_t capacity_of(const resource *b)
+{
+    return b->kind == RESOURCE_BUFFER ? b->memory.size : 0;
+}
+
+/* Returns the link to the first run, from the one at `run` on, of at least this capacity. */
+static resource **find_run(resource **run, uint64_t capacity)
+{
+    while (*run && capacity_of(*run) < capacity)
+        run = &(*run)->last_alike->next_retired;
+    return run;
+}
+
+/* Adds a resource to the end of the run at `run`, or starts a new run there. */
+static void join_run(resource **run, resource *b)
+{
+    resource *first = *run && capacity_of(*run) == capacity_of(b) ? *run : b;
+    resource **link = first == b ? run : &first->last_alike->next_retired;
+    b->next_retired = *link;
+    *link = first->last_alike = b;
+}
+
+/* Takes the resource after `previous` out of a run, or the run's first if that is NULL. */
+static void leave_run(resource **run, resource *previous)
+{
+    resource *first = *run, *b = previous ? previous->next_retired : first;
+    *(previous ? &previous->next_retired : run) = b->next_retired;
+    if (b == first->last_alike)
+        first->last_alike = previous;
+    else if (b == first)
+        b->next_retired->last_alike = b->last_alike;
+}
+
 void buffer_pool_retire(device *d, resource *b)
 {
     buffer_pool *pool = d->buffer_pool;
     buffer_bin *bin =
-        bin_for(pool, b->kind == RESOURCE_IMAGE ? POOL_IMAGE_BINS : b->memory_kind, b->size);
-    b->next_retired = NULL;
+        bin_for(pool, b->kind == RESOURCE_BUFFER ? b->memory_kind : POOL_UNUSABLE_BINS, b->size);
     b->retired_at = process_now();
     uv_mutex_lock(&pool->lock);
-    *(bin->last ? &bin->last->next_retired : &bin->first) = b;
-    bin->last = b;
+    join_run(find_run(&bin->first, capacity_of(b)), b);
     bin->count++;
     change_count(pool, 1);
     atomic_store_explicit(&pool->retirements, pool->retirements + 1, memory_order_relaxed);
@@ -81,12 +116,9 @@ void buffer_pool_retire(device *d, resource *b)
     wakeup_request(&d->wakeup, MAINTENANCE_CLEANING);
 }
 
-static void remove_from_bin(buffer_pool *pool, buffer_bin *bin, resource *previous,
-                            const resource *b)
+static void remove_from_bin(buffer_pool *pool, buffer_bin *bin, resource **run, resource *previous)
 {
-    *(previous ? &previous->next_retired : &bin->first) = b->next_retired;
-    if (bin->last == b)
-        bin->last = previous;
+    leave_run(run, previous);
     bin->count--;
     change_count(pool, -1);
 }
@@ -95,7 +127,8 @@ static void remove_from_bin(buffer_pool *pool, buffer_bin *bin, resource *previo
 typedef enum tolerance {
     TOLERATE_OWN_WORK, /* that of the stream which will use the buffer first */
     TOLERATE_NOTHING,
-    TOLERATE_SUBMITTED_WORK /* not an open batch, which may yet fail and would pass that on */
+    TOLERATE_NOTHING_UNASKED, /* Work counts as complete only if that is known already. */
+    TOLERATE_SUBMITTED_WORK   /* not an open batch, which may yet fail and would pass that on */
 } tolerance;
 
 /* Returns a batch with claims on a retired buffer that the creator will not inherit, or a ticket
@@ -114,25 +147,47 @@ static ticket find_intolerable_work(const resource *b, tolerance level, const st
     return (ticket){0};
 }
 
-/* Takes the first buffer that suits out of a bin. If an open batch ruled a buffer out, it sets
+/* Takes the first buffer that suits out of a run. If an open batch ruled a buffer out, it sets
  * `unsent` to that batch. */
-static resource *take_suitable(buffer_pool *pool, buffer_bin *bin, const buffer_request *wanted,
-                               tolerance level, ticket *unsent)
+static resource *take_from_run(buffer_pool *pool, buffer_bin *bin, resource **run,
+                               const buffer_request *wanted, tolerance level, ticket *unsent)
 {
-    resource *previous = NULL, *b = bin->first;
-    int looks = level == TOLERATE_OWN_WORK ? MOST_QUICK_LOOKS : MOST_LOOKS;
-    for (; b && looks > 0; looks--, previous = b, b = b->next_retired) {
-        if (b->kind != RESOURCE_BUFFER || b->memory.size < wanted->size ||
-            b->memory.size - wanted->size > larger(wanted->slack, SMALLEST_CAPACITY))
-            continue;
+    resource *previous = NULL, *b = *run, *last = b->last_alike;
+    int looks = level == TOLERATE_OWN_WORK          ? MOST_QUICK_LOOKS
+                : level == TOLERATE_NOTHING_UNASKED ? MOST_LAST_LOOKS
+                                                    : MOST_LOOKS;
+    for (; previous != last && looks > 0; looks--, previous = b, b = b->next_retired) {
         ticket in_the_way = find_intolerable_work(b, level, wanted->first_user);
         if (!in_the_way.stream) {
             tracking_prune(&b->tracking);
-            remove_from_bin(pool, bin, previous, b);
+            remove_from_bin(pool, bin, run, previous);
             return b;
         }
         if (level == TOLERATE_SUBMITTED_WORK && ticket_peek(in_the_way) == TICKET_OPEN)
             *unsent = in_the_way;
+    }
+    return NULL;
+}
+
+/* Returns the link to the first run, from the one at `run` on, whose capacity suits a request. It
+ * returns NULL if there is none. */
+static resource **find_suitable_run(resource **run, const buffer_request *wanted)
+{
+    run = find_run(run, wanted->size);
+    return *run && capacity_of(*run) - wanted->size <= larger(wanted->slack, SMALLEST_CAPACITY)
+               ? run
+               : NULL;
+}
+
+/* Takes a buffer that suits out of a bin, with as small a capacity as it can. */
+static resource *take_suitable(buffer_pool *pool, buffer_bin *bin, const buffer_request *wanted,
+                               tolerance level, ticket *unsent)
+{
+    for (resource **run = &bin->first; (run = find_suitable_run(run, wanted));
+         run = &(*run)->last_alike->next_retired) {
+        resource *b = take_from_run(pool, bin, run, wanted, level, unsent);
+        if (b)
+            return b;
     }
     return NULL;
 }
@@ -150,6 +205,8 @@ resource *buffer_pool_reuse(buffer_pool *pool, const buffer_request *wanted)
     bool crowded = bin->count >= CROWDED_COUNT || bin->count * wanted->size >= CROWDED_BYTES;
     if (!b && crowded && !wanted->must_be_idle)
         b = take_suitable(pool, bin, wanted, TOLERATE_SUBMITTED_WORK, &unsent);
+    if (!b && !unsent.stream)
+        b = take_suitable(pool, bin, wanted, TOLERATE_NOTHING_UNASKED, &unsent);
     uv_mutex_unlock(&pool->lock);
     if (b || !unsent.stream)
         return b;
@@ -163,38 +220,55 @@ resource *buffer_pool_reuse(buffer_pool *pool, const buffer_request *wanted)
     return b;
 }
 
+/* What a sweep looks for, and what it has found so far. */
+typedef struct sweep {
+    uint64_t retired_before;
+    bool busy_too;
+    resource *chosen; /* linked by `next_retired` */
+    uint64_t oldest;  /* when the oldest of the resources that stay was retired */
+} sweep;
+
+/* Takes what the sweep looks for out of one run, and returns the link to the next run. */
+static resource **sweep_run(buffer_pool *pool, buffer_bin *bin, resource **run, sweep *w)
+{
+    resource *previous = NULL, *b = *run, *end = b->last_alike->next_retired;
+    for (resource *next; b != end && b->retired_at < w->retired_before; b = next) {
+        next = b->next_retired;
+        if (!w->busy_too && find_intolerable_work(b, TOLERATE_NOTHING, NULL).stream) {
+            previous = b;
+            continue;
+        }
+        remove_from_bin(pool, bin, run, previous);
+        b->next_retired = w->chosen;
+        w->chosen = b;
+    }
+    if (*run == end)
+        return run;
+    w->oldest = smaller(w->oldest, (*run)->retired_at);
+    return &(*run)->last_alike->next_retired;
+}
+
 /* Frees the resources, in the bins from `first_kind` on, that were retired before a time and are
  * idle, or even busy with `busy_too`. Returns when the oldest of those that stay was retired. */
 static uint64_t free_retired(buffer_pool *pool, int first_kind, uint64_t retired_before,
                              bool busy_too)
 {
-    resource *chosen = NULL;
-    uint64_t oldest = UINT64_MAX;
+    sweep w = {retired_before, busy_too, .oldest = UINT64_MAX};
     uv_mutex_lock(&pool->lock);
     for (int kind = first_kind; kind < POOL_KIND_COUNT; kind++) {
         for (int size_class = 0; size_class < POOL_CLASS_COUNT; size_class++) {
             buffer_bin *bin = &pool->bins[kind][size_class];
-            resource *previous = NULL;
-            for (resource *b = bin->first, *next; b && b->retired_at < retired_before; b = next) {
-                next = b->next_retired;
-                if (!busy_too && find_intolerable_work(b, TOLERATE_NOTHING, NULL).stream) {
-                    previous = b;
-                    continue;
-                }
-                remove_from_bin(pool, bin, previous, b);
-                b->next_retired = chosen;
-                chosen = b;
-            }
-            oldest = bin->first ? smaller(oldest, bin->first->retired_at) : oldest;
+            for (resource **run = &bin->first; *run;)
+                run = sweep_run(pool, bin, run, &w);
         }
     }
     uv_mutex_unlock(&pool->lock);
 
-    for (resource *next; chosen; chosen = next) {
-        next = chosen->next_retired;
-        resource_free(chosen);
+    for (resource *b = w.chosen, *next; b; b = next) {
+        next = b->next_retired;
+        resource_free(b);
     }
-    return oldest;
+    return w.oldest;
 }
 
 uint64_t buffer_pool_sweep(device *d, uint64_t retired_before)
@@ -208,7 +282,7 @@ uint64_t buffer_pool_sweep(device *d, uint64_t retired_before)
 void buffer_pool_sweep_images(device *d)
 {
     uv_mutex_lock(&d->buffer_pool->sweep_lock);
-    free_retired(d->buffer_pool, POOL_IMAGE_BINS, UINT64_MAX, false);
+    free_retired(d->buffer_pool, POOL_UNUSABLE_BINS, UINT64_MAX, false);
     uv_mutex_unlock(&d->buffer_pool->sweep_lock);
 }
 
@@ -244,6 +318,8 @@ static ticket last_retired_work(buffer_pool *pool, stream *s)
 
 millrace_status buffer_pool_reclaim(device *d)
 {
+    /* The idle resources go first, so that only busy ones are searched for each stream's work. */
+    buffer_pool_sweep(d, UINT64_MAX);
     for (stream *s = registry_first(d); s; s = s->next) {
         /* A stream's failure is left for its owner's wait, and that work's buffers stay for now. */
         millrace_status status =

@@ -6,15 +6,17 @@
 #include "streams/resources/resource.h"
 
 enum {
-    /* Images have bins too, but no creator takes from those. */
-    POOL_IMAGE_BINS = GPU_MEMORY_KIND_COUNT,
+    /* Images, and imported and exportable buffers, have bins that no creator takes from. */
+    POOL_UNUSABLE_BINS = GPU_MEMORY_KIND_COUNT,
     POOL_KIND_COUNT,
     POOL_CLASS_COUNT = 4 * 48 /* four sizes for each power of two */
 };
 
-/* The retired resources of one kind of memory and one size class, oldest first. */
+/* The retired resources of one kind of memory and one size class. Those of one capacity form a run,
+ * oldest first, and the runs stand in order of capacity. A creator thus steps over all the buffers
+ * of a wrong size at once. */
 typedef struct buffer_bin {
-    resource *first, *last;
+    resource *first;
     uint64_t count;
 } buffer_bin;
 
@@ -55,7 +57,7 @@ resource *buffer_pool_reuse(buffer_pool *pool, const buffer_request *wanted);
  * stay was retired, or UINT64_MAX. */
 uint64_t buffer_pool_sweep(device *d, uint64_t retired_before);
 
-/* Frees the retired images that are idle, so that the next image can have their memory. */
+/* Frees what is idle in the unusable bins, so that the next image can have that memory. */
 void buffer_pool_sweep_images(device *d);
 
 /* Makes as much room as possible, after running out of memory. It waits for the work on retired

@@ -36,6 +36,7 @@ typedef struct resource {
 
     /* The buffer pool's lock guards these, once the resource is retired. */
     struct resource *next_retired;
+    struct resource *last_alike; /* for the first of a run in a bin, the last of that run */
     uint64_t retired_at;
 } resource;
 

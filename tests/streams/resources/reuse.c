@@ -2,6 +2,8 @@
 #include "runtime/base/arithmetic.h"
 #include "tests/support/fixture.h"
 
+#include <stdlib.h>
+
 static millrace_status create(const fixture *f, uint64_t size, millrace_stream hint,
                               millrace_buffer *buffer)
 {
@@ -55,6 +57,50 @@ TEST(a_batch_that_fails_never_passes_its_failure_to_the_next_owner_of_its_memory
     spy_gate(SPY_GATE_OPEN);
     OK(millrace_buffer_wait(buffer, 0, BYTES, MILLRACE_ACCESS_WRITE, MILLRACE_FOREVER));
     FAILS(millrace_stream_synchronize(f.stream), MILLRACE_ERROR_SUBMIT, "add");
+    fixture_close(&f);
+}
+END_TEST
+
+TEST(a_steady_loop_reuses_one_buffer_behind_any_number_that_are_too_small)
+{
+    fixture f = fixture_open();
+    millrace_buffer small[12], passing;
+    for (size_t i = 0; i < COUNT_OF(small); i++)
+        OK(create(&f, (34 + i % 2 * 2) * MIB, no_hint, &small[i]));
+    for (size_t i = 0; i < COUNT_OF(small); i++)
+        OK(millrace_buffer_destroy(small[i]));
+    for (int i = 0; i < 20; i++) {
+        OK(create(&f, 38 * MIB, no_hint, &passing));
+        OK(millrace_buffer_destroy(passing));
+    }
+    ck_assert_uint_le(figures(&f).peak_reserved, (6 * 34 + 6 * 36 + 38) * MIB);
+    fixture_close(&f);
+}
+END_TEST
+
+TEST(busy_buffers_do_not_hide_the_idle_ones_behind_them)
+{
+    fixture f = fixture_open();
+    millrace_buffer busy[16], passing;
+    const millrace_buffer_desc *mapped =
+        MILLRACE_DESC(millrace_buffer_desc, .size = 4 * MIB, .memory = MILLRACE_MEMORY_UPLOAD);
+    for (size_t i = 0; i < COUNT_OF(busy); i++)
+        OK(millrace_buffer_create(f.device, mapped, &busy[i]));
+    millrace_stream stalled = new_stream(&f, "stalled");
+    OK(millrace_graph_begin(stalled));
+    for (size_t i = 0; i < COUNT_OF(busy); i++)
+        add(&f, stalled, busy[i], 1);
+    spy_gate(SPY_GATE_CLOSED);
+    OK(millrace_graph_launch(stalled, end_graph(stalled)));
+    for (size_t i = 0; i < COUNT_OF(busy); i++)
+        OK(millrace_buffer_destroy(busy[i]));
+    uint64_t reserved = 0;
+    for (int i = 0; i < 100; i++) {
+        OK(millrace_buffer_create(f.device, mapped, &passing));
+        OK(millrace_buffer_destroy(passing));
+        reserved = i == 0 ? figures(&f).host_reserved : reserved;
+    }
+    ck_assert_uint_le(figures(&f).host_reserved, reserved);
     fixture_close(&f);
 }
 END_TEST
@@ -129,6 +175,27 @@ TEST(neither_blocks_nor_rounding_crowd_out_a_request_that_fits_the_limit)
     OK(create(&f, 16 * MIB + BYTES, no_hint, &buffer));
     OK(create(&f, 47 * MIB, no_hint, &buffer));
     ck_assert_uint_le(spy_live_bytes(), 64 * MIB);
+    fixture_close(&f);
+}
+END_TEST
+
+TEST(equal_buffers_of_any_size_fill_the_limit)
+{
+    const uint64_t limit = 32 * MIB;
+    spy_skip_validation();
+    fixture f = fixture_open();
+    OK(millrace_memory_set_limit(f.device, limit));
+    millrace_buffer *buffers = test_allocate(limit / (8 * KIB) * sizeof *buffers);
+    for (uint64_t size = 8 * KIB + 1; size < limit / 10; size += size / 4) {
+        size_t count = 0;
+        while (create(&f, size, no_hint, &buffers[count]) == MILLRACE_OK)
+            count++;
+        ck_assert_uint_ge(count * size, limit / 10 * 9);
+        while (count > 0)
+            OK(millrace_buffer_destroy(buffers[--count]));
+        OK(millrace_memory_trim(f.device));
+    }
+    free(buffers);
     fixture_close(&f);
 }
 END_TEST
