@@ -5,7 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *handle_chunks[HANDLE_KIND_COUNT][1 << (HANDLE_INDEX_BITS - HANDLE_CHUNK_BITS)];
+char *handle_chunks[HANDLE_KIND_COUNT][HANDLE_CHUNK_COUNT];
+
+/* How many entries of each chunk are in use, so that a walk can skip the chunks of objects that
+ * have all been destroyed. They are written under their table's lock. */
+static _Atomic uint16_t taken_counts[HANDLE_KIND_COUNT][HANDLE_CHUNK_COUNT];
+
+static void count_taken(const handle *entry, int change)
+{
+    _Atomic uint16_t *count = &taken_counts[entry->table->kind][entry->index >> HANDLE_CHUNK_BITS];
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + change,
+                          memory_order_relaxed);
+}
 
 const char *handle_kind_name(handle_kind kind)
 {
@@ -54,6 +65,7 @@ millrace_status handle_take(handle_table *table, handle **entry)
     if (status == MILLRACE_OK) {
         *entry = table->first_free;
         table->first_free = (*entry)->next_free;
+        count_taken(*entry, 1);
     }
     spinlock_release(&table->lock);
     return status;
@@ -63,6 +75,7 @@ void handle_give_back(handle *entry)
 {
     handle_table *table = entry->table;
     spinlock_take(&table->lock);
+    count_taken(entry, -1);
     entry->next_free = table->first_free;
     table->first_free = entry;
     spinlock_release(&table->lock);
@@ -177,6 +190,10 @@ void handle_unpin(handle *entry)
 handle *handle_next(const handle_table *table, uint64_t owner, const handle *previous)
 {
     for (uint32_t i = previous ? previous->index + 1 : 0; i < atomic_load(&table->count); i++) {
+        if (atomic_load(&taken_counts[table->kind][i >> HANDLE_CHUNK_BITS]) == 0) {
+            i |= (1U << HANDLE_CHUNK_BITS) - 1;
+            continue;
+        }
         handle *entry = handle_at(table, i);
         if (atomic_load(&entry->id) != 0 && atomic_load(&entry->owner) == owner)
             return entry;

@@ -35,8 +35,9 @@ typedef enum handle_kind {
 
 enum {
     HANDLE_LABEL_SIZE = 96,
-    HANDLE_CHUNK_BITS = 10,     /* a table grows by 1,024 entries at a time */
-    HANDLE_INDEX_BITS = 24,     /* 16 million live objects of each kind */
+    HANDLE_CHUNK_BITS = 10, /* a table grows by 1,024 entries at a time */
+    HANDLE_INDEX_BITS = 24, /* 16 million live objects of each kind */
+    HANDLE_CHUNK_COUNT = 1 << (HANDLE_INDEX_BITS - HANDLE_CHUNK_BITS),
     HANDLE_GENERATION_BITS = 36 /* what is left of 64 bits beside the index and 4 for the kind */
 };
 
@@ -70,7 +71,7 @@ typedef struct handle_table {
 #define HANDLE_ENTRY_SIZE(type) ((sizeof(type) + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE)
 
 /* The tables' memory, by kind and chunk. It is declared here so that handle_at can be inline. */
-extern char *handle_chunks[HANDLE_KIND_COUNT][1 << (HANDLE_INDEX_BITS - HANDLE_CHUNK_BITS)];
+extern char *handle_chunks[HANDLE_KIND_COUNT][HANDLE_CHUNK_COUNT];
 
 /* Returns what messages call a kind of object, such as "prepared launch". */
 const char *handle_kind_name(handle_kind kind);

@@ -669,7 +669,10 @@ typedef struct millrace_constant {
 enum {
     /* Every subgroup has all its threads. The workgroup's x size is a multiple of the subgroup's.
      */
-    MILLRACE_KERNEL_FULL_SUBGROUPS = 1 << 0
+    MILLRACE_KERNEL_FULL_SUBGROUPS = 1 << 0,
+    /* Since 1.1, for millrace_kernel_shared where keys have no bound: the device keeps only the
+     * 1,024 such kernels that were asked for last. Ask again if a launch returns DESTROYED. */
+    MILLRACE_KERNEL_EVICTABLE = 1 << 1
 };
 
 typedef struct millrace_kernel_desc {
@@ -701,9 +704,9 @@ MILLRACE_CHECKED millrace_status millrace_kernel_create(millrace_device device,
                                                         millrace_kernel *kernel);
 
 /* For libraries that keep no state: gives the kernel that the device holds under `key`, and first
- * creates it from `desc` if there is none. It lasts until the device is closed. Start a key with
- * something that only your library has, such as its name.
- * Returns NOT_READY if there is none and `desc` is NULL; else as millrace_kernel_create. */
+ * creates it from `desc` if there is none. It lasts until the device is closed, unless it is
+ * MILLRACE_KERNEL_EVICTABLE. Start a key with something that only your library has, such as its
+ * name. Returns NOT_READY if there is none and `desc` is NULL; else as millrace_kernel_create. */
 MILLRACE_CHECKED millrace_status millrace_kernel_shared(millrace_device device, const void *key,
                                                         size_t key_size,
                                                         const millrace_kernel_desc *desc,

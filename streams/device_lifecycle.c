@@ -1,6 +1,7 @@
 /* Opens and closes a device. */
 #include "runtime/base/desc.h"
 #include "streams/core/device.h"
+#include "streams/core/entries.h"
 #include "streams/debug/capture/folder.h"
 #include "streams/debug/observers.h"
 #include "streams/debug/trace_session.h"
@@ -66,8 +67,9 @@ static void tear_down(device *d)
     maintenance_finish(d);
     gpu_drain(d->gpu);
     trace_collect(d);
-    launcher_finish(d);
-    registry_finish(d);
+    for (stream *s = registry_first(d); s; s = s->next)
+        launcher_finish_stream(s);
+    entries_finish(d);
     destroy_objects(d, &graph_table);
     destroy_objects(d, &prepared_table);
     destroy_objects(d, &event_table);
@@ -92,7 +94,7 @@ static millrace_status open_gpu(device *d, const adapter *on, uint64_t flags)
     memset(&d->id, 0, sizeof *d - offsetof(device, id));
     d->adapter = on;
     d->flags = flags;
-    d->registry.plan = registry_plan_queues(on->info.queue_count);
+    registry_init(&d->registry, on->info.queue_count);
     gpu_options options = {.robust = !(flags & MILLRACE_DEVICE_UNCHECKED_ACCESS),
                            .first_urgent_queue = d->registry.plan.urgent.first};
     TRY(gpu_open(on, &options, &d->gpu));

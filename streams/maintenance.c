@@ -3,6 +3,7 @@
  * never waits for one. */
 #include "streams/maintenance.h"
 
+#include "streams/core/entries.h"
 #include "streams/resources/buffer_pool.h"
 
 #include <stdlib.h>
@@ -58,7 +59,7 @@ static void submit_if_lingering(maintenance *m, stream *s, bool quiet)
     uv_mutex_unlock(&s->lock);
 }
 
-/* Retires a quiet stream's complete batches, and frees its staging memory once it has been idle for
+/* Retires a quiet stream's complete batches, and frees what it can spare once it has been idle for
  * long enough. Returns when to look at the stream again. */
 static uint64_t clean_stream(maintenance *m, stream *s)
 {
@@ -73,6 +74,7 @@ static uint64_t clean_stream(maintenance *m, stream *s)
         atomic_store(&s->early_submit_count, 1);
     if (due <= m->now) {
         slots_trim(s);
+        entries_make_dormant_if_unused(s);
         m->freed = true;
         due = NEVER;
     }
@@ -127,6 +129,7 @@ static maintenance_level make_round(maintenance *m)
         m->due = smaller(m->due, m->sweep_due);
     if (m->freed)
         memory_trim(&d->memory);
+    entries_trim_heap(&d->registry);
     if (m->now - m->last_watched_at < KEEP_WATCHING_NS)
         return MAINTENANCE_WATCHING;
     return m->due == NEVER ? MAINTENANCE_ASLEEP : MAINTENANCE_CLEANING;

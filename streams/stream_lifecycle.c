@@ -4,7 +4,7 @@
 
 #include "runtime/base/desc.h"
 #include "streams/core/device.h"
-#include "streams/launcher/command_list.h"
+#include "streams/launcher/launcher.h"
 #include "streams/sync/callback_thread.h"
 
 #include <inttypes.h>
@@ -55,8 +55,7 @@ millrace_status millrace_stream_destroy(millrace_stream which)
         return stream_leave(s, FAIL_INVALID("the default stream cannot be destroyed; closing its "
                                             "device does that"));
     slots_submit(s);
-    command_list_free(s->recording);
-    s->recording = NULL;
+    launcher_finish_stream(s);
     handle_revoke(&s->handle, which.id);
     registry_vacate(s);
     callback_thread_dismiss(which);

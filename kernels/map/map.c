@@ -172,7 +172,8 @@ static millrace_status find_or_compile_kernel(const map *m, const call *c, millr
         status = millrace_kernel_shared(c->device, &key, key_size,
                                         MILLRACE_DESC(millrace_kernel_desc, .label = label,
                                                       .glsl = glsl, .constants = constants,
-                                                      .constant_count = COUNT_OF(constants)),
+                                                      .constant_count = COUNT_OF(constants),
+                                                      .flags = MILLRACE_KERNEL_EVICTABLE),
                                         kernel);
     free(glsl);
     return status;
@@ -188,17 +189,24 @@ static millrace_status launch_map(const call *c, millrace_array out, map_express
                     MAP_LONGEST_EXPRESSION + 1, MAP_LONGEST_EXPRESSION);
     map m; /* too large to clear on every call */
     m.e = e;
-    millrace_kernel kernel;
     TRY(operand_init(&m.out, c->traits, "out", out, NUMBER_DTYPES));
     TRY(check_inputs(&m, c));
     TRY(lay_out(&m));
     TRY(check_push_size(&m, c->traits));
-    TRY(find_or_compile_kernel(&m, c, &kernel));
-    if (m.out.count == 0)
-        return MILLRACE_OK;
-    return millrace_launch(c->stream, kernel,
-                           call_grid(c, elementwise_workgroups(&m.out, m.form.vec4s_per_thread)),
-                           m.args, m.arg_count, m.words, m.form.word_count * sizeof(uint32_t));
+    millrace_grid grid = call_grid(c, elementwise_workgroups(&m.out, m.form.vec4s_per_thread));
+    millrace_kernel kernel = {0};
+    for (millrace_status status = MILLRACE_OK;;) {
+        /* Other threads may have the kernel evicted before it is launched. A different kernel for
+         * the same key shows that. */
+        millrace_kernel tried = kernel;
+        TRY(find_or_compile_kernel(&m, c, &kernel));
+        if (m.out.count == 0 || kernel.id == tried.id)
+            return status;
+        status = millrace_launch(c->stream, kernel, grid, m.args, m.arg_count, m.words,
+                                 m.form.word_count * sizeof(uint32_t));
+        if (status != MILLRACE_ERROR_DESTROYED)
+            return status;
+    }
 }
 
 millrace_status millrace_map(millrace_stream stream, millrace_array out, const char *expression,

@@ -44,7 +44,10 @@ obstacle order_after(stream *s, ticket earlier)
      * are submitted first. */
     if (!wait || s->open->command_count > 0)
         return (obstacle){.kind = OBSTACLE_OWN_BATCH};
-    *wait = (struct order_wait){earlier, true};
+    /* The other entry may have become dormant by now, but only if its work is complete. */
+    atomic_fetch_or(&earlier.stream->progress.timeline_users, TIMELINE_IS_KEPT);
+    if (ticket_peek(earlier) != TICKET_COMPLETE)
+        *wait = (struct order_wait){earlier, true};
     return none;
 }
 

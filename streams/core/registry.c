@@ -1,15 +1,9 @@
-/* Keeps the list of a device's streams, assigns them to queues, and waits for all of them.
- *
- * A destroyed stream's entry passes to a later stream, together with its timeline semaphore and its
- * serials. The tickets that buffers and events hold therefore stay valid without a reference
- * count. */
+/* Creates a device's streams, assigns them to queues, and waits for all of them. */
 #include "streams/core/registry.h"
 
 #include "streams/core/counters.h"
 #include "streams/core/device.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "streams/core/entries.h"
 
 queue_plan registry_plan_queues(uint32_t count)
 {
@@ -17,6 +11,16 @@ queue_plan registry_plan_queues(uint32_t count)
     return (queue_plan){.ordinary = {0, count - spared},
                         .urgent = {count - (uint32_t)larger(spared, 1), 1},
                         .host = {count - 1, 1}};
+}
+
+void registry_init(registry *r, uint32_t queue_count)
+{
+    r->plan = registry_plan_queues(queue_count);
+    TAILQ_INIT(&r->spare_hosts);
+    for (int exportable = 0; exportable < 2; exportable++) {
+        TAILQ_INIT(&r->vacant[exportable]);
+        TAILQ_INIT(&r->dormant[exportable]);
+    }
 }
 
 static uint32_t take_least_used_queue(registry *r, queue_range range)
@@ -32,59 +36,6 @@ static uint32_t take_least_used_queue(registry *r, queue_range range)
     return best;
 }
 
-static void free_entry(stream *s)
-{
-    gpu_timeline_destroy(s->device->gpu, &s->progress.timeline);
-    gpu_timeline_destroy(s->device->gpu, &s->signal);
-    free(s->slots);
-    handle_give_back(&s->handle);
-}
-
-/* Makes a new entry with its timeline semaphore, and puts it at the head of the list. */
-static millrace_status add_entry(device *d, bool exportable, stream **result)
-{
-    handle *entry;
-    TRY(handle_take(&stream_table, &entry));
-    stream *s = (stream *)entry;
-    memset(&s->device, 0, sizeof *s - offsetof(stream, device));
-    s->device = d;
-    s->exportable = exportable;
-    s->slot_count = DEFAULT_SLOT_COUNT;
-    s->slots = calloc(MOST_SLOTS, sizeof *s->slots);
-    millrace_status status = s->slots ? MILLRACE_OK : FAIL_HOST_MEMORY("a stream");
-    if (status == MILLRACE_OK)
-        status = exportable ? gpu_timeline_create_exportable(d->gpu, &s->progress.timeline)
-                            : gpu_timeline_create(d->gpu, &s->progress.timeline);
-    if (status != MILLRACE_OK) {
-        free_entry(s);
-        return status;
-    }
-    spinlock_take(&d->registry.lock);
-    s->next = registry_first(d);
-    atomic_store(&d->registry.first, s);
-    spinlock_release(&d->registry.lock);
-    *result = s;
-    return MILLRACE_OK;
-}
-
-/* Takes a destroyed stream's entry, if all that stream's work is complete and has been
- * delivered. */
-static bool try_to_reuse(registry *r, stream *s)
-{
-    if (atomic_load(&s->handle.id) != 0 || uv_mutex_trylock(&s->lock) != 0)
-        return false;
-    ticket last = stream_last_ticket(s);
-    bool taken = ticket_poll(last) == TICKET_COMPLETE;
-    slots_reap_until_download(s);
-    taken &= s->reaped == last.serial && s->signal_waiters == 0;
-    spinlock_take(&r->lock);
-    taken &= s->vacant;
-    s->vacant &= !taken;
-    spinlock_release(&r->lock);
-    uv_mutex_unlock(&s->lock);
-    return taken;
-}
-
 millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream_role role,
                              millrace_stream *result)
 {
@@ -96,21 +47,16 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
                     "a stream cannot be exportable: this device lacks externalSemaphoreFd");
     if (exportable)
         TRY(gpu_timeline_create_exportable(d->gpu, &signal));
-    stream *s = registry_first(d);
-    while (s && !(s->exportable == exportable && try_to_reuse(r, s)))
-        s = s->next;
-    millrace_status status = s ? MILLRACE_OK : add_entry(d, exportable, &s);
+    stream *s;
+    millrace_status status = entries_take(d, exportable, &s);
     if (status != MILLRACE_OK) {
         gpu_timeline_destroy(d->gpu, &signal);
         return status;
     }
 
-    uv_mutex_lock(&s->lock);
     gpu_timeline_destroy(d->gpu, &s->signal);
     s->signal = signal;
     slots_drop_open(s);
-    counters_add(&s->past_counters, &s->counters);
-    s->counters = (millrace_counters_info){0};
     s->track = (trace_track){0};
     s->role = role;
     s->slot_count = desc->slot_count ? desc->slot_count : DEFAULT_SLOT_COUNT;
@@ -135,16 +81,44 @@ void registry_vacate(stream *s)
     spinlock_take(&r->lock);
     r->queue_users[atomic_load(&s->queue)]--;
     s->vacant = true;
+    TAILQ_INSERT_TAIL(&r->vacant[s->exportable], s, unused);
+    counters_add(&r->past_counters, &s->counters);
+    r->change_count++;
     spinlock_release(&r->lock);
+    s->counters = (millrace_counters_info){0};
+    atomic_fetch_add(&s->activity, 1);
+    wakeup_request(&s->device->wakeup, MAINTENANCE_CLEANING);
+}
+
+millrace_counters_info registry_sum_counters(device *d)
+{
+    registry *r = &d->registry;
+    millrace_counters_info sum = {0};
+    /* The walk is repeated if it may have counted a stream twice, or not at all. */
+    for (uint64_t seen = UINT64_MAX;;) {
+        spinlock_take(&r->lock);
+        bool settled = seen == r->change_count;
+        seen = r->change_count;
+        if (!settled)
+            sum = r->past_counters;
+        spinlock_release(&r->lock);
+        if (settled)
+            return sum;
+        for (stream *s = registry_first(d); s; s = s->next) {
+            uv_mutex_lock(&s->lock);
+            counters_add(&sum, &s->counters);
+            uv_mutex_unlock(&s->lock);
+        }
+    }
 }
 
 millrace_status registry_borrow_host(device *d, millrace_stream *result)
 {
     registry *r = &d->registry;
     spinlock_take(&r->lock);
-    stream *s = r->spare_hosts;
+    stream *s = TAILQ_LAST(&r->spare_hosts, stream_list);
     if (s)
-        r->spare_hosts = s->next_spare;
+        TAILQ_REMOVE(&r->spare_hosts, s, unused);
     spinlock_release(&r->lock);
     if (!s) {
         millrace_stream_desc desc = {.label = "host", .wait_policy = r->host_wait_policy};
@@ -158,8 +132,7 @@ void registry_return_host(device *d, millrace_stream borrowed)
 {
     stream *s = (stream *)handle_find(&stream_table, borrowed.id);
     spinlock_take(&d->registry.lock);
-    s->next_spare = d->registry.spare_hosts;
-    d->registry.spare_hosts = s;
+    TAILQ_INSERT_TAIL(&d->registry.spare_hosts, s, unused);
     spinlock_release(&d->registry.lock);
 }
 
@@ -207,13 +180,4 @@ bool registry_revoke_all(device *d)
         uv_mutex_unlock(&s->lock);
     }
     return found;
-}
-
-void registry_finish(device *d)
-{
-    for (stream *s = registry_first(d), *next; s; s = next) {
-        next = s->next;
-        slots_finish(s);
-        free_entry(s);
-    }
 }

@@ -1,5 +1,8 @@
-/* Defines the registry: the list of a device's streams, and how they share its queues. Entries are
- * only added until the device is closed, so the list can be walked without a lock. */
+/* Defines the registry: the list of a device's streams, and how they share its queues.
+ *
+ * Entries leave the list when they become dormant (entries.h), but are not freed until the device
+ * is closed. So the list can be walked without a lock. A walk misses no entry that stays in the
+ * list, but may meet a dormant one, and then meet some others twice. */
 #ifndef STREAMS_CORE_REGISTRY_H
 #define STREAMS_CORE_REGISTRY_H
 
@@ -20,14 +23,23 @@ typedef struct queue_plan {
  * too if more than five exist. */
 queue_plan registry_plan_queues(uint32_t count);
 
+typedef TAILQ_HEAD(stream_list, stream) stream_list;
+
 typedef struct registry {
     _Atomic(stream *) first;
     queue_plan plan;
     millrace_wait_policy host_wait_policy;
-    spinlock lock; /* guards the members below it, and adding to the list */
+    _Atomic uint32_t untrimmed_count; /* entries made dormant since entries_trim_heap acted */
+    spinlock lock;                    /* guards the members below it, and changes to the list */
     uint32_t queue_users[GPU_MOST_QUEUES];
-    stream *spare_hosts;
+    stream_list vacant[2], dormant[2]; /* by `exportable`, oldest first */
+    stream_list spare_hosts;
+    millrace_counters_info past_counters; /* of the destroyed streams */
+    uint64_t
+        change_count; /* grows when `past_counters` does, and when an entry stops being dormant */
 } registry;
+
+void registry_init(registry *r, uint32_t queue_count);
 
 /* Creates a stream, in a destroyed stream's entry if one is free. */
 millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream_role role,
@@ -35,6 +47,9 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
 
 /* Offers a destroyed stream's entry for reuse. The stream is locked and its handle is revoked. */
 void registry_vacate(stream *s);
+
+/* Returns the sum of the counters of all the streams that the device has had. */
+millrace_counters_info registry_sum_counters(device *d);
 
 /* Lends one of the library's own streams for a single host read or write, so that no two host
  * accesses share a slot or a failure. */
@@ -49,8 +64,5 @@ millrace_status registry_synchronize(device *d);
 
 /* Makes every stream's handle stale, and returns whether any was still live. */
 bool registry_revoke_all(device *d);
-
-/* Frees all the streams. The device must be idle or lost. */
-void registry_finish(device *d);
 
 #endif

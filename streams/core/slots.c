@@ -191,7 +191,7 @@ void slots_cancel_downloads(stream *s)
 
 void slots_trim(stream *s)
 {
-    for (slot *each = s->slots; each < s->slots + MOST_SLOTS; each++) {
+    for (slot *each = s->slots; each && each < s->slots + MOST_SLOTS; each++) {
         if (each->command_count == 0)
             staging_free(s->device, &each->staging);
     }

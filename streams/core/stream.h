@@ -7,6 +7,7 @@
 #include "streams/core/order.h"
 #include "streams/core/tracking.h"
 
+#include <sys/queue.h>
 #include <uv.h>
 
 enum {
@@ -33,17 +34,17 @@ struct stream {
 
     /* These are fixed from when the entry joins a device's registry until the device is closed. */
     device *device;
-    stream *next;
     bool exportable; /* An exportable stream's entry passes only to another such stream. */
 
     /* The stream's lock guards these. */
-    slot *open; /* the open batch's slot, or NULL if the next batch has none yet */
-    slot *slots;
+    slot *open;            /* the open batch's slot, or NULL if the next batch has none yet */
+    slot *slots;           /* NULL while the entry is dormant */
     uint64_t last_barrier; /* the epoch that the latest barrier inside a batch began */
     /* Writes in epochs before this one are already visible to indirect dispatches. */
     uint64_t last_indirect_barrier;
     /* The launcher owns these two. */
-    struct command_list *recording;   /* the graph that is being recorded, or NULL */
+    /* The graph that is being recorded, or NULL. Which of the two may be read without the lock. */
+    _Atomic(struct command_list *) recording;
     struct binding_storage *bindings; /* NULL until the first command */
     uint32_t slot_count, batch_cap;
     uint64_t reaped; /* the serial of the last batch that has been retired */
@@ -52,7 +53,6 @@ struct stream {
     gpu_timeline signal; /* for an exportable stream, the semaphore that the other API signals */
     uint32_t signal_waiters; /* While threads sleep on `signal`, the entry is not reused. */
     millrace_counters_info counters;
-    millrace_counters_info past_counters; /* of the entry's earlier streams */
     trace_track track;
 
     /* Any thread may read these. They are written under the lock, except for the last two. */
@@ -68,13 +68,16 @@ struct stream {
 
     _Alignas(CACHE_LINE) progress progress;
 
-    /* The registry's lock guards these. */
-    bool vacant;        /* The stream is destroyed, so the entry can be reused after its work. */
-    stream *next_spare; /* in the list of host streams that are not lent out */
+    /* The registry's lock guards these, but a walk reads `next` without it. */
+    _Atomic(stream *) next;
+    stream *previous;
+    TAILQ_ENTRY(stream)
+    unused;      /* in a list of vacant entries, dormant ones or spare host streams */
+    bool vacant; /* The stream is destroyed, so the entry can be reused after its work. */
 
     spinlock label_lock;   /* guards the handle's label, which a trace reads without `lock` */
     spinlock failure_lock; /* guards `failure_text` */
-    char failure_text[FAILURE_TEXT_SIZE];
+    char *failure_text;    /* It is allocated with the slots, and is "" without them. */
     maintenance_notes maintenance;
 };
 

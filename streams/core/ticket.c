@@ -27,11 +27,24 @@ ticket_state ticket_peek(ticket t)
     return t.serial == failed ? TICKET_FAILED : TICKET_OPEN;
 }
 
+/* Reads the timeline if `value` is given, and otherwise waits for it to reach the ticket. */
+static millrace_status ask_timeline(ticket t, uint64_t *value, uint64_t timeout_ns)
+{
+    progress *p = &t.stream->progress;
+    gpu *on = t.stream->device->gpu;
+    millrace_status status = MILLRACE_OK;
+    if (!(atomic_fetch_add(&p->timeline_users, 1) & TIMELINE_IS_GONE))
+        status = value ? gpu_timeline_read(on, p->timeline, value)
+                       : gpu_timeline_wait(on, (gpu_point){p->timeline, t.serial}, timeout_ns);
+    atomic_fetch_sub(&p->timeline_users, 1);
+    return status;
+}
+
 millrace_status ticket_refresh(stream *s)
 {
     progress *p = &s->progress;
     uint64_t value = 0;
-    millrace_status status = gpu_timeline_read(s->device->gpu, p->timeline, &value);
+    millrace_status status = ask_timeline((ticket){s, 0}, &value, 0);
     /* The timeline can be one past `submitted`, while the submitter has yet to store that. Some
      * drivers report a lost device by a value beyond it. */
     if (status == MILLRACE_OK && value > atomic_load(&p->submitted) + 1)
@@ -100,8 +113,7 @@ static millrace_status poll_then_sleep(ticket t, bool may_poll, uint64_t deadlin
             process_relax();
             continue;
         }
-        gpu_point end = {t.stream->progress.timeline, t.serial};
-        millrace_status status = gpu_timeline_wait(d->gpu, end, smaller(deadline - now, SLEEP_NS));
+        millrace_status status = ask_timeline(t, NULL, smaller(deadline - now, SLEEP_NS));
         if (status != MILLRACE_NOT_READY)
             TRY(status);
     }

@@ -1,5 +1,5 @@
 /* Defines a ticket, which names one batch of one stream. A ticket stays valid for the life of the
- * device, because a destroyed stream's entry, timeline semaphore and serials pass on to a later
+ * device, because a destroyed stream's entry and serials pass on to a later
  * stream. */
 #ifndef STREAMS_CORE_TICKET_H
 #define STREAMS_CORE_TICKET_H
@@ -29,8 +29,16 @@ typedef struct progress {
     _Atomic uint64_t completed_at; /* the time at which that was seen */
     /* 0, or submitted + 1. All the work that a failed stream skips has this serial. */
     _Atomic uint64_t failed;
+    /* A dormant entry gives its semaphore up, unless it is in use. This counts the threads that are
+     * reading it or waiting for it, and has the two flags below. */
+    _Atomic uint32_t timeline_users;
     gpu_timeline timeline;
 } progress;
+
+enum {
+    TIMELINE_IS_KEPT = 1 << 29, /* Another queue or API may wait for it, at any later time. */
+    TIMELINE_IS_GONE = 1 << 30  /* All the entry's work is complete. */
+};
 
 /* Returns what is already known of the batch, without asking the device. */
 ticket_state ticket_peek(ticket t);

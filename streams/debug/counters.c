@@ -1,6 +1,5 @@
 /* Reports the counters of a stream or a device. A device's counters are summed from its streams'
  * when they are read, so that streams share no memory to keep them. */
-#include "streams/core/counters.h"
 #include "runtime/base/desc.h"
 #include "streams/core/device.h"
 
@@ -15,13 +14,8 @@ millrace_status millrace_device_counters(millrace_device which, millrace_counter
 {
     device *d;
     TRY(device_enter(which.id, &d));
-    millrace_counters_info sum = {.bytes_uploaded = atomic_load(&d->bytes_written_in_place),
-                                  .bytes_downloaded = atomic_load(&d->bytes_read_in_place)};
-    for (stream *s = registry_first(d); s; s = s->next) {
-        uv_mutex_lock(&s->lock);
-        counters_add(&sum, &s->counters);
-        counters_add(&sum, &s->past_counters);
-        uv_mutex_unlock(&s->lock);
-    }
+    millrace_counters_info sum = registry_sum_counters(d);
+    sum.bytes_uploaded += atomic_load(&d->bytes_written_in_place);
+    sum.bytes_downloaded += atomic_load(&d->bytes_read_in_place);
     return device_leave(d, DESC_WRITE(millrace_counters_info, info, &sum));
 }

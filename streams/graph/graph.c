@@ -6,6 +6,7 @@
 #include "streams/core/device.h"
 #include "streams/graph/compiled_graph.h"
 #include "streams/graph/update.h"
+#include "streams/launcher/scratch.h"
 
 typedef struct graph {
     handle handle;
@@ -58,7 +59,10 @@ millrace_status millrace_graph_begin(millrace_stream on)
     if (s->role != STREAM_USER)
         return stream_leave(s, FAIL_INVALID("the default stream is shared, so it cannot record a "
                                             "graph; create a stream for that"));
-    return stream_leave(s, command_list_create(s->device, &s->recording));
+    command_list *list;
+    millrace_status status = command_list_create(s->device, &list);
+    s->recording = list;
+    return stream_leave(s, status);
 }
 
 static millrace_status create(device *d, command_list *recorded, const char *label,
@@ -93,6 +97,8 @@ millrace_status millrace_graph_end(millrace_stream on, millrace_graph *result)
     text_append(label, sizeof label, "%s", s->handle.label);
     device *d = stream_leave_for_device(s);
     if (recorded && result)
+        status = scratch_settle(recorded);
+    if (status == MILLRACE_OK && result)
         status = create(d, recorded, label, result);
     else
         command_list_free(recorded);

@@ -125,7 +125,7 @@ static millrace_status replace(const replacement *r, const parameter *p,
     if (!p || !p->has_texels)
         return MILLRACE_OK;
     spinlock_take(&with->lock);
-    millrace_status status = texel_binding_describe(with->device, p, bound, descriptor);
+    millrace_status status = texel_binding_describe(with->device, p, bound, true, descriptor);
     spinlock_release(&with->lock);
     return status;
 }

@@ -47,6 +47,7 @@ typedef struct command {
     bool indirect;
     /* This download reads a graph's own buffer, so it can run after the rest of the graph. */
     bool trailing;
+    bool stored; /* A graph or a prepared launch keeps it, bound, for later. */
 
     union {
         struct {

@@ -17,10 +17,27 @@ millrace_status command_list_create(device *d, command_list **result)
     return MILLRACE_OK;
 }
 
+static void forget_buffers(command_list *list)
+{
+    for (size_t i = 0; i < list->buffer_count; i++) {
+        resource *r = list->buffers[i].resource;
+        if (!r)
+            continue;
+        spinlock_take(&r->lock);
+        r->private_to = NULL;
+        spinlock_release(&r->lock);
+        resource_drop_hold(r);
+    }
+    free(list->buffers);
+    list->buffers = NULL;
+    list->buffer_count = 0;
+}
+
 void command_list_free(command_list *list)
 {
     if (!list)
         return;
+    forget_buffers(list);
     for (size_t i = 0; i < list->count; i++) {
         const command *c = &list->commands[i]->command;
         for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
@@ -69,7 +86,7 @@ static size_t push_size_of(const command *c)
 }
 
 /* Copies a command, whose resources are locked, into `added` and the bytes that follow it. */
-static void copy_command(stored_command *added, const command *c)
+static void copy_command(const command_list *list, stored_command *added, const command *c)
 {
     size_t count = c->binding_count;
     added->bindings = (binding *)(added + 1);
@@ -82,8 +99,13 @@ static void copy_command(stored_command *added, const command *c)
         added->descriptors[i] = c->descriptors[i];
         added->recorded_ids[i] = c->bindings[i].id;
         resource *r = c->bindings[i].resource;
-        if (r)
-            resource_hold(r);
+        if (!r)
+            continue;
+        resource_hold(r);
+        /* A view of texels could not be moved to other memory, as scratch may have to be. */
+        const parameter *p = command_parameter(c, i);
+        if (r->private_to != list || (p && p->has_texels))
+            r->private_to = NULL;
         if (binds_image(&c->bindings[i]))
             shapes[i] = image_of(r)->shape;
     }
@@ -103,13 +125,14 @@ millrace_status command_list_add(command_list *list, binding_storage *storage, c
     if (command_only_orders(c))
         return FAIL_INVALID("the stream is recording a graph, which cannot hold a wait");
     TRY(make_room(list));
+    c->stored = true;
     TRY(command_bind(storage, list->device, c));
     size_t binding_size = sizeof(binding) + sizeof(gpu_descriptor) + sizeof(uint64_t);
     stored_command *added =
         calloc(1, sizeof *added + c->binding_count * binding_size +
                       count_shapes(c) * sizeof *added->shapes + push_size_of(c));
     if (added)
-        copy_command(added, c);
+        copy_command(list, added, c);
     command_unlock_resources(storage, c);
     if (!added)
         return FAIL_HOST_MEMORY("a graph's commands");
@@ -121,6 +144,7 @@ millrace_status command_list_add(command_list *list, binding_storage *storage, c
 
 void command_list_close(command_list *list)
 {
+    forget_buffers(list);
     for (size_t i = 0; i < list->count; i++) {
         for (size_t j = 0; j < list->commands[i]->command.binding_count; j++) {
             binding *each = &list->commands[i]->bindings[j];

@@ -22,11 +22,21 @@ typedef struct stored_command {
     uint32_t level; /* is set when the graph is compiled */
 } stored_command;
 
+/* A buffer that was created for a recording. scratch.h says how several come to share a resource.
+ */
+typedef struct recorded_buffer {
+    resource *resource;       /* held; NULL if a later buffer has taken it over */
+    size_t first_command;     /* the list's length when the resource's first buffer was created */
+    size_t first_own_command; /* and when this one was */
+} recorded_buffer;
+
 typedef struct command_list {
     device *device;
     stored_command **commands;
     size_t count, capacity;
     size_t launch_count;
+    recorded_buffer *buffers; /* oldest first, until the list is closed */
+    size_t buffer_count, buffer_capacity;
     bool closed;
 } command_list;
 

@@ -196,6 +196,7 @@ static inline bool publish_claims(const attempt *a)
     for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
         if (each->access.on) {
             tracking_publish(&each->access, s);
+            each->resource->private_to = NULL;
             for_host |= each->access.write && each->resource->memory.mapped;
         }
     }
@@ -426,12 +427,12 @@ millrace_status launcher_check(millrace_stream which, const command *c, const ch
     return stream_leave(s, status);
 }
 
-void launcher_finish(device *d)
+void launcher_finish_stream(stream *s)
 {
-    for (stream *s = registry_first(d); s; s = s->next) {
-        command_list_free(s->recording);
-        if (s->bindings)
-            binding_storage_finish(s->bindings);
-        free(s->bindings);
-    }
+    command_list_free(s->recording);
+    s->recording = NULL;
+    if (s->bindings)
+        binding_storage_finish(s->bindings);
+    free(s->bindings);
+    s->bindings = NULL;
 }

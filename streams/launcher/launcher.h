@@ -28,7 +28,7 @@ static inline millrace_status launcher_queue(millrace_stream which, const comman
 millrace_status launcher_check(millrace_stream which, const command *c, const char *verb,
                                uint64_t *first_size);
 
-/* Frees what the launcher keeps in the streams of a closing device. */
-void launcher_finish(device *d);
+/* Frees what the launcher keeps in a stream that is being destroyed, or whose device is closing. */
+void launcher_finish_stream(stream *s);
 
 #endif

@@ -38,7 +38,7 @@ static millrace_status bind_once(device *d, const millrace_prepared_desc *desc, 
     p->device = d;
     p->storage = (binding_storage){0};
     p->launch = (command){COMMAND_LAUNCH, .launch.groups = {1, 1, 1}, .args = desc->args,
-                          .arg_count = desc->arg_count};
+                          .arg_count = desc->arg_count, .stored = true};
     TRY(device_pin_object(d, &kernel_table, desc->kernel.id, &launched));
     p->launch.runs = (runnable *)launched;
     TRY(check_argument_count(&p->launch));

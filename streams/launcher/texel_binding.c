@@ -138,6 +138,15 @@ static millrace_status find_objects(const device *d, const millrace_arg *arg, co
     return resource_check_range(bound->resource, arg->offset, size);
 }
 
+/* Returns whether no earlier argument of the command names the same resource. */
+static bool is_first_use(const binding_storage *storage, size_t index)
+{
+    size_t first = 0;
+    while (storage->bindings[first].resource != storage->bindings[index].resource)
+        first++;
+    return first == index;
+}
+
 millrace_status texel_binding_make(binding_storage *storage, const command *c, size_t index,
                                    const parameter *p)
 {
@@ -155,7 +164,7 @@ millrace_status texel_binding_make(binding_storage *storage, const command *c, s
     if (!bound->resource) {
         if (bound->sampling.linear && p->samples_integers)
             return FAIL_INVALID("is a linear sampler, but the kernel's images hold integers");
-        return texel_binding_describe(d, p, bound, &storage->descriptors[index]);
+        return texel_binding_describe(d, p, bound, c->stored, &storage->descriptors[index]);
     }
     TRY(kinds[p->resource->kind].image ? check_image(d, p->resource, bound)
                                        : check_texels(c, arg, p->resource, bound, &size));
@@ -164,19 +173,21 @@ millrace_status texel_binding_make(binding_storage *storage, const command *c, s
     bool write = (arg->access ? arg->access : p->access) & MILLRACE_ACCESS_WRITE;
     bound->access =
         (byte_access){&bound->resource->tracking, arg->offset, arg->offset + size, write};
-    TRY(texel_binding_describe(d, p, bound, &storage->descriptors[index]));
-    return MILLRACE_OK;
+    if (kinds[p->resource->kind].buffer && is_first_use(storage, index))
+        TRY(views_prune_texels(bound->resource));
+    return texel_binding_describe(d, p, bound, c->stored, &storage->descriptors[index]);
 }
 
 millrace_status texel_binding_describe(const device *d, const parameter *p, const binding *bound,
-                                       gpu_descriptor *descriptor)
+                                       bool stored, gpu_descriptor *descriptor)
 {
     const struct kind *wanted = &kinds[p->resource->kind];
     uint64_t view = 0, sampler = 0;
     if (wanted->buffer) {
         *descriptor = (gpu_descriptor){0};
         return views_of_texels(bound->resource, bound->format, bound->access.begin,
-                               bound->access.end - bound->access.begin, &descriptor->buffer);
+                               bound->access.end - bound->access.begin, stored,
+                               &descriptor->buffer);
     }
     if (wanted->image)
         TRY(views_of_image(bound->resource, p->resource->dimensions, p->resource->arrayed, &view));

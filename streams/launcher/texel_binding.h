@@ -14,6 +14,6 @@ millrace_status texel_binding_make(binding_storage *storage, const command *c, s
 /* Makes the descriptor for a binding whose resource is locked. A graph's update calls this after
  * replacing the resource. */
 millrace_status texel_binding_describe(const device *d, const parameter *p, const binding *bound,
-                                       gpu_descriptor *descriptor);
+                                       bool stored, gpu_descriptor *descriptor);
 
 #endif

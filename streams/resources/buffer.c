@@ -24,6 +24,7 @@ millrace_status millrace_buffer_address(millrace_buffer which, uint64_t *address
                                       "buffer \"%s\" has no address: this device lacks "
                                       "bufferDeviceAddress",
                                       b->handle.label));
+    b->private_to = NULL;
     *address = b->memory.buffer.address + b->memory.offset;
     return resource_leave(b, MILLRACE_OK);
 }

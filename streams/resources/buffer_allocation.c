@@ -145,6 +145,18 @@ static millrace_status obtain(device *d, const millrace_buffer_desc *desc, resou
     return allocate_after_reclaiming(d, kind, desc, result);
 }
 
+millrace_buffer buffer_publish(resource *b, const millrace_buffer_desc *desc)
+{
+    device *d = b->device;
+    b->size = desc->size;
+    if (b->kind != RESOURCE_IMPORTED_BUFFER)
+        memory_count_used(&d->memory, b->memory_kind, (int64_t)b->size);
+    handle_set_label(&b->handle, desc->label);
+    if (!d->memory.shares_buffers)
+        gpu_name_buffer(d->gpu, &b->memory.buffer, b->handle.label);
+    return (millrace_buffer){handle_publish(&b->handle, d->id)};
+}
+
 millrace_status buffer_allocate(device *d, const millrace_buffer_desc *desc, resource **result,
                                 millrace_buffer *made)
 {
@@ -156,12 +168,6 @@ millrace_status buffer_allocate(device *d, const millrace_buffer_desc *desc, res
     /* A reused buffer's views stay valid, but they would pile up from one owner to the next. */
     if (b->views && b->tracking.count == 0)
         views_free(b);
-    b->size = desc->size;
-    if (b->kind != RESOURCE_IMPORTED_BUFFER)
-        memory_count_used(&d->memory, b->memory_kind, (int64_t)b->size);
-    handle_set_label(&b->handle, desc->label);
-    if (!d->memory.shares_buffers)
-        gpu_name_buffer(d->gpu, &b->memory.buffer, b->handle.label);
-    made->id = handle_publish(&b->handle, d->id);
+    *made = buffer_publish(b, desc);
     return MILLRACE_OK;
 }

@@ -9,4 +9,7 @@
 millrace_status buffer_allocate(device *d, const millrace_buffer_desc *desc, resource **result,
                                 millrace_buffer *made);
 
+/* Makes a resource that has memory and no handle the buffer that `desc` describes. */
+millrace_buffer buffer_publish(resource *b, const millrace_buffer_desc *desc);
+
 #endif

@@ -6,6 +6,7 @@
 #include "streams/resources/buffer_pool.h"
 
 #include "streams/core/device.h"
+#include "streams/core/entries.h"
 
 #include <stdlib.h>
 
@@ -329,9 +330,11 @@ millrace_status buffer_pool_reclaim(device *d)
         uv_mutex_lock(&s->lock);
         slots_reap_until_download(s);
         slots_trim(s);
+        entries_make_dormant_if_unused(s);
         uv_mutex_unlock(&s->lock);
     }
     buffer_pool_sweep(d, UINT64_MAX);
     memory_trim(&d->memory);
+    entries_trim_heap(&d->registry);
     return MILLRACE_OK;
 }

@@ -19,6 +19,7 @@ static inline void resource_begin_host_access(resource *r)
 {
     resource_hold(r);
     r->host_accesses++;
+    r->private_to = NULL;
 }
 
 /* Undoes one resource_begin_host_access. No resource may be locked. */

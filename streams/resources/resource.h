@@ -32,6 +32,8 @@ typedef struct resource {
     uint32_t holds;                 /* A destroyed resource is not retired while it has any. */
     uint32_t host_accesses;         /* Each one that is in progress also counts as a hold. */
     struct host_claim *host_claims; /* the host's copies that are in progress, newest first */
+    /* The recording for which the buffer was created, until anything else uses it; or NULL. */
+    const struct command_list *private_to;
     struct view_table *views;
 
     /* The buffer pool's lock guards these, once the resource is retired. */

@@ -2,31 +2,41 @@
  * race to make one key's kernel each add theirs, and the newest is found from then on. */
 #include "streams/resources/shared_kernels.h"
 
+#include "runtime/base/desc.h"
 #include "streams/resources/kernel.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 typedef struct shared_kernel {
-    struct shared_kernel *next;
+    LIST_ENTRY(shared_kernel) in_bucket;
+    TAILQ_ENTRY(shared_kernel) by_use; /* if it is evictable */
+    bool evictable;
     millrace_kernel kernel;
     size_t key_size;
     unsigned char key[];
 } shared_kernel;
 
 enum {
-    SHARED_KERNEL_BUCKETS = 256
+    SHARED_KERNEL_BUCKETS = 1024,
+    MOST_EVICTABLE = 1024
 };
 
-/* Entries are only added until the device is closed, so finding one takes no lock. */
 typedef struct shared_kernels {
-    _Atomic(shared_kernel *) buckets[SHARED_KERNEL_BUCKETS];
+    spinlock lock; /* guards all the members, and the entries' links */
+    size_t evictable_count;
+    TAILQ_HEAD(, shared_kernel) evictable; /* the least recently used first */
+    LIST_HEAD(, shared_kernel) buckets[SHARED_KERNEL_BUCKETS];
 } shared_kernels;
 
 millrace_status shared_kernels_start(device *d)
 {
     d->shared_kernels = calloc(1, sizeof *d->shared_kernels);
-    return d->shared_kernels ? MILLRACE_OK : FAIL_HOST_MEMORY("a table of shared kernels");
+    if (!d->shared_kernels)
+        return FAIL_HOST_MEMORY("a table of shared kernels");
+    TAILQ_INIT(&d->shared_kernels->evictable);
+    return MILLRACE_OK;
 }
 
 static size_t bucket_of(const unsigned char *key, size_t size)
@@ -40,23 +50,68 @@ static size_t bucket_of(const unsigned char *key, size_t size)
     return (hash >> 32) % SHARED_KERNEL_BUCKETS;
 }
 
-static millrace_status find_or_add(device *d, const void *key, size_t key_size,
-                                   const millrace_kernel_desc *desc, millrace_kernel *result)
+static bool find(shared_kernels *all, const void *key, size_t key_size, millrace_kernel *result)
 {
-    _Atomic(shared_kernel *) *bucket = &d->shared_kernels->buckets[bucket_of(key, key_size)];
-    shared_kernel *entry = atomic_load(bucket);
+    size_t bucket = bucket_of(key, key_size);
+    spinlock_take(&all->lock);
+    shared_kernel *entry = LIST_FIRST(&all->buckets[bucket]);
     while (entry && (entry->key_size != key_size || memcmp(entry->key, key, key_size) != 0))
-        entry = entry->next;
-    if (entry) {
+        entry = LIST_NEXT(entry, in_bucket);
+    if (entry)
         *result = entry->kernel;
-        return MILLRACE_OK;
+    if (entry && entry->evictable && TAILQ_NEXT(entry, by_use)) {
+        TAILQ_REMOVE(&all->evictable, entry, by_use);
+        TAILQ_INSERT_TAIL(&all->evictable, entry, by_use);
     }
-    if (!desc)
+    spinlock_release(&all->lock);
+    return entry != NULL;
+}
+
+/* Batches and graphs that use the kernel have pins of their own on it. */
+static void destroy(shared_kernel *entry)
+{
+    handle *object = handle_find(&kernel_table, entry->kernel.id);
+    handle_revoke(object, entry->kernel.id);
+    handle_unpin(object);
+    free(entry);
+}
+
+static void insert(shared_kernels *all, shared_kernel *entry)
+{
+    size_t bucket = bucket_of(entry->key, entry->key_size);
+    shared_kernel *evicted = NULL;
+    spinlock_take(&all->lock);
+    LIST_INSERT_HEAD(&all->buckets[bucket], entry, in_bucket);
+    if (entry->evictable) {
+        TAILQ_INSERT_TAIL(&all->evictable, entry, by_use);
+        if (all->evictable_count == MOST_EVICTABLE) {
+            evicted = TAILQ_FIRST(&all->evictable);
+            TAILQ_REMOVE(&all->evictable, evicted, by_use);
+            LIST_REMOVE(evicted, in_bucket);
+        }
+        all->evictable_count += !evicted;
+    }
+    spinlock_release(&all->lock);
+    if (evicted)
+        destroy(evicted);
+}
+
+static millrace_status find_or_add(device *d, const void *key, size_t key_size,
+                                   const millrace_kernel_desc *given, millrace_kernel *result)
+{
+    if (find(d->shared_kernels, key, key_size, result))
+        return MILLRACE_OK;
+    if (!given)
         return MILLRACE_NOT_READY;
-    entry = calloc(1, sizeof *entry + key_size);
+    millrace_kernel_desc desc;
+    TRY(DESC_READ(millrace_kernel_desc, given, &desc));
+    shared_kernel *entry = calloc(1, sizeof *entry + key_size);
     if (!entry)
         return FAIL_HOST_MEMORY("a shared kernel");
-    millrace_status status = kernel_create(d, desc, true, &entry->kernel);
+    entry->evictable = desc.flags & MILLRACE_KERNEL_EVICTABLE;
+    desc.struct_size = sizeof desc;
+    desc.flags &= ~(uint64_t)MILLRACE_KERNEL_EVICTABLE;
+    millrace_status status = kernel_create(d, &desc, true, &entry->kernel);
     if (status != MILLRACE_OK) {
         free(entry);
         return status;
@@ -64,8 +119,7 @@ static millrace_status find_or_add(device *d, const void *key, size_t key_size,
     entry->key_size = key_size;
     memcpy(entry->key, key, key_size);
     *result = entry->kernel;
-    while (!atomic_compare_exchange_weak(bucket, &entry->next, entry))
-        continue;
+    insert(d->shared_kernels, entry);
     return MILLRACE_OK;
 }
 
@@ -87,12 +141,9 @@ void shared_kernels_finish(device *d)
 {
     shared_kernels *all = d->shared_kernels;
     for (size_t i = 0; all && i < SHARED_KERNEL_BUCKETS; i++) {
-        for (shared_kernel *entry = atomic_load(&all->buckets[i]), *next; entry; entry = next) {
-            next = entry->next;
-            handle *object = handle_find(&kernel_table, entry->kernel.id);
-            handle_revoke(object, entry->kernel.id);
-            handle_unpin(object);
-            free(entry);
+        for (shared_kernel *entry = LIST_FIRST(&all->buckets[i]), *next; entry; entry = next) {
+            next = LIST_NEXT(entry, in_bucket);
+            destroy(entry);
         }
     }
     free(all);

@@ -15,7 +15,8 @@ typedef struct row {
 
 typedef struct table {
     millrace_profile whole;
-    millrace_profile_row **rows; /* Each points to the start of a `row`. */
+    millrace_profile_row *
+        *rows; /* Each points to a `row`. They are sorted by label until the end. */
     millrace_status loss;
     const char *loss_reason;
 } table;
@@ -26,9 +27,16 @@ static table *running;
 static millrace_profile_row *find_or_add(table *t, const char *label)
 {
     size_t count = t->whole.row_count, size = strlen(label) + 1;
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(t->rows[i]->kernel, label) == 0)
-            return t->rows[i];
+    size_t place = 0;
+    for (size_t end = count; place < end;) {
+        size_t middle = (place + end) / 2;
+        int order = strcmp(t->rows[middle]->kernel, label);
+        if (order == 0)
+            return t->rows[middle];
+        if (order < 0)
+            place = middle + 1;
+        else
+            end = middle;
     }
     millrace_profile_row **grown = realloc(t->rows, (count + 1) * sizeof(millrace_profile_row *));
     if (!grown)
@@ -38,7 +46,9 @@ static millrace_profile_row *find_or_add(table *t, const char *label)
     if (!added)
         return NULL;
     added->sums.kernel = memcpy(added->label, label, size);
-    return t->rows[t->whole.row_count++] = &added->sums;
+    memmove(&t->rows[place + 1], &t->rows[place], (count - place) * sizeof(millrace_profile_row *));
+    t->whole.row_count++;
+    return t->rows[place] = &added->sums;
 }
 
 void profile_add(const char *label, uint64_t elapsed_ns)

@@ -1,14 +1,14 @@
 /* Creates a buffer and writes its first contents. */
 #include "runtime/base/desc.h"
 #include "streams/core/device.h"
-#include "streams/resources/buffer_allocation.h"
+#include "streams/launcher/scratch.h"
 #include "streams/resources/lifetime.h"
 
 static millrace_status create(device *d, const millrace_buffer_desc *desc, millrace_buffer *result)
 {
     resource *b;
     millrace_buffer made;
-    TRY(buffer_allocate(d, desc, &b, &made));
+    TRY(scratch_allocate(d, desc, &b, &made));
     hook_created(b);
     millrace_status status =
         desc->data ? millrace_buffer_write(made, 0, desc->data, desc->size) : MILLRACE_OK;
