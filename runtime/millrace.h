@@ -795,6 +795,9 @@ typedef struct millrace_resource {
     uint32_t arrayed;    /* non-zero for an image of layers, such as image2DArray */
     uint32_t format;     /* a millrace_format; NONE if it declares none */
     uint32_t component;  /* a millrace_dtype: MILLRACE_F32, _I32 or _U32 */
+    /* Since 1.1: the blocks on this binding that the entry point uses. */
+    const millrace_type *const *blocks;
+    size_t block_count;
 } millrace_resource;
 
 typedef struct millrace_constant_info {
@@ -833,6 +836,22 @@ MILLRACE_CHECKED millrace_status millrace_kernel_reflect(millrace_kernel kernel,
 
 /* Frees a reflection and all it points to. NULL is allowed. */
 MILLRACE_API void millrace_reflection_free(const millrace_reflection *reflection);
+
+/* What a caller knows of the data that it will bind. */
+typedef struct millrace_data_desc {
+    size_t struct_size;
+    uint64_t size;         /* in bytes */
+    const uint64_t *shape; /* of a row-major array of that size; NULL if it is just bytes */
+    uint32_t rank;         /* the length of `shape` */
+    uint32_t dtype;        /* a millrace_dtype; it counts only with a shape */
+} millrace_data_desc;
+
+/* Since 1.1. Tells whether a kernel would read `data` as it is laid out, if it were bound to
+ * `resource`. A launch makes this check with the size alone, and only logs a warning. Returns
+ * INVALID_ARGUMENT if the data does not fit, with both sides in the last error; OUT_OF_RANGE if its
+ * dtype and shape do not make its size. */
+MILLRACE_CHECKED millrace_status millrace_resource_check(const millrace_resource *resource,
+                                                         const millrace_data_desc *data);
 
 /* ---- Stream work ---------------------------------------------------------------------------- */
 /* These calls return before the work runs. They block only for a free slot or staging space. A
@@ -886,7 +905,8 @@ typedef struct millrace_grid {
 } millrace_grid;
 
 /* Queues `groups` workgroups of `kernel`. `push_size` is the size of the kernel's push block, with
- * or without the padding that C puts at the end of the same struct.
+ * or without the padding that C puts at the end of the same struct. A range whose size does not fit
+ * its block is bound all the same, with a warning in the log: see millrace_resource_check.
  * Returns INVALID_ARGUMENT for a wrong count, size or alignment; OUT_OF_RANGE for bytes outside a
  * buffer, or a grid or binding past the device's limit. */
 MILLRACE_CHECKED millrace_status millrace_launch(millrace_stream stream, millrace_kernel kernel,

@@ -85,9 +85,13 @@ static millrace_status describe_launch(program *p, const adapter *on)
     bool integer_textures = has_only_integer_textures(reflection);
     for (size_t i = 0; i < reflection->resource_count; i++) {
         const millrace_resource *resource = reflection->resources[i];
-        for (uint32_t element = 0; element < resource->count; element++)
+        fit_sizes fitting = fit_sizes_of(resource);
+        for (uint32_t element = 0; element < resource->count; element++) {
+            parameter *each = &p->parameters[resource->first_arg + element];
             TRY(describe_parameter(resource, &p->code->images[i], integer_textures, &on->info,
-                                   &p->parameters[resource->first_arg + element]));
+                                   each));
+            each->fitting = fitting;
+        }
     }
     return MILLRACE_OK;
 }

@@ -3,7 +3,10 @@
 #ifndef RUNTIME_PROGRAM_H
 #define RUNTIME_PROGRAM_H
 
+#include "runtime/fit.h"
 #include "runtime/vulkan/backend.h"
+
+#include <stdatomic.h>
 
 /* What the kernel asks of one argument. */
 typedef struct parameter {
@@ -13,6 +16,9 @@ typedef struct parameter {
     uint32_t access;       /* MILLRACE_ACCESS_...; 0 if the kernel does not use the argument */
     bool has_texels;       /* it is an image, a sampler or a texel buffer */
     bool samples_integers; /* a sampler that is given for it reads an image of integers */
+    /* A launch has warned of data that does not fit. An array's first parameter keeps this. */
+    atomic_bool warned;
+    fit_sizes fitting;
 } parameter;
 
 typedef struct program {

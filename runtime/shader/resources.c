@@ -193,7 +193,8 @@ static void add_name(millrace_resource *resource, const char **names, const char
         names[resource->name_count++] = name;
 }
 
-static void add_alias(millrace_resource *resource, const char **names, const variable *alias)
+static void add_alias(millrace_resource *resource, const char **names, const millrace_type **blocks,
+                      const variable *alias)
 {
     add_name(resource, names, alias->source->name);
     if (opcode_of(alias->type->at) == SpvOpTypeStruct) {
@@ -203,6 +204,8 @@ static void add_alias(millrace_resource *resource, const char **names, const var
         add_name(resource, names, block->name);
         if (!resource->type)
             resource->type = block;
+        if (alias->source->used)
+            blocks[resource->block_count++] = block;
     }
     if (alias->count > resource->count)
         resource->count = alias->count;
@@ -231,8 +234,11 @@ static millrace_status merge(const variable *aliases, size_t count, arena *kept,
         return FAIL(MILLRACE_ERROR_COMPILE, "set %u, binding %u has more than %d aliases",
                     primary->source->set, primary->source->binding, MOST_ALIASES);
     const char **names;
+    const millrace_type **blocks;
     TRY(ALLOCATE(kept, names, NAMES_PER_VARIABLE * count));
+    TRY(ALLOCATE(kept, blocks, count));
     *resource = (millrace_resource){.names = names,
+                                    .blocks = blocks,
                                     .set = primary->source->set,
                                     .binding = primary->source->binding,
                                     .kind = primary->kind};
@@ -252,7 +258,7 @@ static millrace_status merge(const variable *aliases, size_t count, arena *kept,
                               "is used as two kinds of resource; give each its own binding");
             resource->kind = MILLRACE_RESOURCE_IMAGE_AND_SAMPLER;
         }
-        add_alias(resource, names, alias);
+        add_alias(resource, names, blocks, alias);
     }
     resource->name = resource->name_count ? names[0] : "";
     return MILLRACE_OK;

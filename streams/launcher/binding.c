@@ -95,8 +95,11 @@ static millrace_status bind_argument(binding_storage *storage, const command *c,
                     millrace_last_error());
     if (access == 0)
         return MILLRACE_OK;
-    if (p)
+    if (p) {
         TRY(check_bound_range(c, p, arg->offset, size));
+        if (!fit_sizes_have(&p->fitting, size))
+            warn_of_misfit(c, index, r, size);
+    }
 
     bool write = (arg->access ? arg->access : access) & MILLRACE_ACCESS_WRITE;
     storage->descriptors[index] = allocation_range(&r->memory, arg->offset, size);

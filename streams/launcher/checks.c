@@ -90,6 +90,20 @@ millrace_status check_bound_range(const command *c, const parameter *p, uint64_t
     return MILLRACE_OK;
 }
 
+void warn_of_misfit(const command *c, size_t index, const resource *bound, uint64_t size)
+{
+    parameter *parameters = command_program(c)->parameters;
+    const millrace_resource *declared = parameters[index].resource;
+    atomic_bool *warned = &parameters[declared->first_arg].warned;
+    fit_text why;
+    if (atomic_load(warned) || command_is_empty(c) ||
+        fit_check(declared, &(millrace_data_desc){.size = size}, &why) ||
+        atomic_exchange(warned, true))
+        return;
+    log_line(LOG_WARN, "kernel \"%s\": buffer \"%s\" does not fit argument %zu (\"%s\"): %s",
+             c->runs->handle.label, bound->handle.label, index, declared->name, why.text);
+}
+
 millrace_status check_resource(const device *d, const handle_table *table, const resource *r,
                                uint64_t id)
 {

@@ -1,4 +1,5 @@
-/* Declares the checks that refuse a bad command. They change nothing but the last error. */
+/* Declares the checks that refuse a bad command, which change nothing but the last error, and the
+ * one that only warns. */
 #ifndef STREAMS_LAUNCHER_CHECKS_H
 #define STREAMS_LAUNCHER_CHECKS_H
 
@@ -26,6 +27,10 @@ millrace_status check_argument_flags(const millrace_arg *arg, const parameter *b
 /* Checks a range against its parameter. The message is meant to follow "argument 1". */
 millrace_status check_bound_range(const command *c, const parameter *p, uint64_t offset,
                                   uint64_t size);
+
+/* Logs a warning if the `size` bytes of `bound`, which is argument `index` of a launch, do not fit
+ * the shader's block. It does so once for each kernel and binding. */
+void warn_of_misfit(const command *c, size_t index, const resource *bound, uint64_t size);
 
 /* Returns `status`. If that is a failure, it puts the kernel's name before the last error. */
 millrace_status blame_kernel(const command *c, millrace_status status);

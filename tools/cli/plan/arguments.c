@@ -44,28 +44,24 @@ static bool check_device_limits(const binder *state, const millrace_resource *re
     return true;
 }
 
-/* Shaders do read one type as another, so this is only a warning. Words that hold smaller elements,
- * and integers of the other sign, are too common to deserve one. */
-static void warn_of_other_dtype(const binder *state, const millrace_resource *resource,
-                                const view *given)
+/* Warns of data that the kernel would misread, once for each kernel and binding. Such a batch still
+ * runs, since a shader may mean to see its bytes in another way. */
+static void warn_of_misfit(const binder *state, const millrace_resource *resource,
+                           const view *given)
 {
-    const millrace_type *type = resource->type;
-    if (given->buffer->warned || state->batch->is_capture || !type || type->member_count != 1)
+    bool *warned = &state->kernel->warned[resource->first_arg];
+    /* A capture knows only the sizes of its program's buffers. */
+    bool has_shape = !state->batch->is_capture;
+    const millrace_data_desc *data = MILLRACE_DESC(
+        millrace_data_desc, .size = given->size, .shape = has_shape ? given->shape.sizes : NULL,
+        .rank = given->shape.rank, .dtype = given->dtype);
+    if (*warned || millrace_resource_check(resource, data) == MILLRACE_OK)
         return;
-    for (type = type->members[0]->type; type->kind != MILLRACE_TYPE_SCALAR; type = type->element)
-        if (type->kind == MILLRACE_TYPE_POINTER || !type->element)
-            return;
-    millrace_dtype declared = type->dtype;
-    bool same_size = dtype_size(declared) == dtype_size(given->dtype);
-    bool packs = dtype_size(declared) > dtype_size(given->dtype) || given->dtype == MILLRACE_BF16;
-    if (declared == given->dtype ||
-        (!dtype_is_float(declared) && (packs || (same_size && !dtype_is_float(given->dtype)))))
-        return;
-    given->buffer->warned = true;
-    warn_user("buffer \"%s\" is %s, but kernel \"%s\" declares %s as %s and sees the same "
-              "bytes; set the buffer's \"dtype\" if that is not meant",
-              given->buffer->name, dtype_describe(given->dtype)->name, state->kernel->name,
-              shader_resource_label(resource).text, dtype_describe(declared)->name);
+    *warned = true;
+    warn_user("buffer \"%s\" is %s %s, which does not fit %s of kernel \"%s\": %s",
+              given->buffer->name, dtype_describe(given->dtype)->name,
+              shape_format(given->shape).text, shader_resource_label(resource).text,
+              state->kernel->name, millrace_last_error());
 }
 
 static bool compile_values(const binder *state, const millrace_resource *resource,
@@ -84,7 +80,6 @@ static bool compile_values(const binder *state, const millrace_resource *resourc
     values->buffer = buffer;
     values->next = state->bound->uniforms;
     state->bound->uniforms = values;
-    buffer->warned = true; /* its bytes have the shader's own types */
     buffer->first.values = (array){.dtype = MILLRACE_U8, .data = values->laid_out.data};
     if (!shape_make(&batch->memory, &size, 1, &buffer->first.values.shape))
         return false;
@@ -97,7 +92,8 @@ static bool bind_buffer(const binder *state, const millrace_resource *resource, 
 {
     view given;
     uint32_t format = MILLRACE_FORMAT_NONE;
-    bool read = field_find(node, "values") ? compile_values(state, resource, node, &given)
+    bool is_values = field_find(node, "values");
+    bool read = is_values ? compile_values(state, resource, node, &given)
                 : resource->type
                     ? view_compile(state->batch, node, &given)
                     : texel_argument_compile(state->batch, node, resource, &given, &format);
@@ -112,7 +108,8 @@ static bool bind_buffer(const binder *state, const millrace_resource *resource, 
         if (given.size == 0)
             return fail_at(node, "this is empty, but the kernel uses %s",
                            shader_resource_label(resource).text);
-        warn_of_other_dtype(state, resource, &given);
+        if (!is_values)
+            warn_of_misfit(state, resource, &given);
     }
     state->bound->args[position] = (millrace_arg){
         .offset = given.offset, .size = given.size, .flags = format << MILLRACE_ARG_FORMAT_SHIFT};

@@ -24,7 +24,6 @@ typedef struct named_buffer {
     contents first;    /* also gives the dtype and shape */
     arena host_memory; /* of `first`, freed once the device has it */
     buffer_storage storage;
-    bool warned;
     bool is_late; /* a step declares it */
     bool has_end; /* it is some step's `ending`, or lasts for an --output */
     struct named_buffer *next_ending;

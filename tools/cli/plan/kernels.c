@@ -209,7 +209,9 @@ bool kernels_declare(plan *batch, const char *name, const cJSON *node)
     arena scratch = {0};
     bool built = build(batch, &scratch, node, kernel);
     arena_free(&scratch);
-    return built || blame(node);
+    if (built)
+        kernel->warned = arena_array(&batch->memory, kernel->reflection->arg_count, sizeof(bool));
+    return kernel->warned || blame(node);
 }
 
 bool kernels_compile(plan *batch, const cJSON *declarations)

@@ -83,7 +83,9 @@ Type = struct(
     members=POINTER(POINTER(Member)), member_count=size)
 Resource = struct(
     "resource", name=text, names=POINTER(text), name_count=size, type=address, set=u32,
-    binding=u32, count=u32, first_arg=u32, kind=u32, access=u32)
+    binding=u32, count=u32, first_arg=u32, kind=u32, access=u32, dimensions=u32, arrayed=u32,
+    format=u32, component=u32, blocks=POINTER(address), block_count=size)
+DataDesc = struct("data_desc", struct_size=size, size=u64, shape=POINTER(u64), rank=u32, dtype=u32)
 Reflection = struct(
     "reflection", entry=text, resources=POINTER(POINTER(Resource)), resource_count=size,
     arg_count=size, push=address, push_size=size, constants=address, constant_count=size,
@@ -155,6 +157,7 @@ PARAMETERS: dict[str, list[Any]] = {
     "kernel_reflect": [handle, POINTER(POINTER(Reflection))],
     "kernel_destroy": [handle],
     "reflection_free": [POINTER(Reflection)],
+    "resource_check": [POINTER(Resource), POINTER(DataDesc)],
     "launch": [handle, handle, Grid, address, size, address, size],
     "copy": [handle, handle, u64, handle, u64, u64],
     "fill": [handle, handle, u64, u64, address, size],

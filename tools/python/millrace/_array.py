@@ -197,7 +197,8 @@ def allocate(
         size=unsigned(f"the size of shape {shape}", math.prod(shape) * native.itemsize),
     )
     if data is None:
-        desc.stream = queue(device, stream)
+        # Taking memory is no work, so a recording loses nothing if this names no stream.
+        desc.stream = device._default_stream if stream is None else queue(device, stream)
     else:
         desc.data = data.ctypes.data
     return Array(Buffer(device, create("buffer_create", device._handle, desc)), 0, shape, native)

@@ -1,5 +1,7 @@
-"""One exception for each status, with the runtime's sentence as its message."""
+"""One exception for each status, with the runtime's sentence as its message, and the warnings."""
 
+import inspect
+import warnings
 from typing import ClassVar
 
 from . import _abi
@@ -58,3 +60,19 @@ def last_error(status: int) -> Error:
     """For the thread whose call has just failed."""
     message = _abi.functions["last_error"]().decode(errors="replace")
     return BY_STATUS.get(status, Error)(message)
+
+
+class MisfitWarning(UserWarning):
+    """An array is not laid out as its kernel reads it."""
+
+
+class RecordingWarning(UserWarning):
+    """A call inside Stream.record() names no stream, so the graph does not get its work."""
+
+
+def warn(warning: Warning) -> None:
+    """Issues a warning from the line of the user's that called into the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)

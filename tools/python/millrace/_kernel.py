@@ -20,7 +20,7 @@ from ._calls import create, encoded, unsigned
 from ._errors import InvalidArgumentError, last_error
 from ._owner import DeviceObject
 from ._signature import Signature
-from ._stream import Stream, queue
+from ._stream import RECORDINGS, Stream, queue
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -32,7 +32,7 @@ class Shortcut(NamedTuple):
     """How to pack arguments that are all arrays and numbers."""
 
     name_count: int
-    arrays: list[tuple[str, str]]  # each one's name, and what is wanted of it
+    arrays: list[tuple[str, str]]  # each one's name, and its binding's key
     numbers: list[str]
     pack: Callable[..., bytes]
     arg_count: ctypes.c_size_t
@@ -98,8 +98,7 @@ class Kernel(DeviceObject):
     def __init__(self, device: Device, desc: Any, label: str | None) -> None:
         desc.label = encoded("the label", label)
         super().__init__(device, create("kernel_create", device._handle, desc))
-        self._title = f'kernel "{label}"' if label else "kernel"
-        self._signature = Signature(self._handle)
+        self._signature = Signature(self._handle, f'kernel "{label}"' if label else "kernel")
         self._push_size = ctypes.c_size_t(self._signature.push_size)
         self._plain_push = self._signature.plain_push()
         self._shortcut = tuple[Any, ...](NO_SHORTCUT)
@@ -121,8 +120,8 @@ class Kernel(DeviceObject):
         name_count, arrays, numbers, pack, arg_count = self._shortcut
         try:
             bound = b""
-            for name, wanted in arrays:
-                bound += arguments[name]._arguments[wanted]
+            for name, key in arrays:
+                bound += arguments[name]._arguments[key]
             values = []
             for name in numbers:
                 values.append(arguments[name])
@@ -133,7 +132,7 @@ class Kernel(DeviceObject):
         if name_count != len(arguments):
             grid = grid_of(_host.as_tuple(groups))
             bound, arg_count, push = self._check(arguments)
-        if stream is None:
+        if stream is None and not RECORDINGS:
             on = self.device._default_stream
         else:
             on = queue(self.device, stream, arguments.values())
@@ -145,11 +144,11 @@ class Kernel(DeviceObject):
         try:
             bound, push = signature.pack(arguments)
         except (InvalidArgumentError, TypeError) as error:
-            raise type(error)(f"{self._title}: {error}") from None
+            raise type(error)(f"{signature.title}: {error}") from None
         arg_count = ctypes.c_size_t(len(bound))
         if self._plain_push and len(bound) == len(signature.bindings):
             names = zip(signature.spelling(arguments), signature.bindings, strict=True)
-            arrays = [(name, binding.wanted) for name, binding in names if name]
+            arrays = [(name, binding.key) for name, binding in names if name]
             if len(arrays) == len(bound):
                 numbers = [name for name, _, _ in signature.push]
                 pack = self._plain_push.pack

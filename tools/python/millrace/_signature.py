@@ -5,13 +5,16 @@ from __future__ import annotations
 import ctypes
 import keyword
 import struct
+import sys
+import weakref
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from . import _abi, _host
 from ._array import Array
 from ._calls import call
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, MisfitWarning, last_error, warn
 from ._image import Image, SampledImage, Sampler
 
 ANY_ARRAY, IMAGE, SAMPLER = "any dtype", "an Image", "a Sampler"
@@ -28,11 +31,16 @@ class Layout(NamedTuple):
     parts: list[tuple[str, int, Layout]]
 
 
-class Binding(NamedTuple):
+@dataclass
+class Binding:
     names: list[str]
     wanted: str  # the name of a dtype, ANY_ARRAY, IMAGE or SAMPLER
     length: int
     used: bool
+    resource: Any  # its millrace_resource
+    # An array that has passed this binding's checks keeps its argument under this key, which all
+    # bindings of the same layout share. It is just `wanted` if the layout needs no check.
+    key: str
 
 
 def python_name(name: bytes) -> str:
@@ -63,6 +71,15 @@ def dtypes_in(layout: Layout) -> Iterator[str]:
         yield from dtypes_in(part)
 
 
+def outline(address: int) -> tuple[object, ...]:
+    """Returns all that a millrace_type says of where its numbers lie."""
+    found = _abi.Type.from_address(address)
+    members = [found.members[index].contents for index in range(found.member_count)]
+    parts = [(member.offset, outline(member.type)) for member in members]
+    element = found.element and outline(found.element)
+    return found.kind, found.dtype, found.count, found.stride, element, parts
+
+
 def read_binding(resource: Any) -> Binding:
     names = [python_name(name) for name in resource.names[: resource.name_count]]
     if resource.kind > _abi.RESOURCE_UNIFORM_TEXEL_BUFFER:
@@ -71,7 +88,9 @@ def read_binding(resource: Any) -> Binding:
         dtypes = set(dtypes_in(read_layout(resource.type, False))) if resource.type else set()
         wanted = dtypes.pop() if len(dtypes) == 1 else ANY_ARRAY
     names.append(f"set{resource.set}_binding{resource.binding}")
-    return Binding(names, wanted, resource.count, bool(resource.access))
+    blocks = [outline(block) for block in resource.blocks[: resource.block_count]]
+    key = sys.intern(f"{wanted} {blocks}") if blocks else wanted
+    return Binding(names, wanted, resource.count, bool(resource.access), resource, key)
 
 
 def bind(name: str, wanted: str, value: object) -> bytes:
@@ -97,6 +116,22 @@ def bind(name: str, wanted: str, value: object) -> bytes:
             _abi.Arg(value._buffer._handle, value._start, value.nbytes)
         )
     return value._arguments[wanted]
+
+
+def check_fit(title: str, name: str, binding: Binding, array: Array) -> None:
+    """Warns if the kernel would misread a bound array, once for each binding."""
+    if binding.key in array._arguments:
+        return
+    operand = array._operand
+    data = _abi.sized(
+        _abi.DataDesc, size=array.nbytes, shape=operand.shape, rank=array.ndim, dtype=operand.dtype
+    )
+    if status := _abi.functions["resource_check"](binding.resource, data):
+        given = f"a {array.dtype} array of shape {array.shape}"
+        warn(MisfitWarning(f'{title}: {given} does not fit "{name}": {last_error(status)}'))
+        binding.key = binding.wanted
+    else:
+        array._arguments[binding.key] = array._arguments[binding.wanted]
 
 
 class PushBlock:
@@ -142,18 +177,18 @@ class PushBlock:
 
 
 class Signature:
-    def __init__(self, kernel: _abi.handle) -> None:
+    def __init__(self, kernel: _abi.handle, title: str) -> None:
         pointer = ctypes.POINTER(_abi.Reflection)()
         call("kernel_reflect", kernel, pointer)
-        try:
-            found = pointer.contents
-            resources = found.resources[: found.resource_count]
-            self.bindings = [read_binding(resource.contents) for resource in resources]
-            self.push = read_layout(found.push, True).parts if found.push else []
-            self.push_size: int = found.push_size
-            self.group_size: tuple[int, ...] = tuple(found.group_size)
-        finally:
-            _abi.functions["reflection_free"](pointer)
+        # The bindings point into the reflection, and an exit handler may still launch.
+        weakref.finalize(self, _abi.functions["reflection_free"], pointer).atexit = False
+        found = pointer.contents
+        resources = found.resources[: found.resource_count]
+        self.title = title
+        self.bindings = [read_binding(resource.contents) for resource in resources]
+        self.push = read_layout(found.push, True).parts if found.push else []
+        self.push_size: int = found.push_size
+        self.group_size: tuple[int, ...] = tuple(found.group_size)
         # A name that two things share goes to a push value, or else to neither.
         push_names = [name for name, _, _ in self.push]
         taken = push_names + [name for binding in self.bindings for name in set(binding.names)]
@@ -196,6 +231,9 @@ class Signature:
             bound += [bind(name, binding.wanted, value) for value in values]
             if len(values) != binding.length:
                 raise InvalidArgumentError(f'"{name}" needs {binding.length}, not {len(values)}')
+            for value in values:
+                if isinstance(value, Array):
+                    check_fit(self.title, name, binding, value)
         block = PushBlock(self.push_size)
         for name, offset, layout in self.push:
             block.put(name, layout, offset, arguments[name])

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import ctypes
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from . import _abi
 from ._calls import call, create, unsigned, wait
+from ._errors import RecordingWarning, warn
 from ._owner import DeviceObject
 
 if TYPE_CHECKING:
     from ._array import Array
     from ._device import Device
+
+# The streams that are recording and have not yet caused a warning, each with its block's thread.
+RECORDINGS: dict[Stream, int] = {}
 
 
 class Stream(DeviceObject):
@@ -71,12 +76,14 @@ class Stream(DeviceObject):
         call("graph_begin", self._handle)
         try:
             self._recorded = graph._kept = []
+            RECORDINGS[self] = threading.get_ident()
             yield graph
         except BaseException:
             _abi.functions["graph_end"](self._handle, None)
             raise
         finally:
             self._recorded = None
+            RECORDINGS.pop(self, None)
         graph._handle = create("graph_end", self._handle)
         graph._owned = True
 
@@ -85,9 +92,24 @@ def buffers_of(arrays: tuple[Array, ...]) -> ctypes.Array[_abi.handle]:
     return (_abi.handle * len(arrays))(*(array._buffer._handle for array in arrays))
 
 
+def warn_if_recording(device: Device) -> None:
+    """Warns, once for each recording, of work that this thread sends to the default stream."""
+    for stream, thread in RECORDINGS.copy().items():
+        if stream.device is device and thread == threading.get_ident():
+            message = (
+                "this call names no stream, so it runs now on the default stream, and the graph "
+                "that is being recorded will not have it; pass the recording stream as `stream`, "
+                "or device.default_stream if that is meant"
+            )
+            warn(RecordingWarning(message))
+            del RECORDINGS[stream]
+
+
 def queue(device: Device, stream: Stream | None, used: Iterable[object] = ()) -> _abi.handle:
     """Returns the handle of the stream for work on the objects in `used`."""
     if stream is None:
+        if RECORDINGS:
+            warn_if_recording(device)
         return device._default_stream
     if not isinstance(stream, Stream):
         raise TypeError(f"stream must be a Stream or None, not {type(stream).__name__}")
