@@ -118,6 +118,8 @@ millrace_status operand_init_strided(operand *o, const adapter_traits *traits, c
                             operand_describe(o).text, *leading);
     *leading = *leading ? *leading : columns;
     *stride = *stride ? *stride : times(rows, *leading);
+    o->leading = *leading;
+    o->stride = *stride;
     if (o->count > 0)
         o->span = plus(times(count_elements(&array, array.rank - 2) - 1, *stride),
                        plus(times(rows - 1, *leading), columns));
@@ -179,15 +181,47 @@ millrace_status operand_split(const operand *o, int32_t axis, axis_split *split)
     return MILLRACE_OK;
 }
 
+static uint64_t first_byte(const operand *o)
+{
+    return o->array.offset * dtype_bytes(o->array.dtype);
+}
+
+/* Returns how many bytes wide an operand is, at most, in a matrix whose rows have `pitch` bytes. */
+static uint64_t width_in(const operand *o, uint64_t pitch)
+{
+    uint64_t bytes = dtype_bytes(o->array.dtype);
+    if (o->leading == 0)
+        return o->span * bytes;
+    uint64_t rows = o->array.shape[o->array.rank - 2], columns = o->array.shape[o->array.rank - 1];
+    return columns * bytes + (rows - 1) * (o->leading * bytes % pitch) +
+           (o->count / rows / columns - 1) * (o->stride * bytes % pitch);
+}
+
+/* Tells whether two operands are blocks with no column in common, of one larger matrix whose rows
+ * have `pitch` bytes. Their spans may then overlap although they share no byte. */
+static bool lie_side_by_side(const operand *one, const operand *other, uint64_t pitch)
+{
+    if (pitch == 0 || pitch > INT64_MAX)
+        return false;
+    uint64_t gap = (first_byte(other) % pitch + pitch - first_byte(one) % pitch) % pitch;
+    return gap >= width_in(one, pitch) && gap + width_in(other, pitch) <= pitch;
+}
+
 millrace_status operand_check_no_overlap(const operand *out, const operand *in, bool in_place)
 {
     uint64_t out_bytes = dtype_bytes(out->array.dtype), in_bytes = dtype_bytes(in->array.dtype);
-    uint64_t out_begin = out->array.offset * out_bytes, out_end = out_begin + out->span * out_bytes;
-    uint64_t in_begin = in->array.offset * in_bytes, in_end = in_begin + in->span * in_bytes;
+    uint64_t out_begin = first_byte(out), out_end = out_begin + out->span * out_bytes;
+    uint64_t in_begin = first_byte(in), in_end = in_begin + in->span * in_bytes;
     bool same = out_begin == in_begin && out_end == in_end && out_bytes == in_bytes;
     if (out->array.buffer.id != in->array.buffer.id ||
         larger(out_begin, in_begin) >= smaller(out_end, in_end) || (same && in_place))
         return MILLRACE_OK;
+    const uint64_t pitches[] = {out->leading * out_bytes, out->stride * out_bytes,
+                                in->leading * in_bytes, in->stride * in_bytes};
+    for (size_t i = 0; i < COUNT_OF(pitches); i++) {
+        if (lie_side_by_side(out, in, pitches[i]))
+            return MILLRACE_OK;
+    }
     return FAIL_INVALID("%s overlaps %s; they must be %s", operand_describe(out).text,
                         operand_describe(in).text,
                         in_place ? "apart, or the very same elements" : "apart");

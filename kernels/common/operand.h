@@ -37,8 +37,9 @@ static inline uint32_t dtype_widened(uint32_t dtype)
 typedef struct operand {
     const char *name; /* of the parameter, for messages */
     millrace_array array;
-    uint64_t count;   /* how many elements it has */
-    uint64_t span;    /* elements from its first to its last, with any gaps between them */
+    uint64_t count;           /* how many elements it has */
+    uint64_t span;            /* elements from its first to its last, with any gaps between them */
+    uint64_t leading, stride; /* as operand_init_strided sets them; 0 for an array with no gaps */
     millrace_arg arg; /* its binding; that of an empty array has size 0, which no launch takes */
     uint32_t first;   /* its first element's index in the binding; `first` + `span` fits 32 bits */
 } operand;

@@ -27,19 +27,6 @@ static millrace_status matrix_operand_init(matrix_operand *s, const call *c, con
     return MILLRACE_OK;
 }
 
-/* Tells whether two operands are blocks of one larger matrix with no column in common, as in a
- * blocked factorization. Their spans may then overlap although they share no element. */
-static bool lie_side_by_side(const matrix_operand *out, const matrix_operand *in)
-{
-    if (out->count != 1 || in->count != 1 || out->leading != in->leading || in->leading == 0 ||
-        out->whole.array.dtype != in->whole.array.dtype)
-        return false;
-    uint64_t width = in->leading;
-    uint64_t gap =
-        (in->whole.array.offset % width + width - out->whole.array.offset % width) % width;
-    return gap >= out->columns && gap + in->columns <= width;
-}
-
 static millrace_status check_input(const matrix_operand *out, const matrix_operand *in)
 {
     const millrace_array *all = &out->whole.array, *each = &in->whole.array;
@@ -49,8 +36,7 @@ static millrace_status check_input(const matrix_operand *out, const matrix_opera
          memcmp(each->shape, all->shape, (all->rank - 2) * sizeof(uint64_t)) != 0))
         return FAIL_MISMATCH(&in->whole, &out->whole,
                              "it needs the same batch, or to be one matrix");
-    return lie_side_by_side(out, in) ? MILLRACE_OK
-                                     : operand_check_no_overlap(&out->whole, &in->whole, false);
+    return operand_check_no_overlap(&out->whole, &in->whole, false);
 }
 
 /* Fails if the matrices of the output's batch overlap each other. */

@@ -10,6 +10,7 @@
 #include "runtime/base/plain_locale.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,6 +25,9 @@ enum {
     MOST_DEPTH = 64,       /* bounds the parser's recursion */
     MOST_OPERATIONS = 256, /* each is inlined four times, and drivers compile long code slowly */
     MOST_ARGUMENTS = 3,
+    /* A value is an input, an operation, or a number that is an argument of one. Each level of
+     * nesting may have read the arguments of two more operations. */
+    MOST_VALUES = MAP_MOST_INPUTS + (1 + MOST_ARGUMENTS) * (MOST_OPERATIONS + 2 * MOST_DEPTH),
     SINGLE_PRECISION_DTYPES = FLOAT_DTYPES & ~DTYPE_BIT(MILLRACE_F64)
 };
 
@@ -108,7 +112,8 @@ static const struct {
 typedef struct parser {
     const map_expression *e;
     FILE *glsl;
-    const char *at;                /* the next character to read, which is never a space */
+    double *known;  /* for each value, what it is if it depends on no array; otherwise NaN */
+    const char *at; /* the next character to read, which is never a space */
     int depth, operations, values; /* counts so far */
 } parser;
 
@@ -141,15 +146,59 @@ static millrace_status fail_expecting(const parser *p, const char *wanted)
     return FAIL_SYNTAX(p, p->at, "expected %s, not `%c`", wanted, found);
 }
 
+PRINTF_LIKE(2) static void emit(FILE *glsl, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (glsl)
+        vfprintf(glsl, format, arguments);
+    va_end(arguments);
+}
+
+/* Returns the exact result of an operation that gives the same low bits whether its arguments have
+ * wrapped around or not. Returns NaN for any other, or if an argument is NaN. */
+static double fold(const char *name, double first, double last)
+{
+    if (strcmp(name, "add") == 0)
+        return first + last;
+    if (strcmp(name, "subtract") == 0)
+        return first - last;
+    if (strcmp(name, "multiply") == 0)
+        return first * last;
+    return strcmp(name, "negate") == 0 ? -first : NAN;
+}
+
+/* A negative number becomes a large one as u32, which would silently change a comparison, a
+ * division or the like. */
+static millrace_status check_signs(const parser *p, const char *name, const int *arguments,
+                                   int count)
+{
+    static const char *const sign_blind[] = {"where", "and", "or", "not"};
+    bool matters = p->e->dtype == MILLRACE_U32 && isnan(fold(name, 0, 0));
+    for (size_t i = 0; matters && i < COUNT_OF(sign_blind); i++)
+        matters = strcmp(name, sign_blind[i]) != 0;
+    /* Of a power, only the exponent's sign matters. */
+    for (int i = strcmp(name, "pow") == 0; matters && i < count; i++) {
+        if (p->known[arguments[i]] < 0)
+            return FAIL_AT(p, p->at, MILLRACE_ERROR_INVALID_ARGUMENT,
+                           "the operation that ends here depends on the sign of %.15g, which u32 "
+                           "cannot hold; cast to i32, or give a number that is not negative",
+                           p->known[arguments[i]]);
+    }
+    return MILLRACE_OK;
+}
+
 static millrace_status write_operation(parser *p, const char *name, const int *arguments, int count,
                                        int *value)
 {
     if (++p->operations > MOST_OPERATIONS)
         return FAIL_SYNTAX(p, p->at, "it has more than %d operations", MOST_OPERATIONS);
-    fprintf(p->glsl, "NUMBER v%d = op_%s(", p->values, name);
+    TRY(check_signs(p, name, arguments, count));
+    p->known[p->values] = fold(name, p->known[arguments[0]], p->known[arguments[count - 1]]);
+    emit(p->glsl, "NUMBER v%d = op_%s(", p->values, name);
     for (int i = 0; i < count; i++)
-        fprintf(p->glsl, "%sv%d", i ? ", " : "", arguments[i]);
-    fputs(");\n", p->glsl);
+        emit(p->glsl, "%sv%d", i ? ", " : "", arguments[i]);
+    emit(p->glsl, ");\n");
     *value = p->values++;
     return MILLRACE_OK;
 }
@@ -159,7 +208,8 @@ static millrace_status write_number(parser *p, const char *place, double number,
     uint32_t bits[2];
     if (scalar_encode("", number, p->e->dtype, bits) != MILLRACE_OK)
         return FAIL_SYNTAX(p, place, "%s cannot hold %.15g", dtype_name(p->e->dtype), number);
-    fprintf(p->glsl, "NUMBER v%d = literal(%uu, %uu);\n", p->values, bits[0], bits[1]);
+    p->known[p->values] = number;
+    emit(p->glsl, "NUMBER v%d = literal(%uu, %uu);\n", p->values, bits[0], bits[1]);
     *value = p->values++;
     return MILLRACE_OK;
 }
@@ -318,18 +368,20 @@ static millrace_status check_name(const map_expression *e, size_t index)
 
 millrace_status expression_write(const map_expression *e, FILE *glsl)
 {
-    fputs("NUMBER compute(", glsl);
+    double known[MOST_VALUES];
+    emit(glsl, "NUMBER compute(");
     for (size_t i = 0; i < e->input_count; i++) {
         TRY(check_name(e, i));
-        fprintf(glsl, "%sNUMBER v%zu", i ? ", " : "", i);
+        known[i] = e->inputs[i].array.buffer.id ? NAN : e->inputs[i].value;
+        emit(glsl, "%sNUMBER v%zu", i ? ", " : "", i);
     }
-    fputs(") {\n", glsl);
-    parser p = {e, glsl, e->text, .values = (int)e->input_count};
+    emit(glsl, ") {\n");
+    parser p = {e, glsl, known, e->text, .values = (int)e->input_count};
     int value = 0;
     advance(&p, 0);
     TRY(parse(&p, CONDITIONAL, &value));
     if (*p.at)
         return fail_expecting(&p, "an operator");
-    fprintf(glsl, "return v%d;\n}\n", value);
+    emit(glsl, "return v%d;\n}\n", value);
     return MILLRACE_OK;
 }

@@ -23,7 +23,8 @@ typedef struct map_expression {
 } map_expression;
 
 /* Writes the expression to `glsl` as `NUMBER compute(NUMBER v0, NUMBER v1, ...)`, with one
- * parameter for each input. For a mistake in the expression, the message gives its column. */
+ * parameter for each input. For a mistake in the expression, the message gives its column. With a
+ * NULL `glsl` it only checks, which for u32 includes the values of the inputs that are numbers. */
 millrace_status expression_write(const map_expression *e, FILE *glsl);
 
 #endif

@@ -179,6 +179,17 @@ static millrace_status find_or_compile_kernel(const map *m, const call *c, millr
     return status;
 }
 
+/* Returns whether the inputs that are numbers could make a part of a u32 expression negative. It
+ * must then be checked on every call, and not only when its kernel is compiled. */
+static bool may_turn_negative(const map_expression *e)
+{
+    for (size_t i = 0; e->dtype == MILLRACE_U32 && i < e->input_count; i++) {
+        if (!is_array(&e->inputs[i]) && (e->inputs[i].value < 0 || strchr(e->text, '-')))
+            return true;
+    }
+    return false;
+}
+
 static millrace_status launch_map(const call *c, millrace_array out, map_expression e)
 {
     if (!e.text)
@@ -193,6 +204,8 @@ static millrace_status launch_map(const call *c, millrace_array out, map_express
     TRY(check_inputs(&m, c));
     TRY(lay_out(&m));
     TRY(check_push_size(&m, c->traits));
+    if (may_turn_negative(&e))
+        TRY(expression_write(&e, NULL));
     millrace_grid grid = call_grid(c, elementwise_workgroups(&m.out, m.form.vec4s_per_thread));
     millrace_kernel kernel = {0};
     for (millrace_status status = MILLRACE_OK;;) {

@@ -27,7 +27,7 @@ enum {
     /* A short row gets up to this many threads, because a vec4 for each of them fills a memory
      * transaction. */
     SHORT_ROW_TEAM = 8,
-    SUMMARY_NUMBERS = 3 /* the members of `summary` in rows.comp */
+    SUMMARY_NUMBERS = 4 /* the members of `summary` in rows.comp */
 };
 
 typedef struct rows_job {

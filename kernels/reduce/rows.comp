@@ -6,6 +6,9 @@
 // - MERGE has a team for each row, which combines the summaries of its parts.
 // - APPLY reads each part again, and normalizes it with its row's summary.
 //
+// The norms first divide the elements by a power of two near the largest of them. That is exact, and
+// keeps their squares from overflowing or underflowing.
+//
 // dtypes: f32 f64 f16 bf16
 // option: SUBGROUPS
 #version 450
@@ -34,6 +37,7 @@ struct summary {
     NUMBER centre;     // for softmax the greatest element; for layer norm the rounded mean
     NUMBER correction; // for layer norm, the rounding error of that mean
     NUMBER total;      // the sum of the exponentials or the squares, taken about the centre
+    NUMBER exponent;   // the other members are of elements that were divided by 2 to this power
 };
 
 ARRAY(0, writeonly, result);
@@ -62,6 +66,12 @@ double exponential(double v)
 }
 #else
 #define exponential exp
+#endif
+
+#if defined(DTYPE_f16)
+const bool RESCALES = false; // f32 holds the square of any f16
+#else
+const bool RESCALES = KIND != SOFTMAX;
 #endif
 
 uint index_in_part(uint vector)
@@ -106,6 +116,36 @@ void subtract(NUMBER amount)
     }
 }
 
+// Returns the exponent of the team's largest element, or of epsilon's root if that is larger. Both it
+// and its negative are exponents of normal numbers.
+NUMBER find_exponent()
+{
+    NUMBER4 top = abs(elements[0]);
+    [[unroll]] for (uint i = 1; i < VEC4S_PER_THREAD; i++)
+        top = max(top, abs(elements[i]));
+    uint own = exponent_of(max(max(top.x, top.y), max(top.z, top.w)));
+    uint least = epsilon > 0 ? (exponent_of(epsilon) + BIAS) / 2 : 1;
+    int exponent = int(clamp(own, least, 2 * BIAS - 1)) - BIAS;
+    return combine_in_team(MAX, partial(NUMBER(exponent), 0u)).value;
+}
+
+void rescale(NUMBER exponent)
+{
+    [[unroll]] for (uint i = 0; i < VEC4S_PER_THREAD; i++) {
+        precise NUMBER4 scaled = elements[i] * power_of_two(-int(exponent));
+        elements[i] = scaled;
+    }
+}
+
+// Returns what a norm divides the rescaled elements by. An epsilon must not vanish on the way, or a
+// constant row would give 0 / 0.
+NUMBER deviation(summary s)
+{
+    NUMBER factor = power_of_two(-int(s.exponent));
+    precise NUMBER scaled = epsilon * factor * factor;
+    return sqrt(s.total / row_length + (epsilon > 0 ? max(scaled, power_of_two(1 - BIAS)) : 0));
+}
+
 void exponentiate(NUMBER centre)
 {
     subtract(centre);
@@ -118,7 +158,11 @@ void exponentiate(NUMBER centre)
 // for softmax, and as distances from the mean for layer norm.
 summary measure()
 {
-    summary s = summary(0, 0, 0);
+    summary s = summary(0, 0, 0, 0);
+    if (RESCALES) {
+        s.exponent = find_exponent();
+        rescale(s.exponent);
+    }
     if (KIND == SOFTMAX) {
         // max() may drop a NaN here, but the NaN still reaches the total.
         NUMBER4 top = elements[0];
@@ -138,15 +182,26 @@ summary measure()
     return s;
 }
 
+summary with_exponent(summary s, NUMBER exponent)
+{
+    NUMBER factor = RESCALES ? power_of_two(int(s.exponent - exponent)) : 1;
+    return summary(s.centre * factor, s.correction * factor, s.total * factor * factor, exponent);
+}
+
 #define EACH_PART for (uint part = team_member(); part < parts; part += TEAM_SIZE)
-#define OF_PART summaries[row * parts + part]
+#define OF_PART with_exponent(summaries[row * parts + part], s.exponent)
 #define PART_COUNT NUMBER(min(PART_LENGTH, row_length - part * PART_LENGTH))
 
 // Combines the summaries of a row's parts, moving each part's total to the row's centre.
 summary merge(uint row)
 {
-    summary s = summary(0, 0, 0);
+    summary s = summary(0, 0, 0, 0);
     NUMBER4 sum = NUMBER4(0);
+    if (RESCALES) {
+        NUMBER top = LOWEST;
+        EACH_PART top = max(top, summaries[row * parts + part].exponent);
+        s.exponent = combine_in_team(MAX, partial(top, 0u)).value;
+    }
     if (KIND == SOFTMAX) {
         NUMBER top = LOWEST;
         EACH_PART top = max(top, OF_PART.centre);
@@ -216,12 +271,13 @@ void main()
             new_summaries[team] = s;
         return;
     }
+    if (PHASE == APPLY && RESCALES)
+        rescale(s.exponent);
     if (PHASE == APPLY && KIND == SOFTMAX)
         exponentiate(s.centre);
     if (PHASE == APPLY && KIND == LAYER_NORM) {
         subtract(s.centre);
         subtract(s.correction);
     }
-    write_scaled(out_first + start, column,
-                 1 / (KIND == SOFTMAX ? s.total : sqrt(s.total / row_length + epsilon)));
+    write_scaled(out_first + start, column, 1 / (KIND == SOFTMAX ? s.total : deviation(s)));
 }

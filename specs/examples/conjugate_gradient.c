@@ -57,6 +57,10 @@ static millrace_csr poisson_matrix(void)
                           new_vector(MILLRACE_F32, count, values)};
 }
 
+/* The rounds of a graph go on after the residual has become 0, and must not divide by it then. */
+static const char plus[] = "u + (bottom > 0 ? top / bottom : 0) * v";
+static const char minus[] = "u - (bottom > 0 ? top / bottom : 0) * v";
+
 /* One fused kernel. `top` and `bottom` have one element, which broadcasts. */
 static void update(millrace_array out, const char *expression, millrace_array u, millrace_array v,
                    millrace_array top, millrace_array bottom)
@@ -89,10 +93,10 @@ int main(void)
         millrace_array rr_old = rr[i % 2], rr_new = rr[1 - i % 2];
         check(millrace_spmv(stream, q, millrace_number(1), &a, p, millrace_number(0)));
         check(millrace_dot(stream, pq, p, q, 0));
-        update(x, "u + top / bottom * v", x, p, rr_old, pq);
-        update(r, "u - top / bottom * v", r, q, rr_old, pq);
+        update(x, plus, x, p, rr_old, pq);
+        update(r, minus, r, q, rr_old, pq);
         check(millrace_dot(stream, rr_new, r, r, 0));
-        update(p, "u + top / bottom * v", r, p, rr_new, rr_old);
+        update(p, plus, r, p, rr_new, rr_old);
     }
     check(millrace_graph_end(stream, &graph));
 

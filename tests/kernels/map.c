@@ -179,3 +179,23 @@ TEST(map_refuses_bad_expressions_by_column_and_misfits_by_name)
     FAILS(millrace_map(f.stream, out, "1 / 2", NULL, 0), MILLRACE_ERROR_UNSUPPORTED, "use `//`");
     fixture_close(&f);
 }
+
+TEST(a_negative_number_beside_u32_wraps_where_its_sign_does_not_matter_and_is_refused_elsewhere)
+{
+    static const char *const refused[] = {"x > a",  "max(x, a)",    "x // (a + 1)", "x == a * 3",
+                                          "x ** a", "x % (-a - 3)", "x < -1"};
+    fixture f = fixture_open();
+    millrace_buffer result = new_words(&f, "result", WORDS, 0);
+    millrace_array out = millrace_vector(result, MILLRACE_U32, WORDS), six = out;
+    six.buffer = new_words(&f, "six", WORDS, 6);
+    millrace_map_input inputs[] = {{"x", .array = six}, {"a", .value = 2}};
+    OK(millrace_map(f.stream, out, refused[0], inputs, 2));
+    EXPECT_WORDS(result, 1);
+    inputs[1].value = -2;
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        FAILS(millrace_map(f.stream, out, refused[i], inputs, 2), MILLRACE_ERROR_INVALID_ARGUMENT,
+              "depends on the sign of -");
+    OK(millrace_map(f.stream, out, "x > -a ? x * a + a : -1", inputs, 2));
+    EXPECT_WORDS(result, (uint32_t)-14);
+    fixture_close(&f);
+}

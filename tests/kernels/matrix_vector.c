@@ -307,3 +307,32 @@ TEST(products_that_do_not_fit_are_refused_naming_both_sides)
           "`columns` (u32 [2]) does not fit `values` (f32 [3])");
     fixture_close(&f);
 }
+
+TEST(a_product_may_write_beside_its_input_in_one_matrix_but_not_into_it)
+{
+    /* The left 2 x 2 block is the input. The top right receives y, and the bottom right a row. */
+    float all[] = {1, 2, 0, 0, 3, 4, 0, 0};
+    const float wanted[] = {1, 2, 5, 11, 3, 4, 7, 10};
+    fixture f = fixture_open();
+    millrace_buffer buffer = new_words(&f, "all", COUNT_OF(all), 0);
+    OK(millrace_buffer_write(buffer, 0, all, sizeof all));
+    millrace_array a = millrace_matrix(buffer, MILLRACE_F32, 2, 2);
+    millrace_array x = millrace_vector(buffer, MILLRACE_F32, 2), y = x;
+    millrace_scalar one = millrace_number(1), zero = millrace_number(0);
+    for (y.offset = 5; y.offset >= 2; y.offset--) {
+        millrace_status status = millrace_gemv(f.stream, y, one, a, x, zero,
+                                               MILLRACE_DESC(millrace_gemv_desc, .leading_a = 4));
+        ck_assert_int_eq(status, y.offset == 2 ? MILLRACE_OK : INVALID);
+    }
+    millrace_array row = millrace_matrix(buffer, MILLRACE_F32, 1, 2), out = row;
+    const millrace_gemm_desc *block = MILLRACE_DESC(millrace_gemm_desc, .leading_b = 4);
+    out.offset = 2;
+    OK(millrace_gemm(f.stream, out, zero, row, a, one, block));
+    out.offset = 3;
+    FAILS(millrace_gemm(f.stream, out, one, row, a, zero, block), INVALID, "overlaps `b`");
+    out.offset = 6;
+    OK(millrace_gemm(f.stream, out, one, row, a, zero, block));
+    OK(millrace_buffer_read(buffer, 0, all, sizeof all));
+    ck_assert_mem_eq(all, wanted, sizeof all);
+    fixture_close(&f);
+}

@@ -130,6 +130,24 @@ TEST(values_far_from_zero_lose_nothing_to_cancellation_or_overflow)
     fixture_close(&f);
 }
 
+TEST(norms_are_right_for_values_whose_squares_overflow)
+{
+    fixture f = fixture_open();
+    for (kind k = LAYER_NORM; k < KIND_COUNT; k++) {
+        check(&f, k, array_random(&f, MILLRACE_F32, SHAPE(9, 100), 0, -3e38, 3e38));
+        check(&f, k, array_random(&f, MILLRACE_F32, SHAPE(9, 100), 0, 1e30, 1e30));
+        /* Each part of a long row has a scale of its own. */
+        test_array x = array_random(&f, MILLRACE_F32, SHAPE(2, 33004), 0, 1, 2);
+        for (size_t i = 0; i < x.count; i++)
+            x.values[i] *= i < 33004 ? 1e16 * (double)i : pow(10, (double)(i - 33004) / 600 - 25);
+        array_put(&x);
+        check(&f, k, x);
+    }
+    if (can_test_dtype(&f, MILLRACE_F64))
+        check(&f, LAYER_NORM, array_random(&f, MILLRACE_F64, SHAPE(5, 60), 0, -1e300, 1e300));
+    fixture_close(&f);
+}
+
 static test_array special_rows(const fixture *f, millrace_dtype dtype, size_t length)
 {
     static const double rows[][2] = {/* all elements, and the last */
@@ -157,8 +175,8 @@ TEST(a_norm_needs_no_weight_or_bias)
 {
     fixture f = fixture_open();
     test_array x = array_random(&f, MILLRACE_F32, SHAPE(2), 0, 0, 1);
-    x.values[0] = 1;
-    x.values[1] = 7;
+    x.values[0] = 1e-30; /* With no epsilon, squares that underflow would matter. */
+    x.values[1] = 7e-30;
     array_put(&x);
     OK(millrace_rms_norm(f.stream, x.array, x.array, NULL, 0));
     array_get(&x);

@@ -93,6 +93,13 @@ class Examples(CliCase):
         self.assertEqual([int(state) for state, _ in rounds], states)
         self.assertGreater(int(rounds[-1][1]), 0)
 
+    def test_the_conjugate_gradient_stays_solved_on_a_grid_that_needs_only_three_rounds(self):
+        source = (EXAMPLES / "conjugate_gradient.c").read_text()
+        (self.folder / "small.c").write_text(source.replace("SIDE = 256", "SIDE = 4"))
+        output = self.execute(self.compile(self.folder / "small.c")).stdout
+        # By symmetry there are three unknowns, and the corner's is 5/6.
+        self.assertEqual(output.split(), "solved after 50 rounds 0.833".split())
+
     def test_the_conjugate_gradient_matches_a_solution_by_sine_transform(self):
         verdict, *rows = self.run_c_program("conjugate_gradient").splitlines()
         # Steepest descent would need tens of thousands of rounds.
