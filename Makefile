@@ -89,6 +89,14 @@ $(MAIN_BUILD)/spirv/%.inc: %.comp $(MAIN_BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call show,GLSLC,$<) $(GLSLC) -O --target-env=vulkan1.2 -mfmt=c -MD -MF $@.d $< -o $@
 
+# The names of SPIR-V's capabilities, as rows of a C table. A shaderc from elsewhere comes with a
+# header that is as new as the capabilities it emits, so its names go before the system's.
+$(MAIN_BUILD)/spirv/capability_names.inc: $(MAIN_BUILD)/config.mk
+	@mkdir -p $(@D)
+	$(call show,NAMES,$@) { cat /dev/null $(wildcard $(SHADERC_PREFIX:=/include/glslang/SPIRV/spirv.hpp11)); \
+		$(CC) $(CPPFLAGS) -E -P runtime/shader/spirv.h; } | \
+		sed -En '/enum (class |Spv)Capability/,/}/s/^ *(SpvCapability)?(\w+) = ([0-9]+),$$/{\3, "\2"},/p' > $@
+
 $(BUILD)/objects/%.o: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call show,CC,$<) $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -101,6 +109,7 @@ $(BUILD)/objects/%.cu.o: %.cu
 
 $(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,streams kernels)
 $(BENCH_OBJECTS): | $(call embedded,bench)
+$(BUILD)/objects/runtime/shader/capabilities.o: $(MAIN_BUILD)/spirv/capability_names.inc
 $(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
 $(BUILD)/objects/kernels/map/source.o: $(call files,kernels/common kernels/elementwise kernels/map,*.glsl)
 

@@ -94,6 +94,7 @@
     X(shaderStorageImageExtendedFormats)               \
     X(shaderStorageImageReadWithoutFormat)             \
     X(shaderStorageImageWriteWithoutFormat)            \
+    X(formatFeatureFlags2)                             \
     X(shaderUniformTexelBufferArrayDynamicIndexing)    \
     X(shaderStorageTexelBufferArrayDynamicIndexing)    \
     X(shaderUniformTexelBufferArrayNonUniformIndexing) \

@@ -801,11 +801,14 @@ typedef struct millrace_resource {
 } millrace_resource;
 
 typedef struct millrace_constant_info {
-    const char *name;
+    const char *name; /* as it is declared; "" if the module has none */
     uint32_t id;
     uint32_t dtype; /* a millrace_dtype */
     double value;   /* the given value, else the default */
     uint64_t bits;  /* the value as the shader stores it */
+    /* Since 1.1: all that it answers to, which is `name` and then the `const`s that copy it. */
+    const char *const *names;
+    size_t name_count;
 } millrace_constant_info;
 
 typedef struct millrace_reflection {

@@ -96,6 +96,50 @@ static millrace_status describe_launch(program *p, const adapter *on)
     return MILLRACE_OK;
 }
 
+static bool has_format_for(gpu *device, unsigned use)
+{
+    for (uint32_t format = MILLRACE_FORMAT_NONE + 1; format < FORMAT_END; format++) {
+        if (gpu_format_uses(device, format) & use)
+            return true;
+    }
+    return false;
+}
+
+/* Notes what the formats of a storage image or texel buffer must allow if the kernel declares none.
+ * A kernel that no format would suit is refused now, and not at each launch. */
+static millrace_status require_undeclared_uses(program *p, gpu *device, const adapter *on,
+                                               size_t index)
+{
+    static const struct {
+        uint32_t access;
+        feature for_all_formats;
+        unsigned image_use, texel_use;
+    } ways[] = {{MILLRACE_ACCESS_READ, FEATURE_shaderStorageImageReadWithoutFormat,
+                 GPU_FORMAT_UNDECLARED_READ, GPU_FORMAT_UNDECLARED_TEXEL_READ},
+                {MILLRACE_ACCESS_WRITE, FEATURE_shaderStorageImageWriteWithoutFormat,
+                 GPU_FORMAT_UNDECLARED_WRITE, GPU_FORMAT_UNDECLARED_TEXEL_WRITE}};
+    const millrace_resource *resource = p->code->reflection.resources[index];
+    bool is_image = resource->kind == MILLRACE_RESOURCE_STORAGE_IMAGE;
+    if (!is_image && resource->kind != MILLRACE_RESOURCE_STORAGE_TEXEL_BUFFER)
+        return MILLRACE_OK;
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        feature whole = ways[i].for_all_formats;
+        if (!(p->code->images[index].undeclared_access & ways[i].access) ||
+            !p->code->needs.has[whole] || on->features.has[whole])
+            continue;
+        unsigned use = is_image ? ways[i].image_use : ways[i].texel_use;
+        if (!has_format_for(device, use))
+            return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                        "the shader needs %s, which \"%s\" lacks or MILLRACE_DISABLE turns off; "
+                        "declare the format of set %u, binding %u (\"%s\")",
+                        feature_name(whole), on->info.name, resource->set, resource->binding,
+                        resource->name);
+        for (uint32_t element = 0; element < resource->count; element++)
+            p->parameters[resource->first_arg + element].undeclared_uses |= use;
+    }
+    return MILLRACE_OK;
+}
+
 static bool fits_shape(const shader_matrix *matrix, const millrace_matrix_shape *shape)
 {
     uint32_t rows = matrix->use == SHADER_MATRIX_B ? shape->k : shape->m;
@@ -137,6 +181,8 @@ millrace_status program_init(program *p, gpu *device, const adapter *on,
     millrace_status status = shader_build(desc, &p->code);
     if (status == MILLRACE_OK)
         status = describe_launch(p, on);
+    for (size_t i = 0; status == MILLRACE_OK && i < p->code->reflection.resource_count; i++)
+        status = require_undeclared_uses(p, device, on, i);
     if (status == MILLRACE_OK)
         status = check_matrices(p->code, on);
     if (status == MILLRACE_OK)

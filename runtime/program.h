@@ -11,9 +11,12 @@
 /* What the kernel asks of one argument. */
 typedef struct parameter {
     const millrace_resource *resource;
-    uint64_t largest;      /* the most bytes that may be bound */
-    uint32_t alignment;    /* of the offset: a power of two */
-    uint32_t access;       /* MILLRACE_ACCESS_...; 0 if the kernel does not use the argument */
+    uint64_t largest;   /* the most bytes that may be bound */
+    uint32_t alignment; /* of the offset: a power of two */
+    uint32_t access;    /* MILLRACE_ACCESS_...; 0 if the kernel does not use the argument */
+    /* The GPU_FORMAT_UNDECLARED_... bits that the argument's format must have, because the kernel
+     * declares no format for it and the device does not allow that for all formats. */
+    uint16_t undeclared_uses;
     bool has_texels;       /* it is an image, a sampler or a texel buffer */
     bool samples_integers; /* a sampler that is given for it reads an image of integers */
     /* A launch has warned of data that does not fit. An array's first parameter keeps this. */

@@ -26,6 +26,7 @@ static const struct {
     {SpvCapabilityDeviceGroup, NO_FEATURE},
     {SpvCapabilityGroupNonUniform, NO_FEATURE},
     {SpvCapabilityShaderNonUniform, NO_FEATURE},
+    {SpvCapabilityStorageImageExtendedFormats, NO_FEATURE}, /* a launch checks the format */
     /* The feature that these need depends on the instructions that use them, which needs.c
      * reads. */
     {SpvCapabilityInt64Atomics, NO_FEATURE},
@@ -48,7 +49,6 @@ static const struct {
     {SpvCapabilityInt16, FEATURE_shaderInt16},
     {SpvCapabilityInt8, FEATURE_shaderInt8},
     {SpvCapabilityImageGatherExtended, FEATURE_shaderImageGatherExtended},
-    {SpvCapabilityStorageImageExtendedFormats, FEATURE_shaderStorageImageExtendedFormats},
     {SpvCapabilityStorageImageReadWithoutFormat, FEATURE_shaderStorageImageReadWithoutFormat},
     {SpvCapabilityStorageImageWriteWithoutFormat, FEATURE_shaderStorageImageWriteWithoutFormat},
     {SpvCapabilityUniformBufferArrayDynamicIndexing,
@@ -120,60 +120,13 @@ static const struct {
     {CAPABILITY_TENSOR_ADDRESSING, FEATURE_cooperativeMatrix2},
 };
 
-/* Names for the message about a refused capability. They cover those that a compute shader is at
- * all likely to declare; any other is reported by its number. */
+/* Every name that the build found in SPIR-V's headers, for the message about a refused
+ * capability. */
 static const struct {
     uint32_t capability;
     const char *name;
-} refused_capabilities[] = {
-#define NAMED(name)                \
-    {                              \
-        SpvCapability##name, #name \
-    }
-    NAMED(Geometry),
-    NAMED(Tessellation),
-    NAMED(Addresses),
-    NAMED(Linkage),
-    NAMED(Kernel),
-    NAMED(Vector16),
-    NAMED(Float16Buffer),
-    NAMED(Groups),
-    NAMED(AtomicStorage),
-    NAMED(GenericPointer),
-    NAMED(StorageImageMultisample),
-    NAMED(ImageMSArray),
-    NAMED(ImageRect),
-    NAMED(SampledRect),
-    NAMED(SparseResidency),
-    NAMED(MinLod),
-    NAMED(ClipDistance),
-    NAMED(CullDistance),
-    NAMED(SampleRateShading),
-    NAMED(InterpolationFunction),
-    NAMED(DrawParameters),
-    NAMED(MultiView),
-    NAMED(StorageInputOutput16),
-    NAMED(SubgroupBallotKHR),
-    NAMED(SubgroupVoteKHR),
-    NAMED(RayQueryKHR),
-    NAMED(RayTracingKHR),
-    NAMED(MeshShadingEXT),
-    NAMED(Int64ImageEXT),
-    NAMED(Float16ImageAMD),
-    NAMED(ImageReadWriteLodAMD),
-    NAMED(ImageGatherBiasLodAMD),
-    NAMED(ImageFootprintNV),
-    NAMED(ComputeDerivativeGroupQuadsNV),
-    NAMED(ComputeDerivativeGroupLinearNV),
-    NAMED(GroupNonUniformPartitionedNV),
-    NAMED(CooperativeMatrixNV),
-    NAMED(DemoteToHelperInvocationEXT),
-#undef NAMED
-    {4212, "Float8EXT"},
-    {4473, "UntypedPointersKHR"},
-    {5394, "CooperativeVectorNV"},
-    {5404, "AtomicFloat16VectorNV"},
-    {6024, "ReplicatedCompositesEXT"},
+} capability_names[] = {
+#include "capability_names.inc"
 };
 
 static const struct {
@@ -230,9 +183,9 @@ static millrace_status read_capability(uint32_t capability, feature_set *needs)
         if (capabilities[i].capability == capability)
             return need(needs, capabilities[i].feature);
     }
-    for (size_t i = 0; i < COUNT_OF(refused_capabilities); i++) {
-        if (refused_capabilities[i].capability == capability)
-            return refuse("capability", refused_capabilities[i].name);
+    for (size_t i = 0; i < COUNT_OF(capability_names); i++) {
+        if (capability_names[i].capability == capability)
+            return refuse("capability", capability_names[i].name);
     }
     char number[16] = "";
     text_append(number, sizeof number, "%u", capability);

@@ -2,7 +2,8 @@
  *
  * Several definitions may share a constant id, as when `local_size_x_id` repeats a `constant_id`.
  * They are one constant, whose default comes from the definition that the shader's author
- * declared. */
+ * declared. One definition may also have several ids, where the compiler has fused constants
+ * (defaults.c). Its first id and its last are listed, but cannot be set. */
 #include "runtime/shader/number.h"
 #include "runtime/shader/passes.h"
 
@@ -15,9 +16,18 @@ enum {
     DESCRIPTION_SIZE = 160 /* holds 128 bytes of a name, and an id */
 };
 
+/* One constant id, as the reflection lists it. */
+typedef struct constant {
+    millrace_constant_info info;
+    bool is_given;
+    bool has_computed_default;
+    bool is_fused;
+} constant;
+
 typedef struct declared {
     definition *source;
-    millrace_constant_info *info;
+    uint32_t id;
+    constant *merged;
 } declared;
 
 typedef struct constant_list {
@@ -30,7 +40,7 @@ static bool is_settable(const definition *candidate)
     uint32_t opcode = opcode_of(candidate->at);
     return candidate->has_constant_id &&
            (opcode == SpvOpSpecConstant || opcode == SpvOpSpecConstantTrue ||
-            opcode == SpvOpSpecConstantFalse);
+            opcode == SpvOpSpecConstantFalse || is_computed_constant(candidate));
 }
 
 /* Scores how likely it is that the author, not the compiler, declared a definition. The author's
@@ -42,26 +52,80 @@ static int authorship(const definition *source)
 
 static int compare_declared(const void *left, const void *right)
 {
-    const definition *a = ((const declared *)left)->source;
-    const definition *b = ((const declared *)right)->source;
-    if (a->constant_id != b->constant_id)
-        return a->constant_id < b->constant_id ? -1 : 1;
-    if (authorship(a) != authorship(b))
-        return authorship(b) - authorship(a);
-    return (a > b) - (a < b);
+    const declared *a = left, *b = right;
+    if (a->id != b->id)
+        return a->id < b->id ? -1 : 1;
+    if (authorship(a->source) != authorship(b->source))
+        return authorship(b->source) - authorship(a->source);
+    return (a->source > b->source) - (a->source < b->source);
 }
 
 static millrace_status collect(const module *code, constant_list *list)
 {
     size_t count = 0;
     EACH_DEFINITION (code, each)
-        count += is_settable(each);
+        count += is_settable(each) ? 1 + (each->last_constant_id != each->constant_id) : 0;
     TRY(ALLOCATE(code->scratch, list->items, count));
     EACH_DEFINITION (code, each) {
-        if (is_settable(each))
-            list->items[list->count++].source = each;
+        if (!is_settable(each))
+            continue;
+        list->items[list->count++] = (declared){.source = each, .id = each->constant_id};
+        if (each->last_constant_id != each->constant_id)
+            list->items[list->count++] = (declared){.source = each, .id = each->last_constant_id};
     }
     qsort(list->items, list->count, sizeof *list->items, compare_declared);
+    return MILLRACE_OK;
+}
+
+/* Writes the names of one item to `names` unless that is NULL, and returns their count. Of a fused
+ * constant's names, the first goes with its first id, and the rest with its last. */
+static size_t list_names(const declared *item, const char **names)
+{
+    const definition *source = item->source;
+    size_t count = 0;
+    if (source->name[0] && item->id == source->constant_id) {
+        if (names)
+            names[count] = source->name;
+        count++;
+    }
+    if (item->id != source->last_constant_id)
+        return count;
+    for (const copy_name *copy = source->copies; copy; copy = copy->earlier, count++) {
+        if (names)
+            names[count] = copy->name;
+    }
+    return count;
+}
+
+/* Makes one constant of the items from `first` to `end`, which share an id. */
+static millrace_status merge(const module *code, declared *first, const declared *end, arena *kept)
+{
+    constant *merged;
+    TRY(ALLOCATE(kept, merged, 1));
+    millrace_constant_info *info = &merged->info;
+    size_t name_count = 0;
+    for (declared *item = first; item < end; item++) {
+        millrace_dtype dtype;
+        if (!module_scalar_dtype(module_type_of(code, item->source), &dtype))
+            return FAIL_DAMAGED("constant %u is not a scalar", item->id);
+        if (item == first)
+            *info = (millrace_constant_info){
+                .id = item->id, .dtype = dtype, .bits = number_of_literal(dtype, item->source->at)};
+        if (dtype_size(dtype) != dtype_size(info->dtype))
+            return FAIL(MILLRACE_ERROR_COMPILE,
+                        "constant id %u is both %s and %s; give each its own id", info->id,
+                        number_type_name(info->dtype), number_type_name(dtype));
+        item->merged = merged;
+        merged->is_fused |= defaults_are_fused(code, item->source);
+        name_count += list_names(item, NULL);
+    }
+    const char **names;
+    TRY(ALLOCATE(kept, names, name_count));
+    for (const declared *item = first; item < end; item++)
+        info->name_count += list_names(item, names + info->name_count);
+    info->names = names;
+    info->name = name_count ? names[0] : "";
+    merged->has_computed_default = is_computed_constant(first->source);
     return MILLRACE_OK;
 }
 
@@ -71,25 +135,12 @@ static millrace_status merge_by_id(const module *code, const constant_list *list
     const millrace_constant_info **infos;
     TRY(ALLOCATE(kept, infos, list->count));
     reflection->constants = infos;
-    millrace_constant_info *info = NULL;
-    for (declared *item = list->items; item < list->items + list->count; item++) {
-        const definition *source = item->source;
-        millrace_dtype dtype;
-        if (!module_scalar_dtype(module_type_of(code, source), &dtype))
-            return FAIL_DAMAGED("constant %u is not a scalar", source->constant_id);
-        if (!info || info->id != source->constant_id) {
-            TRY(ALLOCATE(kept, info, 1));
-            *info = (millrace_constant_info){.name = source->name,
-                                             .id = source->constant_id,
-                                             .dtype = dtype,
-                                             .bits = number_of_literal(dtype, source->at)};
-            infos[reflection->constant_count++] = info;
-        }
-        if (dtype_size(dtype) != dtype_size(info->dtype))
-            return FAIL(MILLRACE_ERROR_COMPILE,
-                        "constant id %u is both %s and %s; give each its own id", info->id,
-                        number_type_name(info->dtype), number_type_name(dtype));
-        item->info = info;
+    reflection->constant_count = 0;
+    for (size_t first = 0, end = 0; first < list->count; first = end) {
+        while (end < list->count && list->items[end].id == list->items[first].id)
+            end++;
+        TRY(merge(code, list->items + first, list->items + end, kept));
+        infos[reflection->constant_count++] = &list->items[first].merged->info;
     }
     return MILLRACE_OK;
 }
@@ -119,14 +170,23 @@ static millrace_status refuse_unknown(const millrace_constant *given,
     return FAIL_INVALID("there is no constant with id %u; the shader has %s", given->id, choices);
 }
 
-static const declared *find(const constant_list *list, const millrace_constant *given)
+/* A constant's own name outranks that of a copy, which may be local to a function. */
+static constant *find(const constant_list *list, const millrace_constant *given)
 {
+    constant *copied = NULL;
     for (const declared *item = list->items; item < list->items + list->count; item++) {
-        if (given->name ? given->name[0] && strcmp(given->name, item->source->name) == 0
-                        : given->id == item->info->id)
-            return item;
+        const millrace_constant_info *info = &item->merged->info;
+        if (item > list->items && item->merged == item[-1].merged)
+            continue;
+        if (given->name ? given->name[0] && strcmp(given->name, info->name) == 0
+                        : given->id == info->id)
+            return item->merged;
+        for (size_t i = 1; given->name && !copied && i < info->name_count; i++) {
+            if (strcmp(given->name, info->names[i]) == 0)
+                copied = item->merged;
+        }
     }
-    return NULL;
+    return copied;
 }
 
 static millrace_status set_value(millrace_constant_info *info, const millrace_constant *given)
@@ -145,24 +205,27 @@ static millrace_status set_value(millrace_constant_info *info, const millrace_co
     return MILLRACE_OK;
 }
 
-static millrace_status apply_given(const module *code, const constant_list *list,
-                                   const millrace_kernel_desc *desc,
+static millrace_status apply_given(const constant_list *list, const millrace_kernel_desc *desc,
                                    const millrace_reflection *reflection)
 {
-    uint32_t *given_ids;
-    TRY(ALLOCATE(code->scratch, given_ids, desc->constant_count));
     for (size_t i = 0; i < desc->constant_count; i++) {
-        const declared *item = find(list, &desc->constants[i]);
-        if (!item)
+        constant *found = find(list, &desc->constants[i]);
+        char text[DESCRIPTION_SIZE];
+        if (!found)
             return refuse_unknown(&desc->constants[i], reflection);
-        given_ids[i] = item->info->id;
-        for (size_t earlier = 0; earlier < i; earlier++) {
-            char text[DESCRIPTION_SIZE];
-            if (given_ids[earlier] == given_ids[i])
-                return FAIL_INVALID("constant %s is given twice",
-                                    describe(item->info->name, given_ids[i], text));
-        }
-        TRY(set_value(item->info, &desc->constants[i]));
+        if (found->is_given)
+            return FAIL_INVALID("constant %s is given twice",
+                                describe(found->info.name, found->info.id, text));
+        found->is_given = true;
+        /* A capture gives every constant, so a fused one accepts the value that it has. */
+        uint64_t before = found->info.bits;
+        TRY(set_value(&found->info, &desc->constants[i]));
+        if (found->is_fused && (found->has_computed_default || found->info.bits != before))
+            return FAIL(MILLRACE_ERROR_COMPILE,
+                        "constant %s cannot be set alone: the GLSL compiler has made one constant "
+                        "of two, because one is the other's default; give each a number as its "
+                        "default",
+                        describe(found->info.name, found->info.id, text));
     }
     return MILLRACE_OK;
 }
@@ -173,15 +236,18 @@ millrace_status constants_specialize(module *code, const millrace_kernel_desc *d
     constant_list list = {0};
     TRY(collect(code, &list));
     TRY(merge_by_id(code, &list, kept, &result->reflection));
-    TRY(apply_given(code, &list, desc, &result->reflection));
+    TRY(apply_given(&list, desc, &result->reflection));
     for (const declared *item = list.items; item < list.items + list.count; item++) {
+        millrace_constant_info *info = &item->merged->info;
+        if (item->merged->has_computed_default && !item->merged->is_given)
+            continue;
         constant_value *value;
         TRY(ALLOCATE(code->scratch, value, 1));
         value->lane_count = 1;
-        value->lanes[0] = item->info->bits;
+        value->lanes[0] = info->bits;
         module_scalar_dtype(module_type_of(code, item->source), &value->dtype);
         item->source->value = value;
-        item->info->value = number_to_double(item->info->dtype, item->info->bits);
+        info->value = number_to_double(info->dtype, info->bits);
     }
     return MILLRACE_OK;
 }

@@ -2,8 +2,7 @@
  * workgroup.
  *
  * Each is evaluated once, in the module's order, so none can recurse. An expression that gets no
- * value here, such as one on floats or a division by zero, is an error only if it sizes
- * something. */
+ * value here, such as a division by zero, is an error only if it sizes something. */
 #include "runtime/shader/number.h"
 #include "runtime/shader/passes.h"
 
@@ -157,6 +156,12 @@ static bool evaluate(const module *code, instruction at, constant_value *result)
     if (opcode_of(at) != SpvOpSpecConstantOp) {
         result->lanes[0] = number_of_literal(result->dtype, at);
         return true;
+    }
+    if (word_of(at, 3) == SpvOpFConvert && result->lane_count == 1) {
+        const constant_value *from = module_operand(code, at, FIRST_OPERAND)->value;
+        return from &&
+               number_from_double(result->dtype, number_to_double(from->dtype, from->lanes[0]),
+                                  &result->lanes[0]);
     }
     if (word_of(at, 3) == SpvOpCompositeExtract)
         return extract(code, at, result);

@@ -42,7 +42,17 @@ static void start_compiler(void)
     compiler = shaderc_compiler_initialize();
 }
 
+/* What one run of the compiler is asked to do. */
+typedef struct request {
+    const millrace_kernel_desc *desc;
+    const char *text;
+    shaderc_env_version vulkan;
+    bool separates_constants;    /* every text goes through source_separate_constants */
+    const char *extension_lines; /* to put before the text, each after a line end; may be NULL */
+} request;
+
 typedef struct compilation {
+    request asked;
     includes includes;
     /* After one include has failed, all later ones are refused. Otherwise the compiler would go on
      * through every other branch of includes. */
@@ -64,13 +74,16 @@ static millrace_status make_quotable(arena *scratch, const char **name)
     return MILLRACE_OK;
 }
 
-static millrace_status load_include(includes *state, const char *name, size_t depth,
+static millrace_status load_include(compilation *job, const char *name, size_t depth,
                                     shaderc_include_result **result)
 {
+    includes *state = &job->includes;
     const char *from = depth > 1 ? state->open[depth - 1] : source_name(state->desc);
     const char *path;
     const char *text;
     TRY(includes_follow(state, name, from, depth, &path, &text));
+    if (job->asked.separates_constants)
+        TRY(source_separate_constants(state->scratch, &text));
     TRY(make_quotable(state->scratch, &path));
     TRY(ALLOCATE(state->scratch, *result, 1));
     **result = (shaderc_include_result){path, strlen(path), text, strlen(text), NULL};
@@ -85,7 +98,7 @@ static shaderc_include_result *resolve_include(void *context, const char *name, 
     if (job->include_status != MILLRACE_OK)
         return &job->refusal;
     shaderc_include_result *result = NULL;
-    job->include_status = load_include(&job->includes, name, depth, &result);
+    job->include_status = load_include(job, name, depth, &result);
     if (job->include_status == MILLRACE_OK)
         return result;
     text_append(job->refusal_text, sizeof job->refusal_text, "%s", millrace_last_error());
@@ -156,8 +169,6 @@ static millrace_status take_result(compilation *job, shaderc_compilation_result_
     if (shaderc_result_get_compilation_status(result) != shaderc_compilation_status_success)
         return FAIL(MILLRACE_ERROR_COMPILE, "%.*s", length, messages);
     text_append(job->warnings, sizeof job->warnings, "%.*s", length, messages);
-    if (length > 0)
-        log_line(LOG_WARN, "%s", job->warnings);
 
     output->word_count = shaderc_result_get_length(result) / sizeof(uint32_t);
     TRY(ALLOCATE(kept, output->words, output->word_count));
@@ -165,15 +176,21 @@ static millrace_status take_result(compilation *job, shaderc_compilation_result_
     return includes_list(&job->includes, kept, output);
 }
 
-static millrace_status compile(compilation *job, const char *text,
-                               shaderc_compile_options_t options, arena *kept,
+static millrace_status compile(compilation *job, shaderc_compile_options_t options, arena *kept,
                                source_output *output)
 {
     PLAIN_LOCALE();
-    const millrace_kernel_desc *desc = job->includes.desc;
-    const char *name = source_name(desc);
+    static const char carrier[] = "MILLRACE_EXTENSION_LINES";
+    const millrace_kernel_desc *desc = job->asked.desc;
+    const char *name = source_name(desc), *text = job->asked.text;
+    if (job->asked.separates_constants)
+        TRY(source_separate_constants(job->includes.scratch, &text));
     TRY(make_quotable(job->includes.scratch, &name));
     TRY(add_defines(desc, job->includes.scratch, options));
+    const char *lines = job->asked.extension_lines;
+    if (lines)
+        shaderc_compile_options_add_macro_definition(options, carrier, strlen(carrier), lines,
+                                                     strlen(lines));
     shaderc_compile_options_set_include_callbacks(options, resolve_include, release_include, job);
     shaderc_compilation_result_t result = shaderc_compile_into_spv(
         compiler, text, strlen(text), shaderc_compute_shader, name, "main", options);
@@ -182,13 +199,15 @@ static millrace_status compile(compilation *job, const char *text,
     return status;
 }
 
-static millrace_status compile_for(shaderc_env_version vulkan, const millrace_kernel_desc *desc,
-                                   const char *text, arena *scratch, arena *kept,
-                                   source_output *output, source_record *record)
+/* Runs the compiler once. The compilation that it gives lives in `scratch`. */
+static millrace_status run(request asked, arena *scratch, arena *kept, source_output *output,
+                           compilation **result)
 {
-    compilation *job;
-    TRY(ALLOCATE(scratch, job, 1));
-    *record = (source_record){&job->includes, job->warnings};
+    const millrace_kernel_desc *desc = asked.desc;
+    const char *text = asked.text;
+    TRY(ALLOCATE(scratch, *result, 1));
+    compilation *job = *result;
+    job->asked = asked;
     job->includes.desc = desc;
     job->includes.scratch = scratch;
     job->includes.total_size = strlen(text);
@@ -204,13 +223,39 @@ static millrace_status compile_for(shaderc_env_version vulkan, const millrace_ke
     shaderc_compile_options_t options = compiler ? shaderc_compile_options_initialize() : NULL;
     if (!options)
         return FAIL_HOST_MEMORY("the GLSL compiler");
-    shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan, vulkan);
+    shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan, asked.vulkan);
     if (!version)
         shaderc_compile_options_set_forced_version_profile(options, DEFAULT_VERSION,
                                                            shaderc_profile_none);
-    millrace_status status = compile(job, text, options, kept, output);
+    millrace_status status = compile(job, options, kept, output);
     shaderc_compile_options_release(options);
     return status;
+}
+
+static millrace_status try_with_extensions(const void *failed, const char *lines)
+{
+    request asked = *(const request *)failed;
+    asked.extension_lines = lines;
+    arena scratch = {0};
+    compilation *job;
+    millrace_status status = run(asked, &scratch, &scratch, &(source_output){0}, &job);
+    arena_free(&scratch);
+    return status;
+}
+
+/* Compiles the text again if the compiler has fused constants. Should the changed text not compile,
+ * the first result stands, and reflection refuses to set those constants. */
+static millrace_status keep_constants_apart(request asked, arena *scratch, arena *kept,
+                                            source_output *output, compilation **job)
+{
+    TRY(source_has_fused_constants(output, scratch, &asked.separates_constants));
+    if (!asked.separates_constants)
+        return MILLRACE_OK;
+    compilation *again;
+    millrace_status status = run(asked, scratch, kept, output, &again);
+    if (status == MILLRACE_OK)
+        *job = again;
+    return status == MILLRACE_ERROR_COMPILE ? MILLRACE_OK : status;
 }
 
 millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char *text,
@@ -220,14 +265,23 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
     static uv_once_t once = UV_ONCE_INIT;
     uv_once(&once, start_compiler);
 
-    millrace_status status =
-        compile_for(shaderc_env_version_vulkan_1_2, desc, text, scratch, kept, output, record);
+    request asked = {.desc = desc, .text = text, .vulkan = shaderc_env_version_vulkan_1_2};
+    compilation *job;
+    millrace_status status = run(asked, scratch, kept, output, &job);
     /* Some extensions, such as GL_NV_cooperative_matrix2, exist only for Vulkan 1.3's SPIR-V. */
     if (status == MILLRACE_ERROR_COMPILE &&
-        strstr(millrace_last_error(), "not supported for current targeted SPIR-V version"))
-        status =
-            compile_for(shaderc_env_version_vulkan_1_3, desc, text, scratch, kept, output, record);
-    return status;
+        strstr(millrace_last_error(), "not supported for current targeted SPIR-V version")) {
+        asked.vulkan = shaderc_env_version_vulkan_1_3;
+        status = run(asked, scratch, kept, output, &job);
+    }
+    if (status == MILLRACE_ERROR_COMPILE)
+        return source_fail_with_hints(text, &job->includes, try_with_extensions, &asked);
+    TRY(status);
+    TRY(keep_constants_apart(asked, scratch, kept, output, &job));
+    if (job->warnings[0])
+        log_line(LOG_WARN, "%s", job->warnings);
+    *record = (source_record){&job->includes, job->warnings};
+    return MILLRACE_OK;
 }
 
 #endif

@@ -134,7 +134,9 @@ static void decorate(module *code, definition *target, uint32_t decoration, uint
 {
     switch (decoration) {
     case SpvDecorationSpecId:
-        target->constant_id = value;
+        if (!target->has_constant_id)
+            target->constant_id = value;
+        target->last_constant_id = value;
         target->has_constant_id = true;
         break;
     case SpvDecorationBlock:
@@ -184,13 +186,24 @@ static millrace_status annotate_member(const definition *owner, instruction at)
     return MILLRACE_OK;
 }
 
+static millrace_status add_name(const module *code, definition *target, instruction at)
+{
+    if (!is_constant(target) || !target->name[0])
+        return module_string(at, 2, &target->name);
+    copy_name *added;
+    TRY(ALLOCATE(code->scratch, added, 1));
+    added->earlier = target->copies;
+    target->copies = added;
+    return module_string(at, 2, &added->name);
+}
+
 static millrace_status annotate(module *code, instruction at)
 {
     definition *target = module_operand(code, at, 1);
     bool is_defined = target >= code->definitions;
     switch (opcode_of(at)) {
     case SpvOpName:
-        return is_defined ? module_string(at, 2, &target->name) : MILLRACE_OK;
+        return is_defined ? add_name(code, target, at) : MILLRACE_OK;
     case SpvOpDecorate:
         if (is_defined)
             decorate(code, target, word_of(at, 2), word_of(at, 3));

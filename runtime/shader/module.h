@@ -39,14 +39,23 @@ typedef struct member_decorations {
     bool row_major;
 } member_decorations;
 
+/* A further name of a constant. The GLSL compiler gives a constant the name of each `const` that
+ * copies it, after its own. */
+typedef struct copy_name {
+    const char *name;
+    const struct copy_name *earlier;
+} copy_name;
+
 /* One id: the instruction that defines it, its decorations, and what the passes have found. */
 typedef struct definition {
     instruction at;
     const char *name;
+    const copy_name *copies;     /* of a constant, the latest first */
     member_decorations *members; /* of a struct type */
     uint32_t set;
     uint32_t binding;
     uint32_t constant_id;
+    uint32_t last_constant_id; /* the same, unless it is decorated with several */
     uint32_t array_stride;
     bool has_binding;
     bool has_constant_id;
@@ -120,6 +129,13 @@ static inline bool is_constant(const definition *candidate)
 {
     uint32_t opcode = opcode_of(candidate->at);
     return opcode >= SpvOpConstantTrue && opcode <= SpvOpSpecConstantOp;
+}
+
+/* Whether `candidate` has a constant id although it is an expression. See defaults.c. */
+static inline bool is_computed_constant(const definition *candidate)
+{
+    return candidate->has_constant_id && opcode_of(candidate->at) == SpvOpSpecConstantOp &&
+           length_of(candidate->at) > 4;
 }
 
 /* Whether `type` declares a buffer_reference. */

@@ -46,12 +46,20 @@ millrace_status needs_read_declarations(const module *code, shader *result);
 /* Chooses the compute entry point called `name`, or for NULL the module's only one. */
 millrace_status entry_choose(module *code, const char *name, shader *result);
 
-/* Lists the specialization constants, and gives each the value from `desc` or else its default. */
+/* Lists the specialization constants, and gives each the value from `desc` or else its default.
+ * A default that is an expression is left to the next pass. */
 millrace_status constants_specialize(module *code, const millrace_kernel_desc *desc, arena *kept,
                                      shader *result);
 
 /* Gives a value to every other constant that could size an array or the workgroup. */
 millrace_status expressions_evaluate(module *code);
+
+/* Whether the compiler has made `candidate` of two constants that must be able to differ. */
+bool defaults_are_fused(const module *code, const definition *candidate);
+
+/* Replaces the shader's SPIR-V by a copy in which each computed constant is a plain one, with the
+ * value that it has now. The passes must then start again on that copy. */
+millrace_status defaults_freeze(const module *code, arena *kept, shader *result);
 
 /* Gives a layout to every type whose size is known. */
 millrace_status layouts_compute(module *code, arena *kept);

@@ -259,6 +259,7 @@ static millrace_status merge(const variable *aliases, size_t count, arena *kept,
             resource->kind = MILLRACE_RESOURCE_IMAGE_AND_SAMPLER;
         }
         add_alias(resource, names, blocks, alias);
+        image->undeclared_access |= alias->image.format ? 0 : alias->source->access;
     }
     resource->name = resource->name_count ? names[0] : "";
     return MILLRACE_OK;

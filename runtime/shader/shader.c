@@ -39,17 +39,37 @@ static millrace_status list_matrices(const module *code, arena *kept, shader *re
     return MILLRACE_OK;
 }
 
+/* Indexes the shader's SPIR-V, and runs the passes up to those that give constants their values. */
+static millrace_status specialize(const millrace_kernel_desc *desc, arena *scratch, arena *kept,
+                                  module *code, shader *result)
+{
+    TRY(module_index(result->words, result->word_count, scratch, code));
+    code->descriptor_count = desc->descriptor_count;
+    result->spirv_version = result->words[SPIRV_VERSION_WORD];
+    TRY(needs_read_declarations(code, result));
+    TRY(entry_choose(code, desc->entry, result));
+    TRY(constants_specialize(code, desc, kept, result));
+    return expressions_evaluate(code);
+}
+
+static bool has_computed_constants(const module *code)
+{
+    EACH_DEFINITION (code, each) {
+        if (is_computed_constant(each))
+            return true;
+    }
+    return false;
+}
+
 static millrace_status reflect(const millrace_kernel_desc *desc, arena *scratch, arena *kept,
                                shader *result)
 {
     module code;
-    TRY(module_index(result->words, result->word_count, scratch, &code));
-    code.descriptor_count = desc->descriptor_count;
-    result->spirv_version = result->words[SPIRV_VERSION_WORD];
-    TRY(needs_read_declarations(&code, result));
-    TRY(entry_choose(&code, desc->entry, result));
-    TRY(constants_specialize(&code, desc, kept, result));
-    TRY(expressions_evaluate(&code));
+    TRY(specialize(desc, scratch, kept, &code, result));
+    if (has_computed_constants(&code)) {
+        TRY(defaults_freeze(&code, kept, result));
+        TRY(specialize(desc, scratch, kept, &code, result));
+    }
     TRY(layouts_compute(&code, kept));
     TRY(list_matrices(&code, kept, result));
     TRY(access_analyse(&code));

@@ -19,9 +19,10 @@ typedef struct shader_image {
     shader_dimension dimension;
     bool arrayed;
     bool multisampled;
-    bool compares;            /* it is a depth image, as a shadow sampler takes */
-    uint32_t format;          /* a SpvImageFormat; 0 if the shader declares none */
-    millrace_dtype component; /* MILLRACE_F32, MILLRACE_I32 or MILLRACE_U32 */
+    bool compares;              /* it is a depth image, as a shadow sampler takes */
+    uint32_t format;            /* a SpvImageFormat; 0 if the shader declares none */
+    uint32_t undeclared_access; /* MILLRACE_ACCESS_... of texels through aliases with no format */
+    millrace_dtype component;   /* MILLRACE_F32, MILLRACE_I32 or MILLRACE_U32 */
 } shader_image;
 
 /* A type of cooperative matrix. */
@@ -50,8 +51,8 @@ typedef struct shader {
 
 /* Compiles and reflects `desc`, which desc_read has completed, and gives the first reference to the
  * shader. Messages do not name the kernel, so the caller must.
- * Specialization constants are not written into the SPIR-V: the driver must be given the value of
- * every constant in the reflection. */
+ * Specialization constants are left open in the SPIR-V: the driver must be given the value of every
+ * constant in the reflection. */
 millrace_status shader_build(const millrace_kernel_desc *desc, const shader **result);
 
 /* Adds a reference to a shader. Any thread may call it. */

@@ -130,7 +130,10 @@ static millrace_status translate(const millrace_kernel_desc *desc, arena *scratc
     }
     const char *text;
     TRY(source_clean_text(source_name(desc), bytes, scratch, &text));
-    return cached_compile_glsl(desc, text, scratch, kept, output);
+    millrace_status status = cached_compile_glsl(desc, text, scratch, kept, output);
+    if (status == MILLRACE_ERROR_COMPILE || status == MILLRACE_ERROR_UNSUPPORTED)
+        source_explain_language(desc, text);
+    return status;
 }
 
 millrace_status source_to_spirv(const millrace_kernel_desc *desc, arena *kept,

@@ -55,6 +55,26 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
                                     arena *scratch, arena *kept, source_output *output,
                                     source_record *record);
 
+/* Finds whether the GLSL compiler has made one constant of two that have different ids. */
+millrace_status source_has_fused_constants(const source_output *output, arena *scratch,
+                                           bool *found);
+
+/* Replaces GLSL by a copy that means the same, line for line, but whose specialization constants
+ * the compiler keeps apart. */
+millrace_status source_separate_constants(arena *scratch, const char **text);
+
+/* Compiles a text that has failed once more, with #extension `lines` before it. */
+typedef millrace_status source_retry(const void *context, const char *lines);
+
+/* Adds to the last error, which has the GLSL compiler's errors for `text`, a hint for each missing
+ * #extension line. Returns MILLRACE_ERROR_COMPILE unless memory runs out. */
+millrace_status source_fail_with_hints(const char *text, const struct includes *included,
+                                       source_retry *retry, const void *context);
+
+/* If a text that has failed to compile is in another language than GLSL, replaces the last error by
+ * one that says how to make SPIR-V of it. */
+void source_explain_language(const millrace_kernel_desc *desc, const char *text);
+
 /* Returns the name that messages give the description's GLSL. */
 static inline const char *source_name(const millrace_kernel_desc *desc)
 {

@@ -205,7 +205,13 @@ enum {
     GPU_FORMAT_SAMPLED = 1 << 1,
     GPU_FORMAT_LINEAR = 1 << 2,
     GPU_FORMAT_STORAGE_TEXELS = 1 << 3,
-    GPU_FORMAT_UNIFORM_TEXELS = 1 << 4
+    GPU_FORMAT_UNIFORM_TEXELS = 1 << 4,
+    /* A shader that declares no format can read or write it, as a storage image or as a storage
+     * texel buffer. These are known only with the feature formatFeatureFlags2. */
+    GPU_FORMAT_UNDECLARED_READ = 1 << 5,
+    GPU_FORMAT_UNDECLARED_WRITE = 1 << 6,
+    GPU_FORMAT_UNDECLARED_TEXEL_READ = 1 << 7,
+    GPU_FORMAT_UNDECLARED_TEXEL_WRITE = 1 << 8
 };
 
 /* Returns what the device can do with a millrace_format, as GPU_FORMAT_... bits. */

@@ -16,6 +16,7 @@ typedef enum vulkan_part {
     PART_zero_initialize,
     PART_dot_product,
     PART_non_semantic,
+    PART_format_flags2,
     PART_push_descriptor,
     PART_memory_budget,
     PART_host_memory,

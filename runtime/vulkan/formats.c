@@ -51,15 +51,25 @@ const VkFormat native_formats[FORMAT_END] = {
 
 static unsigned ask(const gpu *device, uint32_t format)
 {
-    VkFormatProperties offer;
-    vkGetPhysicalDeviceFormatProperties(device->physical->native, native_formats[format], &offer);
-    VkFormatFeatureFlags image = offer.optimalTilingFeatures, texels = offer.bufferFeatures;
+    const VkFormatFeatureFlags2 read = VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT,
+                                write = VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+    VkFormatProperties3 wide = {.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+    VkFormatProperties2 offer = {
+        .sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2,
+        .pNext = device->on->features.has[FEATURE_formatFeatureFlags2] ? &wide : NULL};
+    vkGetPhysicalDeviceFormatProperties2(device->physical->native, native_formats[format], &offer);
+    VkFormatFeatureFlags image = offer.formatProperties.optimalTilingFeatures,
+                         texels = offer.formatProperties.bufferFeatures;
     unsigned uses = ASKED;
     uses |= image & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT ? GPU_FORMAT_STORAGE : 0;
     uses |= image & VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT ? GPU_FORMAT_SAMPLED : 0;
     uses |= image & VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT ? GPU_FORMAT_LINEAR : 0;
     uses |= texels & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT ? GPU_FORMAT_STORAGE_TEXELS : 0;
     uses |= texels & VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT ? GPU_FORMAT_UNIFORM_TEXELS : 0;
+    uses |= wide.optimalTilingFeatures & read ? GPU_FORMAT_UNDECLARED_READ : 0;
+    uses |= wide.optimalTilingFeatures & write ? GPU_FORMAT_UNDECLARED_WRITE : 0;
+    uses |= wide.bufferFeatures & read ? GPU_FORMAT_UNDECLARED_TEXEL_READ : 0;
+    uses |= wide.bufferFeatures & write ? GPU_FORMAT_UNDECLARED_TEXEL_WRITE : 0;
     /* Few devices can do more than sample sRGB, and a program that works on one device should work
      * on all. */
     if (format == MILLRACE_FORMAT_RGBA8_SRGB)

@@ -13,6 +13,12 @@ static millrace_status check_features(const adapter *on, const shader *code)
     needs.has[FEATURE_computeFullSubgroups] = code->full_subgroups;
     needs.has[FEATURE_subgroupSizeControl] =
         code->subgroup_size && on->info.min_subgroup_size != on->info.max_subgroup_size;
+    /* Where each format says whether it can be accessed without a declared format, any shader may
+     * have these capabilities, and its launches check their formats. */
+    if (on->features.has[FEATURE_formatFeatureFlags2]) {
+        needs.has[FEATURE_shaderStorageImageReadWithoutFormat] = false;
+        needs.has[FEATURE_shaderStorageImageWriteWithoutFormat] = false;
+    }
     for (feature which = 0; which < FEATURE_COUNT; which++) {
         if (needs.has[which] && !on->features.has[which])
             text_append(missing, sizeof missing, "%s%s", *missing ? ", " : "", feature_name(which));

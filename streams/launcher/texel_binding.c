@@ -53,9 +53,10 @@ static millrace_status check_members(const millrace_arg *arg, const struct kind 
     return MILLRACE_OK;
 }
 
-static millrace_status check_format(const device *d, const millrace_resource *declared,
-                                    const resource *r, uint32_t format)
+static millrace_status check_format(const device *d, const parameter *p, const resource *r,
+                                    uint32_t format)
 {
+    const millrace_resource *declared = p->resource;
     const char *noun = handle_kind_name(r->handle.table->kind), *name = formats[format].name;
     if (declared->format && declared->format != format)
         return FAIL_INVALID("is declared as %s, but %s \"%s\" is %s",
@@ -64,10 +65,20 @@ static millrace_status check_format(const device *d, const millrace_resource *de
         return FAIL_INVALID("takes %s, but %s \"%s\" is %s, which gives %s",
                             component_name(declared->component), noun, r->handle.label, name,
                             component_name(formats[format].component));
-    if (!(gpu_format_uses(d->gpu, format) & kinds[declared->kind].use))
+    unsigned uses = gpu_format_uses(d->gpu, format);
+    if (!(uses & kinds[declared->kind].use))
         return FAIL(MILLRACE_ERROR_UNSUPPORTED,
                     "is %s, but %s \"%s\" is %s, which this device cannot use as one",
                     kinds[declared->kind].name, noun, r->handle.label, name);
+    unsigned lacking = p->undeclared_uses & ~uses;
+    if (lacking)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "declares no format, but %s \"%s\" is %s, which this device can %s only if the "
+                    "shader declares it",
+                    noun, r->handle.label, name,
+                    lacking & (GPU_FORMAT_UNDECLARED_READ | GPU_FORMAT_UNDECLARED_TEXEL_READ)
+                        ? "read"
+                        : "write");
     return MILLRACE_OK;
 }
 
@@ -80,16 +91,16 @@ static bool has_dimensions(const millrace_image_info *shape, const millrace_reso
            (declared->arrayed || shape->layers == (cube ? 6 : 1));
 }
 
-static millrace_status check_image(const device *d, const millrace_resource *declared,
-                                   const binding *bound)
+static millrace_status check_image(const device *d, const parameter *p, const binding *bound)
 {
+    const millrace_resource *declared = p->resource;
     const resource *r = bound->resource;
     const millrace_image_info *shape = &image_of(r)->shape;
     if (!has_dimensions(shape, declared))
         return FAIL_INVALID(
             "is a %s image%s, but image \"%s\" is %s", image_dimensions_name(declared->dimensions),
             declared->arrayed ? " array" : "", r->handle.label, image_shape_text(shape).text);
-    TRY(check_format(d, declared, r, shape->format));
+    TRY(check_format(d, p, r, shape->format));
     if (bound->sampling.linear && !(gpu_format_uses(d->gpu, shape->format) & GPU_FORMAT_LINEAR))
         return FAIL(MILLRACE_ERROR_UNSUPPORTED,
                     "has a linear sampler, but image \"%s\" is %s, which this device cannot filter",
@@ -101,17 +112,17 @@ static millrace_status check_image(const device *d, const millrace_resource *dec
 }
 
 /* Checks a texel buffer's format and range, and rounds `size` down to whole texels. */
-static millrace_status check_texels(const command *c, const millrace_arg *arg,
-                                    const millrace_resource *declared, binding *bound,
-                                    uint64_t *size)
+static millrace_status check_texels(const command *c, const millrace_arg *arg, const parameter *p,
+                                    binding *bound, uint64_t *size)
 {
+    const millrace_resource *declared = p->resource;
     gpu_texel_limits limits = gpu_texel_buffer_limits(c->bound_on->gpu);
     uint32_t format = arg->flags >> MILLRACE_ARG_FORMAT_SHIFT;
     format = format ? format : declared->format;
     if (format == MILLRACE_FORMAT_NONE || format >= FORMAT_END)
         return FAIL_INVALID(
             "is a texel buffer with no known format; give one with millrace_texels");
-    TRY(check_format(c->bound_on, declared, bound->resource, format));
+    TRY(check_format(c->bound_on, p, bound->resource, format));
     uint64_t count = *size / formats[format].texel_size;
     if (count > limits.most_texels)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
@@ -166,8 +177,8 @@ millrace_status texel_binding_make(binding_storage *storage, const command *c, s
             return FAIL_INVALID("is a linear sampler, but the kernel's images hold integers");
         return texel_binding_describe(d, p, bound, c->stored, &storage->descriptors[index]);
     }
-    TRY(kinds[p->resource->kind].image ? check_image(d, p->resource, bound)
-                                       : check_texels(c, arg, p->resource, bound, &size));
+    TRY(kinds[p->resource->kind].image ? check_image(d, p, bound)
+                                       : check_texels(c, arg, p, bound, &size));
     if (size == 0)
         return MILLRACE_OK;
     bool write = (arg->access ? arg->access : p->access) & MILLRACE_ACCESS_WRITE;

@@ -37,6 +37,10 @@ void spy_fake_pci_buses(const uint8_t *buses);
 /* Gives the faked adapters this vendor. */
 void spy_fake_vendor(uint32_t vendor_id);
 
+/* Takes flags out of a format's VkFormatProperties3, or for VK_FORMAT_UNDEFINED out of all. */
+void spy_fake_format_lacks(VkFormat format, VkFormatFeatureFlags2 in_images,
+                           VkFormatFeatureFlags2 in_buffers);
+
 /* Gives every queue family `count` queues, which all lead to its first real one. */
 void spy_fake_queues(uint32_t count);
 

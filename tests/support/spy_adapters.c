@@ -200,10 +200,27 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
     return NEXT(vkCreateDevice)(first_real, &plain, allocator, device);
 }
 
-HOOK(void, vkGetPhysicalDeviceFormatProperties, VkPhysicalDevice adapter, VkFormat format,
-     VkFormatProperties *properties)
+static VkFormat faked_format;
+static VkFormatFeatureFlags2 lacked_by_images, lacked_by_buffers;
+
+void spy_fake_format_lacks(VkFormat format, VkFormatFeatureFlags2 in_images,
+                           VkFormatFeatureFlags2 in_buffers)
 {
-    NEXT(vkGetPhysicalDeviceFormatProperties)(real(adapter), format, properties);
+    faked_format = format;
+    lacked_by_images = in_images;
+    lacked_by_buffers = in_buffers;
+}
+
+HOOK(void, vkGetPhysicalDeviceFormatProperties2, VkPhysicalDevice adapter, VkFormat format,
+     VkFormatProperties2 *properties)
+{
+    NEXT(vkGetPhysicalDeviceFormatProperties2)(real(adapter), format, properties);
+    VkFormatProperties3 *wide =
+        spy_find_in_chain(properties, VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3);
+    if (wide && (faked_format == format || faked_format == VK_FORMAT_UNDEFINED)) {
+        wide->optimalTilingFeatures &= ~lacked_by_images;
+        wide->bufferFeatures &= ~lacked_by_buffers;
+    }
 }
 
 HOOK(VkResult, vkGetPhysicalDeviceImageFormatProperties, VkPhysicalDevice adapter, VkFormat format,

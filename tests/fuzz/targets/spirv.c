@@ -18,8 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         touch_text(resource->name);
         REQUIRE((uint64_t)resource->first_arg + resource->count <= found->arg_count);
     }
-    for (size_t i = 0; i < found->constant_count; i++)
+    for (size_t i = 0; i < found->constant_count; i++) {
         touch_text(found->constants[i]->name);
+        for (size_t name = 0; name < found->constants[i]->name_count; name++)
+            touch_text(found->constants[i]->names[name]);
+    }
     for (size_t i = 0; i < found->feature_count; i++)
         touch_text(found->features[i]);
     REQUIRE(found->group_size[0] && found->group_size[1] && found->group_size[2]);

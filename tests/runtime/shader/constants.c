@@ -14,15 +14,20 @@ static const char typed[] = VERSION ALL_TYPES
 
 TEST(constants_are_listed_by_id_with_their_defaults)
 {
-    static const millrace_constant_info wanted[] = {{"", 0, MILLRACE_U32, 1, 1},
-                                                    {"I", 1, MILLRACE_I32, -3, 0xFFFFFFFD},
-                                                    {"U", 2, MILLRACE_U32, 7, 7},
-                                                    {"F", 3, MILLRACE_F32, 0.5, 0x3F000000},
-                                                    {"D", 4, MILLRACE_F64, 0.1, 0x3FB999999999999A},
-                                                    {"L", 5, MILLRACE_U64, 0x1p40, 1ull << 40},
-                                                    {"C", 6, MILLRACE_I8, -2, 0xFE},
-                                                    {"H", 7, MILLRACE_F16, -1.5, 0xBE00},
-                                                    {"B", 9, MILLRACE_BOOL32, 1, 1}};
+    static const struct {
+        const char *name;
+        uint32_t id, dtype;
+        double value;
+        uint64_t bits;
+    } wanted[] = {{"", 0, MILLRACE_U32, 1, 1},
+                  {"I", 1, MILLRACE_I32, -3, 0xFFFFFFFD},
+                  {"U", 2, MILLRACE_U32, 7, 7},
+                  {"F", 3, MILLRACE_F32, 0.5, 0x3F000000},
+                  {"D", 4, MILLRACE_F64, 0.1, 0x3FB999999999999A},
+                  {"L", 5, MILLRACE_U64, 0x1p40, 1ull << 40},
+                  {"C", 6, MILLRACE_I8, -2, 0xFE},
+                  {"H", 7, MILLRACE_F16, -1.5, 0xBE00},
+                  {"B", 9, MILLRACE_BOOL32, 1, 1}};
     const millrace_reflection *found = reflect_glsl(typed);
     ck_assert_uint_eq(found->constant_count, COUNT_OF(wanted));
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {

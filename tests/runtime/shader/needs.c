@@ -121,6 +121,8 @@ TEST(what_no_device_is_asked_for_is_refused_by_name)
     const millrace_status unsupported = MILLRACE_ERROR_UNSUPPORTED;
     FAILS(try_build(declaring("OpCapability Kernel")), unsupported, "capability Kernel");
     FAILS(try_build(declaring("OpCapability RayQueryKHR")), unsupported, "capability RayQueryKHR");
+    FAILS(try_build(declaring("OpCapability !5568")), unsupported,
+          "capability SubgroupShuffleINTEL");
     FAILS(try_build(declaring("OpCapability !99999")), unsupported, "capability 99999");
     FAILS(try_build(declaring("OpExtension \"SPV_AMD_gcn_shader\"")), unsupported,
           "SPV_AMD_gcn_shader");

@@ -75,8 +75,10 @@ static void print_reflection(const millrace_reflection *shader)
     printf("constants:%s\n", shader->constant_count ? "" : " none");
     for (size_t i = 0; i < shader->constant_count; i++) {
         const millrace_constant_info *constant = shader->constants[i];
-        printf("  %u%s%s: %s = %s\n", constant->id, *constant->name ? " " : "", constant->name,
-               dtype_describe(constant->dtype)->name,
+        printf("  %u", constant->id);
+        for (size_t name = 0; name < constant->name_count; name++)
+            printf("%s%s", name ? " or " : " ", constant->names[name]);
+        printf(": %s = %s\n", dtype_describe(constant->dtype)->name,
                dtype_format(constant->dtype, shader_constant_value(constant)).text);
     }
     print_name_list("features:", shader->features, shader->feature_count);
@@ -124,6 +126,7 @@ static void describe_constant(cJSON *json, const millrace_constant_info *constan
 {
     json_add_unsigned(json, "id", constant->id);
     json_add_string(json, "name", constant->name);
+    json_add_string_list(json, "names", constant->names, constant->name_count);
     json_add_string(json, "type", dtype_describe(constant->dtype)->name);
     json_add_raw(json, "default",
                  dtype_format_json(constant->dtype, shader_constant_value(constant)).text);

@@ -82,6 +82,7 @@ static const millrace_constant_info *find_constant(const millrace_reflection *sh
                                                    const cJSON *member)
 {
     suggestion guess = {.given = member->string};
+    const millrace_constant_info *copied = NULL; /* a constant's own name outranks a copy's */
     for (size_t i = 0; i < shader->constant_count; i++) {
         const millrace_constant_info *constant = shader->constants[i];
         char id[16];
@@ -89,8 +90,13 @@ static const millrace_constant_info *find_constant(const millrace_reflection *sh
         if (strcmp(member->string, id) == 0 ||
             (*constant->name && strcmp(member->string, constant->name) == 0))
             return constant;
+        for (size_t name = 1; !copied && name < constant->name_count; name++)
+            if (strcmp(member->string, constant->names[name]) == 0)
+                copied = constant;
         suggestion_offer(&guess, constant->name);
     }
+    if (copied)
+        return copied;
     failure_record(EXIT_BAD_INPUT, member, "the shader has no specialization constant \"%s\"",
                    member->string);
     suggest(&guess);

@@ -200,3 +200,36 @@ TEST(a_matrix_size_that_the_adapter_lacks_is_refused)
     fixture_close(&f);
 }
 END_TEST
+
+TEST(an_image_with_no_declared_format_needs_only_its_own_format_to_allow_that)
+{
+    test_disable("shaderStorageImageReadWithoutFormat,shaderStorageImageWriteWithoutFormat");
+    spy_skip_validation(); /* Older layers know only the two features. */
+    spy_fake_format_lacks(VK_FORMAT_R8G8B8A8_UNORM,
+                          VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT, 0);
+    fixture f = fixture_open();
+    require_feature(&f, "formatFeatureFlags2");
+    /* Slang declares the capability to read whether or not it reads, as this does. */
+    millrace_kernel kernel = new_kernel(
+        &f, "paint",
+        VERSION EXTENSION(
+            EXT_spirv_intrinsics) "spirv_execution_mode(capabilities = [55], 17, 1, 1, 1);"
+                                  "layout(binding = 0) writeonly uniform image2D canvas;\n"
+                                  "void main() { imageStore(canvas, ivec2(0), vec4(3)); }");
+    millrace_image image;
+    millrace_image_desc desc = {sizeof desc, .format = MILLRACE_FORMAT_R32F, .width = 1,
+                                .height = 1};
+    OK(millrace_image_create(f.device, &desc, &image));
+    millrace_arg canvas = millrace_whole_image(image);
+    OK(millrace_launch(f.stream, kernel, ONE_GROUP, &canvas, 1, NULL, 0));
+    float texel;
+    OK(millrace_image_read(image, NULL, &texel, sizeof texel, NULL));
+    ck_assert(texel == 3);
+
+    desc.format = MILLRACE_FORMAT_RGBA8;
+    OK(millrace_image_create(f.device, &desc, &canvas.image));
+    FAILS(millrace_launch(f.stream, kernel, ONE_GROUP, &canvas, 1, NULL, 0),
+          MILLRACE_ERROR_UNSUPPORTED, "can write only if the shader declares it");
+    fixture_close(&f);
+}
+END_TEST
