@@ -37,6 +37,25 @@ class Commands(CliCase):
             with self.subTest(words):
                 self.assertIn(cause, self.cli(*words.split(), code=2, env=NO_DEVICE).stderr)
 
+    def test_only_a_near_name_is_suggested(self):
+        for option, meant in ("-json", "json"), ("--out", "output"), ("--inputs", "input"):
+            self.assertIn(f'did you mean "--{meant}"', self.cli("run", option, code=2).stderr)
+        for words in "run --set", "run --define", "check --trace", "inspect --input", "rm":
+            with self.subTest(words):
+                self.assertIn("the choices are", self.cli(*words.split(), code=2).stderr)
+        for step, advice in (
+            ({"print": "yy"}, 'did you mean "y"'),
+            ({"print": "z"}, "the choices are"),
+            ({"read": "x"}, "the choices are"),
+            ({"op": "mean"}, "the choices are"),
+        ):
+            self.assert_refused(saxpy_batch(step), advice)
+
+    def test_a_message_about_a_missing_key_or_an_escape_is_exact(self):
+        self.assert_refused(saxpy_batch({"expect": "x"}), '"value", "data", "file" or "raw"')
+        self.assert_refused(saxpy_batch(saxpy_launch(threads=None)), 'or else "indirect"')
+        self.assert_refused(saxpy_batch({"print": "x\0"}), "cannot hold \\u0000")
+
     def test_without_a_device_run_exits_3_and_check_still_works(self):
         self.run_batch(saxpy_batch(saxpy_launch()), code=3, env=NO_DEVICE)
         self.assertIn("not checked", self.cli("check", "batch.json", env=NO_DEVICE).stderr)

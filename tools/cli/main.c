@@ -2,6 +2,7 @@
  * an exit code. */
 #include "tools/cli/base/names.h"
 #include "tools/cli/base/signals.h"
+#include "tools/cli/base/standard_output.h"
 #include "tools/cli/commands/commands.h"
 
 #include <stdio.h>
@@ -99,6 +100,7 @@ static bool dispatch(const char *name, char *const *words, size_t word_count)
 int main(int argc, char **argv)
 {
     signals_prepare();
+    standard_output_prepare();
     if (argc < 2) {
         print_help(stderr);
         return EXIT_BAD_INPUT;

@@ -71,8 +71,7 @@ bool succeeded(millrace_status status)
     return status == MILLRACE_OK;
 }
 
-/* Returns the first error of standard output, which the stream itself does not keep; else 0. */
-static int flush_results(void)
+int results_flush(void)
 {
     static int first_error;
     if ((fflush(stdout) != 0 || ferror(stdout)) && !first_error)
@@ -87,7 +86,7 @@ void tell_user(const char *format, ...)
     va_start(values, format);
     vsnprintf(line, sizeof line, format, values);
     va_end(values);
-    flush_results();
+    results_flush();
     tell_user_at_once(line);
 }
 
@@ -102,7 +101,7 @@ void tell_user_at_once(char *line)
 
 bool results_delivered(void)
 {
-    int error = flush_results();
+    int error = results_flush();
     return !error || fail("cannot write to standard output: %s", strerror(error));
 }
 

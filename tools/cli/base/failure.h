@@ -53,6 +53,9 @@ PRINTF_LIKE(1) void tell_user(const char *format, ...);
 /* The same from any thread, with no wait for standard output. It may change `line`. */
 void tell_user_at_once(char *line);
 
+/* Returns the first error of standard output, which the stream itself does not keep; else 0. */
+int results_flush(void);
+
 /* Fails if anything written to standard output so far did not get there. */
 bool results_delivered(void);
 

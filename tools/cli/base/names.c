@@ -72,6 +72,16 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return cost[a_length][b_length];
 }
 
+/* A slip of the fingers is about one edit in four letters. A name of two letters has too few to
+ * spare one, but it may have gained or lost one. A name may also be cut short. */
+static bool is_near(const char *given, const char *known, size_t distance)
+{
+    size_t given_length = strlen(given), known_length = strlen(known);
+    size_t longer = MAX(given_length, known_length);
+    return distance <= (longer + 1) / 4 || (distance == 1 && given_length + known_length == 3) ||
+           (given_length >= 3 && strncmp(given, known, given_length) == 0);
+}
+
 void suggestion_offer(suggestion *guess, const char *known)
 {
     if (!*known)
@@ -80,12 +90,14 @@ void suggestion_offer(suggestion *guess, const char *known)
         guess->choices[guess->choice_count] = known;
     guess->choice_count++;
 
-    size_t given_length = strlen(guess->given), known_length = strlen(known);
-    size_t longer = MAX(given_length, known_length);
-    if (longer > LONGEST_COMPARED)
+    /* The dashes that all options begin with do not make two of them alike. */
+    const char *given = guess->given + strspn(guess->given, "-"),
+               *bare = known + strspn(known, "-");
+    size_t given_length = strlen(given), bare_length = strlen(bare);
+    if (MAX(given_length, bare_length) > LONGEST_COMPARED)
         return;
-    size_t distance = edit_distance(guess->given, given_length, known, known_length);
-    if (2 * distance <= longer && (!guess->nearest || distance < guess->distance)) {
+    size_t distance = edit_distance(given, given_length, bare, bare_length);
+    if (is_near(given, bare, distance) && (!guess->nearest || distance < guess->distance)) {
         guess->nearest = known;
         guess->distance = distance;
     }

@@ -198,8 +198,7 @@ static FILE *create_nameless(output *file)
     int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
     if (descriptor < 0)
         return NULL;
-    /* Past the standard three, so that it cannot stand in for one that is closed. */
-    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     bool usable =
         kept >= 0 && kept < MOST_DESCRIPTORS && access(path_of_descriptor(kept).text, F_OK) == 0;
     FILE *stream = usable ? fdopen(descriptor, "wb") : NULL;

@@ -3,6 +3,7 @@
 #include "tools/cli/base/signals.h"
 
 #include "tools/cli/base/outputs.h"
+#include "tools/cli/base/standard_output.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -12,9 +13,11 @@
 static void tell_and_die(int signal_number)
 {
     outputs_abandon();
-    const char *line = signal_number == SIGINT    ? "millrace: interrupted by SIGINT\n"
-                       : signal_number == SIGTERM ? "millrace: interrupted by SIGTERM\n"
-                                                  : "millrace: interrupted by SIGHUP\n";
+    const char *line = signal_number == SIGINT    ? "\nmillrace: interrupted by SIGINT\n"
+                       : signal_number == SIGTERM ? "\nmillrace: interrupted by SIGTERM\n"
+                                                  : "\nmillrace: interrupted by SIGHUP\n";
+    if (!standard_output_is_within_line())
+        line++;
     /* A full pipe must not keep the process alive. */
     struct pollfd errors = {.fd = STDERR_FILENO, .events = POLLOUT};
     if (poll(&errors, 1, 0) == 1) {

@@ -56,9 +56,10 @@ static bool check_string(const document *batch, const char *opening, const char 
         if (*at != '\\')
             continue;
         at++;
-        /* cJSON would end the string at a zero, and reads bad digits as one. */
-        bool bad_code = *at == 'u' && (strspn(at + 1, "0123456789abcdefABCDEF") < 4 ||
-                                       strncmp(at + 1, "0000", 4) == 0);
+        /* cJSON would end the string at a zero, and reads bad digits as a zero. */
+        if (strncmp(at, "u0000", 5) == 0)
+            return fail_in_text(batch, at - 1, "a string cannot hold \\u0000, the zero character");
+        bool bad_code = *at == 'u' && strspn(at + 1, "0123456789abcdefABCDEF") < 4;
         if (bad_code || !strchr("\"\\/bfnrtu", *at))
             return fail_in_text(batch, at - 1, "not a valid escape; write a backslash as \\\\");
     }

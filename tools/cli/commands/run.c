@@ -1,5 +1,6 @@
 /* Implements `millrace run` and `millrace check`, which do the same work up to the point where the
  * plan is run. */
+#include "tools/cli/base/standard_output.h"
 #include "tools/cli/base/warnings.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/run/execution.h"
@@ -87,6 +88,8 @@ static bool with_plan(device_choice *choice, bool (*use)(plan *, device_choice *
     document source = {0};
     plan batch = {.source = &source, .options = given};
     tracing traced = {0};
+    if (json)
+        standard_output_hold();
 
     bool done = time_limit_start(choice->timeout, json) && document_load(&source, given->operand) &&
                 tracing_begin(&traced, given);
@@ -117,6 +120,7 @@ static bool with_plan(device_choice *choice, bool (*use)(plan *, device_choice *
     else if (json)
         report_end(json, failure_last()->code, failure_last()->message);
     warnings_forget();
+    standard_output_release();
     plan_free(&batch);
     document_free(&source);
     return done;

@@ -4,6 +4,7 @@
 #include "tools/cli/run/time_limit.h"
 
 #include "tools/cli/base/outputs.h"
+#include "tools/cli/base/standard_output.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -93,7 +94,7 @@ static void end_process(void)
     flockfile(stdout); /* for good: the run's thread must print nothing after this */
     if (limit.json)
         report_end(limit.json, EXIT_DEVICE, words.text);
-    fflush(stdout);
+    standard_output_release();
     leave(0);
 }
 

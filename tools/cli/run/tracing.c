@@ -3,6 +3,7 @@
 #include "tools/cli/run/tracing.h"
 
 #include "tools/cli/base/failure.h"
+#include "tools/cli/base/standard_output.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,6 +11,11 @@
 bool tracing_begin(tracing *running, const options *given)
 {
     const char *path = given->given[OPTION_TRACE].values[0];
+    if (path && standard_output_is_named(path)) {
+        path = standard_output_make_appendix(); /* the run's prints must not land in the trace */
+        if (!path)
+            return false;
+    }
     if (path && !succeeded(millrace_trace_begin(path)))
         return false;
     running->has_trace = path;

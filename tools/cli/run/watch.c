@@ -102,7 +102,8 @@ bool watch_check_path(const char *path)
 {
     struct stat status;
     bool is_input = strcmp(path, "-") == 0;
-    if (is_input || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+    if (is_input ||
+        (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
         return fail("--watch needs a batch file that it can read again, which %s is not",
                     is_input ? "standard input" : path);
     return true;

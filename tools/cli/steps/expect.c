@@ -39,7 +39,7 @@ static bool compile_expect(plan *batch, const cJSON *subject, step *compiled)
         !read_tolerance(field_find(node, "atol"), &work->atol))
         return false;
     if (!wanted)
-        return fail("an expect needs \"data\", \"file\" or \"value\"");
+        return fail("an expect needs \"value\", \"data\", \"file\" or \"raw\"");
     const contents *declared = &work->source.buffer->first;
     work->wanted = (array){.dtype = work->source.dtype, .shape = work->source.shape};
     if (strcmp(wanted->string, "raw") == 0)

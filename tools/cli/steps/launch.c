@@ -51,7 +51,7 @@ static bool read_grid(plan *batch, const cJSON *node, launch *work)
     if (!field_one_of(node, KEYS("groups", "threads", "indirect"), &sizes))
         return false;
     if (!sizes)
-        return fail("a launch needs \"threads\" or \"groups\"");
+        return fail("a launch needs \"threads\" or \"groups\", or else \"indirect\"");
     if (strcmp(sizes->string, "indirect") == 0)
         return read_indirect(batch, sizes, work);
     int rank = cJSON_IsArray(sizes) ? cJSON_GetArraySize(sizes) : 1;

@@ -1,5 +1,6 @@
 /* Implements the print and save steps. A host read waits for every stream's writes to its bytes, so
  * the stream that these steps name changes nothing. */
+#include "tools/cli/base/standard_output.h"
 #include "tools/cli/data/picture.h"
 #include "tools/cli/steps/step.h"
 
@@ -19,11 +20,11 @@ static bool compile_print(plan *batch, const cJSON *subject, step *compiled)
 
 static void print_as_text(const char *name, const array *values)
 {
-    flockfile(stdout); /* --timeout may end the process between two prints, but not within one */
+    standard_output_lock(); /* --timeout may end the process between prints, but not within one */
     printf("%s =%c", name, values->shape.rank > 1 ? '\n' : ' ');
     array_print(values, false);
     putchar('\n');
-    funlockfile(stdout);
+    standard_output_unlock();
 }
 
 static bool run_print(execution *run, const step *compiled)
