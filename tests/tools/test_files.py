@@ -72,6 +72,23 @@ class Files(CliCase):
             self.assertEqual(tuple(got["shape"]), wanted.shape)
             self.assertEqual(np.ravel(got["data"]).tolist(), wanted.ravel().tolist())
 
+    def test_npy_that_other_programs_write_loads_as_in_numpy(self):
+        files = {"two": npy(TABLE) + npy([1])}
+        for code in "'<d'     ", "'float64'":
+            files[code.strip("'< ")] = (
+                npy(TABLE).replace(b"'<f8', ", code.encode() + b", ").replace(b"    \n", b"\n")
+            )
+        expected = {name: np.load(self.write(f"{name}.npy", files[name])) for name in files}
+        buffers = {name: {"file": f"{name}.npy"} for name in files}
+        self.write("void.npy", npy(np.uint16([0x3FC0, 0xC040]).view("V2")))
+        buffers["void"], expected["void"] = (
+            {"file": "void.npy", "dtype": "bf16"},
+            np.float32([1.5, -3]),
+        )
+        self.assert_loads_as(buffers, expected)
+        warned = self.cli("check", "batch.json", env=NO_DEVICE).stderr
+        self.assertIn(f"{len(npy([1]))} bytes follow", warned)
+
     def test_glsl_and_its_includes_as_people_save_them_give_the_same_result(self):
         kernels, steps = {}, []
         for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be"):
@@ -191,7 +208,7 @@ class Files(CliCase):
         self.assert_file_refused("x.npy", npy([1j]), "complex")
         self.assert_file_refused("x.npy", npy(np.zeros(2, "f4,i4")), "structured")
         self.assert_file_refused("x.npy", npy(TABLE)[:-1], "cut short")
-        self.assert_file_refused("x.npy", npy(TABLE) * 2, "bytes follow")
+        self.assert_file_refused("x.npy", npy(np.zeros(2, "V2")), '"dtype": "bf16"')
         self.assert_file_refused("x.npy", npy(TABLE), "1.5", "i32", dtype="i32")
         self.assert_file_refused("x.bin", bytes(8), '"dtype"')
         self.assert_file_refused("x.bin", bytes(7), "7 bytes", dtype="f32")

@@ -82,12 +82,21 @@ class Pictures(CliCase):
         self.assertEqual(saved["flat"].tolist(), [[middle, middle]])
         self.assertEqual(saved["rgb"].tolist(), [[[13107, 65535, 0], [0, 65535, 0]]])
 
+    def test_a_png_with_all_its_pixels_loads_whatever_follows_them(self):
+        pixels = np.arange(18).reshape(2, 3, 3)
+        good = encode(pixels, 2)
+        for file in good[:-12], good[:-1] + b"\0", good + b"more":
+            self.write("a.png", file)
+            batch = {"buffers": {"a": {"file": "a.png"}}, "steps": [{"print": "a"}]}
+            self.assertEqual(self.printed(batch), [pixels.tolist()])
+
     def test_a_png_that_is_damaged_or_does_not_fit_is_refused(self):
         good = encode(np.arange(18).reshape(2, 3, 3), 2)
         huge = good[:8] + chunk(b"IHDR", bytes([0, 9, 0, 0] * 2) + good[24:29]) + good[33:]
         for file, changes, cause in [
             (good[:-20], {}, "cut short"),
             (good[:20] + b"\1" + good[21:], {}, "damaged"),
+            (good[:-13] + bytes([good[-13] ^ 1]) + good[-12:], {}, "damaged"),
             (huge, {}, "too short"),
             (b"\xff\xd8\xff\xe0", {}, "JPEG"),
             (good, {"format": "r8"}, "r8 cannot hold"),

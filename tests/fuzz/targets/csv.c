@@ -1,5 +1,5 @@
 /* A CSV file is refused with a message, or gives a whole array within the limit. The input's first
- * byte chooses what the batch says about the file. */
+ * byte and its size choose what the batch says about the file. */
 #include "tests/fuzz/target.h"
 #include "tools/cli/data/array_file.h"
 
@@ -10,12 +10,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char decimals[] = {0, 0, '.', ','};
     static const uint64_t sizes[] = {2, 3};
     static const shape table = {sizes, 2, 6};
+    static const table_column columns[] = {{.index = 1}, {.index = 0}, {.heading = "b"}};
     if (size == 0)
         return 0;
     array_request request = {.path = "input.csv",
                              .dtype = dtypes[data[0] % 8],
                              .dtype_given = data[0] & 8,
                              .decimal = decimals[data[0] / 16 % 4],
+                             .header = size % 3,
+                             .columns = size / 3 % 4 ? columns : NULL,
+                             .column_count = size / 3 % 4,
                              .shape = data[0] & 64 ? &table : NULL,
                              .size_limit = data[0] & 128 ? 64 : 1 << 20};
     arena memory = {0};

@@ -10,7 +10,7 @@ static void check_round_trip(arena *memory, const array *values)
     npy_write(stream, values);
     REQUIRE(fclose(stream) == 0 && arena_adopt(memory, written.data));
     array again;
-    REQUIRE(npy_read(memory, written, &again));
+    REQUIRE(npy_read(memory, written, false, &again));
     REQUIRE(again.shape.rank == values->shape.rank && again.shape.count == values->shape.count);
     REQUIRE(again.dtype == values->dtype);
     REQUIRE(memcmp(again.data, values->data, array_size(values)) == 0);
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bytes file = {arena_adopt(&memory, terminated_copy(data, size)), size};
     array values;
     failure_last()->message[0] = '\0';
-    if (npy_read(&memory, file, &values)) {
+    if (npy_read(&memory, file, false, &values)) {
         check_round_trip(&memory, &values);
         array_convert(&memory, &values, size % 2 ? MILLRACE_F16 : MILLRACE_I32);
     } else {

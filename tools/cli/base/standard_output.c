@@ -2,6 +2,7 @@
  * under the lock of standard error, and a line that takes a whole run is kept back. */
 #include "tools/cli/base/standard_output.h"
 
+#include "runtime/base/descriptors.h"
 #include "tools/cli/base/failure.h"
 
 #include <errno.h>
@@ -27,20 +28,9 @@ static bool is_standard_output(const struct stat *other)
            own.st_ino == other->st_ino && (!S_ISCHR(own.st_mode) || isatty(STDOUT_FILENO));
 }
 
-/* The next file to be opened would take a closed stream's descriptor, and get what is meant for the
- * stream. One that is opened with O_PATH refuses reads and writes as a closed one does. */
-static void occupy_closed_streams(void)
-{
-    int descriptor;
-    do
-        descriptor = open("/", O_PATH);
-    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    close(descriptor);
-}
-
 void standard_output_prepare(void)
 {
-    occupy_closed_streams();
+    descriptors_reserve_standard();
     struct stat messages;
     shares_with_messages = fstat(STDERR_FILENO, &messages) == 0 && is_standard_output(&messages);
     if (shares_with_messages)

@@ -1,28 +1,11 @@
-/* Reads CSV as spreadsheets and scripts write it, and writes CSV. The delimiter, the headings and
- * the decimal mark are worked out from the whole file; where it could mean two things, the user
- * hears of it. */
-#include "tools/cli/data/array_file.h"
-#include "tools/cli/data/csv_cells.h"
+/* Reads CSV as spreadsheets and scripts write it, and writes CSV. What the batch does not state is
+ * worked out from the whole file; where it could mean two things, the user hears of it. */
+#include "tools/cli/data/csv_table.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
-
-typedef struct table {
-    const array_request *request;
-    span text; /* from the first row of numbers, once headings are skipped */
-    size_t lines_before;
-    char delimiter;
-    char decimal;
-    uint64_t sizes[2]; /* rows and columns */
-} table;
-
-typedef struct row {
-    span rest_of_file;
-    span cells;
-    size_t line;
-} row;
 
 typedef struct row_summary {
     uint64_t width;
@@ -31,125 +14,50 @@ typedef struct row_summary {
     bool starts_with_word; /* of the cells that are not empty */
 } row_summary;
 
-static row before_first_row(const table *csv)
+/* A title is a single cell of text, or any text where spaces separate the cells. */
+static bool may_be_title(const table *csv, row at)
 {
-    return (row){.rest_of_file = csv->text, .line = csv->lines_before};
+    cell first;
+    return csv_next_cell(&at.cells, csv->delimiter, &first) && csv_is_word(&first) &&
+           (csv->delimiter == ' ' || at.cells.start == at.cells.end);
 }
 
-static bool next_row(const table *csv, row *at)
+/* Tells whether a row is 0, 1, 2 and so on, as pandas numbers columns. Its index has no number. */
+static bool counts_up(const table *csv, row at)
 {
-    if (!csv_next_line(&at->rest_of_file, &at->line, &at->cells))
-        return false;
-    at->cells = csv_trim_line(at->cells, csv->delimiter);
-    return true;
+    uint64_t count = 0;
+    for (cell value; csv_next_cell(&at.cells, csv->delimiter, &value);) {
+        char wanted[24];
+        snprintf(wanted, sizeof wanted, "%" PRIu64, count);
+        if (strcmp(value.text, wanted) == 0)
+            count++;
+        else if (count > 0 || value.text[0])
+            return false;
+    }
+    return count > 1;
 }
 
-static row_summary summarize(span cells, char delimiter)
+static row_summary summarize(const table *csv, row at)
 {
     row_summary summary = {0};
     bool started = false;
-    for (cell value; csv_next_cell(&cells, delimiter, &value); summary.width++) {
+    for (cell value; table_next_cell(csv, &at, &value); summary.width++) {
         summary.number_count += csv_is_number(&value);
         summary.starts_empty |= summary.width == 0 && !value.text[0];
         summary.starts_with_word |= !started && csv_is_word(&value);
         started |= value.text[0] != '\0';
     }
+    /* A title has nothing in the columns that are picked, if they do not include the first. */
+    if (!started && csv->picks && may_be_title(csv, at))
+        return (row_summary){.starts_with_word = true};
     return summary;
 }
 
-static bool locate(const table *csv, const row *at, uint64_t column)
+static bool locate(const table *csv, const row *at)
 {
-    failure_prepend("%s: line %zu, column %" PRIu64 ": ", csv->request->path, at->line, column + 1);
+    failure_prepend("%s: line %zu, column %" PRIu64 ": ", csv->request->path, at->line,
+                    at->column + 1);
     return false;
-}
-
-/* ---- The delimiter -------------------------------------------------------------------------- */
-
-typedef struct comma_survey {
-    uint64_t line_count;
-    bool could_be_decimal; /* every line could be one number with a decimal comma */
-    bool looks_decimal;    /* a fraction starts with 0, or some lines have no comma */
-    span heading;          /* the last line that starts with a word */
-} comma_survey;
-
-static bool starts_with_word(span line)
-{
-    cell first;
-    const char *end = line.start + strspn(line.start, " \t,;|\"");
-    line.start = end < line.end ? end : line.end;
-    end += strcspn(end, " \t,;|\"\n");
-    line.end = end < line.end ? end : line.end;
-    return csv_next_cell(&line, '\n', &first) && csv_is_word(&first);
-}
-
-static void survey_line(comma_survey *survey, span line)
-{
-    cell whole = {""};
-    number ignored;
-    csv_next_cell(&line, '\n', &whole);
-    const char *comma = strchr(whole.text, ',');
-    survey->line_count++;
-    survey->could_be_decimal &= !strchr(whole.text, '.') && csv_parse_number(&whole, ',', &ignored);
-    survey->looks_decimal |= !comma || (comma[1] == '0' && comma[2]);
-}
-
-/* Lines such as "1,5" are two columns, or one with decimal commas. */
-static bool settle_commas(table *csv, const comma_survey *survey)
-{
-    const array_request *request = csv->request;
-    bool two_headings = survey->heading.start && csv_has_unquoted(survey->heading, ',');
-    csv->delimiter = ',';
-    if (request->decimal == '.' || !survey->could_be_decimal)
-        return true;
-    if (request->decimal != ',' && (two_headings || !dtype_is_float(request->dtype)))
-        return true;
-    if (request->decimal == ',' ||
-        (request->shape && request->shape->count == survey->line_count)) {
-        csv->delimiter = ';';
-        return true;
-    }
-    if (request->shape)
-        return true;
-    if (survey->looks_decimal || survey->heading.start)
-        return fail("%s is ambiguous: its commas may separate two columns or be decimal commas; "
-                    "add \"decimal\": \".\" for two columns or \"decimal\": \",\" for one",
-                    request->path);
-    tell_user("note: reading %s as two columns; if it is one with decimal commas, add "
-              "\"decimal\": \",\"",
-              request->path);
-    return true;
-}
-
-static bool take_declared_delimiter(table *csv)
-{
-    const char *start = csv->text.start; /* Excel's first line, "sep=;" */
-    if (strncasecmp(start, "sep=", 4) != 0 || !start[4] || start[5] != '\n')
-        return false;
-    csv->delimiter = start[4];
-    csv->text.start += 6;
-    csv->lines_before = 1;
-    return true;
-}
-
-static bool find_delimiter(table *csv)
-{
-    static const char by_priority[] = ";\t|, ";
-    if (take_declared_delimiter(csv))
-        return true;
-    size_t best = strlen(by_priority) - 1;
-    comma_survey survey = {.could_be_decimal = true};
-    for (row at = before_first_row(csv); csv_next_line(&at.rest_of_file, &at.line, &at.cells);) {
-        if (starts_with_word(at.cells)) {
-            survey.heading = at.cells;
-            continue;
-        }
-        survey_line(&survey, at.cells);
-        for (size_t i = 0; i < best; i++)
-            if (csv_has_unquoted(at.cells, by_priority[i]))
-                best = i;
-    }
-    csv->delimiter = by_priority[best];
-    return csv->delimiter != ',' || settle_commas(csv, &survey);
 }
 
 /* ---- Headings ------------------------------------------------------------------------------- */
@@ -164,42 +72,99 @@ static void note_doubtful_heading(const table *csv, const row *heading, uint64_t
         tell_user("note: %s: line %zu has %" PRIu64 " headings, but only %" PRIu64
                   " columns have values",
                   csv->request->path, heading->line, width, data_width);
-    else if (data_width == 1 && text.start + strcspn(text.start, "0123456789") < text.end)
+    else if ((data_width == 1 || csv->picks) &&
+             text.start + strcspn(text.start, "0123456789") < text.end)
         tell_user("note: %s: line %zu, \"%.*s\", is skipped as a heading", csv->request->path,
                   heading->line, length, text.start);
+}
+
+static bool check_for_index(const table *csv, const row *at, row_summary heading, row_summary below)
+{
+    if (heading.starts_empty && heading.width == below.width && !below.starts_empty && !csv->picks)
+        return fail("%s: line %zu: the first column has no heading, so it may be a row index; "
+                    "say which \"columns\" to read",
+                    csv->request->path, at->line);
+    return true;
 }
 
 /* Leaves the first row that is not a heading for the next passes, which report what it lacks. */
 static bool skip_headings(table *csv)
 {
-    row at = before_first_row(csv), heading_row = at;
+    row at = table_before_first_row(csv), heading_row = at;
     row_summary heading = {0}, summary = {0};
-    while (next_row(csv, &at)) {
-        summary = summarize(at.cells, csv->delimiter);
+    while (table_next_row(csv, &at)) {
+        summary = summarize(csv, at);
         /* A title may hold a year, but two rows with numbers are data with labels. */
         if (!summary.starts_with_word || (summary.number_count && heading.number_count))
+            break;
+        /* Among picked columns, text below a heading is a value that is wrong. */
+        if (csv->picks && heading.width && !may_be_title(csv, heading_row))
             break;
         heading = summary;
         heading_row = at;
     }
     if (heading.number_count && (heading.width == summary.width || summary.starts_with_word))
-        return fail("%s: line %zu mixes text and numbers, so it is neither a heading nor data",
+        return fail("%s: line %zu mixes text and numbers, so it is neither a heading nor data; "
+                    "\"header\" can say which, and \"columns\" can leave out text",
                     csv->request->path, heading_row.line);
-    if (heading.starts_empty && heading.width == summary.width && !summary.starts_empty)
-        return fail("%s: line %zu: the first column has no heading, so it may be a row index; "
-                    "remove it or name it",
-                    csv->request->path, heading_row.line);
+    if (!check_for_index(csv, &heading_row, heading, summary))
+        return false;
     /* Filling in the corner of a table with numbered columns would turn its labels into data. */
     if (!heading.width && summary.starts_empty)
         return fail(
             "%s: line %zu, column 1: the cell is empty; if this row and this column are labels, "
-            "remove both (pandas: header=False, index=False), else write a number, or nan",
+            "leave them out with \"header\" and \"columns\" (or pandas' index=False), else write a "
+            "number, or nan",
             csv->request->path, at.line);
     if (heading.width)
         note_doubtful_heading(csv, &heading_row, heading.width, summary.width);
-    csv->text = heading_row.rest_of_file;
-    csv->lines_before = heading_row.line;
+    else if (counts_up(csv, at) && table_next_row(csv, &(row){.rest_of_file = at.rest_of_file}))
+        tell_user("note: %s: line %zu is read as data, but may number the columns; add \"header\": "
+                  "true or false",
+                  csv->request->path, at.line);
+    table_start_after(csv, &heading_row);
     return true;
+}
+
+/* Skips the heading that the batch says there is, whatever it holds, and any titles above it. Text
+ * is a title if the next row is plainly no data either, or is set apart from it and wider. */
+static bool skip_stated_heading(table *csv)
+{
+    row heading = table_before_first_row(csv);
+    table_next_row(csv, &heading);
+    row next = heading;
+    for (; table_next_row(csv, &next) && may_be_title(csv, heading); heading = next) {
+        row_summary below = summarize(csv, next);
+        if (below.starts_with_word || below.starts_empty || counts_up(csv, next))
+            continue;
+        if (csv->delimiter == ' ' || !csv_has_unquoted(next.cells, csv->delimiter))
+            break;
+        if (next.line == heading.line + 1)
+            return fail(
+                "%s: line %zu may be a title or the heading; put an empty line after a title",
+                csv->request->path, heading.line);
+    }
+    /* numpy.savetxt writes its heading as a comment, which has been skipped already. */
+    if (csv->text.start[0] == '#' && heading.cells.start != csv->text.start &&
+        summarize(csv, heading).number_count > 0)
+        tell_user("note: %s: line %zu is skipped as the heading; if the comment above it is the "
+                  "heading, set \"header\" to false",
+                  csv->request->path, heading.line);
+    table_start_after(csv, &heading);
+    return csv->picks ||
+           check_for_index(csv, &heading, summarize(csv, heading), summarize(csv, next));
+}
+
+/* `named` is the row in which the batch's names for columns were found, if it has any. */
+static bool find_first_values(table *csv, const row *named)
+{
+    if (named->line) {
+        table_start_after(csv, named);
+        return true;
+    }
+    header_claim header = csv->request->header;
+    return header == HEADER_ABSENT ||
+           (header == HEADER_PRESENT ? skip_stated_heading(csv) : skip_headings(csv));
 }
 
 /* ---- Numbers -------------------------------------------------------------------------------- */
@@ -209,10 +174,9 @@ static bool find_decimal_mark(table *csv)
 {
     row doubted_row = {0};
     cell doubted = {""}, value;
-    uint64_t doubted_column = 0;
     char usual = csv->delimiter == ';' ? ',' : '.';
-    for (row at = before_first_row(csv); !csv->decimal && next_row(csv, &at);) {
-        for (uint64_t column = 0; csv_next_cell(&at.cells, csv->delimiter, &value); column++) {
+    for (row at = table_before_first_row(csv); !csv->decimal && table_next_row(csv, &at);) {
+        while (table_next_cell(csv, &at, &value)) {
             number ignored;
             if (!strpbrk(value.text, ".,"))
                 continue;
@@ -224,7 +188,6 @@ static bool find_decimal_mark(table *csv)
             if (by_point && !doubted.text[0] && !strchr(value.text, usual)) {
                 doubted = value;
                 doubted_row = at;
-                doubted_column = column;
             }
         }
     }
@@ -236,34 +199,64 @@ static bool find_decimal_mark(table *csv)
                    "\"%s\" is ambiguous: its mark may be decimal or separate thousands; add "
                    "\"decimal\": \".\" or \"decimal\": \",\"",
                    doubted.text);
-    return locate(csv, &doubted_row, doubted_column);
+    return locate(csv, &doubted_row);
 }
 
-static bool measure(table *csv)
+/* A row of missing values is saved as empty cells, and in a single column as an empty line. */
+static void note_empty_row(const table *csv)
 {
-    size_t first_line = 0, last_line = 0;
-    for (row at = before_first_row(csv); next_row(csv, &at); csv->sizes[0]++) {
-        uint64_t width = 0;
-        for (cell value; csv_next_cell(&at.cells, csv->delimiter, &value);)
+    row at = table_before_first_row(csv);
+    for (bool more = true, among_values = false; more; among_values = true) {
+        row before = at;
+        more = csv_next_line(&at.rest_of_file, &at.line, &at.cells);
+        span skipped = {before.rest_of_file.start, more ? at.cells.start : csv->text.end};
+        size_t found =
+            csv_find_empty_row(skipped, among_values && more && csv->sizes[1] == 1 && !csv->picks);
+        if (found) {
+            tell_user("note: %s: line %zu, and any other empty rows, are skipped; write nan for a "
+                      "missing value",
+                      csv->request->path, before.line + found);
+            return;
+        }
+    }
+}
+
+/* All rows must be as wide as each other, and as the heading in which columns were named. Otherwise
+ * a delimiter in some text would shift the cells after it into other columns. */
+static bool measure(table *csv, const row *named)
+{
+    size_t first_line = named->line;
+    uint64_t first_width = named->whole_width;
+    row last = {0};
+    for (row at = table_before_first_row(csv); table_next_row(csv, &at); csv->sizes[0]++) {
+        uint64_t width = at.whole_width;
+        last = at;
+        for (span text; !csv->picks && csv_next_span(&at.cells, csv->delimiter, &text);)
             width++;
         if (!first_line) {
             first_line = at.line;
-            csv->sizes[1] = width;
+            first_width = width;
         }
-        last_line = at.line;
-        if (width != csv->sizes[1])
+        if (width != first_width)
             return fail("%s: line %zu has %" PRIu64 " values, but line %zu has %" PRIu64
                         "; rows must not be ragged",
-                        csv->request->path, at.line, width, first_line, csv->sizes[1]);
+                        csv->request->path, at.line, width, first_line, first_width);
+        if (width < csv->cell_capacity)
+            return fail("%s: line %zu has no column %" PRIu64 ", counted from 0",
+                        csv->request->path, at.line, csv->cell_capacity - 1);
     }
+    csv->sizes[1] = csv->picks ? csv->request->column_count : first_width;
     const shape *wanted = csv->request->shape;
     if (csv->sizes[0] == 0 && (!wanted || wanted->count))
-        return fail("%s has no rows of numbers", csv->request->path);
-    /* In a single column, a missing value is an empty row. */
-    if (!wanted && csv->sizes[1] == 1 && last_line - first_line >= csv->sizes[0])
-        tell_user(
-            "note: %s: empty rows among its values are skipped; write nan for a missing value",
-            csv->request->path);
+        return fail("%s has no rows of numbers%s", csv->request->path,
+                    csv->picks ? "" : "; \"columns\" can leave out a column of text");
+    if (!wanted)
+        note_empty_row(csv);
+    cell label;
+    if (csv->picks && csv_next_cell(&last.cells, csv->delimiter, &label) &&
+        strcasestr(label.text, "total"))
+        tell_user("note: %s: line %zu, \"%.60s\", is read as a row like any other",
+                  csv->request->path, last.line, label.text);
     return true;
 }
 
@@ -272,22 +265,27 @@ static bool store_cell(const table *csv, const cell *value, char *element)
     number parsed;
     if (csv_parse_number(value, csv->decimal, &parsed))
         return dtype_store(csv->request->dtype, parsed, element);
+    bool is_true = strcasecmp(value->text, "true") == 0;
+    if (is_true || strcasecmp(value->text, "false") == 0)
+        return dtype_store(csv->request->dtype, number_from_whole(false, is_true), element);
     if (!value->text[0])
         return fail("the cell is empty; write a number, or nan");
     if (csv_is_number(value))
         return fail("\"%.60s\" does not go with the file's decimal mark, \"%c\"", value->text,
                     csv->decimal);
-    return fail("\"%.60s\" is not a number", value->text);
+    return fail("\"%.60s\" is not a number%s", value->text,
+                csv->sizes[1] > 1 && !csv->picks ? "; \"columns\" can leave out a column of text"
+                                                 : "");
 }
 
 static bool store_rows(const table *csv, array *read)
 {
     char *element = read->data;
     cell value;
-    for (row at = before_first_row(csv); next_row(csv, &at);) {
-        for (uint64_t column = 0; csv_next_cell(&at.cells, csv->delimiter, &value); column++) {
+    for (row at = table_before_first_row(csv); table_next_row(csv, &at);) {
+        while (table_next_cell(csv, &at, &value)) {
             if (!store_cell(csv, &value, element))
-                return locate(csv, &at, column);
+                return locate(csv, &at);
             element += dtype_size(read->dtype);
         }
     }
@@ -297,7 +295,10 @@ static bool store_rows(const table *csv, array *read)
 bool csv_read(arena *memory, const array_request *request, bytes text, array *read)
 {
     table csv = {request, {text.data, text.data + text.size}, .decimal = request->decimal};
-    if (!find_delimiter(&csv) || !skip_headings(&csv) || !measure(&csv) || !find_decimal_mark(&csv))
+    row named = {0};
+    if (!table_find_delimiter(&csv) ||
+        (request->columns && !table_pick_columns(memory, &csv, &named)) ||
+        !find_first_values(&csv, &named) || !measure(&csv, &named) || !find_decimal_mark(&csv))
         return false;
 
     /* One row or one column is a list, as numpy.loadtxt has it. */
@@ -308,7 +309,7 @@ bool csv_read(arena *memory, const array_request *request, bytes text, array *re
            array_allocate(memory, read) && store_rows(&csv, read);
 }
 
-void csv_write(FILE *stream, const array *values)
+void csv_write(FILE *stream, char delimiter, const array *values)
 {
     const shape *layout = &values->shape;
     uint64_t width = layout->rank > 1 ? layout->sizes[layout->rank - 1] : 1;
@@ -317,6 +318,6 @@ void csv_write(FILE *stream, const array *values)
         /* With its point, a float is never mistaken for half of a number with a decimal comma. */
         bool needs_point = dtype_is_float(values->dtype) && !strpbrk(value.text, ".en");
         fprintf(stream, "%s%s%c", value.text, needs_point ? ".0" : "",
-                (i + 1) % width ? ',' : '\n');
+                (i + 1) % width ? delimiter : '\n');
     }
 }

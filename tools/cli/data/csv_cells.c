@@ -42,6 +42,8 @@ static const char *find_line_end(span rest)
             return at;
         if (*at == '"' && (at == rest.start || strchr(",;\t|", at[-1]))) {
             const char *closing = memchr(at + 1, '"', (size_t)(rest.end - at - 1));
+            while (closing && closing[1] == '"' && closing > at + 1) /* a quote within the text */
+                closing = memchr(closing + 2, '"', (size_t)(rest.end - closing - 2));
             if (closing && strchr(",;\t|\n\" ", closing[1]))
                 at = closing;
         }
@@ -61,6 +63,19 @@ bool csv_next_line(span *rest, size_t *line, span *taken)
             return true;
     }
     return false;
+}
+
+size_t csv_find_empty_row(span skipped, bool or_blank)
+{
+    size_t line = 1;
+    for (const char *at = skipped.start; at < skipped.end; line++) {
+        size_t blanks = strspn(at, " "), filling = strspn(at, " \t,;|\""),
+               length = strcspn(at, "\n");
+        if (filling == length && (or_blank || blanks < length))
+            return line;
+        at += length + 1;
+    }
+    return 0;
 }
 
 span csv_trim_line(span line, char delimiter)
@@ -122,18 +137,31 @@ static void copy_plainly(span text, cell *copy)
     copy->text[length] = '\0';
 }
 
-bool csv_next_cell(span *rest, char delimiter, cell *taken)
+bool csv_next_span(span *rest, char delimiter, span *taken)
 {
     if (rest->start >= rest->end)
         return false;
-    const char *end = find_unquoted(*rest, delimiter);
-    span text = trim((span){rest->start, end});
-    rest->start = end + (end < rest->end);
+    *taken = (span){rest->start, find_unquoted(*rest, delimiter)};
+    rest->start = taken->end + (taken->end < rest->end);
     if (delimiter == ' ')
         *rest = trim(*rest);
+    return true;
+}
+
+void csv_copy_cell(span text, cell *copy)
+{
+    text = trim(text);
     if (text.end - text.start >= 2 && *text.start == '"' && text.end[-1] == '"')
         text = trim((span){text.start + 1, text.end - 1});
-    copy_plainly(text, taken);
+    copy_plainly(text, copy);
+}
+
+bool csv_next_cell(span *rest, char delimiter, cell *taken)
+{
+    span text;
+    if (!csv_next_span(rest, delimiter, &text))
+        return false;
+    csv_copy_cell(text, taken);
     return true;
 }
 

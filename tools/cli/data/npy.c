@@ -1,5 +1,6 @@
 /* Reads and writes NumPy's .npy format: a Python dictionary as the header, then the elements.
  * Versions 1 to 3 are read. */
+#include "tools/cli/base/warnings.h"
 #include "tools/cli/data/array_file.h"
 
 #include <ctype.h>
@@ -93,17 +94,39 @@ static bool parse_header(const char *text, header *parsed)
     return fail("its header is damaged, or has over %d dimensions: %.100s", MAX_RANK, text);
 }
 
-static bool find_dtype(const char *descr, millrace_dtype *dtype)
+/* Returns the kind and size, such as "f4", for any of the ways in which NumPy lets it be written.
+ */
+static const char *usual_code(const char *code)
 {
-    const char *code = descr + (*descr && strchr("<>|=", *descr));
-    if (strcmp(code, "b1") == 0 || strcmp(code, "?") == 0)
-        code = "u1";
+    static const char *const synonyms[][2] = {
+        {"b1", "u1"}, {"?", "u1"}, {"bool", "u1"}, {"b", "i1"}, {"B", "u1"},
+        {"h", "i2"},  {"H", "u2"}, {"i", "i4"},    {"I", "u4"}, {"q", "i8"},
+        {"Q", "u8"},  {"e", "f2"}, {"f", "f4"},    {"d", "f8"}};
+    for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
+        if (strcmp(code, synonyms[i][0]) == 0)
+            return synonyms[i][1];
+    return code;
+}
+
+static bool find_dtype(const char *descr, bool wants_bf16, millrace_dtype *dtype)
+{
+    const char *code = usual_code(descr + (*descr && strchr("<>|=", *descr)));
+    /* This is how NumPy saves the bf16 of ml_dtypes, and any other two bytes that it has no type
+     * for. */
+    if (strcmp(code, "V2") == 0) {
+        *dtype = MILLRACE_BF16;
+        return wants_bf16 || fail("its elements are two bytes of no known type (\"%s\"); if they "
+                                  "are bf16, add \"dtype\": \"bf16\"",
+                                  descr);
+    }
     /* f16 comes before bf16, which NumPy lacks. */
     for (*dtype = MILLRACE_F32; *dtype <= MILLRACE_U64; ++*dtype) {
         const dtype_info *known = dtype_describe(*dtype);
         if (code[0] == known->kind && code[1] == '0' + known->size && !code[2])
             return true;
     }
+    if (strlen(code) > strlen("f16") && dtype_from_name(code, dtype))
+        return true;
     const char *what = *code == 'O'                   ? "an object array"
                        : *code == 'c'                 ? "complex numbers"
                        : *code == 'U' || *code == 'S' ? "strings"
@@ -167,10 +190,11 @@ static bool read_header(arena *memory, bytes *file, header *parsed)
     return text && parse_header(text, parsed);
 }
 
-bool npy_read(arena *memory, bytes file, array *read)
+bool npy_read(arena *memory, bytes file, bool wants_bf16, array *read)
 {
     header parsed = {0};
-    if (!read_header(memory, &file, &parsed) || !find_dtype(parsed.descr, &read->dtype) ||
+    if (!read_header(memory, &file, &parsed) ||
+        !find_dtype(parsed.descr, wants_bf16, &read->dtype) ||
         !shape_make(memory, parsed.sizes, parsed.rank, &read->shape))
         return false;
     if (array_size(read) > file.size)
@@ -178,8 +202,9 @@ bool npy_read(arena *memory, bytes file, array *read)
                     " bytes, but %zu follow",
                     shape_format(read->shape).text, array_size(read), file.size);
     if (array_size(read) < file.size)
-        return fail("%" PRIu64 " bytes follow its array of shape %s; save one array a file",
-                    file.size - array_size(read), shape_format(read->shape).text);
+        warn_user("%" PRIu64
+                  " bytes follow a .npy file's first array, of shape %s, and are not read",
+                  file.size - array_size(read), shape_format(read->shape).text);
     read->data = file.data;
     if (parsed.descr[0] == '>')
         reverse_each_element(read);

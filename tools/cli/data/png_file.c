@@ -38,6 +38,7 @@ static bool decode(png_structp png, png_infop info, arena *memory, size_t file_s
                    uint64_t size_limit, array *read)
 {
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_read_info(png, info);
     uint64_t height = png_get_image_height(png, info);
     if (height * png_get_rowbytes(png, info) / BEST_DEFLATE_RATIO > file_size)
@@ -59,7 +60,7 @@ static bool decode(png_structp png, png_infop info, arena *memory, size_t file_s
     for (int pass = 0; pass < passes; pass++)
         for (uint64_t row = 0; row < height; row++)
             png_read_row(png, (png_bytep)read->data + row * png_get_rowbytes(png, info), NULL);
-    png_read_end(png, NULL);
+    /* The last row has checked the pixels' checksums, and nothing after them matters. */
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "tools/cli/plan/contents.h"
 
 #include "tools/cli/data/picture.h"
+#include "tools/cli/plan/file_keys.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -58,23 +59,13 @@ static bool read_data(arena *memory, const cJSON *node, array *values)
     return store_nested(node, values, 0, &element);
 }
 
-static bool read_decimal_mark(const cJSON *node, char *mark)
-{
-    if (!node)
-        return true;
-    const char *text = cJSON_IsString(node) ? node->valuestring : "";
-    *mark = *text;
-    return strcmp(text, ".") == 0 || strcmp(text, ",") == 0 ||
-           field_mismatch(node, "\".\" or \",\"");
-}
-
 /* Floats for a normalized format are surely fractions, and 1.0 would pass as the darkest grey. */
 static bool read_file(arena *memory, array_request *request, const millrace_format_info *texel,
                       array *values)
 {
-    if (path_has_suffix(request->path, ".png"))
+    if (request->format == FILE_PNG)
         return picture_read(memory, request, texel, values);
-    if (!texel->normalized || !path_has_suffix(request->path, ".npy"))
+    if (!texel->normalized || request->format != FILE_NPY)
         return array_file_read(memory, request, values);
     request->dtype_given = false;
     if (!array_file_read(memory, request, values))
@@ -87,15 +78,19 @@ static bool read_file(arena *memory, array_request *request, const millrace_form
 
 /* Reads the file of `request`, else the object's "file", else its "data". */
 static bool read_values(plan *batch, arena *memory, const cJSON *object, array_request *request,
-                        const millrace_format_info *texel, array *values)
+                        const millrace_format_info *texel, bool is_image, array *values)
 {
     const cJSON *file = request->path ? NULL : field_find(object, "file");
     const cJSON *data = request->path ? NULL : field_find(object, "data");
     request->size_limit = batch->device.id ? batch->adapter.max_buffer_size : MAX_FILE_ARRAY_SIZE;
     values->dtype = request->dtype;
-    if (!read_decimal_mark(field_find(object, "decimal"), &request->decimal) ||
-        (file && !plan_path(batch, file, &request->path)))
+    bool is_input = request->path;
+    if (file && !plan_path(batch, file, &request->path))
         return false;
+    /* An image's "format" is that of its texels. */
+    const cJSON *format = field_find(object, is_image ? "file_format" : "format");
+    if (!file_keys_read(&batch->memory, object, format, is_input, request))
+        return blame(file);
     if (file && outputs_include(&batch->outputs, request->path))
         return fail_at(file,
                        "an earlier step saves %s, but files are read before the run and saved "
@@ -116,7 +111,7 @@ bool contents_compile_like(plan *batch, const cJSON *object, const millrace_form
 {
     shape wanted = values->shape;
     array_request request = {.dtype = values->dtype, .dtype_given = true, .shape = &wanted};
-    return read_values(batch, &batch->memory, object, &request, texel, values);
+    return read_values(batch, &batch->memory, object, &request, texel, false, values);
 }
 
 static bool read_dtype(const cJSON *node, millrace_dtype *dtype)
@@ -148,7 +143,7 @@ bool pattern_compile(const cJSON *node, const contents *filled, pattern *read)
 bool contents_compile(plan *batch, arena *memory, const cJSON *declaration, contents *read)
 {
     return field_check_keys(declaration, KEYS("dtype", "shape", "data", "fill", "range", "random",
-                                              "file", "decimal")) &&
+                                              "file", "format", "header", "columns", "decimal")) &&
            read_dtype(field_find(declaration, "dtype"), &read->values.dtype) &&
            field_shape(field_find(declaration, "shape"), &batch->memory, &read->values.shape) &&
            contents_compile_values(batch, memory, declaration, read);
@@ -171,7 +166,8 @@ bool contents_compile_values(plan *batch, arena *memory, const cJSON *declaratio
                                  .dtype = values->dtype,
                                  .dtype_given = has_dtype || (!from_file && (source || shape_node)),
                                  .shape = shape_node ? &declared : NULL};
-        return read_values(batch, memory, declaration, &request, &read->texel, values);
+        return read_values(batch, memory, declaration, &request, &read->texel,
+                           read->texel.channels > 0, values);
     }
     if (!shape_node)
         return fail_at(declaration,

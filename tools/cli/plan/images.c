@@ -94,8 +94,9 @@ bool image_compile(plan *batch, named_buffer *image)
     shape axes, *whole = &first->values.shape;
     bool layered = false, cube = false;
     form->desc = (millrace_image_desc){.struct_size = sizeof form->desc, .label = image->name};
-    if (!field_check_keys(node, KEYS("format", "shape", "layered", "cube", "data", "fill", "range",
-                                     "random", "file", "decimal")) ||
+    if (!field_check_keys(node,
+                          KEYS("format", "shape", "layered", "cube", "data", "fill", "range",
+                               "random", "file", "file_format", "header", "columns", "decimal")) ||
         !format_compile(field_require(node, "format"), &form->desc.format, &first->texel) ||
         !field_flag(field_find(node, "layered"), &layered) ||
         !field_flag(field_find(node, "cube"), &cube) ||

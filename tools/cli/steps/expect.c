@@ -112,6 +112,6 @@ static bool run_expect(execution *run, const step *compiled)
     return done;
 }
 
-const step_kind expect_step = {
-    KEYS("expect", "data", "file", "value", "raw", "rtol", "atol", "decimal", "stream"),
-    sizeof(expectation), compile_expect, run_expect, STEP_ON_HOST};
+const step_kind expect_step = {KEYS("expect", "data", "file", "value", "raw", "rtol", "atol",
+                                    "format", "header", "columns", "decimal", "stream"),
+                               sizeof(expectation), compile_expect, run_expect, STEP_ON_HOST};

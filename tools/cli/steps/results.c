@@ -2,14 +2,17 @@
  * the stream that these steps name changes nothing. */
 #include "tools/cli/base/standard_output.h"
 #include "tools/cli/data/picture.h"
+#include "tools/cli/plan/file_keys.h"
 #include "tools/cli/steps/step.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct save {
     view source;
     const char *path;
-    output *file;
+    file_format format;
+    output *file;   /* NULL for standard output */
     picture layout; /* of a PNG; else it has no width */
 } save;
 
@@ -18,28 +21,37 @@ static bool compile_print(plan *batch, const cJSON *subject, step *compiled)
     return view_compile(batch, subject, compiled->details);
 }
 
-static void print_as_text(const char *name, const array *values)
+static void print_as_text(const char *name, const array *values, bool as_table)
 {
     standard_output_lock(); /* --timeout may end the process between prints, but not within one */
-    printf("%s =%c", name, values->shape.rank > 1 ? '\n' : ' ');
-    array_print(values, false);
-    putchar('\n');
+    if (as_table) {
+        csv_write(stdout, ',', values);
+    } else {
+        printf("%s =%c", name, values->shape.rank > 1 ? '\n' : ' ');
+        array_print(values, false);
+        putchar('\n');
+    }
     standard_output_unlock();
 }
 
-static bool run_print(execution *run, const step *compiled)
+/* Under --json the values go into the report, so that standard output stays JSON. */
+static bool print_view(execution *run, const view *source, bool as_table)
 {
-    const view *source = compiled->details;
     array values;
     if (!execution_read(run, source, &values))
         return false;
     progress_hide(&run->progress);
     if (!run->json)
-        print_as_text(source->buffer->name, &values);
+        print_as_text(source->buffer->name, &values, as_table);
     bool delivered = (!run->json || report_add_print(run->json, source->buffer->name, &values)) &&
                      results_delivered();
     progress_resume(&run->progress);
     return delivered;
+}
+
+static bool run_print(execution *run, const step *compiled)
+{
+    return print_view(run, compiled->details, false);
 }
 
 static bool read_coloring(const cJSON *node, coloring *style)
@@ -63,16 +75,16 @@ static bool read_coloring(const cJSON *node, coloring *style)
 static bool lay_out_picture(save *work)
 {
     const view *source = &work->source;
-    if (path_has_suffix(work->path, ".png"))
+    if (work->format == FILE_PNG)
         return picture_lay_out(&(array){.dtype = source->dtype, .shape = source->shape},
                                &source->buffer->first.texel, &work->layout);
     return (!work->layout.style.map && !work->layout.style.has_range) ||
            fail("\"colormap\" and \"range\" are for a .png file");
 }
 
-static bool declare_file(plan *batch, save *work)
+static bool declare_file(plan *batch, const cJSON *format, save *work)
 {
-    if (!array_file_check_suffix(work->path) || !lay_out_picture(work))
+    if (!file_keys_format(format, work->path, &work->format) || !lay_out_picture(work))
         return false;
     work->file = outputs_declare(&batch->outputs, &batch->memory, work->path);
     return work->file;
@@ -84,16 +96,19 @@ static bool compile_save(plan *batch, const cJSON *subject, step *compiled)
     const cJSON *file = field_require(compiled->node, "file");
     return file && view_compile(batch, subject, &work->source) &&
            read_coloring(compiled->node, &work->layout.style) &&
-           plan_path(batch, file, &work->path) && (declare_file(batch, work) || blame(file));
+           plan_path(batch, file, &work->path) &&
+           (declare_file(batch, field_find(compiled->node, "format"), work) || blame(file));
 }
 
 static bool run_save(execution *run, const step *compiled)
 {
     const save *work = compiled->details;
+    if (!work->file)
+        return print_view(run, &work->source, true);
     array values;
     return execution_read(run, &work->source, &values) &&
            (work->layout.width ? picture_write(work->file, &work->layout, &values)
-                               : array_file_write(work->file, work->path, &values));
+                               : array_file_write(work->file, work->format, &values));
 }
 
 bool saves_compile_from_options(plan *batch)
@@ -108,14 +123,16 @@ bool saves_compile_from_options(plan *batch)
         if (!buffers_parse_assignment(batch, "--output", given->values[i], &buffer, &saves[i].path))
             return false;
         saves[i].source = view_of_whole(buffer);
-        if (!declare_file(batch, &saves[i])) {
+        steps[i] = (step){.kind = &save_step, .details = &saves[i]};
+        if (strcmp(saves[i].path, "-") == 0)
+            continue;
+        if (!declare_file(batch, NULL, &saves[i])) {
             failure_prepend("--output %s: ", given->values[i]);
             return false;
         }
         for (size_t earlier = 0; earlier < i; earlier++)
             if (saves[earlier].file == saves[i].file && saves[i].file->temporary)
                 return fail("--output names the file %s twice; keep one", saves[i].path);
-        steps[i] = (step){.kind = &save_step, .details = &saves[i]};
     }
     batch->final_steps = (step_list){steps, given->count};
     batch->total_work += (double)given->count;
@@ -124,5 +141,5 @@ bool saves_compile_from_options(plan *batch)
 
 const step_kind print_step = {KEYS("print", "stream"), sizeof(view), compile_print, run_print,
                               STEP_ON_HOST};
-const step_kind save_step = {KEYS("save", "file", "colormap", "range", "stream"), sizeof(save),
-                             compile_save, run_save, STEP_ON_HOST};
+const step_kind save_step = {KEYS("save", "file", "format", "colormap", "range", "stream"),
+                             sizeof(save), compile_save, run_save, STEP_ON_HOST};
