@@ -169,11 +169,11 @@ static millrace_status make_list(void)
     millrace_status status = MILLRACE_OK;
     pthread_mutex_lock(&list.lock);
     if (!list.adapters) {
+        EXIT_RENEWAL();
         descriptors_reserve_standard();
         status = gpu_list_adapters(&list.adapters, &list.count);
         if (status == MILLRACE_OK)
             adapter_rank(list.adapters, list.count);
-        exit_guard_renew();
     }
     pthread_mutex_unlock(&list.lock);
     return status;

@@ -28,6 +28,7 @@ static void set_up_process(void)
 {
     hooks_observers = &debug_observers;
     device_exit_register();
+    exit_guard_renew();
 }
 
 static void pause_briefly(void)
@@ -91,6 +92,7 @@ static void tear_down(device *d)
 
 static millrace_status open_gpu(device *d, const adapter *on, uint64_t flags)
 {
+    EXIT_RENEWAL();
     memset(&d->id, 0, sizeof *d - offsetof(device, id));
     d->adapter = on;
     d->flags = flags;
@@ -145,7 +147,6 @@ millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_
         return status;
     }
     uv_once(&once, set_up_process);
-    exit_guard_renew();
     d->id = handle_next_id(entry);
     status = start_parts(d, &first_stream);
     if (status != MILLRACE_OK) {

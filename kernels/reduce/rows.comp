@@ -6,8 +6,8 @@
 // - MERGE has a team for each row, which combines the summaries of its parts.
 // - APPLY reads each part again, and normalizes it with its row's summary.
 //
-// The norms first divide the elements by a power of two near the largest of them. That is exact, and
-// keeps their squares from overflowing or underflowing.
+// If a norm's squares turn out too large or too small, it measures again, with the elements divided
+// by a power of two near the largest of them.
 //
 // dtypes: f32 f64 f16 bf16
 // option: SUBGROUPS
@@ -69,9 +69,9 @@ double exponential(double v)
 #endif
 
 #if defined(DTYPE_f16)
-const bool RESCALES = false; // f32 holds the square of any f16
+const bool MAY_RESCALE = false; // f32 holds the square of any f16
 #else
-const bool RESCALES = KIND != SOFTMAX;
+const bool MAY_RESCALE = KIND != SOFTMAX;
 #endif
 
 uint index_in_part(uint vector)
@@ -156,10 +156,10 @@ void exponentiate(NUMBER centre)
 
 // Returns the summary of the team's part. It leaves `elements` ready to be scaled: as exponentials
 // for softmax, and as distances from the mean for layer norm.
-summary measure()
+summary measure(bool rescales)
 {
     summary s = summary(0, 0, 0, 0);
-    if (RESCALES) {
+    if (rescales) {
         s.exponent = find_exponent();
         rescale(s.exponent);
     }
@@ -182,9 +182,31 @@ summary measure()
     return s;
 }
 
+shared bool any_team_rescales;
+
+// Returns whether a summary lies so far from 1 that it, or its merge with others, may have overflowed
+// or underflowed. Teams that share barriers all get the same answer.
+bool needs_rescaling(summary s)
+{
+    bool needs = !(abs(s.centre) < power_of_two(BIAS / 3) && s.total < power_of_two(2 * BIAS / 3) &&
+                   s.total + epsilon > power_of_two(-BIAS / 2));
+    if (TEAM_SIZE <= SUBGROUP_SIZE)
+        return needs;
+    if (needs)
+        any_team_rescales = true;
+    barrier();
+    return any_team_rescales;
+}
+
+void load_elements(uint start)
+{
+    [[unroll]] for (uint i = 0; i < VEC4S_PER_THREAD; i++)
+        elements[i] = LOAD_VEC4(x, x_first + start, index_in_part(i));
+}
+
 summary with_exponent(summary s, NUMBER exponent)
 {
-    NUMBER factor = RESCALES ? power_of_two(int(s.exponent - exponent)) : 1;
+    NUMBER factor = MAY_RESCALE ? power_of_two(int(s.exponent - exponent)) : 1;
     return summary(s.centre * factor, s.correction * factor, s.total * factor * factor, exponent);
 }
 
@@ -197,7 +219,7 @@ summary merge(uint row)
 {
     summary s = summary(0, 0, 0, 0);
     NUMBER4 sum = NUMBER4(0);
-    if (RESCALES) {
+    if (MAY_RESCALE) {
         NUMBER top = LOWEST;
         EACH_PART top = max(top, summaries[row * parts + part].exponent);
         s.exponent = combine_in_team(MAX, partial(top, 0u)).value;
@@ -257,12 +279,18 @@ void main()
         s = merge(team);
     } else {
         count = min(PART_LENGTH, row_length - column);
-        [[unroll]] for (uint i = 0; i < VEC4S_PER_THREAD; i++)
-            elements[i] = LOAD_VEC4(x, x_first + start, index_in_part(i));
+        // The barriers of the first measurement come between this and any other use of it.
+        if (MAY_RESCALE && TEAM_SIZE > SUBGROUP_SIZE && thread_index() == 0)
+            any_team_rescales = false;
+        load_elements(start);
         if (PHASE == APPLY)
             s = summaries[row];
         else
-            s = measure();
+            s = measure(false);
+        if (PHASE != APPLY && MAY_RESCALE && needs_rescaling(s)) {
+            load_elements(start);
+            s = measure(true);
+        }
     }
     if (spare)
         return;
@@ -271,7 +299,7 @@ void main()
             new_summaries[team] = s;
         return;
     }
-    if (PHASE == APPLY && RESCALES)
+    if (PHASE == APPLY && MAY_RESCALE && s.exponent != 0)
         rescale(s.exponent);
     if (PHASE == APPLY && KIND == SOFTMAX)
         exponentiate(s.centre);

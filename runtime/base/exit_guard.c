@@ -19,11 +19,12 @@
  * one of them is waiting for a thread that is held. */
 #define HOLD_NS (1000 * MILLISECOND)
 #define POLL_NS (200 * MICROSECOND)
+#define RENEWAL_NS (500 * MICROSECOND)
 
 enum {
     /* A renewal takes 32 bytes that cannot be given back. Libraries register their handlers when
      * they are first used, so later renewals would achieve nothing. */
-    MOST_RENEWALS = 16384
+    MOST_RENEWALS = 32768
 };
 
 typedef enum gate_state {
@@ -221,6 +222,28 @@ bool exit_guard_renew(void)
 {
     static _Atomic uint64_t count;
     return atomic_fetch_add(&count, 1) < MOST_RENEWALS && at_exit_for(handle_exit, NULL, NULL) == 0;
+}
+
+static void *keep_renewing(void *renewal)
+{
+    while (!atomic_load(&((exit_renewal *)renewal)->ended) && exit_guard_renew())
+        nanosleep(&(struct timespec){.tv_nsec = RENEWAL_NS}, NULL);
+    return NULL;
+}
+
+void exit_renewal_begin(exit_renewal *renewal, atomic_bool *has_happened)
+{
+    renewal->has_thread =
+        !atomic_exchange(has_happened, true) && exit_guard_renew() &&
+        process_try_thread(&renewal->thread, "millrace-exit", keep_renewing, renewal) == 0;
+}
+
+void exit_renewal_end(exit_renewal *renewal)
+{
+    atomic_store(&renewal->ended, true);
+    if (renewal->has_thread)
+        pthread_join(renewal->thread, NULL);
+    exit_guard_renew();
 }
 
 /* A forked child has only the thread that forked. */

@@ -6,6 +6,7 @@
 #ifndef RUNTIME_BASE_EXIT_GUARD_H
 #define RUNTIME_BASE_EXIT_GUARD_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -52,8 +53,25 @@ void exit_guard_release(void);
 void exit_guard_set_work_waiter(bool (*await_work)(uint64_t deadline));
 
 /* Moves the exit handler ahead of those that have been registered so far. That matters only if exit
- * is called by a thread that has never made a guarded call. Call it after running code that may
- * have registered handlers of its own. Returns false once it has been called too often to go on. */
+ * is called by a thread that has never made a guarded call. Returns false once it has been called
+ * too often to go on. */
 bool exit_guard_renew(void);
+
+typedef struct exit_renewal {
+    pthread_t thread;
+    bool has_thread;
+    atomic_bool ended;
+} exit_renewal;
+
+void exit_renewal_begin(exit_renewal *renewal, atomic_bool *has_happened);
+void exit_renewal_end(exit_renewal *renewal);
+
+/* Marks the rest of a block as running other libraries' code that may register exit handlers. Ours
+ * is renewed at its end. Most are registered on first use, so the first time that the block runs, a
+ * thread also renews ours meanwhile. */
+#define EXIT_RENEWAL()                                                     \
+    static atomic_bool has_happened;                                       \
+    __attribute__((cleanup(exit_renewal_end))) exit_renewal renewal = {0}; \
+    exit_renewal_begin(&renewal, &has_happened)
 
 #endif

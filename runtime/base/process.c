@@ -48,17 +48,24 @@ bool process_expand_path(const char *pattern, char *path, size_t size)
 }
 
 /* This uses pthreads, because libuv can neither name a thread nor mask its signals. */
-millrace_status process_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
-                                     void *argument)
+int process_try_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!error)
+        pthread_setname_np(*thread, name);
+    return error;
+}
+
+millrace_status process_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
+                                     void *argument)
+{
+    int error = process_try_thread(thread, name, run, argument);
     if (error)
         return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY, "cannot start thread %s: %s", name,
                     strerror(error));
-    pthread_setname_np(*thread, name);
     return MILLRACE_OK;
 }

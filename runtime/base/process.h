@@ -41,6 +41,10 @@ bool process_expand_path(const char *pattern, char *path, size_t size);
 millrace_status process_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
                                      void *argument);
 
+/* Does the same for a thread that the caller can do without. It returns pthread_create's result,
+ * and leaves the last error alone. */
+int process_try_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
 /* Tells the processor that this thread is spinning. */
 static inline void process_relax(void)
 {

@@ -17,6 +17,7 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
 
 #else
 
+#include "runtime/base/exit_guard.h"
 #include "runtime/base/plain_locale.h"
 #include "runtime/shader/includes.h"
 
@@ -263,6 +264,7 @@ millrace_status source_compile_glsl(const millrace_kernel_desc *desc, const char
                                     source_record *record)
 {
     static uv_once_t once = UV_ONCE_INIT;
+    EXIT_RENEWAL();
     uv_once(&once, start_compiler);
 
     request asked = {.desc = desc, .text = text, .vulkan = shaderc_env_version_vulkan_1_2};

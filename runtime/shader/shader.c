@@ -148,7 +148,6 @@ millrace_status millrace_reflect(const millrace_kernel_desc *desc,
     TRY(DESC_READ(millrace_kernel_desc, desc, &complete));
     const shader *code;
     millrace_status status = shader_build(&complete, &code);
-    exit_guard_renew();
     if (status == MILLRACE_OK)
         *reflection = &code->reflection;
     else if (complete.label)
