@@ -155,17 +155,39 @@ PRINTF_LIKE(2) static void emit(FILE *glsl, const char *format, ...)
     va_end(arguments);
 }
 
-/* Returns the exact result of an operation that gives the same low bits whether its arguments have
- * wrapped around or not. Returns NaN for any other, or if an argument is NaN. */
-static double fold(const char *name, double first, double last)
+static bool is_among(const char *name, const char *const *names, size_t count)
 {
-    if (strcmp(name, "add") == 0)
-        return first + last;
-    if (strcmp(name, "subtract") == 0)
-        return first - last;
-    if (strcmp(name, "multiply") == 0)
-        return first * last;
-    return strcmp(name, "negate") == 0 ? -first : NAN;
+    while (count > 0 && strcmp(name, names[count - 1]) != 0)
+        count--;
+    return count > 0;
+}
+
+/* Returns the exact result of an integer operation, or NaN if that depends on an array. A choice
+ * counts as negative if it can be. */
+static double fold(const char *name, const double *known, const int *arguments, int count)
+{
+    double a = known[arguments[count == 3]], b = known[arguments[count - 1]];
+    if (strcmp(name, "where") == 0)
+        return fmin(a, b) < 0 ? fmin(a, b) : NAN;
+    const struct {
+        const char *name;
+        double result;
+    } folds[] = {{"add", a + b},
+                 {"subtract", a - b},
+                 {"multiply", a * b},
+                 {"negate", -a},
+                 {"min", fmin(a, b)},
+                 {"max", fmax(a, b)},
+                 {"abs", a},
+                 {"relu", a},
+                 {"pow", pow(a, b)},
+                 {"floor_divide", b ? floor(a / b) : 0},
+                 {"remainder", b ? fmod(a, b) : 0}};
+    for (size_t i = 0; i < COUNT_OF(folds) && !isnan(a) && !isnan(b); i++) {
+        if (strcmp(name, folds[i].name) == 0)
+            return folds[i].result;
+    }
+    return NAN;
 }
 
 /* A negative number becomes a large one as u32, which would silently change a comparison, a
@@ -173,10 +195,9 @@ static double fold(const char *name, double first, double last)
 static millrace_status check_signs(const parser *p, const char *name, const int *arguments,
                                    int count)
 {
-    static const char *const sign_blind[] = {"where", "and", "or", "not"};
-    bool matters = p->e->dtype == MILLRACE_U32 && isnan(fold(name, 0, 0));
-    for (size_t i = 0; matters && i < COUNT_OF(sign_blind); i++)
-        matters = strcmp(name, sign_blind[i]) != 0;
+    static const char *const sign_blind[] = {"add",   "subtract", "multiply", "negate",
+                                             "where", "and",      "or",       "not"};
+    bool matters = p->e->dtype == MILLRACE_U32 && !is_among(name, sign_blind, COUNT_OF(sign_blind));
     /* Of a power, only the exponent's sign matters. */
     for (int i = strcmp(name, "pow") == 0; matters && i < count; i++) {
         if (p->known[arguments[i]] < 0)
@@ -194,7 +215,7 @@ static millrace_status write_operation(parser *p, const char *name, const int *a
     if (++p->operations > MOST_OPERATIONS)
         return FAIL_SYNTAX(p, p->at, "it has more than %d operations", MOST_OPERATIONS);
     TRY(check_signs(p, name, arguments, count));
-    p->known[p->values] = fold(name, p->known[arguments[0]], p->known[arguments[count - 1]]);
+    p->known[p->values] = fold(name, p->known, arguments, count);
     emit(p->glsl, "NUMBER v%d = op_%s(", p->values, name);
     for (int i = 0; i < count; i++)
         emit(p->glsl, "%sv%d", i ? ", " : "", arguments[i]);

@@ -45,7 +45,7 @@ VIEW(0, writeonly, summary, new_summaries);
 ARRAY(1, readonly, x);
 ARRAY(2, readonly, weight);
 ARRAY(3, readonly, bias);
-VIEW(4, readonly, summary, summaries);
+VIEW(4, readonly, NUMBER, summaries);
 
 NUMBER4 elements[VEC4S_PER_THREAD]; // this thread's own
 uint count;                         // how many elements the whole team has
@@ -204,6 +204,13 @@ void load_elements(uint start)
         elements[i] = LOAD_VEC4(x, x_first + start, index_in_part(i));
 }
 
+// The binding is one of plain numbers, because the array that stands in on it may be very short.
+summary load_summary(uint index)
+{
+    uint at = 4 * index;
+    return summary(summaries[at], summaries[at + 1], summaries[at + 2], summaries[at + 3]);
+}
+
 summary with_exponent(summary s, NUMBER exponent)
 {
     NUMBER factor = MAY_RESCALE ? power_of_two(int(s.exponent - exponent)) : 1;
@@ -211,7 +218,7 @@ summary with_exponent(summary s, NUMBER exponent)
 }
 
 #define EACH_PART for (uint part = team_member(); part < parts; part += TEAM_SIZE)
-#define OF_PART with_exponent(summaries[row * parts + part], s.exponent)
+#define OF_PART with_exponent(load_summary(row * parts + part), s.exponent)
 #define PART_COUNT NUMBER(min(PART_LENGTH, row_length - part * PART_LENGTH))
 
 // Combines the summaries of a row's parts, moving each part's total to the row's centre.
@@ -221,7 +228,7 @@ summary merge(uint row)
     NUMBER4 sum = NUMBER4(0);
     if (MAY_RESCALE) {
         NUMBER top = LOWEST;
-        EACH_PART top = max(top, summaries[row * parts + part].exponent);
+        EACH_PART top = max(top, load_summary(row * parts + part).exponent);
         s.exponent = combine_in_team(MAX, partial(top, 0u)).value;
     }
     if (KIND == SOFTMAX) {
@@ -284,7 +291,7 @@ void main()
             any_team_rescales = false;
         load_elements(start);
         if (PHASE == APPLY)
-            s = summaries[row];
+            s = load_summary(row);
         else
             s = measure(false);
         if (PHASE != APPLY && MAY_RESCALE && needs_rescaling(s)) {

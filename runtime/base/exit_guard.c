@@ -8,6 +8,7 @@
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/process.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -31,7 +32,8 @@ typedef enum gate_state {
     GATE_OPEN,
     GATE_CLOSING,  /* New calls are held back, and the handler waits for the others. */
     GATE_YIELDING, /* Calls that wait are held back too. */
-    GATE_CLOSED    /* The handler has ended, at `closed_at`. */
+    GATE_CLOSED,   /* The handler has ended, at `closed_at`. */
+    GATE_LOCKED    /* All handlers have ended, so none can be waiting for a thread that is held. */
 } gate_state;
 
 /* These are glibc's interface for the destructors of C++. A handler that is registered with an
@@ -95,6 +97,11 @@ static void handle_exit(void *unused)
         atomic_store(&has_given_up, true);
         atomic_store(&gate, GATE_YIELDING);
         await_calls(process_now() + GRACE_NS);
+    }
+    /* The C++ library's handler flushes this, and a slow reader must not use up HOLD_NS. */
+    if (has_other_thread(0) && ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
     }
     atomic_store(&closed_at, process_now());
     atomic_store(&gate, GATE_CLOSED);
@@ -256,10 +263,24 @@ static void forget_other_threads(void)
     atomic_store(&gate, GATE_OPEN);
 }
 
+static void lock_gate(void *unused)
+{
+    handle_exit(unused);
+    atomic_store(&gate, GATE_LOCKED);
+}
+
+/* After its handlers, `exit` flushes the program's output, which can take any time. A handler that
+ * is registered while the libraries' destructors run is the last of all. */
+__attribute__((destructor)) static void end_guard(void)
+{
+    (void)at_exit_for(lock_gate, NULL, NULL);
+}
+
 /* The thread that loads the library is usually the main one, which may never call it. */
 __attribute__((constructor(101))) static void start_guard(void)
 {
     INVARIANT(pthread_key_create(&thread_key, forget_thread) == 0);
     pthread_atfork(NULL, NULL, forget_other_threads);
     watch_thread(&this_thread);
+    exit_guard_renew();
 }

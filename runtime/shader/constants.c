@@ -3,7 +3,7 @@
  * Several definitions may share a constant id, as when `local_size_x_id` repeats a `constant_id`.
  * They are one constant, whose default comes from the definition that the shader's author
  * declared. One definition may also have several ids, where the compiler has fused constants
- * (defaults.c). Its first id and its last are listed, but cannot be set. */
+ * (defaults.c). Its first id and its last are listed, and can only be set together. */
 #include "runtime/shader/number.h"
 #include "runtime/shader/passes.h"
 
@@ -22,6 +22,7 @@ typedef struct constant {
     bool is_given;
     bool has_computed_default;
     bool is_fused;
+    bool is_changed;
 } constant;
 
 typedef struct declared {
@@ -217,15 +218,43 @@ static millrace_status apply_given(const constant_list *list, const millrace_ker
             return FAIL_INVALID("constant %s is given twice",
                                 describe(found->info.name, found->info.id, text));
         found->is_given = true;
-        /* A capture gives every constant, so a fused one accepts the value that it has. */
         uint64_t before = found->info.bits;
         TRY(set_value(&found->info, &desc->constants[i]));
-        if (found->is_fused && (found->has_computed_default || found->info.bits != before))
+        found->is_changed = found->has_computed_default || found->info.bits != before;
+    }
+    return MILLRACE_OK;
+}
+
+static int compare_ids(const void *id, const void *item)
+{
+    uint32_t one = *(const uint32_t *)id, other = ((const declared *)item)->id;
+    return (one > other) - (one < other);
+}
+
+/* Of two fused constants, the second has the first as its default. So it follows the first, and may
+ * be given only the same value. A capture gives every constant, so one that keeps its value passes.
+ */
+static millrace_status settle_fused(const constant_list *list)
+{
+    for (const declared *item = list->items; item < list->items + list->count; item++) {
+        const definition *source = item->source;
+        constant *second = item->merged;
+        if (!second->is_fused || item->id != source->last_constant_id)
+            continue;
+        const declared *found = bsearch(&source->constant_id, list->items, list->count,
+                                        sizeof *list->items, compare_ids);
+        const constant *first = found->merged;
+        if (!second->is_given)
+            second->info.bits = first->info.bits;
+        bool is_plain_pair = !source->has_more_ids && !is_computed_constant(source);
+        char text[DESCRIPTION_SIZE];
+        if (is_plain_pair ? second->info.bits != first->info.bits
+                          : first->is_changed || second->is_changed)
             return FAIL(MILLRACE_ERROR_COMPILE,
                         "constant %s cannot be set alone: the GLSL compiler has made one constant "
-                        "of two, because one is the other's default; give each a number as its "
+                        "of several, because one is another's default; give each a number as its "
                         "default",
-                        describe(found->info.name, found->info.id, text));
+                        describe(second->info.name, second->info.id, text));
     }
     return MILLRACE_OK;
 }
@@ -237,6 +266,7 @@ millrace_status constants_specialize(module *code, const millrace_kernel_desc *d
     TRY(collect(code, &list));
     TRY(merge_by_id(code, &list, kept, &result->reflection));
     TRY(apply_given(&list, desc, &result->reflection));
+    TRY(settle_fused(&list));
     for (const declared *item = list.items; item < list.items + list.count; item++) {
         millrace_constant_info *info = &item->merged->info;
         if (item->merged->has_computed_default && !item->merged->is_given)

@@ -136,6 +136,8 @@ static void decorate(module *code, definition *target, uint32_t decoration, uint
     case SpvDecorationSpecId:
         if (!target->has_constant_id)
             target->constant_id = value;
+        target->has_more_ids |=
+            target->constant_id != target->last_constant_id && target->has_constant_id;
         target->last_constant_id = value;
         target->has_constant_id = true;
         break;

@@ -59,6 +59,7 @@ typedef struct definition {
     uint32_t array_stride;
     bool has_binding;
     bool has_constant_id;
+    bool has_more_ids; /* it has others between those two */
     bool is_block;
     bool is_buffer_block;
 

@@ -149,11 +149,12 @@ static millrace_status find_objects(const device *d, const millrace_arg *arg, co
     return resource_check_range(bound->resource, arg->offset, size);
 }
 
-/* Returns whether no earlier argument of the command names the same resource. */
-static bool is_first_use(const binding_storage *storage, size_t index)
+/* Returns whether no earlier argument of the command has a texel view of the same buffer. */
+static bool is_first_view(const binding_storage *storage, size_t index)
 {
     size_t first = 0;
-    while (storage->bindings[first].resource != storage->bindings[index].resource)
+    while (storage->bindings[first].resource != storage->bindings[index].resource ||
+           !storage->bindings[first].format)
         first++;
     return first == index;
 }
@@ -184,7 +185,7 @@ millrace_status texel_binding_make(binding_storage *storage, const command *c, s
     bool write = (arg->access ? arg->access : p->access) & MILLRACE_ACCESS_WRITE;
     bound->access =
         (byte_access){&bound->resource->tracking, arg->offset, arg->offset + size, write};
-    if (kinds[p->resource->kind].buffer && is_first_use(storage, index))
+    if (kinds[p->resource->kind].buffer && is_first_view(storage, index))
         TRY(views_prune_texels(bound->resource));
     return texel_binding_describe(d, p, bound, c->stored, &storage->descriptors[index]);
 }

@@ -182,8 +182,9 @@ TEST(map_refuses_bad_expressions_by_column_and_misfits_by_name)
 
 TEST(a_negative_number_beside_u32_wraps_where_its_sign_does_not_matter_and_is_refused_elsewhere)
 {
-    static const char *const refused[] = {"x > a",  "max(x, a)",    "x // (a + 1)", "x == a * 3",
-                                          "x ** a", "x % (-a - 3)", "x < -1"};
+    static const char *const refused[] = {"x > a",      "max(x, a)",       "x // (a + 1)",
+                                          "x == a * 3", "x ** a",          "x % (-a - 3)",
+                                          "x < -1",     "x > (x ? a : 0)", "x > min(1, 2) - 3"};
     fixture f = fixture_open();
     millrace_buffer result = new_words(&f, "result", WORDS, 0);
     millrace_array out = millrace_vector(result, MILLRACE_U32, WORDS), six = out;

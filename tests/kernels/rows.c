@@ -2,6 +2,7 @@
 #include "tests/kernels/arrays.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef enum kind {
     SOFTMAX,
@@ -174,6 +175,8 @@ TEST(softmax_treats_infinities_and_nan_as_its_formula_does)
 TEST(a_norm_needs_no_weight_or_bias)
 {
     fixture f = fixture_open();
+    setenv("MILLRACE_LOG", "warn", 1);
+    capture_start();
     test_array x = array_random(&f, MILLRACE_F32, SHAPE(2), 0, 0, 1);
     x.values[0] = 1e-30; /* With no epsilon, squares that underflow would matter. */
     x.values[1] = 7e-30;
@@ -184,6 +187,8 @@ TEST(a_norm_needs_no_weight_or_bias)
     OK(millrace_layer_norm(f.stream, x.array, x.array, NULL, NULL, 0));
     array_get(&x);
     expect_near(x.values[0], -1, 1e-6, "layer_norm", 0);
+    const char *warnings = capture_end();
+    ck_assert_str_eq(warnings, "");
     array_free(&x);
     fixture_close(&f);
 }

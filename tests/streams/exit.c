@@ -4,6 +4,7 @@
 #include "tests/support/fixture.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -127,6 +128,27 @@ static void exit_beside_a_worker(int joins)
 TEST_REPEATED(other_threads_calls_are_held_back_at_exit_until_a_handler_waits_for_them, 2)
 {
     expect_clean_exit_of(exit_beside_a_worker, _i);
+}
+END_TEST
+
+static ssize_t write_slowly(void *unused, const char *bytes, size_t size)
+{
+    (void)unused, (void)bytes;
+    unsigned before = call_count;
+    usleep(1300000);
+    require(call_count <= before + 1);
+    return (ssize_t)size;
+}
+
+static void exit_with_output_to_flush(int way)
+{
+    exit_beside_a_worker(way);
+    fputs("unflushed", fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly}));
+}
+
+TEST(calls_stay_held_back_however_long_the_last_output_takes)
+{
+    expect_clean_exit_of(exit_with_output_to_flush, 0);
 }
 END_TEST
 

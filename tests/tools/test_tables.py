@@ -81,6 +81,12 @@ class Tables(CliCase):
                 ("stated.csv", "Staff,,,\n" + PEOPLE, {"columns": [3, 1], "header": True}),
                 ("cases.csv", "Age\n" + PEOPLE.title(), {"columns": ["HEIGHT", "age"]}),
                 ("twins.csv", "h,H\n30,1.5\n41,1.75\n", {"columns": ["H", "h"]}),
+                ("inches.csv", PEOPLE.replace("a;b", '5" disk'), {"columns": [3, 1]}),
+                (
+                    "commas.csv",
+                    'n,a,h\nx,30,"1,5"\ny,41,"1,75"\n',
+                    {"columns": ["h", "a"], "decimal": ","},
+                ),
                 ("bare.csv", body, {"columns": [3, 1]}),
                 ("german.csv", "n;a;h;\nx, y;30;1,5;\nz;41;1,75;ok\n", {"columns": ["h", "a"]}),
                 ("tabs.tsv", "a;b\t30\t1.5\nc;d\t41\t1.75\n", {"columns": [2, 1]}),
@@ -91,6 +97,20 @@ class Tables(CliCase):
     def test_a_total_below_picked_columns_is_pointed_out(self):
         told = self.messages("x.csv", PEOPLE + "Total,71,,3.25\n", columns=["age"])
         self.assertIn('line 4, "Total", is read as a row', told)
+
+    def test_one_column_is_picked_whatever_its_shape_or_heading(self):
+        self.assert_read_as(
+            [1, 2],
+            [
+                ("shaped.csv", "1,7\n2,4\n", {"columns": [0], "shape": [2]}),
+                ("spaced.tsv", "my value\n1\n2\n", {"columns": ["my value"]}),
+            ],
+        )
+
+    def test_keys_that_cannot_work_are_refused(self):
+        self.assert_refused(batch(x={"shape": 2, "format": "rgba8"}), 'file format "rgba8"')
+        given = json.dumps(batch(x={"shape": 2}))
+        self.assertIn("only once", self.cli("run", "-", "--input=x=-", input=given, code=2).stderr)
 
     def test_booleans_are_ones_and_zeros(self):
         self.assert_read_as([[1, 2], [0, 3]], [("x.csv", "ok,n\nTrue,2\nFALSE,3\n", {})])
@@ -106,6 +126,7 @@ class Tables(CliCase):
             (PEOPLE, {"format": "cvs"}, 'did you mean "csv"'),
             (PEOPLE.replace('"', ""), {"columns": [3]}, "ragged"),
             ("a,b\nrow,1,2\n", {"columns": ["b"]}, "ragged"),
+            ("a,b\n5,6\n0,1\n2,7\n", {"columns": ["0", "1"]}, 'no column "0"'),
             ("a,a\n1,2\n", {"columns": ["a"]}, 'several columns "a"'),
         ):
             with self.subTest(cause):

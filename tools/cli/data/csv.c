@@ -14,14 +14,6 @@ typedef struct row_summary {
     bool starts_with_word; /* of the cells that are not empty */
 } row_summary;
 
-/* A title is a single cell of text, or any text where spaces separate the cells. */
-static bool may_be_title(const table *csv, row at)
-{
-    cell first;
-    return csv_next_cell(&at.cells, csv->delimiter, &first) && csv_is_word(&first) &&
-           (csv->delimiter == ' ' || at.cells.start == at.cells.end);
-}
-
 /* Tells whether a row is 0, 1, 2 and so on, as pandas numbers columns. Its index has no number. */
 static bool counts_up(const table *csv, row at)
 {
@@ -48,7 +40,7 @@ static row_summary summarize(const table *csv, row at)
         started |= value.text[0] != '\0';
     }
     /* A title has nothing in the columns that are picked, if they do not include the first. */
-    if (!started && csv->picks && may_be_title(csv, at))
+    if (!started && csv->picks && table_may_be_title(csv, at))
         return (row_summary){.starts_with_word = true};
     return summary;
 }
@@ -98,7 +90,7 @@ static bool skip_headings(table *csv)
         if (!summary.starts_with_word || (summary.number_count && heading.number_count))
             break;
         /* Among picked columns, text below a heading is a value that is wrong. */
-        if (csv->picks && heading.width && !may_be_title(csv, heading_row))
+        if (csv->picks && heading.width && !table_may_be_title(csv, heading_row))
             break;
         heading = summary;
         heading_row = at;
@@ -133,7 +125,7 @@ static bool skip_stated_heading(table *csv)
     row heading = table_before_first_row(csv);
     table_next_row(csv, &heading);
     row next = heading;
-    for (; table_next_row(csv, &next) && may_be_title(csv, heading); heading = next) {
+    for (; table_next_row(csv, &next) && table_may_be_title(csv, heading); heading = next) {
         row_summary below = summarize(csv, next);
         if (below.starts_with_word || below.starts_empty || counts_up(csv, next))
             continue;

@@ -90,7 +90,9 @@ static const char *find_unquoted(span line, char wanted)
 {
     bool quoted = false;
     for (const char *at = line.start; at < line.end; at++) {
-        quoted ^= *at == '"';
+        /* A quote within a cell, as in 5" disk, opens nothing. */
+        quoted ^= *at == '"' &&
+                  (quoted || at == line.start || strchr(",;\t| \"", at[-1]) || at[-1] == wanted);
         if (!quoted && *at == wanted)
             return at;
     }

@@ -40,6 +40,8 @@ static bool settle_commas(table *csv, const comma_survey *survey)
     csv->delimiter = ',';
     if (request->decimal == '.' || !survey->could_be_decimal)
         return true;
+    if (request->columns && (two_headings || request->decimal != ','))
+        return true;
     if (request->decimal != ',' && (two_headings || !dtype_is_float(request->dtype)))
         return true;
     if (request->decimal == ',' ||
@@ -70,6 +72,15 @@ static bool take_declared_delimiter(table *csv)
     return true;
 }
 
+/* Tells whether a line is just the heading of the one column that is picked, spaces and all. */
+static bool is_only_heading(const array_request *request, span line)
+{
+    cell whole;
+    return request->column_count == 1 && request->columns->heading &&
+           csv_next_cell(&line, '\n', &whole) &&
+           strcasecmp(whole.text, request->columns->heading) == 0;
+}
+
 /* Among numbers, any of the candidates can only be the delimiter, or a comma in a number. A column
  * of text may hold any of them, so there the one that most lines have is taken. */
 bool table_find_delimiter(table *csv)
@@ -79,7 +90,7 @@ bool table_find_delimiter(table *csv)
     if (take_declared_delimiter(csv))
         return true;
     uint64_t line_counts[sizeof by_priority - 1] = {0};
-    bool is_heading = request->header == HEADER_PRESENT, has_tab = false;
+    bool is_heading = request->header == HEADER_PRESENT, has_tab = false, is_one_column = false;
     comma_survey survey = {.could_be_decimal = true};
     for (row at = table_before_first_row(csv); csv_next_line(&at.rest_of_file, &at.line, &at.cells);
          is_heading = false) {
@@ -91,8 +102,9 @@ bool table_find_delimiter(table *csv)
         for (size_t i = 0; by_priority[i] && (!is_heading || request->columns); i++)
             line_counts[i] += csv_has_unquoted(at.cells, by_priority[i]);
         has_tab = has_tab || csv_has_unquoted(at.cells, '\t');
+        is_one_column = is_one_column || is_only_heading(request, at.cells);
     }
-    csv->delimiter = ' ';
+    csv->delimiter = is_one_column ? '\t' : ' ';
     for (uint64_t i = 0, most = 0; by_priority[i]; i++) {
         if (line_counts[i] > most && (most == 0 || request->columns)) {
             csv->delimiter = by_priority[i];

@@ -45,6 +45,13 @@ bool table_next_cell(const table *csv, row *at, cell *taken)
     return true;
 }
 
+bool table_may_be_title(const table *csv, row at)
+{
+    cell first;
+    return csv_next_cell(&at.cells, csv->delimiter, &first) && csv_is_word(&first) &&
+           (csv->delimiter == ' ' || at.cells.start == at.cells.end);
+}
+
 /* A row's cells by their text, each with its index. A text that occurs twice has UINT64_MAX. */
 typedef struct heading_index {
     name_table exact, lower_case;
@@ -83,17 +90,27 @@ static bool list_headings(arena *memory, const table *csv, row at, heading_index
     return true;
 }
 
-/* Finds the first row that has a cell with this text, in any case, and is no title. Failing that,
- * it gives the first of the widest rows, whose cells are the likeliest to be what was meant. */
-static row find_row_with(const table *csv, const char *text, uint64_t least_width)
+/* Finds the row of headings that has a cell with this text, in any case. The search ends at the
+ * first row that may be data. It then gives the first of the widest rows, as the likeliest to be
+ * meant. */
+static row find_row_with(const table *csv, const char *text)
 {
-    row widest = {0};
-    for (row at = table_before_first_row(csv); table_next_row(csv, &at);) {
-        row cells = at;
-        for (cell value; table_next_cell(csv, &cells, &value);)
-            if (strcasecmp(value.text, text) == 0 && at.whole_width >= least_width)
-                return at;
-        widest = at.whole_width > widest.whole_width ? at : widest;
+    row widest = {0}, at = table_before_first_row(csv);
+    for (bool more = table_next_row(csv, &at); more;) {
+        row candidate = at, cells = at;
+        more = table_next_row(csv, &at);
+        bool is_title =
+            table_may_be_title(csv, candidate) && more && candidate.whole_width != at.whole_width;
+        bool has_text = false, has_number = false;
+        for (cell value; table_next_cell(csv, &cells, &value);) {
+            has_text |= strcasecmp(value.text, text) == 0;
+            has_number |= csv_is_number(&value);
+        }
+        if (has_text && !(is_title && candidate.whole_width == 1))
+            return candidate;
+        widest = candidate.whole_width > widest.whole_width ? candidate : widest;
+        if (has_number && !is_title)
+            break;
     }
     return widest;
 }
@@ -123,7 +140,7 @@ bool table_pick_columns(arena *memory, table *csv, row *heading)
         named++;
     heading_index headings = {0};
     if (named < end) {
-        *heading = find_row_with(csv, named->heading, csv->delimiter == ' ' ? 1 : 2);
+        *heading = find_row_with(csv, named->heading);
         if (!list_headings(memory, csv, *heading, &headings))
             return false;
     }

@@ -37,6 +37,9 @@ bool table_next_row(const table *csv, row *at);
 /* Takes the row's next cell, or that of the next column that is picked. */
 bool table_next_cell(const table *csv, row *at, cell *taken);
 
+/* A title is a single cell of text, or any text where spaces separate the cells. */
+bool table_may_be_title(const table *csv, row at);
+
 /* Leaves out a row and all that is before it. */
 static inline void table_start_after(table *csv, const row *last)
 {

@@ -5,6 +5,7 @@
 #include "tools/cli/plan/images.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* Generated contents pass through the host in pieces of this many elements. */
@@ -62,6 +63,7 @@ bool buffers_parse_assignment(plan *batch, const char *option, const char *assig
 static bool apply_inputs(plan *batch)
 {
     const option_values *inputs = &batch->options->given[OPTION_INPUT];
+    int readers_of_stdin = inputs->count && strcmp(batch->options->operand, "-") == 0;
     for (size_t i = 0; i < inputs->count; i++) {
         named_buffer *buffer;
         const char *path;
@@ -69,6 +71,9 @@ static bool apply_inputs(plan *batch)
             return false;
         if (buffer->first.path)
             return fail("--input names buffer \"%s\" twice; keep one", buffer->name);
+        readers_of_stdin += strcmp(path, "-") == 0;
+        if (readers_of_stdin > 1)
+            return fail("--input %s: standard input can be read only once", inputs->values[i]);
         buffer->first.path = path;
     }
     return true;

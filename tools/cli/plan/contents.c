@@ -76,6 +76,12 @@ static bool read_file(arena *memory, array_request *request, const millrace_form
     return array_convert(memory, values, request->dtype);
 }
 
+/* An image's "format" is that of its texels. */
+static const cJSON *find_format(const cJSON *object, bool is_image)
+{
+    return field_find(object, is_image ? "file_format" : "format");
+}
+
 /* Reads the file of `request`, else the object's "file", else its "data". */
 static bool read_values(plan *batch, arena *memory, const cJSON *object, array_request *request,
                         const millrace_format_info *texel, bool is_image, array *values)
@@ -87,9 +93,7 @@ static bool read_values(plan *batch, arena *memory, const cJSON *object, array_r
     bool is_input = request->path;
     if (file && !plan_path(batch, file, &request->path))
         return false;
-    /* An image's "format" is that of its texels. */
-    const cJSON *format = field_find(object, is_image ? "file_format" : "format");
-    if (!file_keys_read(&batch->memory, object, format, is_input, request))
+    if (!file_keys_read(&batch->memory, object, find_format(object, is_image), is_input, request))
         return blame(file);
     if (file && outputs_include(&batch->outputs, request->path))
         return fail_at(file,
@@ -169,6 +173,9 @@ bool contents_compile_values(plan *batch, arena *memory, const cJSON *declaratio
         return read_values(batch, memory, declaration, &request, &read->texel,
                            read->texel.channels > 0, values);
     }
+    if (!file_keys_read(memory, declaration, find_format(declaration, read->texel.channels > 0),
+                        false, &(array_request){0}))
+        return false;
     if (!shape_node)
         return fail_at(declaration,
                        "\"shape\" is missing; only \"data\" and \"file\" give their own");

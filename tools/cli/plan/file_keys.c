@@ -86,7 +86,7 @@ bool file_keys_read(arena *memory, const cJSON *object, const cJSON *format, boo
     const cJSON *of_table = columns ? columns : header;
     if (!of_table || !request->path || file_format_is_table(request->format))
         return true;
-    if (!is_input || request->format == FILE_UNSTATED)
+    if (!is_input)
         return fail_at(of_table, "it is for a table, which %s is not unless \"format\" says so",
                        request->path);
     if (columns)

@@ -40,5 +40,8 @@ TEST(constants_that_a_module_has_fused_cannot_be_set_alone)
     desc->constants = &(millrace_constant){.id = 1, .value = 8};
     desc->constant_count = 1;
     FAILS(try_build(desc), MILLRACE_ERROR_COMPILE, "id 1 cannot be set alone");
+    desc->constants = (millrace_constant[]){{.id = 0, .value = 8}, {.id = 1, .value = 8}};
+    for (desc->constant_count = 1; desc->constant_count <= 2; desc->constant_count++)
+        ck_assert_uint_eq(build(desc)->reflection.constants[1]->bits, 8);
 }
 END_TEST
