@@ -21,6 +21,9 @@
 #define KEEP_WATCHING_NS (5 * MILLISECOND)
 /* Memory that has not been used for this long goes back to the driver. */
 #define IDLE_NS (1000 * MILLISECOND)
+/* A round stops cleaning after this long, so that open batches are still submitted in time. Freeing
+ * one stream's command buffers can take a driver 2 ms. */
+#define MOST_CLEANING_NS MILLISECOND
 #define NEVER UINT64_MAX
 
 /* Only the thread itself uses the members from `now` on. */
@@ -32,6 +35,7 @@ typedef struct maintenance {
     uint64_t last_watched_at; /* when any stream was last seen with a batch to watch */
     uint64_t sweep_due;       /* when to look at the buffer pool again */
     uint64_t due;             /* the earliest time at which anything needs cleaning */
+    uint64_t cleaning_since;  /* when this round began to clean streams */
     bool freed;               /* this round has freed some memory */
 } maintenance;
 
@@ -92,6 +96,13 @@ static void watch_first_runs(maintenance *m, stream *s)
         m->last_watched_at = m->now;
 }
 
+static bool may_clean(maintenance *m)
+{
+    uint64_t now = process_now();
+    m->cleaning_since = smaller(m->cleaning_since, now);
+    return now - m->cleaning_since < MOST_CLEANING_NS;
+}
+
 static void visit_stream(maintenance *m, stream *s)
 {
     maintenance_notes *notes = &s->maintenance;
@@ -104,7 +115,7 @@ static void visit_stream(maintenance *m, stream *s)
     /* A stream that is in use reaps its own slots, and is faster with no rival for its lock. */
     if (!quiet)
         notes->cleaning_due = m->now + SETTLE_NS;
-    else if (notes->cleaning_due <= m->now)
+    else if (notes->cleaning_due <= m->now && may_clean(m))
         notes->cleaning_due = clean_stream(m, s);
     m->due = smaller(m->due, notes->cleaning_due);
 }
@@ -114,7 +125,7 @@ static maintenance_level make_round(maintenance *m)
 {
     device *d = m->device;
     m->now = process_now();
-    m->due = NEVER;
+    m->due = m->cleaning_since = NEVER;
     m->freed = false;
     if (device_is_lost(d))
         return MAINTENANCE_ASLEEP;

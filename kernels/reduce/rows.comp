@@ -295,7 +295,9 @@ void main()
         else
             s = measure(false);
         if (PHASE != APPLY && MAY_RESCALE && needs_rescaling(s)) {
-            load_elements(start);
+            // The term is 0. It keeps a compiler from holding on to the first loads, which would
+            // double the registers of every row.
+            load_elements(start + (parts >> 31));
             s = measure(true);
         }
     }
