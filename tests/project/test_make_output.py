@@ -33,7 +33,7 @@ class MakeOutput(unittest.TestCase):
     def test_each_file_gets_one_short_line(self):
         lines = self.lines_of_make()
         for line in lines:
-            self.assertRegex(line, r"^(CC|GLSLC|NVCC|LINK|AR|COPY|TIDY|INSTALL) \S+$")
+            self.assertRegex(line, r"^(CC|GLSLC|NAMES|NVCC|LINK|AR|COPY|TIDY|INSTALL) \S+$")
         self.assertEqual(len(lines), len(set(lines)))
         for pattern, step in [
             ("streams/**/*.c", "CC"),

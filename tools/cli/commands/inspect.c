@@ -126,7 +126,8 @@ static void describe_constant(cJSON *json, const millrace_constant_info *constan
 {
     json_add_unsigned(json, "id", constant->id);
     json_add_string(json, "name", constant->name);
-    json_add_string_list(json, "names", constant->names, constant->name_count);
+    if (constant->name_count > 1)
+        json_add_string_list(json, "names", constant->names, constant->name_count);
     json_add_string(json, "type", dtype_describe(constant->dtype)->name);
     json_add_raw(json, "default",
                  dtype_format_json(constant->dtype, shader_constant_value(constant)).text);
