@@ -5,7 +5,6 @@
 #include "tests/support/timeout.h"
 
 #include <dirent.h>
-#include <execinfo.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
@@ -19,6 +18,7 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <unwind.h>
 
 enum {
     /* The library's threads and the drivers' block every signal that they can. glibc keeps this one
@@ -33,7 +33,8 @@ enum {
 typedef struct thread_stack {
     _Atomic pid_t thread;
     atomic_int frame_count; /* 0 until the thread has answered */
-    void *frames[MOST_FRAMES];
+    atomic_bool is_whole;
+    uintptr_t frames[MOST_FRAMES];
 } thread_stack;
 
 /* In memory that the runner shares with the test. */
@@ -48,19 +49,31 @@ static volatile sig_atomic_t expired;
 
 /* ---- In the test's process ------------------------------------------------------------------ */
 
+/* Each frame is published at once, because the unwinder may never get past a driver's code. */
+static _Unwind_Reason_Code write_frame(struct _Unwind_Context *frame, void *argument)
+{
+    thread_stack *own = argument;
+    uintptr_t address = _Unwind_GetIP(frame);
+    if (address == 0 || own->frame_count == MOST_FRAMES)
+        return _URC_END_OF_STACK;
+    own->frames[own->frame_count] = address;
+    own->frame_count++;
+    return _URC_NO_REASON;
+}
+
 static void write_own_stack(int signal)
 {
     (void)signal;
     for (thread_stack *each = shared->stacks; each < shared->stacks + MOST_THREADS; each++) {
-        if (each->thread == gettid())
-            each->frame_count = backtrace(each->frames, MOST_FRAMES);
+        if (each->thread == gettid()) {
+            _Unwind_Backtrace(write_frame, each);
+            each->is_whole = true;
+        }
     }
 }
 
 void timeout_enrol(void)
 {
-    backtrace(&(void *){0}, 1); /* The first call loads a library, which a handler must not do. */
-
     /* glibc refuses a handler for its own signal. So it sets one up for another signal, and that is
      * copied over in the kernel's format. */
     uint64_t action[8];
@@ -90,7 +103,7 @@ static size_t collect_stacks(void)
     if (threads)
         closedir(threads);
     for (size_t i = 0, waited_ms = 0; i < count; i++) {
-        for (; shared->stacks[i].frame_count == 0 && waited_ms < ANSWER_MS; waited_ms++)
+        for (; !shared->stacks[i].is_whole && waited_ms < ANSWER_MS; waited_ms++)
             usleep(1000);
     }
     return count;
@@ -128,18 +141,17 @@ static module find_module(uintptr_t address)
 }
 
 /* Prints the first of the frames, and those after it in the same module. Returns their number. */
-static int print_frames(void *const *frames, int most)
+static int print_frames(const uintptr_t *frames, int most)
 {
-    module in = find_module((uintptr_t)frames[0]);
+    module in = find_module(frames[0]);
     char offsets[MOST_FRAMES][24];
     char *command[MOST_FRAMES + 4] = {"addr2line", "-Cafipse", in.path};
     int count = 0;
     do {
         /* A return address lies just after its call. */
-        snprintf(offsets[count], sizeof *offsets, "%#" PRIxPTR,
-                 (uintptr_t)frames[count] - in.begin - 1);
+        snprintf(offsets[count], sizeof *offsets, "%#" PRIxPTR, frames[count] - in.begin - 1);
         command[3 + count] = offsets[count];
-    } while (++count < most && (uintptr_t)frames[count] - in.begin < in.end - in.begin);
+    } while (++count < most && frames[count] - in.begin < in.end - in.begin);
 
     printf("  in %s:\n", *in.path ? in.path : "generated code");
     fflush(stdout);
@@ -173,6 +185,8 @@ static void print_stack(const thread_stack *stack)
     }
     for (int i = HANDLER_FRAMES; i < count;)
         i += print_frames(stack->frames + i, count - i);
+    if (count > 0 && !stack->is_whole)
+        puts("  and frames that could not be unwound");
 }
 
 /* This handler may call anything, because it interrupts nothing but the runner's wait for the
