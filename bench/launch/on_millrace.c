@@ -32,12 +32,12 @@ static millrace_kernel step_kernel(millrace_device device)
 
 static uint32_t count_buffers(const launch_job *job)
 {
-    return job->own_buffers ? job->streams : 1;
+    return job->own_buffers && job->streams > 1 ? job->streams : 1;
 }
 
 static millrace_arg cell_of(const job_state *state, const launch_job *job, uint32_t launch)
 {
-    return (millrace_arg){.buffer = state->buffers[job->own_buffers ? launch % job->streams : 0],
+    return (millrace_arg){.buffer = state->buffers[launch % count_buffers(job)],
                           .offset = launch_offset_of(job, launch),
                           .size = LAUNCH_CELL_SIZE};
 }

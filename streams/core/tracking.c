@@ -55,6 +55,7 @@ millrace_status tracking_reserve(tracking *t, const stream *s)
         tracking_prune(t);
     if (t->count < t->capacity || find_set(t, s) < t->count)
         return MILLRACE_OK;
+    INVARIANT(t->capacity > 0);
     claim_set *sets = calloc(2 * (size_t)t->capacity, sizeof *sets);
     if (!sets)
         return FAIL_HOST_MEMORY("a buffer's list of streams");

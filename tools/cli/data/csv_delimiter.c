@@ -76,7 +76,7 @@ static bool take_declared_delimiter(table *csv)
 static bool is_only_heading(const array_request *request, span line)
 {
     cell whole;
-    return request->column_count == 1 && request->columns->heading &&
+    return request->columns && request->column_count == 1 && request->columns->heading &&
            csv_next_cell(&line, '\n', &whole) &&
            strcasecmp(whole.text, request->columns->heading) == 0;
 }
