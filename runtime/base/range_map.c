@@ -21,7 +21,7 @@ _Static_assert(MOST_NODES <= UINT16_MAX, "a range_link must be able to name ever
 
 static range_node *node_at(range_map *map, range_link at)
 {
-    return map->nodes ? &map->nodes[at - 1] : &map->only;
+    return &map->nodes[at - 1];
 }
 
 void range_map_finish(range_map *map)
@@ -31,6 +31,7 @@ void range_map_finish(range_map *map)
 
 void range_map_clear(range_map *map)
 {
+    map->latest = (stamped_range){0};
     map->root = map->first_free = map->count = map->used = 0;
 }
 
@@ -55,7 +56,11 @@ static uint64_t newest_beside(const range_node *nodes, range_link at, uint64_t b
 
 uint64_t range_map_newest_in(const range_map *map, uint64_t begin, uint64_t end, uint64_t least)
 {
-    const range_node *nodes = map->nodes ? map->nodes : &map->only;
+    if (map->latest.stamp < least)
+        return 0;
+    if (larger(begin, map->latest.begin) < smaller(end, map->latest.end))
+        return map->latest.stamp;
+    const range_node *nodes = map->nodes;
     for (range_link at = map->root; at && nodes[at - 1].newest >= least;) {
         const range_node *n = &nodes[at - 1];
         /* One test for both ends keeps the branch predictable, as the next child needs none. */
@@ -170,12 +175,18 @@ static bool can_share_node(const stamped_range *old, const stamped_range *range)
            (old->stamp == range->stamp && range->begin <= old->end && old->begin <= range->end);
 }
 
+/* Returns the range that spans an old range and a new one, with the new one's stamp. */
+static stamped_range span(const stamped_range *old, const stamped_range *range)
+{
+    return (stamped_range){smaller(old->begin, range->begin), larger(old->end, range->end),
+                           range->stamp};
+}
+
 static range_link share_node(range_map *map, range_link at, const stamped_range *range)
 {
     range_node *n = node_at(map, at);
     stamped_range old = n->range;
-    n->range = (stamped_range){smaller(old.begin, range->begin), larger(old.end, range->end),
-                               range->stamp};
+    n->range = span(&old, range);
     n->newest = larger(n->newest, range->stamp);
     if (range->begin < old.begin)
         n->child[0] = cut(map, n->child[0], &n->range, 0);
@@ -212,14 +223,12 @@ static bool grow(range_map *map)
         capacity <= MOST_NODES ? realloc(map->nodes, capacity * sizeof *nodes) : NULL;
     if (!nodes)
         return false;
-    if (!map->nodes)
-        nodes[0] = map->only;
     map->nodes = nodes;
     map->capacity = (uint16_t)capacity;
     return true;
 }
 
-/* Returns the lowest or the highest range of a map that is not empty. */
+/* Returns the lowest or the highest range of a tree that is not empty. */
 static const stamped_range *outermost(range_map *map, int side)
 {
     range_node *n = node_at(map, map->root);
@@ -228,21 +237,37 @@ static const stamped_range *outermost(range_map *map, int side)
     return &n->range;
 }
 
-/* Makes sure that a range can be inserted, if need be by widening it over all the others. */
-static void make_room(range_map *map, stamped_range *range, uint64_t needed_from)
+/* Returns whether a range can be inserted. */
+static bool make_room(range_map *map, uint64_t needed_from)
 {
+    if (map->count + NODES_PER_MARK <= map->capacity)
+        return true;
     map->root = sweep(map, map->root, needed_from);
-    if (map->count == 0 || map->count <= map->capacity / 2 || grow(map))
-        return;
-    range->begin = smaller(range->begin, outermost(map, 0)->begin);
-    range->end = larger(range->end, outermost(map, 1)->end);
+    return (map->nodes && map->count <= map->capacity / 2) || grow(map);
+}
+
+/* Empties the map, and returns a range that spans all that it held. */
+static stamped_range collapse(range_map *map)
+{
+    stamped_range all = map->latest;
+    for (int side = 0; map->root && side < 2; side++)
+        all = span(outermost(map, side), &all);
     range_map_clear(map);
+    return all;
 }
 
 void range_map_mark(range_map *map, stamped_range range, uint64_t needed_from)
 {
-    bool needs_no_node = map->count == 1 && can_share_node(&node_at(map, map->root)->range, &range);
-    if (!needs_no_node && map->count + NODES_PER_MARK > map->capacity)
-        make_room(map, &range, needed_from);
-    map->root = insert(map, map->root, &range);
+    stamped_range old = map->latest;
+    if (old.stamp < needed_from) {
+        range_map_clear(map);
+    } else if (can_share_node(&old, &range)) {
+        range = span(&old, &range);
+    } else if (make_room(map, needed_from)) {
+        map->root = insert(map, map->root, &old);
+    } else {
+        old = collapse(map);
+        range = span(&old, &range);
+    }
+    map->latest = range;
 }

@@ -27,13 +27,15 @@ typedef struct range_node {
 
 /* Zeroed memory is an empty map, and a map may be moved. */
 typedef struct range_map {
-    range_node *nodes; /* NULL until the map first needs more than `only` */
+    /* The range that was marked last lies over those in the tree, and joins them when another takes
+     * its place. So marking the same bytes again, or the next ones, touches no node. */
+    stamped_range latest;
+    range_node *nodes;
     uint32_t random;
     range_link root, first_free;
     uint16_t count;    /* of the nodes in the tree */
     uint16_t used;     /* The nodes past this many are neither in the tree nor in the free list. */
     uint16_t capacity; /* of `nodes` */
-    range_node only;
 } range_map;
 
 void range_map_finish(range_map *map);
@@ -41,7 +43,8 @@ void range_map_finish(range_map *map);
 /* Forgets all the ranges, and keeps the memory for later ones. */
 void range_map_clear(range_map *map);
 
-/* Stamps a range. The map may forget the ranges whose stamps are below `needed_from`.
+/* Stamps a range. The map may forget the ranges whose stamps are below `needed_from`, which is not
+ * 0.
  *
  * This cannot fail. A map that is past its limit or out of memory merges all its ranges into one,
  * with the new stamp. So it may come to overstate a byte's stamp, but never understates it. */
@@ -54,7 +57,7 @@ uint64_t range_map_newest_in(const range_map *map, uint64_t begin, uint64_t end,
 /* Returns the newest stamp in the whole map, or 0. */
 static inline uint64_t range_map_newest(const range_map *map)
 {
-    return map->root ? (map->nodes ? map->nodes[map->root - 1] : map->only).newest : 0;
+    return map->latest.stamp;
 }
 
 #endif

@@ -101,19 +101,23 @@ TEST_REPEATED(a_map_is_exact_and_shallow_at_its_limit, 3)
 }
 END_TEST
 
-TEST(a_map_past_its_limit_stays_bounded_and_loses_no_range)
+/* The ranges are scattered, or lie further out each time on alternate sides. Each is asked for
+ * after the next mark, before a later merge can cover it again, and at the end. */
+TEST_REPEATED(a_map_past_its_limit_stays_bounded_and_loses_no_range, 2)
 {
     enum {
         COUNT = 10 * RANGE_MAP_EXACT_RANGES
     };
+    static uint64_t at[COUNT];
     range_map map = {0};
-    for (uint64_t i = 0; i < COUNT; i++)
-        range_map_mark(&map, (stamped_range){i * 7919 % COUNT * 2, i * 7919 % COUNT * 2 + 1, i + 1},
-                       1);
     bool kept = true;
+    for (uint64_t i = 0; i < COUNT; i++) {
+        at[i] = 2 * (_i == 0 ? i * 7919 % COUNT : i % 2 ? COUNT - i : COUNT + i);
+        range_map_mark(&map, (stamped_range){at[i], at[i] + 1, i + 1}, 1);
+        kept &= i == 0 || range_map_newest_in(&map, at[i - 1], at[i - 1] + 1, i) > 0;
+    }
     for (uint64_t i = 0; i < COUNT; i++)
-        kept &=
-            range_map_newest_in(&map, i * 7919 % COUNT * 2, i * 7919 % COUNT * 2 + 1, i + 1) > 0;
+        kept &= range_map_newest_in(&map, at[i], at[i] + 1, i + 1) > 0;
     ck_assert(kept);
     ck_assert_uint_le(map.capacity * sizeof(range_node), 640 * KIB);
     range_map_finish(&map);
