@@ -3,6 +3,7 @@
 #include "runtime/base/range_map.h"
 
 #include "runtime/base/arithmetic.h"
+#include "runtime/base/status.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -242,6 +243,7 @@ static bool make_room(range_map *map, uint64_t needed_from)
 {
     if (map->count + NODES_PER_MARK <= map->capacity)
         return true;
+    INVARIANT(map->nodes || (!map->root && !map->first_free));
     map->root = sweep(map, map->root, needed_from);
     return (map->nodes && map->count <= map->capacity / 2) || grow(map);
 }
