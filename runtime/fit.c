@@ -9,6 +9,7 @@
 #include "runtime/fit.h"
 
 #include "runtime/base/desc.h"
+#include "runtime/base/dtype.h"
 #include "runtime/base/status.h"
 
 #include <inttypes.h>
@@ -19,20 +20,6 @@
 
 enum {
     MOST_COMPONENTS = 4 /* of a vector */
-};
-
-static const struct {
-    const char *name;
-    uint32_t size;
-    bool is_float;
-} dtypes[] = {
-    [MILLRACE_F32] = {"f32", 4, true},        [MILLRACE_F64] = {"f64", 8, true},
-    [MILLRACE_F16] = {"f16", 2, true},        [MILLRACE_BF16] = {"bf16", 2, true},
-    [MILLRACE_I8] = {"i8", 1, false},         [MILLRACE_U8] = {"u8", 1, false},
-    [MILLRACE_I16] = {"i16", 2, false},       [MILLRACE_U16] = {"u16", 2, false},
-    [MILLRACE_I32] = {"i32", 4, false},       [MILLRACE_U32] = {"u32", 4, false},
-    [MILLRACE_I64] = {"i64", 8, false},       [MILLRACE_U64] = {"u64", 8, false},
-    [MILLRACE_BOOL32] = {"bool32", 4, false},
 };
 
 /* ---- What a block holds --------------------------------------------------------------------- */
@@ -94,7 +81,7 @@ static uint32_t dtypes_in(const millrace_type *type)
 {
     if (type->element)
         return dtypes_in(type->element);
-    uint32_t found = type->kind == MILLRACE_TYPE_STRUCT ? 0 : 1U << type->dtype;
+    uint32_t found = type->kind == MILLRACE_TYPE_STRUCT ? 0 : DTYPE_BIT(type->dtype);
     for (size_t i = 0; i < type->member_count; i++)
         found |= dtypes_in(type->members[i]->type);
     return found;
@@ -111,10 +98,10 @@ static bool has_numbers(const millrace_data_desc *data)
 /* Integers often hold smaller numbers, those of the other sign, or the bits of a bf16. */
 static bool may_hold(uint32_t declared, uint32_t given)
 {
-    if (declared == given || dtypes[declared].is_float)
+    if (declared == given || (DTYPE_BIT(declared) & FLOAT_DTYPES))
         return declared == given;
-    return dtypes[declared].size > dtypes[given].size || given == MILLRACE_BF16 ||
-           (dtypes[declared].size == dtypes[given].size && !dtypes[given].is_float);
+    return dtype_bytes(declared) > dtype_bytes(given) || given == MILLRACE_BF16 ||
+           (dtype_bytes(declared) == dtype_bytes(given) && !(DTYPE_BIT(given) & FLOAT_DTYPES));
 }
 
 /* Returns whether a block is one member with no struct in it, such as an array of vectors. Bytes
@@ -133,24 +120,23 @@ static bool dtype_fits(const millrace_type *block, const millrace_data_desc *dat
         return true;
     char declared[96] = "";
     uint32_t found = dtypes_in(block);
-    for (uint32_t dtype = 0; dtype < COUNT_OF(dtypes); dtype++) {
-        if (!(found >> dtype & 1))
+    for (uint32_t dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        if (!(found & DTYPE_BIT(dtype)))
             continue;
         if (may_hold(dtype, data->dtype))
             return true;
-        text_append(declared, sizeof declared, "%s%s", *declared ? " and " : "",
-                    dtypes[dtype].name);
+        text_append(declared, sizeof declared, "%s%s", *declared ? " and " : "", dtype_name(dtype));
     }
     return !found ||
            MISFIT(why, "the data is %s, but the shader reads its bytes as %s; convert the data",
-                  dtypes[data->dtype].name, declared);
+                  dtype_name(data->dtype), declared);
 }
 
 /* Returns whether some of the data's last axes, short of the first, together have `size` bytes.
  * No axes at all have the size of one number. */
 static bool has_rows_of(const millrace_data_desc *data, uint64_t size)
 {
-    uint64_t row = dtypes[data->dtype].size;
+    uint64_t row = dtype_bytes(data->dtype);
     for (uint32_t end = data->rank; row < size && end > 1; end--)
         row *= data->shape[end - 1];
     return row == size;
@@ -163,7 +149,7 @@ static bool may_ignore_rows(const millrace_type *element, const millrace_data_de
     if (element->kind != MILLRACE_TYPE_VECTOR)
         return element->kind == MILLRACE_TYPE_SCALAR;
     return data->shape[data->rank - 1] > MOST_COMPONENTS ||
-           element->element->size != dtypes[data->dtype].size;
+           element->element->size != dtype_bytes(data->dtype);
 }
 
 static bool shape_fits(const millrace_type *block, const millrace_data_desc *data, fit_text *why)
@@ -180,7 +166,7 @@ static bool shape_fits(const millrace_type *block, const millrace_data_desc *dat
                       "the data's elements lie %" PRIu64
                       " bytes apart, but the shader's lie %" PRIu64 " apart; " PADDING_ADVICE,
                       packed, stride);
-    uint64_t row = data->shape[data->rank - 1] * dtypes[data->dtype].size;
+    uint64_t row = data->shape[data->rank - 1] * dtype_bytes(data->dtype);
     if (data->rank == 1 || row % stride == 0 || stride % row == 0 ||
         (packed == stride && may_ignore_rows(array->element, data)))
         return true;
@@ -250,10 +236,10 @@ fit_sizes fit_sizes_of(const millrace_resource *resource)
 
 static millrace_status check_shape(const millrace_data_desc *data)
 {
-    if (data->dtype >= COUNT_OF(dtypes))
+    if (data->dtype >= DTYPE_COUNT)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE, "`dtype` is %u, which is no millrace_dtype",
                     data->dtype);
-    uint64_t size = dtypes[data->dtype].size;
+    uint64_t size = dtype_bytes(data->dtype);
     bool overflows = false;
     for (uint32_t axis = 0; axis < data->rank; axis++)
         overflows |= __builtin_mul_overflow(size, data->shape[axis], &size);

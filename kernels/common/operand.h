@@ -8,24 +8,14 @@
 #define KERNELS_COMMON_OPERAND_H
 
 #include "kernels/common/traits.h"
-
-#define DTYPE_COUNT (MILLRACE_BOOL32 + 1)
-#define DTYPE_BIT(dtype) (1U << (dtype))
+#include "runtime/base/dtype.h"
 
 /* Sets of dtypes, as masks of DTYPE_BIT. */
 enum {
-    NARROW_DTYPES = DTYPE_BIT(MILLRACE_F16) | DTYPE_BIT(MILLRACE_BF16),
-    FLOAT_DTYPES = NARROW_DTYPES | DTYPE_BIT(MILLRACE_F32) | DTYPE_BIT(MILLRACE_F64),
     INDEX_DTYPES = DTYPE_BIT(MILLRACE_I32) | DTYPE_BIT(MILLRACE_U32),
     NUMBER_DTYPES = FLOAT_DTYPES | INDEX_DTYPES,
     ALL_DTYPES = DTYPE_BIT(DTYPE_COUNT) - 1
 };
-
-/* Returns a dtype's name, such as "f32". Any value is allowed, so that messages can use it. */
-const char *dtype_name(uint32_t dtype);
-
-/* Returns the size of one element of a valid dtype. */
-uint32_t dtype_bytes(uint32_t dtype);
 
 /* Returns the dtype that kernels compute in: f32 for f16 and bf16, and otherwise `dtype` itself. */
 static inline uint32_t dtype_widened(uint32_t dtype)

@@ -112,7 +112,7 @@ static millrace_status merge(const module *code, declared *first, const declared
         if (item == first)
             *info = (millrace_constant_info){
                 .id = item->id, .dtype = dtype, .bits = number_of_literal(dtype, item->source->at)};
-        if (dtype_size(dtype) != dtype_size(info->dtype))
+        if (dtype_bytes(dtype) != dtype_bytes(info->dtype))
             return FAIL(MILLRACE_ERROR_COMPILE,
                         "constant id %u is both %s and %s; give each its own id", info->id,
                         number_type_name(info->dtype), number_type_name(dtype));

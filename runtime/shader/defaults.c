@@ -85,7 +85,7 @@ static uint32_t write_plain_constant(const module *code, const definition *compu
     uint64_t bits = computed->value->lanes[0];
     if (opcode_of(type) == SpvOpTypeInt && word_of(type, 3))
         bits = (uint64_t)number_sign_extend(dtype, bits);
-    uint32_t opcode = SpvOpSpecConstant, length = dtype_size(dtype) == sizeof bits ? 5 : 4;
+    uint32_t opcode = SpvOpSpecConstant, length = dtype_bytes(dtype) == sizeof bits ? 5 : 4;
     if (dtype == MILLRACE_BOOL32) {
         opcode = bits ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse;
         length = 3;

@@ -53,7 +53,7 @@ static uint32_t vector_alignment(uint64_t lane_count, uint64_t lane_size)
 
 static layout leaf(millrace_type_kind kind, millrace_dtype dtype, const char *name)
 {
-    uint32_t size = dtype_size(dtype);
+    uint32_t size = dtype_bytes(dtype);
     return (layout){.type = {.name = name, .kind = kind, .dtype = dtype, .size = size},
                     .is_explicit = true,
                     .alignment = size,

@@ -44,16 +44,6 @@ bool module_scalar_dtype(instruction type, millrace_dtype *dtype)
     return *dtype != MILLRACE_BOOL32 || opcode_of(type) == SpvOpTypeBool;
 }
 
-uint32_t dtype_size(millrace_dtype dtype)
-{
-    static const uint8_t sizes[] = {
-        [MILLRACE_F32] = 4,   [MILLRACE_F64] = 8, [MILLRACE_F16] = 2, [MILLRACE_BF16] = 2,
-        [MILLRACE_I8] = 1,    [MILLRACE_U8] = 1,  [MILLRACE_I16] = 2, [MILLRACE_U16] = 2,
-        [MILLRACE_I32] = 4,   [MILLRACE_U32] = 4, [MILLRACE_I64] = 8, [MILLRACE_U64] = 8,
-        [MILLRACE_BOOL32] = 4};
-    return sizes[dtype];
-}
-
 static millrace_status check_header(const uint32_t *words, size_t word_count)
 {
     if (word_count < SPIRV_HEADER_WORDS)

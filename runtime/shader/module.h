@@ -5,6 +5,7 @@
 #ifndef RUNTIME_SHADER_MODULE_H
 #define RUNTIME_SHADER_MODULE_H
 
+#include "runtime/base/dtype.h"
 #include "runtime/shader/arena.h"
 #include "runtime/shader/spirv.h"
 
@@ -153,8 +154,5 @@ millrace_status module_string(instruction at, uint32_t index, const char **text)
 /* Gives the dtype that `type` declares. Returns false unless that is a bool, or a number of a width
  * that Vulkan has. */
 bool module_scalar_dtype(instruction type, millrace_dtype *dtype);
-
-/* Returns the size of a dtype in bytes. */
-uint32_t dtype_size(millrace_dtype dtype);
 
 #endif

@@ -31,7 +31,7 @@ static millrace_status read_atomic(const module *code, instruction at, atomic_op
         return FAIL_DAMAGED("an atomic operation is not on a number");
 
     if (opcode_of(target) != SpvOpTypeFloat) {
-        if (dtype_size(dtype) == sizeof(uint64_t))
+        if (dtype_bytes(dtype) == sizeof(uint64_t))
             needs->has[is_shared ? FEATURE_shaderSharedInt64Atomics
                                  : FEATURE_shaderBufferInt64Atomics] = true;
     } else if (word_of(pointer, 2) != SpvStorageClassImage) {
@@ -53,7 +53,7 @@ static void read_subgroup_operation(const module *code, instruction at, feature_
         typed = module_operand(code, at, 4)->at;
     const layout *operand = module_operand(code, typed, 1)->layout;
     if (operand && operand->type.dtype != MILLRACE_F64 &&
-        dtype_size(operand->type.dtype) != sizeof(uint32_t))
+        dtype_bytes(operand->type.dtype) != sizeof(uint32_t))
         needs->has[FEATURE_shaderSubgroupExtendedTypes] = true;
 }
 

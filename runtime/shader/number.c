@@ -32,7 +32,7 @@ const char *number_type_name(millrace_dtype dtype)
 
 static int width_of(millrace_dtype dtype)
 {
-    return dtype == MILLRACE_BOOL32 ? 1 : 8 * (int)dtype_size(dtype);
+    return dtype == MILLRACE_BOOL32 ? 1 : 8 * (int)dtype_bytes(dtype);
 }
 
 static bool is_signed(millrace_dtype dtype)
