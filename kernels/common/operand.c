@@ -85,23 +85,21 @@ millrace_status operand_init(operand *o, const adapter_traits *traits, const cha
 }
 
 millrace_status operand_init_strided(operand *o, const adapter_traits *traits, const char *name,
-                                     millrace_array array, uint32_t dtypes, uint64_t *leading,
-                                     uint64_t *stride)
+                                     millrace_array array, uint32_t dtypes, uint64_t leading,
+                                     uint64_t stride)
 {
     TRY(check_kind(o, name, array, dtypes));
     if (array.rank < 2)
         return FAIL_INVALID("%s is not a matrix", operand_describe(o).text);
     uint64_t rows = array.shape[array.rank - 2], columns = array.shape[array.rank - 1];
-    if (*leading != 0 && *leading < columns)
+    if (leading != 0 && leading < columns)
         return FAIL_INVALID("the rows of %s are longer than its leading dimension, %" PRIu64,
-                            operand_describe(o).text, *leading);
-    *leading = *leading ? *leading : columns;
-    *stride = *stride ? *stride : times(rows, *leading);
-    o->leading = *leading;
-    o->stride = *stride;
+                            operand_describe(o).text, leading);
+    o->leading = leading ? leading : columns;
+    o->stride = stride ? stride : times(rows, o->leading);
     if (o->count > 0)
-        o->span = plus(times(count_elements(&array, array.rank - 2) - 1, *stride),
-                       plus(times(rows - 1, *leading), columns));
+        o->span = plus(times(count_elements(&array, array.rank - 2) - 1, o->stride),
+                       plus(times(rows - 1, o->leading), columns));
     return bind_span(o, traits);
 }
 

@@ -29,7 +29,7 @@ typedef struct operand {
     millrace_array array;
     uint64_t count;           /* how many elements it has */
     uint64_t span;            /* elements from its first to its last, with any gaps between them */
-    uint64_t leading, stride; /* as operand_init_strided sets them; 0 for an array with no gaps */
+    uint64_t leading, stride; /* from row to row, and matrix to matrix; 0 after operand_init */
     millrace_arg arg; /* its binding; that of an empty array has size 0, which no launch takes */
     uint32_t first;   /* its first element's index in the binding; `first` + `span` fits 32 bits */
 } operand;
@@ -39,11 +39,11 @@ typedef struct operand {
 millrace_status operand_init(operand *o, const adapter_traits *traits, const char *name,
                              millrace_array array, uint32_t dtypes);
 
-/* Like operand_init, for matrices that have `*leading` elements from one row to the next and
- * `*stride` from one matrix to the next. If either is 0, it is set to the distance with no gaps. */
+/* Like operand_init, for matrices that have `leading` elements from one row to the next and
+ * `stride` from one matrix to the next. For either, 0 stands for the distance with no gaps. */
 millrace_status operand_init_strided(operand *o, const adapter_traits *traits, const char *name,
-                                     millrace_array array, uint32_t dtypes, uint64_t *leading,
-                                     uint64_t *stride);
+                                     millrace_array array, uint32_t dtypes, uint64_t leading,
+                                     uint64_t stride);
 
 /* A string that can be returned by value. */
 typedef struct operand_text {

@@ -9,16 +9,14 @@
 /* One of a, b and out: a matrix or a batch of them, perhaps with gaps. */
 typedef struct matrix_operand {
     operand whole;
-    uint64_t leading, stride; /* elements from row to row, and from matrix to matrix */
-    uint64_t rows, columns;   /* as it is stored, before any transpose */
-    uint64_t count;           /* how many matrices it has */
+    uint64_t rows, columns; /* as it is stored, before any transpose */
+    uint64_t count;         /* how many matrices it has */
 } matrix_operand;
 
 static millrace_status matrix_operand_init(matrix_operand *s, const call *c, const char *name,
-                                           millrace_array array)
+                                           millrace_array array, uint64_t leading, uint64_t stride)
 {
-    TRY(operand_init_strided(&s->whole, c->traits, name, array, NUMBER_DTYPES, &s->leading,
-                             &s->stride));
+    TRY(operand_init_strided(&s->whole, c->traits, name, array, NUMBER_DTYPES, leading, stride));
     s->rows = array.shape[array.rank - 2];
     s->columns = array.shape[array.rank - 1];
     s->count = 1;
@@ -44,20 +42,21 @@ static millrace_status check_output(const matrix_operand *out)
 {
     if (out->count <= 1 || out->whole.count == 0)
         return MILLRACE_OK;
-    bool one_after_another = out->stride >= (out->rows - 1) * out->leading + out->columns;
-    bool side_by_side = out->stride >= out->columns &&
-                        (out->count - 1) * out->stride + out->columns <= out->leading;
+    bool one_after_another =
+        out->whole.stride >= (out->rows - 1) * out->whole.leading + out->columns;
+    bool side_by_side = out->whole.stride >= out->columns &&
+                        (out->count - 1) * out->whole.stride + out->columns <= out->whole.leading;
     if (one_after_another || side_by_side)
         return MILLRACE_OK;
     return FAIL_INVALID("the matrices of %s overlap at a stride of %" PRIu64,
-                        operand_describe(&out->whole).text, out->stride);
+                        operand_describe(&out->whole).text, out->whole.stride);
 }
 
 static matrices matrices_of(const matrix_operand *s)
 {
     return (matrices){
         s->whole.arg,
-        {s->whole.first, (uint32_t)s->leading, s->count > 1 ? (uint32_t)s->stride : 0},
+        {s->whole.first, (uint32_t)s->whole.leading, s->count > 1 ? (uint32_t)s->whole.stride : 0},
         (uint32_t)s->count,
         (uint32_t)s->rows,
         (uint32_t)s->columns};
@@ -69,12 +68,10 @@ static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar a
 {
     millrace_gemm_desc given;
     TRY(DESC_READ(millrace_gemm_desc, desc, &given));
-    matrix_operand a = {.leading = given.leading_a, .stride = given.stride_a};
-    matrix_operand b = {.leading = given.leading_b, .stride = given.stride_b};
-    matrix_operand out = {.leading = given.leading_out, .stride = given.stride_out};
-    TRY(matrix_operand_init(&a, c, "a", a_array));
-    TRY(matrix_operand_init(&b, c, "b", b_array));
-    TRY(matrix_operand_init(&out, c, "out", out_array));
+    matrix_operand a, b, out;
+    TRY(matrix_operand_init(&a, c, "a", a_array, given.leading_a, given.stride_a));
+    TRY(matrix_operand_init(&b, c, "b", b_array, given.leading_b, given.stride_b));
+    TRY(matrix_operand_init(&out, c, "out", out_array, given.leading_out, given.stride_out));
     TRY(operand_check_same_dtype(&a.whole, &b.whole));
 
     uint64_t k = given.transpose_a ? a.rows : a.columns;

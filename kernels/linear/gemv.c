@@ -32,7 +32,6 @@ typedef struct gemv_push {
 typedef struct dense_product {
     matvec_output out;
     operand a, x;
-    uint64_t leading;
     bool transposed;
 } dense_product;
 
@@ -92,13 +91,14 @@ static millrace_status launch_product(call *c, const dense_product *p)
     operand partial = p->out.y;
     if (parts > 1)
         TRY(call_scratch(c, dtype_widened(p->a.array.dtype), parts * p->out.y.count, &partial));
-    gemv_push push = {p->out.push,          p->a.first,           (uint32_t)p->leading,  p->x.first,
-                      (uint32_t)p->x.count, (uint32_t)workgroups, (uint32_t)part_length, parts};
+    gemv_push push = {
+        p->out.push,          p->a.first,           (uint32_t)p->a.leading, p->x.first,
+        (uint32_t)p->x.count, (uint32_t)workgroups, (uint32_t)part_length,  parts};
     TRY(call_launch(
         c, &(launch){
                .shader = &gemv_shader,
                .dtype = p->a.array.dtype,
-               .constants = {threads, team, p->transposed, (p->a.first | p->leading) % BLOCK == 0,
+               .constants = {threads, team, p->transposed, (p->a.first | p->a.leading) % BLOCK == 0,
                              p->x.first % BLOCK == 0},
                .workgroups = workgroups * parts,
                LAUNCH_ARGS(OUTPUT_ARGS(&p->out), input_arg(&p->out, &p->a),
@@ -113,8 +113,8 @@ static millrace_status gemv(call *c, millrace_array y, millrace_scalar alpha, mi
 {
     millrace_gemv_desc given;
     TRY(DESC_READ(millrace_gemv_desc, desc, &given));
-    dense_product p = {.leading = given.leading_a, .transposed = given.transpose_a != 0};
-    TRY(operand_init_strided(&p.a, c->traits, "a", a, NUMBER_DTYPES, &p.leading, &(uint64_t){0}));
+    dense_product p = {.transposed = given.transpose_a != 0};
+    TRY(operand_init_strided(&p.a, c->traits, "a", a, NUMBER_DTYPES, given.leading_a, 0));
     if (a.rank != 2)
         return FAIL_INVALID("%s is not one matrix; millrace_gemm takes batches",
                             operand_describe(&p.a).text);
