@@ -57,6 +57,7 @@ void exit_guard_set_work_waiter(bool (*await_work)(uint64_t deadline));
  * too often to go on. */
 bool exit_guard_renew(void);
 
+/* This struct and the two functions below are the parts of EXIT_RENEWAL. */
 typedef struct exit_renewal {
     pthread_t thread;
     bool has_thread;

@@ -35,8 +35,8 @@ typedef struct registry {
     stream_list vacant[2], dormant[2]; /* by `exportable`, oldest first */
     stream_list spare_hosts;
     millrace_counters_info past_counters; /* of the destroyed streams */
-    uint64_t
-        change_count; /* grows when `past_counters` does, and when an entry stops being dormant */
+    /* This grows when `past_counters` does, and when an entry stops being dormant. */
+    uint64_t change_count;
 } registry;
 
 void registry_init(registry *r, uint32_t queue_count);

@@ -14,7 +14,7 @@
 typedef struct runnable {
     handle handle;
     _Atomic pace pace;
-    atomic_bool was_submitted; /* kept only on a CPU */
+    atomic_bool was_submitted; /* It is set only if the adapter is a CPU. */
     bool writes_by_address;    /* It may write to buffers that are not among its arguments. */
     uint32_t part_count;       /* for a compiled graph, the number of `parts` */
     const struct runnable_use *parts; /* a compiled graph's kernels, for messages */

@@ -42,10 +42,9 @@ struct stream {
     uint64_t last_barrier; /* the epoch that the latest barrier inside a batch began */
     /* Writes in epochs before this one are already visible to indirect dispatches. */
     uint64_t last_indirect_barrier;
-    /* The launcher owns these two. */
-    /* The graph that is being recorded, or NULL. Which of the two may be read without the lock. */
-    _Atomic(struct command_list *) recording;
-    struct binding_storage *bindings; /* NULL until the first command */
+    /* The launcher owns these two. Any thread may test `recording` for NULL without the lock. */
+    _Atomic(struct command_list *) recording; /* the graph that is being recorded, or NULL */
+    struct binding_storage *bindings;         /* NULL until the first command */
     uint32_t slot_count, batch_cap;
     uint64_t reaped; /* the serial of the last batch that has been retired */
     stream_role role;
@@ -71,8 +70,8 @@ struct stream {
     /* The registry's lock guards these, but a walk reads `next` without it. */
     _Atomic(stream *) next;
     stream *previous;
-    TAILQ_ENTRY(stream)
-    unused;      /* in a list of vacant entries, dormant ones or spare host streams */
+    /* Its place in the list of vacant entries, of dormant ones or of spare host streams. */
+    TAILQ_ENTRY(stream) unused;
     bool vacant; /* The stream is destroyed, so the entry can be reused after its work. */
 
     spinlock label_lock;   /* guards the handle's label, which a trace reads without `lock` */

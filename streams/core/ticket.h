@@ -1,6 +1,5 @@
 /* Defines a ticket, which names one batch of one stream. A ticket stays valid for the life of the
- * device, because a destroyed stream's entry and serials pass on to a later
- * stream. */
+ * device, because a destroyed stream's entry and serials pass on to a later stream. */
 #ifndef STREAMS_CORE_TICKET_H
 #define STREAMS_CORE_TICKET_H
 
@@ -36,8 +35,8 @@ typedef struct progress {
 } progress;
 
 enum {
-    TIMELINE_IS_KEPT = 1 << 29, /* Another queue or API may wait for it, at any later time. */
-    TIMELINE_IS_GONE = 1 << 30  /* All the entry's work is complete. */
+    TIMELINE_IS_KEPT = 1 << 29, /* It must stay: another queue or API may wait for it. */
+    TIMELINE_IS_GONE = 1 << 30  /* It must not be used: the entry is dormant. */
 };
 
 /* Returns what is already known of the batch, without asking the device. */

@@ -15,8 +15,8 @@ typedef struct row {
 
 typedef struct table {
     millrace_profile whole;
-    millrace_profile_row *
-        *rows; /* Each points to a `row`. They are sorted by label until the end. */
+    /* Each points to the start of a `row`. They are sorted by label until the profile ends. */
+    millrace_profile_row **rows;
     millrace_status loss;
     const char *loss_reason;
 } table;
