@@ -107,7 +107,7 @@ $(BUILD)/objects/%.cu.o: %.cu
 		$(addprefix -Xcompiler=,-fPIC -fvisibility=hidden -Wall -Wextra $(filter -Werror,$(CFLAGS))) \
 		-c $< -o $@
 
-$(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,streams kernels)
+$(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,runtime streams kernels)
 $(BENCH_OBJECTS): | $(call embedded,bench)
 $(BUILD)/objects/runtime/shader/capabilities.o: $(MAIN_BUILD)/spirv/capability_names.inc
 $(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl

@@ -128,6 +128,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
 
     snprintf(physical->driver, sizeof physical->driver, "%s%s%s", driver.driverName,
              *driver.driverInfo ? " " : "", driver.driverInfo);
+    physical->driver_id = driver.driverID;
     physical->max_allocation = version11.maxMemoryAllocationSize;
     physical->max_push_descriptors = push.maxPushDescriptors;
     memcpy(info->uuid, version11.deviceUUID, sizeof info->uuid);

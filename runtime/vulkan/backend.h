@@ -355,6 +355,11 @@ millrace_status gpu_timeline_wait(gpu *device, gpu_point point, uint64_t timeout
 millrace_status gpu_submit(gpu_commands *commands, uint32_t queue, const gpu_point *waits,
                            uint32_t wait_count, gpu_point done);
 
+/* Returns DEVICE_LOST if a submitted command buffer will never end. It does not wait. A timeline
+ * cannot be relied on to tell that: NVIDIA's driver reports a kernel's fault to a wait for a fence,
+ * whereas a wait for a timeline only ever times out. */
+millrace_status gpu_check_submission(gpu_commands *commands);
+
 /* ---- Debugging ------------------------------------------------------------------------------ */
 
 /* Names a buffer for a debugging tool, if one is listening. No other thread may be using it. */

@@ -7,7 +7,8 @@
 enum {
     /* A fence is signalled within microseconds of its timeline value, whereas sleeping on it takes
      * tens of microseconds. So it is polled this many times first. */
-    FENCE_POLLS = 64
+    FENCE_POLLS = 64,
+    CHECK_NS = 1000 /* With no timeout at all, a driver may only read the fence. */
 };
 
 static millrace_status begin_secondary(gpu_commands *secondary)
@@ -186,6 +187,7 @@ static VkResult submit(gpu_commands *commands, gpu_queue *queue, const gpu_point
         .pSignalSemaphores = &signalled,
     };
     pthread_mutex_lock(&queue->lock);
+    queue->call_count++;
     VkResult result = commands->device->vk.vkQueueSubmit(queue->native, 1, &info, commands->fence);
     pthread_mutex_unlock(&queue->lock);
     return result;
@@ -206,4 +208,13 @@ millrace_status gpu_submit(gpu_commands *commands, uint32_t queue, const gpu_poi
                     vulkan_reason(commands->failure));
     commands->fence_state = FENCE_SUBMITTED;
     return MILLRACE_OK;
+}
+
+millrace_status gpu_check_submission(gpu_commands *commands)
+{
+    const gpu *device = commands->device;
+    INVARIANT(commands->fence_state == FENCE_SUBMITTED);
+    VkResult result =
+        device->vk.vkWaitForFences(device->native, 1, &commands->fence, VK_TRUE, CHECK_NS);
+    return result == VK_TIMEOUT ? MILLRACE_OK : vulkan_check(result, "wait for the device");
 }

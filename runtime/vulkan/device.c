@@ -80,6 +80,7 @@ static bool drain_queue(const gpu *device, gpu_queue *queue)
 {
     for (int attempt = 0; attempt < DRAIN_ATTEMPTS; attempt++) {
         pthread_mutex_lock(&queue->lock);
+        queue->call_count++;
         VkResult result = device->vk.vkQueueWaitIdle(queue->native);
         pthread_mutex_unlock(&queue->lock);
         if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)

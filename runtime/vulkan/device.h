@@ -23,6 +23,7 @@ typedef struct physical_device {
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceMemoryProperties memory;
     feature_offer offer;
+    VkDriverId driver_id;
     uint64_t max_allocation;
     uint32_t max_push_descriptors;
     /* The most subgroups in a workgroup that requires a subgroup size; 0 if compute shaders cannot
@@ -43,9 +44,10 @@ typedef struct physical_device {
 } physical_device;
 
 typedef struct gpu_queue {
-    /* Guards `native`, as Vulkan requires; held only around calls to the driver. */
+    /* Guards `native`, as Vulkan requires, and the count; held only around calls to the driver. */
     pthread_mutex_t lock;
     VkQueue native;
+    uint64_t call_count;      /* of the calls to the driver that were given this queue */
     char padding[CACHE_LINE]; /* keeps threads on different queues off each other's cache lines */
 } gpu_queue;
 

@@ -34,8 +34,9 @@ void spy_fake_adapters(const spy_adapter *adapters, uint32_t count);
 /* Puts each faked adapter on a PCI bus; otherwise they tell no address. For listing them only. */
 void spy_fake_pci_buses(const uint8_t *buses);
 
-/* Gives the faked adapters this vendor. */
+/* These give the faked adapters a vendor, and a driver's ID. */
 void spy_fake_vendor(uint32_t vendor_id);
+void spy_fake_driver_id(VkDriverId driver_id);
 
 /* Takes flags out of a format's VkFormatProperties3, or for VK_FORMAT_UNDEFINED out of all. */
 void spy_fake_format_lacks(VkFormat format, VkFormatFeatureFlags2 in_images,
@@ -92,6 +93,9 @@ unsigned spy_counted_calls(void);
 
 /* Loses the device that was opened last. */
 void spy_lose_device(void);
+
+/* Calls `act` at the start of each vkCreateComputePipelines, on that thread. NULL ends this. */
+void spy_during_pipeline_creation(void (*act)(void));
 
 /* ---- Live objects --------------------------------------------------------------------------- */
 

@@ -78,6 +78,12 @@ HOOK(VkResult, vkEnumeratePhysicalDevices, VkInstance instance, uint32_t *count,
 }
 
 static uint32_t faked_vendor;
+static VkDriverId faked_driver_id;
+
+void spy_fake_driver_id(VkDriverId driver_id)
+{
+    faked_driver_id = driver_id;
+}
 
 void spy_fake_vendor(uint32_t vendor_id)
 {
@@ -129,6 +135,8 @@ HOOK(void, vkGetPhysicalDeviceProperties2, VkPhysicalDevice adapter,
     if (core12 || driver)
         snprintf(core12 ? core12->driverName : driver->driverName, VK_MAX_DRIVER_NAME_SIZE, "%s",
                  fake(adapter)->driver);
+    if ((core12 || driver) && faked_driver_id)
+        *(core12 ? &core12->driverID : &driver->driverID) = faked_driver_id;
 }
 
 #define FORWARD(name, Type)                                 \

@@ -203,6 +203,18 @@ HOOK(VkResult, vkGetFenceStatus, VkDevice device, VkFence fence)
     return NEXT(vkGetFenceStatus)(device, fence);
 }
 
+/* The driver has not heard of a held submission's fence. */
+HOOK(VkResult, vkWaitForFences, VkDevice device, uint32_t count, const VkFence *fences,
+     VkBool32 all, uint64_t timeout_ns)
+{
+    bool is_held = false;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < held_count; i++)
+        is_held |= held[i].fence == fences[0];
+    pthread_mutex_unlock(&lock);
+    return is_held ? VK_TIMEOUT : NEXT(vkWaitForFences)(device, count, fences, all, timeout_ns);
+}
+
 HOOK(VkResult, vkQueueWaitIdle, VkQueue queue)
 {
     pthread_mutex_lock(&lock);

@@ -1,0 +1,100 @@
+/* Works around a race in NVIDIA's driver between vkCreateComputePipelines and vkQueueSubmit.
+ *
+ * Vulkan allows the two calls to overlap. But if they do, that queue may later run whatever was in
+ * the new pipeline's memory before: a destroyed kernel, which gives wrong results, or garbage,
+ * which loses the device. This was seen with driver 580. Any pipeline that is created while no
+ * thread submits brings all queues up to date. So after an overlap we create a tiny one under the
+ * queues' locks. Holding them for the real pipeline would stop all streams for as long as it
+ * compiles. */
+#include "runtime/vulkan/stale_code.h"
+
+static const uint32_t tiny_code[] =
+#include "runtime/vulkan/stale_code.inc"
+    ;
+
+uint64_t stale_code_mark(gpu *device)
+{
+    uint64_t calls = 0;
+    if (device->physical->driver_id != VK_DRIVER_ID_NVIDIA_PROPRIETARY)
+        return calls;
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++) {
+        pthread_mutex_lock(&device->queues[i].lock);
+        calls += device->queues[i].call_count;
+        pthread_mutex_unlock(&device->queues[i].lock);
+    }
+    return calls;
+}
+
+/* The pipeline is destroyed under the locks too, so no other thread's can share its code. */
+static VkResult load_with_queues_locked(gpu *device, VkPipelineLayout layout, VkShaderModule module)
+{
+    VkComputePipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+        .stage.stage = VK_SHADER_STAGE_COMPUTE_BIT,
+        .stage.module = module,
+        .stage.pName = "main",
+        .layout = layout,
+    };
+    VkPipeline pipeline;
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
+        pthread_mutex_lock(&device->queues[i].lock);
+    VkResult result = device->vk.vkCreateComputePipelines(device->native, VK_NULL_HANDLE, 1, &info,
+                                                          NULL, &pipeline);
+    if (result == VK_SUCCESS)
+        device->vk.vkDestroyPipeline(device->native, pipeline, NULL);
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
+        pthread_mutex_unlock(&device->queues[i].lock);
+    return result;
+}
+
+static VkResult load_with_layout(gpu *device, VkPipelineLayout layout)
+{
+    VkShaderModuleCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                     .codeSize = sizeof tiny_code,
+                                     .pCode = tiny_code};
+    VkShaderModule module;
+    VkResult result = device->vk.vkCreateShaderModule(device->native, &info, NULL, &module);
+    if (result != VK_SUCCESS)
+        return result;
+    result = load_with_queues_locked(device, layout, module);
+    device->vk.vkDestroyShaderModule(device->native, module, NULL);
+    return result;
+}
+
+static VkResult load_tiny_pipeline(gpu *device)
+{
+    VkDescriptorSetLayoutCreateInfo set_info = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+        .bindingCount = 1,
+        .pBindings =
+            &(VkDescriptorSetLayoutBinding){
+                .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                .descriptorCount = 1,
+                .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+            },
+    };
+    VkDescriptorSetLayout set_layout;
+    VkResult result =
+        device->vk.vkCreateDescriptorSetLayout(device->native, &set_info, NULL, &set_layout);
+    if (result != VK_SUCCESS)
+        return result;
+    VkPipelineLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                       .setLayoutCount = 1,
+                                       .pSetLayouts = &set_layout};
+    VkPipelineLayout layout;
+    result = device->vk.vkCreatePipelineLayout(device->native, &info, NULL, &layout);
+    if (result == VK_SUCCESS) {
+        result = load_with_layout(device, layout);
+        device->vk.vkDestroyPipelineLayout(device->native, layout, NULL);
+    }
+    device->vk.vkDestroyDescriptorSetLayout(device->native, set_layout, NULL);
+    return result;
+}
+
+millrace_status stale_code_flush(gpu *device, uint64_t mark)
+{
+    if (stale_code_mark(device) == mark)
+        return MILLRACE_OK;
+    return vulkan_check(load_tiny_pipeline(device), "bring the queues up to date with new code");
+}

@@ -1,0 +1,19 @@
+/* Lets a test act while the library is creating a pipeline. */
+#include "tests/support/spy_hook.h"
+
+#define SPY_LAYER SPY_LAYER_RECORD
+
+static void (*action)(void);
+
+void spy_during_pipeline_creation(void (*act)(void))
+{
+    action = act;
+}
+
+HOOK(VkResult, vkCreateComputePipelines, VkDevice device, VkPipelineCache cache, uint32_t count,
+     const VkComputePipelineCreateInfo *infos, spy_allocator allocator, VkPipeline *pipelines)
+{
+    if (action)
+        action();
+    return NEXT(vkCreateComputePipelines)(device, cache, count, infos, allocator, pipelines);
+}
