@@ -356,8 +356,8 @@ millrace_status gpu_submit(gpu_commands *commands, uint32_t queue, const gpu_poi
                            uint32_t wait_count, gpu_point done);
 
 /* Returns DEVICE_LOST if a submitted command buffer will never end. It does not wait. A timeline
- * cannot be relied on to tell that: NVIDIA's driver reports a kernel's fault to a wait for a fence,
- * whereas a wait for a timeline only ever times out. */
+ * cannot be relied on to tell that: NVIDIA's driver reports a loss to vkWaitForFences, but not to
+ * vkWaitSemaphores, vkGetSemaphoreCounterValue or vkGetFenceStatus. */
 millrace_status gpu_check_submission(gpu_commands *commands);
 
 /* ---- Debugging ------------------------------------------------------------------------------ */

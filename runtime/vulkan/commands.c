@@ -7,8 +7,7 @@
 enum {
     /* A fence is signalled within microseconds of its timeline value, whereas sleeping on it takes
      * tens of microseconds. So it is polled this many times first. */
-    FENCE_POLLS = 64,
-    CHECK_NS = 1000 /* With no timeout at all, a driver may only read the fence. */
+    FENCE_POLLS = 64
 };
 
 static millrace_status begin_secondary(gpu_commands *secondary)
@@ -214,7 +213,6 @@ millrace_status gpu_check_submission(gpu_commands *commands)
 {
     const gpu *device = commands->device;
     INVARIANT(commands->fence_state == FENCE_SUBMITTED);
-    VkResult result =
-        device->vk.vkWaitForFences(device->native, 1, &commands->fence, VK_TRUE, CHECK_NS);
+    VkResult result = device->vk.vkWaitForFences(device->native, 1, &commands->fence, VK_TRUE, 0);
     return result == VK_TIMEOUT ? MILLRACE_OK : vulkan_check(result, "wait for the device");
 }
