@@ -14,6 +14,8 @@ EXAMPLES = ROOT / "specs" / "examples"
 PROGRAM = ROOT / "tests" / "tools" / "captured_program.c"
 # Made by the first release. It is never made again: users have captures like it.
 FIRST_CAPTURE = ROOT / "tests" / "tools" / "capture_version_1"
+# The same release's capture of a kernel whose constants have other constants as their defaults.
+CONSTANTS_CAPTURE = ROOT / "tests" / "tools" / "capture_version_1_constants"
 VALIDATOR = Draft7Validator(json.loads((ROOT / "specs" / "batch.schema.json").read_text()))
 
 
@@ -84,6 +86,12 @@ class Capture(CliCase):
         self.assertIn("differ", self.cli("run", "capture", code=1).stderr)
         path.write_bytes(b"cut")
         self.assertIn("has 3 bytes", self.cli("run", "capture", code=2).stderr)
+
+    def test_the_first_releases_capture_of_dependent_constants_replays(self):
+        self.captured = CONSTANTS_CAPTURE
+        self.assert_replays()
+        read = (self.captured / self.steps("expect")[-1]["raw"]).read_bytes()
+        self.assertEqual(struct.unpack("7i", read), (8, 8, 9, 9, 9, 10, 20))
 
     def test_a_newer_version_is_refused_by_name(self):
         self.copy_first_capture()

@@ -1,6 +1,7 @@
 /* Turns a kernel's JSON into the library's description of it, and compiles the kernel. */
 #include "tools/cli/plan/kernels.h"
 
+#include "tools/cli/plan/capture.h"
 #include "tools/cli/run/includes.h"
 #include "tools/cli/shader/shader.h"
 
@@ -26,11 +27,16 @@ static bool join_lines(arena *memory, const cJSON *lines, const char **text)
     return true;
 }
 
-static bool read_code(plan *batch, arena *scratch, const cJSON *code, millrace_kernel_desc *desc)
+static bool read_code(plan *batch, arena *scratch, const cJSON *code, const cJSON *constants,
+                      millrace_kernel_desc *desc)
 {
     if (strcmp(code->string, "file") == 0) {
         const char *path = NULL;
-        return plan_path(batch, code, &path) && shader_load(scratch, path, desc);
+        if (!plan_path(batch, code, &path) || !shader_read(scratch, path, desc))
+            return false;
+        if (batch->is_capture)
+            capture_migrate_kernel(constants, desc);
+        return shader_validate(path, desc);
     }
     /* The name places the source beside the batch file, for its #include lines. */
     desc->file = path_beside(scratch, batch->source->path, "<source>");
@@ -186,7 +192,8 @@ static bool build(plan *batch, arena *scratch, const cJSON *node, named_kernel *
         return false;
     if (!code)
         return fail("a kernel needs a \"file\" or a \"source\"");
-    if (!read_code(batch, scratch, code, &desc))
+    const cJSON *constants = field_find(node, "constants");
+    if (!read_code(batch, scratch, code, constants, &desc))
         return blame(code);
     if (!field_text(field_find(node, "entry"), &desc.entry) || !read_options(node, &desc) ||
         !read_defines(batch, scratch, field_find(node, "defines"), &desc) ||
@@ -196,7 +203,7 @@ static bool build(plan *batch, arena *scratch, const cJSON *node, named_kernel *
     if (desc.spirv && desc.define_count)
         return fail_at(field_find(node, "defines"),
                        "SPIR-V is compiled already, so it takes no defines; use \"constants\"");
-    if (!kernels_read_constants(scratch, field_find(node, "constants"), &desc))
+    if (!kernels_read_constants(scratch, constants, &desc))
         return false;
     if (!batch->device.id)
         return succeeded(millrace_reflect(&desc, &kernel->reflection));

@@ -1,4 +1,4 @@
-/* Loads a shader file as GLSL or SPIR-V. Drivers trust SPIR-V, so a module is validated first. The
+/* Loads a shader file as GLSL or SPIR-V. Drivers trust SPIR-V, so a module must be validated. The
  * validator may be older than the compiler that made the file: what it cannot know is not held
  * against the module. */
 #include "tools/cli/shader/shader.h"
@@ -22,8 +22,10 @@ static void forget_source_language(uint32_t *words, size_t count)
             words[at + 1] = SOURCE_LANGUAGE_UNKNOWN;
 }
 
-static bool validate(const char *path, const uint32_t *words, size_t count)
+bool shader_validate(const char *path, const millrace_kernel_desc *desc)
 {
+    if (!desc->spirv)
+        return true;
     spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_3);
     spv_validator_options rules = spvValidatorOptionsCreate();
     /* Whether the device allows these is for the library to say. */
@@ -32,7 +34,7 @@ static bool validate(const char *path, const uint32_t *words, size_t count)
     spvValidatorOptionsSetAllowLocalSizeId(rules, true);
 
     spv_diagnostic diagnostic = NULL;
-    spv_const_binary_t module = {words, count};
+    spv_const_binary_t module = {desc->spirv, desc->spirv_size / sizeof(uint32_t)};
     bool valid = spvValidateWithOptions(context, rules, &module, &diagnostic) == SPV_SUCCESS;
     const char *cause = diagnostic ? diagnostic->error : "the validator gave no reason";
     valid = valid || strstr(cause, "Invalid capability operand");
@@ -59,10 +61,10 @@ static bool load_spirv(const char *path, bytes file, millrace_kernel_desc *desc)
     desc->spirv_size = file.size;
     if (!desc->label)
         desc->label = path;
-    return validate(path, words, count);
+    return true;
 }
 
-bool shader_load(arena *memory, const char *path, millrace_kernel_desc *desc)
+bool shader_read(arena *memory, const char *path, millrace_kernel_desc *desc)
 {
     bytes file;
     uint32_t magic = 0;
@@ -81,4 +83,9 @@ bool shader_load(arena *memory, const char *path, millrace_kernel_desc *desc)
     desc->glsl = file.data;
     desc->file = path;
     return true;
+}
+
+bool shader_load(arena *memory, const char *path, millrace_kernel_desc *desc)
+{
+    return shader_read(memory, path, desc) && shader_validate(path, desc);
 }

@@ -8,6 +8,10 @@
 /* Reads a file into `desc`: as SPIR-V, validated, if it has the magic number, else as GLSL. */
 bool shader_load(arena *memory, const char *path, millrace_kernel_desc *desc);
 
+/* These are the two halves of shader_load, for a caller that changes the SPIR-V in between. */
+bool shader_read(arena *memory, const char *path, millrace_kernel_desc *desc);
+bool shader_validate(const char *path, const millrace_kernel_desc *desc);
+
 typedef struct shader_text {
     char text[160];
 } shader_text;
