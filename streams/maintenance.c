@@ -4,7 +4,6 @@
 #include "streams/maintenance.h"
 
 #include "streams/core/entries.h"
-#include "streams/core/failure.h"
 #include "streams/resources/buffer_pool.h"
 
 #include <stdlib.h>
@@ -64,25 +63,15 @@ static void submit_if_lingering(maintenance *m, stream *s, bool quiet)
     uv_mutex_unlock(&s->lock);
 }
 
-/* Returns whether all the submitted batches of a locked stream are complete. If not, it asks the
- * driver whether they ever will be, on behalf of every thread that waits or polls. */
-static bool check_progress(stream *s)
-{
-    ticket last = {s, atomic_load(&s->progress.submitted)};
-    if (ticket_poll(last) == TICKET_COMPLETE)
-        return true;
-    if (gpu_check_submission(slots_get(s, last.serial)->commands) == MILLRACE_ERROR_DEVICE_LOST)
-        failure_lose_device(s->device);
-    return false;
-}
-
 /* Retires a quiet stream's complete batches, and frees what it can spare once it has been idle for
  * long enough. Returns when to look at the stream again. */
 static uint64_t clean_stream(maintenance *m, stream *s)
 {
     if (uv_mutex_trylock(&s->lock) != 0)
         return m->now + CLEANING_TICK_NS;
-    bool complete = check_progress(s);
+    bool complete =
+        !atomic_load(&s->has_open_work) &&
+        ticket_poll((ticket){s, atomic_load(&s->progress.submitted)}) == TICKET_COMPLETE;
     slots_reap_until_download(s);
     uint64_t due =
         complete ? atomic_load(&s->progress.completed_at) + IDLE_NS : m->now + CLEANING_TICK_NS;
@@ -95,6 +84,8 @@ static uint64_t clean_stream(maintenance *m, stream *s)
         due = NEVER;
     }
     uv_mutex_unlock(&s->lock);
+    if (!complete) /* A program that only polls would never learn of a loss otherwise. */
+        ticket_check_for_loss(s);
     return due;
 }
 

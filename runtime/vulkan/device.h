@@ -64,7 +64,8 @@ struct gpu {
     uint32_t unified_types;
     atomic_uint allocation_count;        /* live blocks, which maxMemoryAllocationCount limits */
     atomic_uint format_uses[FORMAT_END]; /* by format; 0 until it is first asked for */
-    _Atomic uint64_t samplers[SAMPLER_KINDS]; /* 0 until first use */
+    _Atomic uint64_t samplers[SAMPLER_KINDS];          /* 0 until first use */
+    _Atomic uint64_t creations_begun, creations_ended; /* of pipelines; see stale_code.c */
     gpu_queue queues[GPU_MOST_QUEUES];
 };
 

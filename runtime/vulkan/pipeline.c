@@ -218,10 +218,10 @@ static millrace_status build(gpu *device, const shader *code, const char *label,
     TRY(lay_out(device, &code->reflection, pipeline));
     TRY(create_module(device, code, label, &module));
     device_name_object(device, VK_OBJECT_TYPE_SHADER_MODULE, TO_NATIVE(module), label);
-    uint64_t mark = stale_code_mark(device);
+    uint64_t mark = stale_code_begin(device);
     millrace_status status = compile(device, code, module, pipeline);
     device->vk.vkDestroyShaderModule(device->native, module, NULL);
-    return status == MILLRACE_OK ? stale_code_flush(device, mark) : status;
+    return stale_code_end(device, mark, status);
 }
 
 millrace_status gpu_pipeline_create(gpu *device, const shader *code, const char *label,

@@ -3,8 +3,8 @@
  * Vulkan allows the two calls to overlap. But if they do, that queue may later run whatever was in
  * the new pipeline's memory before: a destroyed kernel, which gives wrong results, or garbage,
  * which loses the device. This was seen with driver 580. Any pipeline that is created while no
- * thread submits brings all queues up to date. So after an overlap we create a tiny one under the
- * queues' locks. Holding them for the real pipeline would stop all streams for as long as it
+ * thread submits makes all queues see the new code. So after an overlap we create a tiny one under
+ * the queues' locks. Holding them for the real pipeline would stop all streams for as long as it
  * compiles. */
 #include "runtime/vulkan/stale_code.h"
 
@@ -12,11 +12,14 @@ static const uint32_t tiny_code[] =
 #include "runtime/vulkan/stale_code.inc"
     ;
 
-uint64_t stale_code_mark(gpu *device)
+static bool is_affected(const gpu *device)
+{
+    return device->physical->driver_id == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+}
+
+static uint64_t count_queue_calls(gpu *device)
 {
     uint64_t calls = 0;
-    if (device->physical->driver_id != VK_DRIVER_ID_NVIDIA_PROPRIETARY)
-        return calls;
     for (uint32_t i = 0; i < device->on->info.queue_count; i++) {
         pthread_mutex_lock(&device->queues[i].lock);
         calls += device->queues[i].call_count;
@@ -92,9 +95,27 @@ static VkResult load_tiny_pipeline(gpu *device)
     return result;
 }
 
-millrace_status stale_code_flush(gpu *device, uint64_t mark)
+uint64_t stale_code_begin(gpu *device)
 {
-    if (stale_code_mark(device) == mark)
-        return MILLRACE_OK;
-    return vulkan_check(load_tiny_pipeline(device), "bring the queues up to date with new code");
+    if (!is_affected(device))
+        return 0;
+    uint64_t ended = atomic_load(&device->creations_ended);
+    atomic_fetch_add(&device->creations_begun, 1);
+    return ended + 1 + count_queue_calls(device);
+}
+
+/* Overlapping another creation counts as well, because a driver may share code between identical
+ * pipelines, and the other one may have overlapped a submission. The sum matches the mark only if
+ * no queue was used, and all other creations ended before this one began. */
+millrace_status stale_code_end(gpu *device, uint64_t mark, millrace_status created)
+{
+    if (!is_affected(device))
+        return created;
+    millrace_status status = created;
+    if (status == MILLRACE_OK &&
+        atomic_load(&device->creations_begun) + count_queue_calls(device) != mark)
+        status =
+            vulkan_check(load_tiny_pipeline(device), "bring the queues up to date with new code");
+    atomic_fetch_add(&device->creations_ended, 1);
+    return status;
 }

@@ -4,11 +4,12 @@
 
 #include "runtime/vulkan/device.h"
 
-/* Returns the mark to pass to stale_code_flush. Call it before creating a pipeline. */
-uint64_t stale_code_mark(gpu *device);
+/* Comes before the creation of a pipeline. Returns the mark to pass to stale_code_end. */
+uint64_t stale_code_begin(gpu *device);
 
-/* Makes sure that every queue will run the right code for a pipeline that was created since `mark`.
- * If this fails, the pipeline must not be used. */
-millrace_status stale_code_flush(gpu *device, uint64_t mark);
+/* Comes after that creation, and makes sure that every queue will run the pipeline's own code.
+ * Returns the failure of the creation or of this step, after which the pipeline must not be used.
+ */
+millrace_status stale_code_end(gpu *device, uint64_t mark, millrace_status created);
 
 #endif

@@ -9,7 +9,7 @@
 #define POLL_NS MILLISECOND
 /* A CPU driver needs the core that polling would take, so waits for one poll only briefly. */
 #define POLL_ON_CPU_NS (10 * MICROSECOND)
-/* A sleeping wait wakes this often, because another thread may have found the device lost. */
+/* A long wait looks this often at whether the device is lost. */
 #define SLEEP_NS (100 * MILLISECOND)
 
 ticket_state ticket_peek(ticket t)
@@ -70,6 +70,17 @@ ticket_state ticket_poll(ticket t)
     return ticket_peek(t);
 }
 
+void ticket_check_for_loss(stream *s)
+{
+    if (uv_mutex_trylock(&s->lock) != 0)
+        return;
+    ticket last = {s, atomic_load(&s->progress.submitted)};
+    if (ticket_peek(last) == TICKET_SUBMITTED &&
+        gpu_check_submission(slots_get(s, last.serial)->commands) == MILLRACE_ERROR_DEVICE_LOST)
+        failure_lose_device(s->device);
+    uv_mutex_unlock(&s->lock);
+}
+
 void ticket_flush(ticket t)
 {
     if (ticket_peek(t) != TICKET_OPEN)
@@ -100,8 +111,12 @@ static millrace_status poll_then_sleep(ticket t, bool may_poll, uint64_t deadlin
 {
     device *d = t.stream->device;
     uint64_t now = process_now(), poll_until = may_poll ? end_of_polling(t.stream, now) : 0;
-    for (;; now = process_now()) {
+    for (uint64_t checked_at = now;; now = process_now()) {
         exit_guard_yield();
+        if (now - checked_at >= SLEEP_NS) {
+            ticket_check_for_loss(t.stream);
+            checked_at = now;
+        }
         if (device_is_lost(d))
             return MILLRACE_ERROR_DEVICE_LOST;
         TRY(ticket_refresh(t.stream));

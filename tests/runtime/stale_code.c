@@ -71,6 +71,27 @@ TEST(a_pipeline_that_overlapped_a_submission_is_followed_by_one_that_does_not)
 }
 END_TEST
 
+static void create_a_twin_during_the_first(void)
+{
+    if (++creation_count != 1)
+        return;
+    submit(&streams[1]);
+    new_kernel(&f, "twin", add_source);
+    ck_assert_uint_eq(creation_count, 3);
+}
+
+TEST(a_pipeline_that_overlapped_only_another_creation_is_followed_by_one_too)
+{
+    open_on(VK_DRIVER_ID_NVIDIA_PROPRIETARY);
+    spy_during_pipeline_creation(create_a_twin_during_the_first);
+    new_kernel(&f, "new", add_source);
+    ck_assert_uint_eq(creation_count, 4);
+    new_kernel(&f, "alone", add_source);
+    ck_assert_uint_eq(creation_count, 5);
+    fixture_close(&f);
+}
+END_TEST
+
 TEST_REPEATED(no_second_pipeline_is_made_without_an_overlap_or_on_other_drivers, 2)
 {
     open_on(_i == 0 ? VK_DRIVER_ID_NVIDIA_PROPRIETARY : VK_DRIVER_ID_MESA_RADV);

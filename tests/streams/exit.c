@@ -193,6 +193,27 @@ TEST(an_exit_handler_that_closes_its_device_gets_the_callbacks)
 }
 END_TEST
 
+static void close_and_require_loss(void)
+{
+    spy_fail("vkWaitForFences", 1, VK_ERROR_DEVICE_LOST);
+    require(millrace_device_close(f.device) == MILLRACE_ERROR_DEVICE_LOST);
+}
+
+/* The maintenance thread, which would notice the loss, is held back at exit. */
+static void exit_with_a_device_about_to_be_lost(int way)
+{
+    (void)way;
+    atexit(close_and_require_loss);
+    spy_stall_timelines();
+    add(&f, f.stream, data, 1);
+}
+
+TEST(an_exit_handler_learns_of_a_loss_that_only_a_fence_reports)
+{
+    expect_clean_exit_of(exit_with_a_device_about_to_be_lost, 0);
+}
+END_TEST
+
 static void *call_once(void *unused)
 {
     add(&f, f.stream, data, 1);

@@ -2,6 +2,9 @@
 #include "tests/support/report.h"
 #include "tests/support/spy_hook.h"
 
+#include <stdatomic.h>
+#include <unistd.h>
+
 #define SPY_LAYER SPY_LAYER_FAULTS
 
 enum {
@@ -179,11 +182,14 @@ HOOK(void, vkDestroyDevice, VkDevice device, spy_allocator allocator)
         return result == VK_SUCCESS ? NEXT(name)(ARGUMENTS_##count) : result; \
     }
 
-#define REPORTS_LOSS(name, count, ...)                                                        \
-    HOOK(VkResult, name, PARAMETERS_##count(__VA_ARGS__))                                     \
-    {                                                                                         \
-        VkResult result = unless_lost(a, planned_result(#name, true));                        \
-        return result == VK_SUCCESS ? unless_lost(a, NEXT(name)(ARGUMENTS_##count)) : result; \
+#define RETURN_UNLESS_LOST(name, count)                            \
+    VkResult result = unless_lost(a, planned_result(#name, true)); \
+    return result == VK_SUCCESS ? unless_lost(a, NEXT(name)(ARGUMENTS_##count)) : result
+
+#define REPORTS_LOSS(name, count, ...)                    \
+    HOOK(VkResult, name, PARAMETERS_##count(__VA_ARGS__)) \
+    {                                                     \
+        RETURN_UNLESS_LOST(name, count);                  \
     }
 
 #define CREATES(Type) \
@@ -243,9 +249,32 @@ REPORTS_LOSS(vkDeviceWaitIdle, 1, VkDevice)
 REPORTS_LOSS(vkGetFenceStatus, 2, VkDevice, VkFence)
 REPORTS_LOSS(vkGetQueryPoolResults, 8, VkDevice, VkQueryPool, uint32_t, uint32_t, size_t, void *,
              VkDeviceSize, VkQueryResultFlags)
-REPORTS_LOSS(vkGetSemaphoreCounterValue, 3, VkDevice, VkSemaphore, uint64_t *)
 REPORTS_LOSS(vkQueueSubmit, 4, VkQueue, uint32_t, const VkSubmitInfo *, VkFence)
 REPORTS_LOSS(vkQueueWaitIdle, 1, VkQueue)
 REPORTS_LOSS(vkWaitForFences, 5, VkDevice, uint32_t, const VkFence *, VkBool32, uint64_t)
-REPORTS_LOSS(vkWaitSemaphores, 3, VkDevice, const VkSemaphoreWaitInfo *, uint64_t)
 /* clang-format on */
+
+static atomic_bool timelines_stall;
+
+void spy_stall_timelines(void)
+{
+    timelines_stall = true;
+}
+
+HOOK(VkResult, vkGetSemaphoreCounterValue, VkDevice a, VkSemaphore b, uint64_t *c)
+{
+    if (timelines_stall) {
+        *c = 0;
+        return VK_SUCCESS;
+    }
+    RETURN_UNLESS_LOST(vkGetSemaphoreCounterValue, 3);
+}
+
+HOOK(VkResult, vkWaitSemaphores, VkDevice a, const VkSemaphoreWaitInfo *b, uint64_t c)
+{
+    if (timelines_stall) {
+        usleep(1000);
+        return VK_TIMEOUT;
+    }
+    RETURN_UNLESS_LOST(vkWaitSemaphores, 3);
+}

@@ -368,28 +368,39 @@ TEST_REPEATED(a_lost_device_is_final_and_names_the_kernels_in_flight, 3)
 }
 END_TEST
 
-/* After a kernel's fault, NVIDIA's driver answers every question about a timeline as if the work
- * were still running. */
-TEST_REPEATED(a_loss_that_only_a_fence_reports_ends_every_kind_of_wait, 4)
+static millrace_status wait_in_way(int way, const scene *s, millrace_stream stream)
+{
+    uint32_t word;
+    millrace_status status = MILLRACE_NOT_READY;
+    switch (way) {
+    case 0:
+    case 1:
+        return millrace_stream_synchronize(stream);
+    case 2:
+        while (status == MILLRACE_NOT_READY)
+            status = millrace_event_wait(s->event, 0);
+        return status;
+    case 3:
+        return millrace_buffer_read(s->data, 0, &word, sizeof word);
+    default:
+        return millrace_device_close(s->f.device);
+    }
+}
+
+TEST_REPEATED(a_loss_that_only_a_fence_reports_ends_waits_and_polls, 5)
 {
     scene s = open_scene(4);
     millrace_stream stream;
     uint32_t policy = _i == 0 ? MILLRACE_WAIT_POLL : MILLRACE_WAIT_SLEEP;
     OK(millrace_stream_create(s.f.device,
                               MILLRACE_DESC(millrace_stream_desc, .wait_policy = policy), &stream));
-    spy_gate(SPY_GATE_CLOSED);
+    spy_stall_timelines();
     add(&s.f, stream, s.data, 1);
+    OK(millrace_event_record(s.event, stream));
     spy_fail("vkWaitForFences", 2, VK_ERROR_DEVICE_LOST);
-    if (_i == 3) {
-        FAILS(millrace_device_close(s.f.device), LOST, "add");
-        return;
-    }
-    millrace_status status = MILLRACE_NOT_READY;
-    while (status == MILLRACE_NOT_READY)
-        status = millrace_stream_wait(stream, _i == 2 ? 0 : MILLRACE_FOREVER);
-    FAILS(status, LOST, "add");
-    spy_gate(SPY_GATE_OPEN);
-    expect_every_call_to_say(&s, "add");
+    FAILS(wait_in_way(_i, &s, stream), LOST, "add");
+    if (_i < 4)
+        expect_every_call_to_say(&s, "add");
 }
 END_TEST
 

@@ -1,5 +1,5 @@
-/* A kernel or a view that is created while other threads submit work is whole when it is first
- * used. Each one takes the place of one that was just destroyed, and tells a number of its own. */
+/* A kernel or a view that is created while other threads submit must not act as the destroyed one
+ * whose memory it reuses. Each writes a different number, so a mix-up shows in the result. */
 #include "runtime/shader/shader.h"
 #include "tests/support/fixture.h"
 
@@ -115,7 +115,7 @@ static void run_makers(void (*tell)(millrace_buffer, uint32_t))
         join_thread(makers[i].thread);
 }
 
-TEST_REPEATED(an_object_that_is_created_during_submissions_is_whole, 3)
+TEST_REPEATED(an_object_that_is_created_during_submissions_is_not_stale, 3)
 {
     void (*const ways[])(millrace_buffer, uint32_t) = {tell_by_kernel, tell_by_image,
                                                        tell_by_texels};
