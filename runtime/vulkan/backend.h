@@ -355,10 +355,10 @@ millrace_status gpu_timeline_wait(gpu *device, gpu_point point, uint64_t timeout
 millrace_status gpu_submit(gpu_commands *commands, uint32_t queue, const gpu_point *waits,
                            uint32_t wait_count, gpu_point done);
 
-/* Returns DEVICE_LOST if the device is lost, without waiting. The command buffer must have been
- * submitted, and not begun again since. A timeline cannot be relied on to tell that: NVIDIA's
- * driver reports a loss to vkWaitForFences, but not to vkWaitSemaphores, vkGetSemaphoreCounterValue
- * or vkGetFenceStatus. */
+/* Returns DEVICE_LOST if the device is lost, without waiting. A timeline cannot be relied on to
+ * tell that: NVIDIA's driver reports a loss to vkWaitForFences, but not to vkWaitSemaphores,
+ * vkGetSemaphoreCounterValue or vkGetFenceStatus. The command buffer must have been submitted, and
+ * not begun again since. */
 millrace_status gpu_check_submission(gpu_commands *commands);
 
 /* ---- Debugging ------------------------------------------------------------------------------ */
