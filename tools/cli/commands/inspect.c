@@ -209,7 +209,7 @@ bool command_inspect(options *given)
         .include_folder_count = given->given[OPTION_INCLUDE].count,
     };
     const millrace_reflection *shader;
-    if (!shader_load(&given->memory, given->operand, &desc) ||
+    if (!shader_load(&given->memory, given->operand, NULL, &desc) ||
         !read_descriptor_count(given, &desc) || !read_constants(given, &desc) ||
         !succeeded(millrace_reflect(&desc, &shader)))
         return false;

@@ -1,4 +1,4 @@
-/* Reads the capture folder that a batch is part of, as specs/reference/capture.md describes it. */
+/* Checks the capture folder that a batch is part of, as specs/reference/capture.md describes it. */
 #ifndef CLI_CAPTURE_H
 #define CLI_CAPTURE_H
 
@@ -6,8 +6,5 @@
 
 /* Reads the manifest that `node` names, if any, and tells the user what the capture lacks. */
 bool capture_check_manifest(plan *batch, const cJSON *node);
-
-/* Migrates a captured kernel's SPIR-V in place. `constants` is the kernel's list, or NULL. */
-void capture_migrate_kernel(const cJSON *constants, millrace_kernel_desc *desc);
 
 #endif

@@ -1,10 +1,10 @@
 /* Turns a kernel's JSON into the library's description of it, and compiles the kernel. */
 #include "tools/cli/plan/kernels.h"
 
-#include "tools/cli/plan/capture.h"
 #include "tools/cli/run/includes.h"
 #include "tools/cli/shader/shader.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,16 +27,27 @@ static bool join_lines(arena *memory, const cJSON *lines, const char **text)
     return true;
 }
 
+/* Returns a captured kernel's list of constant ids, or NULL if all the SPIR-V's ids are to be kept.
+ * A capture lists every id that its release knew. The GLSL compiler emits more ids where one
+ * constant's default uses another. Release 1.0 ignored those, and today they would be refused. */
+static const cJSON *captured_ids(const plan *batch, const cJSON *constants)
+{
+    if (!batch->is_capture || !cJSON_IsObject(constants))
+        return NULL;
+    FOR_EACH_CHILD (member, constants) {
+        if (!field_is_remark(member) && !isdigit((unsigned char)*member->string))
+            return NULL; /* Captures never write names, so someone has edited this list. */
+    }
+    return constants;
+}
+
 static bool read_code(plan *batch, arena *scratch, const cJSON *code, const cJSON *constants,
                       millrace_kernel_desc *desc)
 {
     if (strcmp(code->string, "file") == 0) {
         const char *path = NULL;
-        if (!plan_path(batch, code, &path) || !shader_read(scratch, path, desc))
-            return false;
-        if (batch->is_capture)
-            capture_migrate_kernel(constants, desc);
-        return shader_validate(path, desc);
+        return plan_path(batch, code, &path) &&
+               shader_load(scratch, path, captured_ids(batch, constants), desc);
     }
     /* The name places the source beside the batch file, for its #include lines. */
     desc->file = path_beside(scratch, batch->source->path, "<source>");

@@ -1,9 +1,11 @@
-/* Loads a shader file as GLSL or SPIR-V. Drivers trust SPIR-V, so a module must be validated. The
+/* Loads a shader file as GLSL or SPIR-V. Drivers trust SPIR-V, so a module is validated first. The
  * validator may be older than the compiler that made the file: what it cannot know is not held
  * against the module. */
 #include "tools/cli/shader/shader.h"
 
+#include <inttypes.h>
 #include <spirv-tools/libspirv.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -11,7 +13,9 @@ enum {
     SPIRV_MAGIC = 0x07230203,
     HEADER_WORDS = 5,
     OP_SOURCE = 3,
-    SOURCE_LANGUAGE_UNKNOWN = 0
+    OP_DECORATE = 71,
+    SOURCE_LANGUAGE_UNKNOWN = 0,
+    DECORATION_SPEC_ID = 1
 };
 
 /* The language is only a remark, but an old validator refuses one it has not heard of (Slang). */
@@ -22,10 +26,33 @@ static void forget_source_language(uint32_t *words, size_t count)
             words[at + 1] = SOURCE_LANGUAGE_UNKNOWN;
 }
 
-bool shader_validate(const char *path, const millrace_kernel_desc *desc)
+static bool gives_unlisted_id(const uint32_t *instruction, const cJSON *kept_ids)
 {
-    if (!desc->spirv)
-        return true;
+    char key[16];
+    if (instruction[0] != (4 << 16 | OP_DECORATE) || instruction[2] != DECORATION_SPEC_ID)
+        return false;
+    snprintf(key, sizeof key, "%" PRIu32, instruction[3]);
+    return !cJSON_GetObjectItemCaseSensitive(kept_ids, key);
+}
+
+/* Removes the SpecId decorations whose ids are not listed, and returns the new count of words. */
+static size_t remove_unlisted_ids(uint32_t *words, size_t count, const cJSON *kept_ids)
+{
+    size_t kept = HEADER_WORDS;
+    for (size_t at = HEADER_WORDS, length; at < count; at += length) {
+        length = words[at] >> 16;
+        if (length == 0 || length > count - at)
+            length = count - at; /* The validator will report the damage. */
+        else if (gives_unlisted_id(words + at, kept_ids))
+            continue;
+        memmove(words + kept, words + at, length * sizeof *words);
+        kept += length;
+    }
+    return kept;
+}
+
+static bool validate(const char *path, const uint32_t *words, size_t count)
+{
     spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_3);
     spv_validator_options rules = spvValidatorOptionsCreate();
     /* Whether the device allows these is for the library to say. */
@@ -34,7 +61,7 @@ bool shader_validate(const char *path, const millrace_kernel_desc *desc)
     spvValidatorOptionsSetAllowLocalSizeId(rules, true);
 
     spv_diagnostic diagnostic = NULL;
-    spv_const_binary_t module = {desc->spirv, desc->spirv_size / sizeof(uint32_t)};
+    spv_const_binary_t module = {words, count};
     bool valid = spvValidateWithOptions(context, rules, &module, &diagnostic) == SPV_SUCCESS;
     const char *cause = diagnostic ? diagnostic->error : "the validator gave no reason";
     valid = valid || strstr(cause, "Invalid capability operand");
@@ -47,7 +74,8 @@ bool shader_validate(const char *path, const millrace_kernel_desc *desc)
     return valid;
 }
 
-static bool load_spirv(const char *path, bytes file, millrace_kernel_desc *desc)
+static bool load_spirv(const char *path, bytes file, const cJSON *kept_ids,
+                       millrace_kernel_desc *desc)
 {
     uint32_t *words = (uint32_t *)file.data;
     size_t count = file.size / sizeof *words;
@@ -57,14 +85,16 @@ static bool load_spirv(const char *path, bytes file, millrace_kernel_desc *desc)
         for (size_t i = 0; i < count; i++)
             words[i] = __builtin_bswap32(words[i]);
     forget_source_language(words, count);
+    if (kept_ids)
+        count = remove_unlisted_ids(words, count, kept_ids);
     desc->spirv = words;
-    desc->spirv_size = file.size;
+    desc->spirv_size = count * sizeof *words;
     if (!desc->label)
         desc->label = path;
-    return true;
+    return validate(path, words, count);
 }
 
-bool shader_read(arena *memory, const char *path, millrace_kernel_desc *desc)
+bool shader_load(arena *memory, const char *path, const cJSON *kept_ids, millrace_kernel_desc *desc)
 {
     bytes file;
     uint32_t magic = 0;
@@ -73,7 +103,7 @@ bool shader_read(arena *memory, const char *path, millrace_kernel_desc *desc)
     if (file.size >= sizeof magic)
         memcpy(&magic, file.data, sizeof magic);
     if (magic == SPIRV_MAGIC || __builtin_bswap32(magic) == SPIRV_MAGIC)
-        return load_spirv(path, file, desc);
+        return load_spirv(path, file, kept_ids, desc);
     if (!input_decode_text(memory, path, &file)) {
         failure_append("; a shader is GLSL text, or SPIR-V that starts with its magic number");
         return false;
@@ -83,9 +113,4 @@ bool shader_read(arena *memory, const char *path, millrace_kernel_desc *desc)
     desc->glsl = file.data;
     desc->file = path;
     return true;
-}
-
-bool shader_load(arena *memory, const char *path, millrace_kernel_desc *desc)
-{
-    return shader_read(memory, path, desc) && shader_validate(path, desc);
 }

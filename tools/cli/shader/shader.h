@@ -5,12 +5,10 @@
 #include "tools/cli/base/input.h"
 #include "tools/cli/data/dtype.h"
 
-/* Reads a file into `desc`: as SPIR-V, validated, if it has the magic number, else as GLSL. */
-bool shader_load(arena *memory, const char *path, millrace_kernel_desc *desc);
-
-/* These are the two halves of shader_load, for a caller that changes the SPIR-V in between. */
-bool shader_read(arena *memory, const char *path, millrace_kernel_desc *desc);
-bool shader_validate(const char *path, const millrace_kernel_desc *desc);
+/* Reads a file into `desc`: as SPIR-V, validated, if it has the magic number, else as GLSL. Unless
+ * `kept_ids` is NULL, SPIR-V keeps only the specialization constant ids that are its keys. */
+bool shader_load(arena *memory, const char *path, const cJSON *kept_ids,
+                 millrace_kernel_desc *desc);
 
 typedef struct shader_text {
     char text[160];
