@@ -2,10 +2,11 @@
  *
  * Vulkan allows the two calls to overlap. But if they do, that queue may later run whatever was in
  * the new pipeline's memory before: a destroyed kernel, which gives wrong results, or garbage,
- * which loses the device. This was seen with driver 580. Any pipeline that is created while no
- * thread submits makes all queues see the new code. So after an overlap we create a tiny one under
- * the queues' locks. Holding them for the real pipeline would stop all streams for as long as it
- * compiles. */
+ * which loses the device. This was seen with driver 580.
+ *
+ * Creating any further pipeline while no thread submits cures that, for all earlier pipelines. So
+ * after an overlap we create a tiny one with every queue locked. Locking the queues for the real
+ * pipeline would stop all streams for as long as it compiles. */
 #include "runtime/vulkan/stale_code.h"
 
 static const uint32_t tiny_code[] =
@@ -28,7 +29,8 @@ static uint64_t count_queue_calls(gpu *device)
     return calls;
 }
 
-/* The pipeline is destroyed under the locks too, so no other thread's can share its code. */
+/* The tiny pipeline is destroyed under the locks too. Otherwise the driver might let another
+ * thread's tiny pipeline share its code, and load nothing new. */
 static VkResult load_with_queues_locked(gpu *device, VkPipelineLayout layout, VkShaderModule module)
 {
     VkComputePipelineCreateInfo info = {
@@ -95,6 +97,8 @@ static VkResult load_tiny_pipeline(gpu *device)
     return result;
 }
 
+/* The mark is what the sum of creations begun and queue calls will be at the end, if this creation
+ * overlaps nothing: all earlier ones have ended, no other begins, and no queue is used. */
 uint64_t stale_code_begin(gpu *device)
 {
     if (!is_affected(device))
@@ -105,8 +109,7 @@ uint64_t stale_code_begin(gpu *device)
 }
 
 /* Overlapping another creation counts as well, because a driver may share code between identical
- * pipelines, and the other one may have overlapped a submission. The sum matches the mark only if
- * no queue was used, and all other creations ended before this one began. */
+ * pipelines, and the other one may have overlapped a submission. */
 millrace_status stale_code_end(gpu *device, uint64_t mark, millrace_status created)
 {
     if (!is_affected(device))

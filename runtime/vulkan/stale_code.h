@@ -4,11 +4,11 @@
 
 #include "runtime/vulkan/device.h"
 
-/* Comes before the creation of a pipeline. Returns the mark to pass to stale_code_end. */
+/* Call this before creating a pipeline, and pass the mark that it returns to stale_code_end. */
 uint64_t stale_code_begin(gpu *device);
 
-/* Comes after that creation, and makes sure that every queue will run the pipeline's own code.
- * Returns the failure of the creation or of this step, after which the pipeline must not be used.
+/* Call this after the creation, even a failed one, with its status as `created`. If this returns
+ * MILLRACE_OK, every queue will run the pipeline's own code. If not, the pipeline must not be used.
  */
 millrace_status stale_code_end(gpu *device, uint64_t mark, millrace_status created);
 

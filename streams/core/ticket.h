@@ -51,8 +51,8 @@ ticket_state ticket_poll(ticket t);
 
 /* The remaining functions are called with the device pinned and no lock held. */
 
-/* Asks the driver whether the device was lost under the stream's unfinished work, which a timeline
- * need not show. It does nothing while another thread holds the stream's lock. */
+/* Marks the device as lost if the fence of the stream's last unfinished batch says so, which its
+ * timeline may not. It does nothing while another thread holds the stream's lock. */
 void ticket_check_for_loss(stream *s);
 
 /* Submits the batch if it is still open. */

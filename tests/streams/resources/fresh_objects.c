@@ -27,7 +27,7 @@ static const shader *constant_code;
 static millrace_kernel image_kernel, texels_kernel;
 static atomic_uint busy_makers;
 
-static void tell_by_kernel(millrace_buffer data, uint32_t number)
+static void write_by_new_kernel(millrace_buffer data, uint32_t number)
 {
     millrace_kernel kernel;
     millrace_constant constant = {.name = "number", .value = number};
@@ -46,7 +46,7 @@ static void launch_with_view(millrace_kernel kernel, millrace_buffer data, millr
     OK(millrace_launch(f.stream, kernel, ONE_GROUP, args, 2, &(uint32_t){0}, sizeof(uint32_t)));
 }
 
-static void tell_by_image(millrace_buffer data, uint32_t number)
+static void write_by_new_image(millrace_buffer data, uint32_t number)
 {
     millrace_image image;
     OK(millrace_image_create(f.device,
@@ -57,7 +57,7 @@ static void tell_by_image(millrace_buffer data, uint32_t number)
     OK(millrace_image_destroy(image));
 }
 
-static void tell_by_texels(millrace_buffer data, uint32_t number)
+static void write_by_new_texels(millrace_buffer data, uint32_t number)
 {
     millrace_buffer texels;
     OK(millrace_buffer_create(
@@ -68,7 +68,7 @@ static void tell_by_texels(millrace_buffer data, uint32_t number)
 
 typedef struct maker {
     pthread_t thread;
-    void (*tell)(millrace_buffer data, uint32_t number);
+    void (*write_number)(millrace_buffer data, uint32_t number);
     uint32_t first;
 } maker;
 
@@ -83,7 +83,7 @@ static void *make_and_use(void *argument)
     uint32_t rounds = f.info.kind == MILLRACE_ADAPTER_CPU ? 30 : 1000;
     for (uint32_t round = 0; round < rounds; round++) {
         uint32_t number = 1 + (self->first + round * MAKERS) % NUMBERS;
-        self->tell(data, number);
+        self->write_number(data, number);
         EXPECT_WORDS(data, number);
     }
     OK(millrace_buffer_destroy(data));
@@ -98,13 +98,13 @@ static void stall(int signal)
 }
 
 /* Signals stall the makers in the middle of the driver's calls, which widens any race there. */
-static void run_makers(void (*tell)(millrace_buffer, uint32_t))
+static void run_makers(void (*write_number)(millrace_buffer, uint32_t))
 {
     maker makers[MAKERS];
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = stall, .sa_flags = SA_RESTART}, NULL);
     busy_makers = MAKERS;
     for (uint32_t i = 0; i < MAKERS; i++) {
-        makers[i] = (maker){.tell = tell, .first = i};
+        makers[i] = (maker){.write_number = write_number, .first = i};
         makers[i].thread = start_thread(make_and_use, &makers[i]);
     }
     for (uint32_t i = 0; busy_makers > 0; i++) {
@@ -117,8 +117,8 @@ static void run_makers(void (*tell)(millrace_buffer, uint32_t))
 
 TEST_REPEATED(an_object_that_is_created_during_submissions_is_not_stale, 3)
 {
-    void (*const ways[])(millrace_buffer, uint32_t) = {tell_by_kernel, tell_by_image,
-                                                       tell_by_texels};
+    void (*const ways[])(millrace_buffer, uint32_t) = {write_by_new_kernel, write_by_new_image,
+                                                       write_by_new_texels};
     test_needs_default_path();
     f = fixture_open();
     OK(shader_build(MILLRACE_DESC(millrace_kernel_desc, .glsl = constant_source), &constant_code));
