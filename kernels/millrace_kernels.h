@@ -151,10 +151,30 @@ MILLRACE_CHECKED millrace_status millrace_histogram(millrace_stream stream, mill
 MILLRACE_CHECKED millrace_status millrace_transpose(millrace_stream stream, millrace_array out,
                                                     millrace_array x);
 
+/* Since 1.1. An expression in millrace_map's language, such as "gelu(product + bias)", that a
+ * product applies to each element before it rounds and stores it. `product` names alpha * sum +
+ * beta * the old output. The arrays among the inputs broadcast to the output's shape, and one may
+ * be the very same elements as the output. */
+typedef struct millrace_epilogue {
+    const char *expression; /* NULL: none */
+    const millrace_map_input *inputs;
+    size_t input_count;
+} millrace_epilogue;
+
+enum {
+    /* Since 1.1. The product is with x / sqrt(mean(x * x) + norm_epsilon) * norm_weight. */
+    MILLRACE_GEMV_RMS_NORM = 1 << 0
+};
+
 typedef struct millrace_gemv_desc {
     size_t struct_size;
     uint64_t transpose_a; /* non-zero: the product is with the transpose of `a` */
     uint64_t leading_a;   /* elements from one row of `a` to the next; 0: no gaps */
+    /* Since 1.1. */
+    uint64_t flags; /* MILLRACE_GEMV_... */
+    millrace_epilogue epilogue;
+    const millrace_array *norm_weight; /* a vector as long as x, or NULL */
+    double norm_epsilon;
 } millrace_gemv_desc;
 
 /* y = alpha * a * x + beta * y. `desc` may be NULL. */
@@ -163,6 +183,11 @@ MILLRACE_CHECKED millrace_status millrace_gemv(millrace_stream stream, millrace_
                                                millrace_array x, millrace_scalar beta,
                                                const millrace_gemv_desc *desc);
 
+enum {
+    /* Since 1.1. Lets tensor cores multiply f32 inputs as TF32, with 10 bits of fraction. */
+    MILLRACE_GEMM_TF32 = 1 << 0
+};
+
 /* Shapes are those of the matrices as they are stored. Distances are in elements; 0: no gaps. */
 typedef struct millrace_gemm_desc {
     size_t struct_size;
@@ -170,6 +195,9 @@ typedef struct millrace_gemm_desc {
     uint32_t transpose_b;
     uint64_t leading_a, leading_b, leading_out; /* from one row to the next */
     uint64_t stride_a, stride_b, stride_out;    /* from one matrix of a batch to the next */
+    /* Since 1.1. */
+    uint64_t flags; /* MILLRACE_GEMM_... */
+    millrace_epilogue epilogue;
 } millrace_gemm_desc;
 
 /* out = alpha * a * b + beta * out. Axes before the last two make a batch; an input with one matrix

@@ -675,6 +675,28 @@ enum {
     MILLRACE_KERNEL_EVICTABLE = 1 << 1
 };
 
+/* Since 1.1. One parameter of a CUDA kernel. A pointer takes a launch's next argument. Any other
+ * takes the next push values: they are laid out as a C struct of those parameters would be. */
+typedef struct millrace_cuda_parameter {
+    const char *name; /* for messages, and for languages that pass arguments by name; may be NULL */
+    uint32_t is_value; /* 0: it is a pointer to a buffer */
+    uint32_t access;   /* of a pointer: MILLRACE_ACCESS_...; 0: read and written */
+    uint32_t dtype;    /* of a value: a millrace_dtype */
+    uint32_t count;    /* of a value that is an array or a struct of such elements; 0: one */
+} millrace_cuda_parameter;
+
+/* Since 1.1. A kernel in NVIDIA's own code, for a device with the feature cudaKernels. */
+typedef struct millrace_cuda_desc {
+    size_t struct_size;
+    const void *code; /* PTX text or a cubin */
+    size_t code_size; /* in bytes; 0 for text that ends with a 0 */
+    const char *entry;
+    const millrace_cuda_parameter *parameters; /* all that the entry declares, in its order */
+    size_t parameter_count;
+    uint32_t block_size[3]; /* in threads; a y or z of 0 is 1 */
+    uint32_t shared_size;   /* bytes of dynamic shared memory */
+} millrace_cuda_desc;
+
 typedef struct millrace_kernel_desc {
     size_t struct_size;
     const char *label; /* the name that errors and traces use */
@@ -691,9 +713,10 @@ typedef struct millrace_kernel_desc {
     size_t include_folder_count;
     const millrace_constant *constants;
     size_t constant_count;
-    uint64_t flags;            /* MILLRACE_KERNEL_... */
-    uint32_t subgroup_size;    /* the one that the kernel must run with; 0: any */
-    uint32_t descriptor_count; /* the length of each array of descriptors that declares none */
+    uint64_t flags;                 /* MILLRACE_KERNEL_... */
+    uint32_t subgroup_size;         /* the one that the kernel must run with; 0: any */
+    uint32_t descriptor_count;      /* the length of each array of descriptors that declares none */
+    const millrace_cuda_desc *cuda; /* since 1.1 */
 } millrace_kernel_desc;
 
 /* Compiles a kernel. Its arguments, their access and its push layout come from the code.
