@@ -66,7 +66,9 @@ typedef struct bench_row {
     const char *(*open)(const millrace_adapter_info *adapter);
     unsigned repeats; /* 0: the default; 1: a single run, with no round to warm up */
     bench_target targets[BENCH_MAX_TARGETS];
-    const char *relative_to; /* a row whose ratio divides this one's, for the targets */
+    /* Another row, whose value for a target's peer divides this row's. With no peer, the target
+     * thus bounds the ratio of two of Millrace's own figures. */
+    const char *relative_to;
 } bench_row;
 
 void bench_add_rows(const bench_row *rows, size_t count);

@@ -103,6 +103,14 @@ static bool is_selected(const bench_row *row, char **filters)
     return !*filters;
 }
 
+static const measure_result *find_result(const report *run, const char *name)
+{
+    for (size_t i = 0; name && i < run->result_count; i++)
+        if (strcmp(run->results[i].row->name, name) == 0)
+            return &run->results[i];
+    return NULL;
+}
+
 static void plan_results(report *run, char **filters)
 {
     unsigned libraries = 0;
@@ -112,10 +120,9 @@ static void plan_results(report *run, char **filters)
         measure_result *result = &run->results[run->result_count++];
         result->row = all_rows[i];
         libraries |= result->row->libraries;
-        for (const measure_result *earlier = run->results; earlier < result; earlier++)
-            if (result->row->relative_to && !strcmp(earlier->row->name, result->row->relative_to))
-                result->basis = earlier;
     }
+    for (size_t i = 0; i < run->result_count; i++)
+        run->results[i].basis = find_result(run, run->results[i].row->relative_to);
     if (libraries & 1U << BENCH_PYTORCH)
         script_start(&pytorch_script);
 }

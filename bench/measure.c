@@ -159,14 +159,17 @@ double measure_ratio(const measure_result *result, bench_contestant peer)
     return quotient(median(&result->figures[BENCH_MILLRACE]), median(&result->figures[peer]));
 }
 
+static double figure_or_ratio(const measure_result *result, bench_contestant peer)
+{
+    return peer == BENCH_MILLRACE ? median(&result->figures[peer]) : measure_ratio(result, peer);
+}
+
 double measure_target_value(const measure_result *result, const bench_target *target)
 {
-    if (target->peer == BENCH_MILLRACE)
-        return median(&result->figures[BENCH_MILLRACE]);
-    double ratio = measure_ratio(result, target->peer);
+    double value = figure_or_ratio(result, target->peer);
     if (!result->row->relative_to)
-        return ratio;
-    return result->basis ? quotient(ratio, measure_ratio(result->basis, target->peer)) : NAN;
+        return value;
+    return result->basis ? quotient(value, figure_or_ratio(result->basis, target->peer)) : NAN;
 }
 
 const char *measure_verdict(const measure_result *result, const bench_target *target)

@@ -104,10 +104,11 @@ def beside_vulkan(row: Row) -> list[str]:
 def wanted(row: Row, target: Row) -> str:
     """A target in the page's terms, where a bound on a time's ratio is one on its speed-up."""
     limit, peer = target["limit"], target["peer"]
+    basis = target.get("relative_to")
     if not peer:
-        return f"{target['bound']} {limit:g} {unit(row)}"
-    if target.get("relative_to"):
-        return f"at least {limit:g} of the speed-up of `{target['relative_to']}`"
+        return f"{target['bound']} {limit:g} {f'× `{basis}`' if basis else unit(row)}"
+    if basis:
+        return f"at least {limit:g} of the speed-up of `{basis}`"
     return f"a speed-up of {1 / limit if is_time(row) else limit:.2f} over {NAMES[peer]}"
 
 

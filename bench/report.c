@@ -53,10 +53,11 @@ static void print_target(const measure_result *result, const bench_target *targe
     printf("%-24s %-13s", result->row->name, measure_verdict(result, target));
     print_number(measure_target_value(result, target), 9, 3);
     printf("  %s %g ", bound_name(target), target->limit);
-    if (target->peer == BENCH_MILLRACE)
+    if (result->row->relative_to)
+        printf("x the %s of %s\n", target->peer == BENCH_MILLRACE ? "figure" : "ratio",
+               result->row->relative_to);
+    else if (target->peer == BENCH_MILLRACE)
         puts(result->row->unit);
-    else if (result->row->relative_to)
-        printf("x the ratio of %s\n", result->row->relative_to);
     else
         printf("x %s\n", measure_contestant_name(target->peer));
 }

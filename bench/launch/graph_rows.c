@@ -46,7 +46,7 @@ static const bench_row graph_rows[] = {
      .parameters = LAUNCH_JOB(GRAPH, .cells = 1000, .manner = LAUNCH_UPDATE),
      .millrace = launch_on_millrace,
      .cuda = LAUNCH_ON_CUDA,
-     .repeats = 5},
+     .targets = {{BENCH_AT_MOST, 1.0, BENCH_CUDA}}},
 };
 
 BENCH_ROWS(graph_rows)

@@ -45,6 +45,7 @@ typedef struct launch_job {
     bool chain_by_chain; /* a graph is recorded with all of a cell's launches before the next's */
     uint32_t revision;   /* of the push values: launch_measure raises it for each update */
     bool wait_for_each;
+    bool read_after_each; /* The host reads the first word. It needs one cell and one stream. */
     bool scattered; /* The cells, whose number is a power of two, lie in no order in the buffer. */
     bool own_buffers;         /* Each of Millrace's streams works on a copy of the buffer. */
     const bench_meter *meter; /* NULL: the clock */
@@ -68,6 +69,16 @@ static inline launch_push launch_push_of(const launch_job *job, uint32_t launch)
 {
     launch_push push = {job->rounds, 1664525, launch + 1 + job->revision};
     return push;
+}
+
+/* Advances the host's copy of a word by one launch, and fails unless `actual` then equals it. */
+static inline void launch_check_word(const launch_job *job, uint32_t launch, uint32_t actual,
+                                     uint32_t *expected)
+{
+    launch_push push = launch_push_of(job, launch);
+    for (uint32_t round = 0; round < push.rounds; round++)
+        *expected = *expected * push.multiplier + push.increment;
+    bench_check(&actual, expected, 1);
 }
 
 static inline size_t launch_offset_of(const launch_job *job, uint32_t launch)

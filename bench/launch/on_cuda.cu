@@ -14,6 +14,7 @@ struct job_state {
     cudaGraph_t graph;
     cudaGraphExec_t executable;
     std::vector<cudaGraphNode_t> nodes; /* for an update */
+    uint32_t first_word;                /* what the buffer's should be, where the job reads it */
 };
 
 /* The same as step.comp. */
@@ -74,6 +75,7 @@ void update_graph(const job_state *state, const launch_job *job)
 void *open_job(const bench_context *, const launch_job *job, const uint32_t *words)
 {
     job_state *state = new job_state{};
+    state->first_word = words[0];
     CUDA_REQUIRE(cudaGetDevice(&state->card));
     CUDA_REQUIRE(cudaMalloc(&state->words, launch_buffer_size(job)));
     CUDA_REQUIRE(cudaMemcpy(state->words, words, launch_buffer_size(job), cudaMemcpyHostToDevice));
@@ -118,6 +120,13 @@ void run_job(void *opaque, const launch_job *job, uint32_t count)
         queue_launch(state, job, stream, launch);
         if (job->wait_for_each)
             CUDA_REQUIRE(cudaStreamSynchronize(stream));
+        if (job->read_after_each) {
+            /* A copy to ordinary memory returns only when it is complete. */
+            uint32_t word;
+            CUDA_REQUIRE(
+                cudaMemcpyAsync(&word, state->words, sizeof word, cudaMemcpyDeviceToHost, stream));
+            launch_check_word(job, launch, word, &state->first_word);
+        }
     }
     CUDA_REQUIRE(cudaGetLastError());
     for (uint32_t i = 0; i < job->streams; i++)

@@ -13,6 +13,7 @@ typedef struct job_state {
     millrace_graph graph;
     launch_push *pushes; /* for an update, like the next */
     millrace_push_update *updates;
+    uint32_t first_word; /* what the buffer's should be, where the job reads it */
 } job_state;
 
 static const millrace_grid one_group = {1, 1, 1};
@@ -92,6 +93,7 @@ static void *open_job(const bench_context *context, const launch_job *job, const
 {
     job_state *state = bench_allocate(1, sizeof *state);
     state->device = context->device;
+    state->first_word = words[0];
     state->kernel = step_kernel(state->device);
     for (uint32_t i = 0; i < count_buffers(job); i++)
         bench_require(millrace_buffer_create(
@@ -136,6 +138,11 @@ static void run_job(void *opaque, const launch_job *job, uint32_t count)
         queue_launch(state, job, stream, launch);
         if (job->wait_for_each)
             bench_require(millrace_stream_synchronize(stream));
+        if (job->read_after_each) {
+            uint32_t word;
+            bench_require(millrace_buffer_read(state->buffers[0], 0, &word, sizeof word));
+            launch_check_word(job, launch, word, &state->first_word);
+        }
     }
     bench_require(job->streams == 1 ? millrace_stream_synchronize(state->streams[0])
                                     : millrace_device_synchronize(state->device));

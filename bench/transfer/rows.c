@@ -48,7 +48,8 @@ static const bench_row transfer_rows[] = {
      .method = "256 blocking reads of 64 bytes each from an idle device buffer",
      .parameters =
          TRANSFER_JOB(TRANSFER_SMALL_COPIES, TRANSFER_HOST_TARGET, TRANSFER_DEVICE_SOURCE, 0),
-     BESIDE_CUDA},
+     BESIDE_CUDA,
+     .targets = {{BENCH_AT_MOST, 0.4, BENCH_CUDA}}},
     {.name = "transfer-overlap",
      .unit = "x the sum",
      .method = "a mapped upload and 128 long kernels on two streams, over the sum of each alone",

@@ -61,7 +61,8 @@ class Report(unittest.TestCase):
                 if peer:
                     self.assertAlmostEqual(row["ratios"][peer], value)
                 if "relative_to" in target:
-                    value /= self.rows[target["relative_to"]]["ratios"][peer]
+                    basis = self.rows[target["relative_to"]]
+                    value /= basis["ratios"][peer] if peer else basis["millrace"]["median"]
                 self.assertAlmostEqual(target["value"], value)
                 met = {"at most": value <= target["limit"], "at least": value >= target["limit"]}
                 self.assertEqual(target["verdict"], "met" if met[target["bound"]] else "missed")
