@@ -25,7 +25,8 @@ typedef enum bench_contestant {
 } bench_contestant;
 
 typedef struct bench_context {
-    bool quick; /* small counts: enough to check results, too few to time */
+    bool quick;          /* small counts: enough to check results, too few to time */
+    unsigned case_index; /* in a row with several cases, which one to do, from 0 */
     millrace_device device;
     struct vulkan_peer *vulkan;
 } bench_context;
@@ -65,6 +66,9 @@ typedef struct bench_row {
     /* If there is one, it is called first, and returns NULL or why the row cannot run here. */
     const char *(*open)(const millrace_adapter_info *adapter);
     unsigned repeats; /* 0: the default; 1: a single run, with no round to warm up */
+    /* If not 0, the row is measured that many times, and the case with the lowest rate beside
+     * CUDA's is reported. */
+    unsigned cases;
     bench_target targets[BENCH_MAX_TARGETS];
     /* Another row, whose value for a target's peer divides this row's. With no peer, the target
      * thus bounds the ratio of two of Millrace's own figures. */
@@ -91,6 +95,9 @@ void bench_check_near(size_t index, double actual, double expected, double toler
 
 /* Gives the path of a file in the program's folder, and tells whether it is there. */
 bool bench_find_beside(const char *name, char *path, size_t size);
+
+/* Tells whether the adapter has the named feature, and it is not disabled. */
+bool bench_has_feature(const millrace_adapter_info *adapter, const char *feature);
 
 /* Returns zeroed memory, or fails. */
 BENCH_SHARED void *bench_allocate(size_t count, size_t size);

@@ -2,6 +2,7 @@
 #include "bench/cache/creation.h"
 #include "bench/cuda_module.h"
 #include "bench/kernels/on_pytorch.h"
+#include "bench/kernels/portable.h"
 #include "bench/report.h"
 #include "bench/vulkan_peer.h"
 
@@ -187,6 +188,8 @@ int main(int argc, char **argv)
 {
     if (argc == CREATION_ARGUMENTS && strcmp(argv[1], CREATION_OPTION) == 0)
         return creation_run_child(argv);
+    if (argc == 2 && strcmp(argv[1], PORTABLE_OPTION) == 0)
+        return portable_run_child();
     setenv("MILLRACE_CACHE", "none", 1); /* no row may depend on the user's cache, or fill it */
     options chosen = parse_options(argc, argv);
     bench_context context = {.quick = chosen.quick};

@@ -66,6 +66,14 @@ void *bench_allocate(size_t count, size_t size)
     return memory;
 }
 
+bool bench_has_feature(const millrace_adapter_info *adapter, const char *feature)
+{
+    for (size_t i = 0; i < adapter->feature_count; i++)
+        if (strcmp(adapter->features[i], feature) == 0)
+            return true;
+    return false;
+}
+
 static double run_once(const bench_context *context, bench_function *function,
                        bench_contestant contestant, measure_result *result)
 {
@@ -106,8 +114,8 @@ static void choose_best_library(measure_result *result)
     }
 }
 
-void measure_row(const bench_context *context, bench_function *const *functions,
-                 measure_result *result)
+static void measure_case(const bench_context *context, bench_function *const *functions,
+                         measure_result *result)
 {
     unsigned repeats = result->row->repeats ? result->row->repeats : DEFAULT_REPEATS;
     if (repeats > BENCH_MAX_REPEATS)
@@ -145,6 +153,29 @@ static double median(const measure_figure *figure)
 static double quotient(double dividend, double divisor)
 {
     return divisor == 0 ? NAN : dividend / divisor;
+}
+
+/* Returns what makes one case better than another: its ratio to CUDA, or without CUDA its rate. */
+static double merit(const measure_result *result)
+{
+    return measure_target_value(
+        result,
+        &(bench_target){.peer = result->figures[BENCH_CUDA].count ? BENCH_CUDA : BENCH_MILLRACE});
+}
+
+void measure_row(const bench_context *context, bench_function *const *functions,
+                 measure_result *result)
+{
+    const measure_result blank = *result;
+    bench_context each = *context;
+    measure_case(context, functions, result);
+    for (each.case_index = 1; each.case_index < blank.row->cases; each.case_index++) {
+        measure_result other = blank;
+        other.case_index = each.case_index;
+        measure_case(&each, functions, &other);
+        if (merit(&other) < merit(result))
+            *result = other;
+    }
 }
 
 double measure_spread(const measure_figure *figure)

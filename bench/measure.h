@@ -15,6 +15,7 @@ typedef struct measure_result {
     const bench_row *row;
     measure_figure figures[BENCH_CONTESTANTS];
     bench_contestant best_library;      /* whose figure CUDA's is; 0: none */
+    unsigned case_index;                /* in a row with several cases, whose figures these are */
     const struct measure_result *basis; /* of the row's `relative_to`, if that runs */
 } measure_result;
 

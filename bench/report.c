@@ -45,6 +45,8 @@ static void print_figures(const measure_result *result)
     print_number(measure_ratio(result, BENCH_CUDA), 8, 2);
     if (result->best_library)
         printf("  %s", measure_contestant_name(result->best_library));
+    if (result->row->cases)
+        printf("  case %u of %u", result->case_index + 1, result->row->cases);
     putchar('\n');
 }
 
@@ -144,6 +146,8 @@ static cJSON *result_json(const measure_result *result)
     cJSON_AddStringToObject(json, "name", result->row->name);
     cJSON_AddStringToObject(json, "unit", result->row->unit);
     cJSON_AddStringToObject(json, "method", result->row->method);
+    if (result->row->cases)
+        cJSON_AddNumberToObject(json, "case", result->case_index + 1);
     for (bench_contestant contestant = 0; contestant < BENCH_COLUMNS; contestant++)
         cJSON_AddItemToObject(json, json_keys[contestant],
                               figure_json(&result->figures[contestant]));

@@ -21,21 +21,26 @@ void script_start(script *self)
         snprintf(self->answer, sizeof self->answer, "%s is not beside the program", self->name);
         return;
     }
+    script_start_program(self, (char *[]){"python3", path, NULL});
+}
+
+void script_start_program(script *self, char **arguments)
+{
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ||
         !(self->answers = fdopen(ends[0], "r")))
-        bench_fail("cannot connect to Python: %s", strerror(errno));
+        bench_fail("cannot connect to %s: %s", self->name, strerror(errno));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    int error = posix_spawnp(&self->process, "python3", &actions, NULL,
-                             (char *[]){"python3", path, NULL}, environ);
+    int error = posix_spawnp(&self->process, arguments[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (error) {
         self->process = 0;
-        snprintf(self->answer, sizeof self->answer, "cannot start python3: %s", strerror(error));
+        snprintf(self->answer, sizeof self->answer, "cannot start %s: %s", arguments[0],
+                 strerror(error));
     }
 }
 

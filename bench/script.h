@@ -15,6 +15,9 @@ typedef struct script {
 /* Starts it, and does not wait for its imports. */
 void script_start(script *self);
 
+/* Like script_start, for any program that answers in the same way. */
+void script_start_program(script *self, char **arguments);
+
 /* Sends the first request. Returns NULL if the answer is "ready", or else why it cannot run. */
 const char *script_open(script *self, const char *request);
 

@@ -14,11 +14,14 @@
 
 #define DATA_SEED_A 0x243f6a88U
 #define DATA_SEED_B 0x85a308d3U
+#define DATA_SEED_BIAS 0x13198a2eU
 
 /* What an array holds. */
-#define DATA_KEYS 0U
-#define DATA_F32 1U
-#define DATA_F16 2U
+#define DATA_F32 0U
+#define DATA_F16 1U
+#define DATA_BF16 2U
+#define DATA_F64 3U
+#define DATA_KEYS 4U
 
 /* No two indices give the same key. */
 DATA_FUNCTION unsigned data_key(unsigned seed, unsigned index)
@@ -29,11 +32,12 @@ DATA_FUNCTION unsigned data_key(unsigned seed, unsigned index)
     return bits ^ (bits >> 16);
 }
 
-/* From -1 to 1, with all the digits that `kind` holds exactly. */
+/* From -1 to 1, with all the digits that `kind` holds exactly; f64 has those of f32. */
 DATA_FUNCTION float data_number(unsigned kind, unsigned seed, unsigned index)
 {
-    float steps = data_key(seed, index) >> (kind == DATA_F16 ? 21 : 8); /* NOLINT(*narrowing*) */
-    return steps * (kind == DATA_F16 ? 1.0F / 1024.0F : 1.0F / 8388608.0F) - 1.0F;
+    unsigned dropped = kind == DATA_F16 ? 13U : kind == DATA_BF16 ? 16U : 0U;
+    float steps = data_key(seed, index) >> (8U + dropped) << dropped; /* NOLINT(*narrowing*) */
+    return steps * (1.0F / 8388608.0F) - 1.0F;
 }
 
 /* A square sparse matrix: the 5-point Poisson matrix of a grid with `side` points each way, or for

@@ -5,23 +5,27 @@
 #include <math.h>
 #include <string.h>
 
-static kernels_problem problem_of(const kernels_job *job, bool quick)
+kernels_problem kernels_problem_of(const bench_context *context, const kernels_job *job)
 {
+    static const uint32_t element_sizes[] = {
+        [DATA_F32] = 4, [DATA_F16] = 2, [DATA_BF16] = 2, [DATA_F64] = 8, [DATA_KEYS] = 4};
     kernels_problem problem = {.job = job,
-                               .size = quick ? job->quick : job->full,
-                               .kind = job->half ? DATA_F16 : DATA_F32,
-                               .element_size = job->half ? 2 : 4};
+                               .size = context->quick ? job->quick : job->full,
+                               .kind = job->kind,
+                               .element_size = element_sizes[job->kind]};
+    problem.size.m += context->case_index;
+    if (problem.size.batch == 0)
+        problem.size.batch = 1;
     uint32_t m = problem.size.m, n = problem.size.n, k = problem.size.k, *counts = problem.counts;
-    if (job->work == KERNELS_SORT)
-        problem.kind = DATA_KEYS;
     if (kernels_is_sparse(&problem)) {
         counts[KERNELS_A] = counts[KERNELS_COLUMNS] = data_row_start(m, n, m);
         counts[KERNELS_ROW_STARTS] = m + 1;
         counts[KERNELS_B] = counts[KERNELS_OUT] = m;
-    } else if (job->work == KERNELS_GEMV || job->work == KERNELS_GEMM) {
-        counts[KERNELS_A] = m * k;
-        counts[KERNELS_B] = k * n;
-        counts[KERNELS_OUT] = m * n;
+    } else if (kernels_is_product(&problem)) {
+        counts[KERNELS_A] = problem.size.batch * m * k;
+        counts[KERNELS_B] = problem.size.batch * k * n;
+        counts[KERNELS_OUT] = problem.size.batch * m * n;
+        counts[KERNELS_BIAS] = job->work == KERNELS_LAYER ? n : 0;
     } else {
         counts[KERNELS_A] = m * n;
         counts[KERNELS_B] = job->work == KERNELS_DOT ? m : 0;
@@ -49,6 +53,8 @@ void kernels_fill(const kernels_problem *problem, const kernels_filler *filler)
         filler->randomize(KERNELS_A, problem->kind, DATA_SEED_A, words[KERNELS_A]);
     if (words[KERNELS_B])
         filler->randomize(KERNELS_B, problem->kind, DATA_SEED_B, words[KERNELS_B]);
+    if (words[KERNELS_BIAS])
+        filler->randomize(KERNELS_BIAS, problem->kind, DATA_SEED_BIAS, words[KERNELS_BIAS]);
     if (work == KERNELS_SOLVE)
         filler->randomize(KERNELS_DIRECTION, DATA_F32, DATA_SEED_B, words[KERNELS_DIRECTION]);
     if (work == KERNELS_AXPY)
@@ -58,30 +64,36 @@ void kernels_fill(const kernels_problem *problem, const kernels_filler *filler)
                           words[KERNELS_OUT] * sizeof(uint32_t));
 }
 
-static double decode(uint32_t kind, uint32_t bits)
+static double decode(uint32_t kind, uint64_t bits)
 {
     if (kind == DATA_KEYS)
-        return bits;
-    if (kind == DATA_F32) {
-        float value;
+        return (double)bits;
+    if (kind == DATA_F64) {
+        double value;
         memcpy(&value, &bits, sizeof value);
         return value;
     }
+    if (kind != DATA_F16) {
+        uint32_t word = (uint32_t)(kind == DATA_BF16 ? bits << 16 : bits);
+        float value;
+        memcpy(&value, &word, sizeof value);
+        return value;
+    }
     int exponent = (int)(bits >> 10 & 31);
-    double digits = bits & 1023;
+    double digits = (double)(bits & 1023);
     double size = exponent ? ldexp(1024 + digits, exponent - 25) : ldexp(digits, -24);
     return exponent == 31 ? NAN : copysign(size, bits >> 15 ? -1 : 1);
 }
 
 static void check(const kernels_problem *problem, const kernels_contestant *contestant)
 {
-    static const kernels_job *known;
+    static kernels_problem known;
     static reference expected;
-    if (known != problem->job)
+    if (known.job != problem->job || known.size.m != problem->size.m)
         reference_compute(problem, &expected);
-    known = problem->job;
+    known = *problem;
     for (const struct sample *at = expected.samples; at < expected.samples + expected.count; at++) {
-        uint32_t bits = 0;
+        uint64_t bits = 0;
         contestant->read(problem, at->index, &bits);
         bench_check_near(at->index, decode(problem->kind, bits), at->value, at->tolerance);
     }
@@ -91,8 +103,8 @@ static void check(const kernels_problem *problem, const kernels_contestant *cont
 static double work_of_pass(const kernels_problem *problem)
 {
     kernels_size size = problem->size;
-    if (problem->job->work == KERNELS_GEMM)
-        return 2e-6 * size.m * size.n * size.k;
+    if (problem->job->work == KERNELS_GEMM || problem->job->work == KERNELS_LAYER)
+        return 2e-6 * size.batch * size.m * size.n * size.k;
     if (problem->job->work == KERNELS_SORT)
         return 1e-3 * size.m;
     if (problem->job->work == KERNELS_SOLVE)
@@ -106,7 +118,7 @@ static double work_of_pass(const kernels_problem *problem)
 double kernels_measure(const bench_context *context, const void *parameters,
                        const kernels_contestant *contestant)
 {
-    kernels_problem problem = problem_of(parameters, context->quick);
+    kernels_problem problem = kernels_problem_of(context, parameters);
     contestant->prepare(context, &problem);
     contestant->run(&problem, 1);
     double microseconds = contestant->run(&problem, problem.size.passes);

@@ -16,10 +16,12 @@ typedef enum kernels_work {
     KERNELS_DOT,       /* of a and b */
     KERNELS_SCAN,      /* inclusive */
     KERNELS_SORT,      /* of u32 keys */
+    KERNELS_GELU,      /* of each element of a */
     KERNELS_SOFTMAX,   /* m rows of n */
     KERNELS_TRANSPOSE, /* of m x n */
     KERNELS_GEMV,      /* m x k, times k */
     KERNELS_GEMM,      /* m x k, times k x n */
+    KERNELS_LAYER,     /* the GELU of that product plus a bias of n elements */
     KERNELS_SPMV,      /* m rows, with the entries in a, times b; n is data.h's `side` */
     KERNELS_SOLVE      /* the same matrix; out starts as 0, and the residual is in b */
 } kernels_work;
@@ -29,12 +31,14 @@ typedef enum kernels_work {
 typedef struct kernels_size {
     uint32_t m, n, k;
     uint32_t passes; /* timed, after one that is not */
+    uint32_t batch;  /* how many matrix products; a row leaves it 0 for one */
 } kernels_size;
 
 typedef struct kernels_job {
     kernels_work work;
     kernels_size full, quick;
-    bool half;                       /* f16 in place of f32 */
+    uint32_t kind;                   /* a DATA_... */
+    bool tf32;                       /* f32 may be multiplied as TF32 */
     bool millrace_graph, cuda_graph; /* a pass of the solver is one replay */
 } kernels_job;
 
@@ -42,6 +46,7 @@ typedef enum kernels_array {
     KERNELS_A,
     KERNELS_B,
     KERNELS_OUT,
+    KERNELS_BIAS,
     KERNELS_ROW_STARTS,
     KERNELS_COLUMNS,
     KERNELS_DIRECTION, /* the solver's, like the next two */
@@ -58,10 +63,13 @@ enum {
 typedef struct kernels_problem {
     const kernels_job *job;
     kernels_size size;
-    uint32_t kind; /* a DATA_... */
+    uint32_t kind; /* the job's */
     uint32_t element_size;
     uint32_t counts[KERNELS_ARRAYS]; /* of elements; 0: not used */
 } kernels_problem;
+
+/* Returns a job's sizes. In a row with several cases, m grows by 1 from each to the next. */
+kernels_problem kernels_problem_of(const bench_context *context, const kernels_job *job);
 
 /* How a contestant with arrays of its own gives them their first contents. */
 typedef struct kernels_filler {
@@ -86,7 +94,14 @@ typedef struct kernels_contestant {
 BENCH_SHARED double kernels_measure(const bench_context *context, const void *parameters,
                                     const kernels_contestant *contestant);
 
+extern const kernels_contestant kernels_millrace;
 bench_function kernels_on_millrace, kernels_on_pytorch;
+
+static inline bool kernels_is_product(const kernels_problem *problem)
+{
+    kernels_work work = problem->job->work;
+    return work == KERNELS_GEMV || work == KERNELS_GEMM || work == KERNELS_LAYER;
+}
 
 static inline bool kernels_is_sparse(const kernels_problem *problem)
 {

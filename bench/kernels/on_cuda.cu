@@ -2,6 +2,7 @@
 #include "bench/kernels/on_cuda.h"
 
 #include <chrono>
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 namespace
@@ -22,6 +23,11 @@ __global__ void write_random(unsigned *words, unsigned kind, unsigned seed, unsi
     if (kind == DATA_F16)
         reinterpret_cast<__half2 *>(words)[i] =
             __floats2half2_rn(data_number(kind, seed, 2 * i), data_number(kind, seed, 2 * i + 1));
+    else if (kind == DATA_BF16)
+        reinterpret_cast<__nv_bfloat162 *>(words)[i] = __floats2bfloat162_rn(
+            data_number(kind, seed, 2 * i), data_number(kind, seed, 2 * i + 1));
+    else if (kind == DATA_F64)
+        words[i] = __double_as_longlong(data_number(kind, seed, i / 2)) >> i % 2 * 32;
     else
         words[i] =
             kind == DATA_F32 ? __float_as_uint(data_number(kind, seed, i)) : data_key(seed, i);

@@ -68,9 +68,13 @@ static void make_sparse(uint32_t rows, uint32_t side)
 
 static millrace_dtype dtype_of(const kernels_problem *problem, kernels_array array)
 {
-    if (problem->kind == DATA_KEYS || array == KERNELS_ROW_STARTS || array == KERNELS_COLUMNS)
-        return MILLRACE_U32;
-    return problem->job->half ? MILLRACE_F16 : MILLRACE_F32;
+    static const millrace_dtype dtypes[] = {[DATA_F32] = MILLRACE_F32,
+                                            [DATA_F16] = MILLRACE_F16,
+                                            [DATA_BF16] = MILLRACE_BF16,
+                                            [DATA_F64] = MILLRACE_F64,
+                                            [DATA_KEYS] = MILLRACE_U32};
+    return array == KERNELS_ROW_STARTS || array == KERNELS_COLUMNS ? MILLRACE_U32
+                                                                   : dtypes[problem->kind];
 }
 
 static millrace_array vector(const kernels_problem *problem, kernels_array array)
@@ -95,6 +99,25 @@ static millrace_status multiply_sparse(const kernels_problem *problem, millrace_
     millrace_csr a = {vector(problem, KERNELS_ROW_STARTS), vector(problem, KERNELS_COLUMNS),
                       vector(problem, KERNELS_A)};
     return millrace_spmv(stream, y, millrace_number(1), &a, x, millrace_number(0));
+}
+
+static millrace_array batch(const kernels_problem *problem, kernels_array array, uint32_t rows,
+                            uint32_t columns)
+{
+    return (millrace_array){
+        buffers[array], 0, dtype_of(problem, array), 3, {problem->size.batch, rows, columns}};
+}
+
+static millrace_status multiply(const kernels_problem *problem)
+{
+    uint32_t m = problem->size.m, n = problem->size.n, k = problem->size.k;
+    millrace_map_input bias = {"bias", vector(problem, KERNELS_BIAS), 0};
+    millrace_gemm_desc desc = {sizeof desc, .flags = problem->job->tf32 ? MILLRACE_GEMM_TF32 : 0};
+    if (problem->job->work == KERNELS_LAYER)
+        desc.epilogue = (millrace_epilogue){"gelu(product + bias)", &bias, 1};
+    return millrace_gemm(stream, batch(problem, KERNELS_OUT, m, n), millrace_number(1),
+                         batch(problem, KERNELS_A, m, k), batch(problem, KERNELS_B, k, n),
+                         millrace_number(0), &desc);
 }
 
 static void combine(millrace_array out, const char *expression, millrace_array x, millrace_array y,
@@ -137,6 +160,8 @@ static millrace_status pass(const kernels_problem *problem)
         return millrace_scan(stream, out, a, 0, 0);
     case KERNELS_SORT:
         return millrace_sort(stream, out, a, 0);
+    case KERNELS_GELU:
+        return millrace_map(stream, out, "gelu(x)", &(millrace_map_input){"x", a, 0}, 1);
     case KERNELS_SOFTMAX:
         return millrace_softmax(stream, matrix(problem, KERNELS_OUT, m),
                                 matrix(problem, KERNELS_A, m));
@@ -146,9 +171,8 @@ static millrace_status pass(const kernels_problem *problem)
     case KERNELS_GEMV:
         return millrace_gemv(stream, out, one, matrix(problem, KERNELS_A, m), b, zero, NULL);
     case KERNELS_GEMM:
-        return millrace_gemm(stream, matrix(problem, KERNELS_OUT, m), one,
-                             matrix(problem, KERNELS_A, m),
-                             matrix(problem, KERNELS_B, problem->size.k), zero, NULL);
+    case KERNELS_LAYER:
+        return multiply(problem);
     case KERNELS_SPMV:
         return multiply_sparse(problem, out, b);
     default:
@@ -208,8 +232,9 @@ static void finish(void)
     replay = (millrace_graph){0};
 }
 
+const kernels_contestant kernels_millrace = {prepare, run, read_output, finish};
+
 double kernels_on_millrace(const bench_context *context, const void *parameters)
 {
-    return kernels_measure(context, parameters,
-                           &(kernels_contestant){prepare, run, read_output, finish});
+    return kernels_measure(context, parameters, &kernels_millrace);
 }

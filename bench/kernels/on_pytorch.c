@@ -1,6 +1,7 @@
 /* PyTorch's side of the numeric rows, as requests to on_pytorch.py. */
 #include "bench/kernels/on_pytorch.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 script pytorch_script = {.name = "millrace-bench-pytorch.py"};
@@ -19,9 +20,11 @@ static void prepare(const bench_context *context, const kernels_problem *problem
     static const char *const names[] = {
         [KERNELS_AXPY] = "axpy",           [KERNELS_SUM] = "sum",   [KERNELS_DOT] = "dot",
         [KERNELS_SCAN] = "scan",           [KERNELS_SORT] = "sort", [KERNELS_SOFTMAX] = "softmax",
-        [KERNELS_TRANSPOSE] = "transpose", [KERNELS_GEMV] = "gemv", [KERNELS_GEMM] = "gemm"};
-    script_ask(&pytorch_script, "prepare %s %d %u %u %u\n", names[problem->job->work],
-               problem->job->half, problem->size.m, problem->size.n, problem->size.k);
+        [KERNELS_TRANSPOSE] = "transpose", [KERNELS_GEMV] = "gemv", [KERNELS_GEMM] = "gemm",
+        [KERNELS_LAYER] = "layer",         [KERNELS_GELU] = "gelu"};
+    script_ask(&pytorch_script, "prepare %s %u %u %u %u %u %d\n", names[problem->job->work],
+               problem->kind, problem->size.m, problem->size.n, problem->size.k,
+               problem->size.batch, problem->job->tf32);
 }
 
 static double run(const kernels_problem *problem, uint32_t passes)
@@ -32,7 +35,8 @@ static double run(const kernels_problem *problem, uint32_t passes)
 
 static void read_output(const kernels_problem *problem, uint32_t index, void *element)
 {
-    uint32_t bits = (uint32_t)script_ask(&pytorch_script, "read %u\n", index);
+    script_ask(&pytorch_script, "read %u\n", index);
+    uint64_t bits = strtoull(pytorch_script.answer, NULL, 10); /* a double cannot hold them all */
     memcpy(element, &bits, problem->element_size);
 }
 

@@ -1,6 +1,7 @@
 """PyTorch's side of the numeric rows. It answers on_pytorch.c, and makes the data of data.h."""
 
 import importlib
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -9,6 +10,9 @@ from typing import Any
 
 SEED_A = 0x243F6A88
 SEED_B = 0x85A308D3
+SEED_BIAS = 0x13198A2E
+# For each DATA_... of numbers, the dtype and the binary digits of the data.
+KINDS = [("float32", 24), ("float16", 11), ("bfloat16", 8), ("float64", 24)]
 ALPHA = 0.5
 SIGN = 1 << 31
 
@@ -34,14 +38,17 @@ def keys(seed: int, count: int) -> Tensor:
     return bits ^ shifted(bits, 16)
 
 
-def numbers(half: bool, seed: int, rows: int, columns: int) -> Tensor:
-    digits = 11 if half else 24
-    values = shifted(keys(seed, rows * columns), 32 - digits).float() * 2.0 ** (1 - digits) - 1
-    return (values.half() if half else values).view(rows, columns)
+def numbers(kind: int, seed: int, *shape: int) -> Tensor:
+    dtype, digits = KINDS[kind]
+    values = shifted(keys(seed, math.prod(shape)), 32 - digits).float() * 2.0 ** (1 - digits) - 1
+    return values.to(getattr(torch, dtype)).view(shape)
 
 
-def prepare(work: str, half: bool, m: int, n: int, k: int) -> Callable[[], Tensor]:
+def prepare(
+    work: str, kind: int, m: int, n: int, k: int, batch: int = 1, tf32: int = 0
+) -> Callable[[], Tensor]:
     """Returns a function that queues one pass and returns its output."""
+    torch.set_float32_matmul_precision("high" if tf32 else "highest")
     if work == "add":
         x = torch.arange(m, dtype=torch.float32, device="cuda")
         return partial(torch.zeros_like(x).add_, x)
@@ -49,15 +56,22 @@ def prepare(work: str, half: bool, m: int, n: int, k: int) -> Callable[[], Tenso
         # With the sign flipped, signed order is the keys' order.
         unsorted = keys(SEED_A, m) ^ signed(SIGN)
         return lambda: torch.sort(unsorted).values
-    if work in ("gemm", "gemv"):
-        a, b = numbers(half, SEED_A, m, k), numbers(half, SEED_B, k, n)
+    if batch > 1:
+        a, b = numbers(kind, SEED_A, batch, m, k), numbers(kind, SEED_B, batch, k, n)
+        return partial(torch.bmm, a, b)
+    if work in ("gemm", "gemv", "layer"):
+        a, b = numbers(kind, SEED_A, m, k), numbers(kind, SEED_B, k, n)
+        if work == "layer":
+            bias = numbers(kind, SEED_BIAS, n)
+            return lambda: torch.nn.functional.gelu(torch.addmm(bias, a, b))
         return partial(torch.mm, a, b) if work == "gemm" else partial(torch.mv, a, b.view(k))
-    a = numbers(half, SEED_A, m, n)
+    a = numbers(kind, SEED_A, m, n)
     if work in ("axpy", "dot"):
-        a, b = a.view(m), numbers(half, SEED_B, m, n).view(m)
+        a, b = a.view(m), numbers(kind, SEED_B, m, n).view(m)
         return partial(b.add_, a, alpha=ALPHA) if work == "axpy" else partial(torch.dot, a, b)
     passes: dict[str, Callable[[], Tensor]] = {
         "sum": a.sum,
+        "gelu": partial(torch.nn.functional.gelu, a),
         "scan": partial(torch.cumsum, a.view(-1), 0),
         "softmax": partial(torch.softmax, a, 1),
         "transpose": a.t().contiguous,
@@ -76,8 +90,9 @@ def run(one_pass: Callable[[], Tensor], passes: int) -> tuple[Tensor, float]:
 
 
 def bits_of(output: Tensor, index: int) -> int:
-    words = output.view(-1).view(torch.int16 if output.element_size() == 2 else torch.int32)
-    return (int(words[index]) ^ (SIGN if output.dtype == torch.int32 else 0)) % (1 << 32)
+    width: int = 8 * output.element_size()
+    words = output.view(-1).view(getattr(torch, f"int{width}"))
+    return (int(words[index]) ^ (SIGN if output.dtype == torch.int32 else 0)) % (1 << width)
 
 
 def select_card(uuid: str) -> str:
@@ -88,7 +103,7 @@ def select_card(uuid: str) -> str:
             == uuid
         ):
             torch.cuda.set_device(card)
-            torch.set_float32_matmul_precision("highest")
+            torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
             torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
             return "ready"
     return "it has no CUDA card with the adapter's UUID"
@@ -100,7 +115,7 @@ def serve() -> None:
         request, *words = line.split()
         answer: float = 0
         if request == "prepare":
-            one_pass = prepare(words[0], words[1] == "1", *map(int, words[2:]))
+            one_pass = prepare(words[0], *map(int, words[1:]))
         elif request == "run":
             del output
             output, answer = run(one_pass, int(words[0]))

@@ -5,8 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define F32_TOLERANCE 1e-4
-#define F16_TOLERANCE 4e-3    /* the output's own rounding, for a sum of 8 times the usual size */
+/* Those of f16 and bf16 are the output's own rounding, for a sum of 8 times the usual size. */
+static const double tolerances[] = {
+    [DATA_F32] = 1e-4, [DATA_F16] = 4e-3, [DATA_BF16] = 3.2e-2, [DATA_F64] = 1e-12};
+#define TF32_TOLERANCE 8e-3   /* each input may lose all but 10 bits of its fraction */
 #define SOLVER_TOLERANCE 2e-3 /* of the solution's root mean square */
 
 typedef struct sum {
@@ -32,7 +34,8 @@ static inline double b_at(const kernels_problem *problem, uint32_t index)
 static void settle(const kernels_problem *problem, struct sample *sample, sum terms)
 {
     sample->value = terms.total;
-    sample->tolerance = sqrt(terms.squares) * (problem->job->half ? F16_TOLERANCE : F32_TOLERANCE);
+    sample->tolerance =
+        sqrt(terms.squares) * (problem->job->tf32 ? TF32_TOLERANCE : tolerances[problem->kind]);
 }
 
 /* Rising, with the first element, the last, and one somewhere in each stretch between. */
@@ -74,6 +77,11 @@ static void expect_sorted(const kernels_problem *problem, reference *expected)
             expected->samples[expected->count++] = (struct sample){below, least[range], 0};
 }
 
+static double gelu(double x)
+{
+    return 0.5 * x * erfc(-x / sqrt(2));
+}
+
 static sum terms_of_element(const kernels_problem *problem, uint32_t index)
 {
     uint32_t m = problem->size.m, n = problem->size.n, k = problem->size.k;
@@ -82,6 +90,9 @@ static sum terms_of_element(const kernels_problem *problem, uint32_t index)
     case KERNELS_AXPY:
         add(&terms, b_at(problem, index));
         add(&terms, (problem->size.passes + 1.0) * KERNELS_ALPHA * a_at(problem, index));
+        break;
+    case KERNELS_GELU:
+        add(&terms, gelu(a_at(problem, index)));
         break;
     case KERNELS_SOFTMAX:
         for (uint32_t i = 0; i < n; i++)
@@ -99,9 +110,11 @@ static sum terms_of_element(const kernels_problem *problem, uint32_t index)
         }
         break;
     default:
-        for (uint32_t i = 0; i < k; i++)
-            add(&terms, a_at(problem, index / n * k + i) * b_at(problem, i * n + index % n));
+        for (uint32_t i = 0, b_row = index / n / m * k; i < k; i++, b_row++)
+            add(&terms, a_at(problem, index / n * k + i) * b_at(problem, b_row * n + index % n));
     }
+    if (problem->job->work == KERNELS_LAYER)
+        terms.total = gelu(terms.total + data_number(problem->kind, DATA_SEED_BIAS, index % n));
     return terms;
 }
 

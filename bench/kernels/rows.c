@@ -1,5 +1,5 @@
 /* The rows that time the numeric kernels. A run has passes for about 10 ms of a large GPU. */
-#include "bench/kernels/job.h"
+#include "bench/kernels/portable.h"
 
 #define CUB (1U << BENCH_CUB)
 #define CUBLAS (1U << BENCH_CUBLAS)
@@ -9,20 +9,27 @@
 #define JOB(...) \
     .parameters = &(const kernels_job){__VA_ARGS__}, .millrace = kernels_on_millrace, .repeats = 3
 #define TIMES_CUDA(factor) .targets = {{BENCH_AT_LEAST, factor, BENCH_CUDA}}
-#define VECTOR(passes) .full = {1 << 28, 1, 1, passes}, .quick = {20000, 1, 1, 2}
+#define VECTOR(count) \
+    .full = {1 << 28, 1, 1, .passes = (count)}, .quick = {20000, 1, 1, .passes = 2}
 
 #define SOLVER(row, what, ...)                                                                \
     .name = (row), .unit = "1000 iter./s",                                                    \
     .method = "conjugate gradient on a 256 x 256 Poisson grid: " what, .libraries = CUSPARSE, \
-    JOB(KERNELS_SOLVE, {256 * 256, 256, 1, 9}, {32 * 32, 32, 1, 1}, __VA_ARGS__)
+    JOB(KERNELS_SOLVE, {256 * 256, 256, 1, .passes = 9}, {32 * 32, 32, 1, .passes = 1},       \
+        __VA_ARGS__)
 
-#define GEMM(type, is_half, suffix, m, n, k, passes)                                  \
-    .name = "gemm-" type "-" suffix, .unit = "TFLOP/s",                               \
-    .method = "an " type " matrix product of " #m " x " #n " x " #k,                  \
-    .libraries = CUBLAS | PYTORCH,                                                    \
-    JOB(KERNELS_GEMM, {m, n, k, passes}, {(m) / 64 + (m) % 2, (n) / 64, (k) / 64, 1}, \
-        .half = (is_half))
+#define GEMM(type, data, suffix, m, n, k, count, ...)                  \
+    .name = "gemm-" type "-" suffix, .unit = "TFLOP/s",                \
+    .method = "a matrix product of " #m " x " #n " x " #k " in " type, \
+    .libraries = CUBLAS | PYTORCH,                                     \
+    JOB(KERNELS_GEMM, {m, n, k, .passes = (count)},                    \
+        {(m) / 64 + (m) % 2, (n) / 64, (k) / 64, .passes = 1}, .kind = (data), __VA_ARGS__)
 #define LIKE_4096(type) .relative_to = "gemm-" type "-4096", TIMES_CUDA(0.7)
+
+static const char *require_f64(const millrace_adapter_info *adapter)
+{
+    return bench_has_feature(adapter, "shaderFloat64") ? NULL : "the device lacks shaderFloat64";
+}
 
 /* Those without PyTorch come first, to give its import time. */
 static const bench_row kernel_rows[] = {
@@ -35,13 +42,14 @@ static const bench_row kernel_rows[] = {
     {.name = "spmv-poisson",
      .unit = "GB/s",
      .method = "the 5-point Poisson matrix of a 4096 x 4096 grid, times a vector",
-     JOB(KERNELS_SPMV, .full = {4096 * 4096, 4096, 1, 30}, .quick = {64 * 64, 64, 1, 2}),
+     JOB(KERNELS_SPMV, .full = {4096 * 4096, 4096, 1, .passes = 30},
+         .quick = {64 * 64, 64, 1, .passes = 2}),
      .libraries = CUSPARSE,
      TIMES_CUDA(0.9)},
     {.name = "spmv-random",
      .unit = "GB/s",
      .method = "a random matrix of 2^20 rows with about 32 entries each, times a vector",
-     JOB(KERNELS_SPMV, .full = {1 << 20, 0, 1, 30}, .quick = {1000, 0, 1, 2}),
+     JOB(KERNELS_SPMV, .full = {1 << 20, 0, 1, .passes = 30}, .quick = {1000, 0, 1, .passes = 2}),
      .libraries = CUSPARSE,
      TIMES_CUDA(0.9)},
     {.name = "axpy",
@@ -65,13 +73,14 @@ static const bench_row kernel_rows[] = {
     {.name = "gemv",
      .unit = "GB/s",
      .method = "a 16384 x 16384 matrix times a vector",
-     JOB(KERNELS_GEMV, .full = {16384, 1, 16384, 30}, .quick = {96, 1, 160, 2}),
+     JOB(KERNELS_GEMV, .full = {16384, 1, 16384, .passes = 30}, .quick = {96, 1, 160, .passes = 2}),
      .libraries = CUBLAS | PYTORCH,
      TIMES_CUDA(0.95)},
     {.name = "softmax",
      .unit = "GB/s",
      .method = "softmax of 65,536 rows of 4,096 floats",
-     JOB(KERNELS_SOFTMAX, .full = {65536, 4096, 1, 12}, .quick = {6, 512, 1, 2}),
+     JOB(KERNELS_SOFTMAX, .full = {65536, 4096, 1, .passes = 12},
+         .quick = {6, 512, 1, .passes = 2}),
      .libraries = PYTORCH,
      TIMES_CUDA(0.95)},
     {.name = "scan",
@@ -83,23 +92,58 @@ static const bench_row kernel_rows[] = {
     {.name = "transpose",
      .unit = "GB/s",
      .method = "transposing a 16384 x 16384 matrix",
-     JOB(KERNELS_TRANSPOSE, .full = {16384, 16384, 1, 12}, .quick = {96, 160, 1, 2}),
+     JOB(KERNELS_TRANSPOSE, .full = {16384, 16384, 1, .passes = 12},
+         .quick = {96, 160, 1, .passes = 2}),
      .libraries = CUBLAS | PYTORCH,
      TIMES_CUDA(0.9)},
     {.name = "sort",
      .unit = "Gkeys/s",
      .method = "sorting 2^26 random u32 keys",
-     JOB(KERNELS_SORT, .full = {1 << 26, 1, 1, 5}, .quick = {10000, 1, 1, 1}),
+     JOB(KERNELS_SORT, .full = {1 << 26, 1, 1, .passes = 5}, .quick = {10000, 1, 1, .passes = 1},
+         .kind = DATA_KEYS),
      .libraries = CUB | PYTORCH,
-     TIMES_CUDA(0.6)},
-    {GEMM("f32", false, "4096", 4096, 4096, 4096, 4), TIMES_CUDA(0.85)},
-    {GEMM("f32", false, "1000", 1000, 1000, 1000, 150), LIKE_4096("f32")},
-    {GEMM("f32", false, "4097", 4097, 4097, 4097, 4), LIKE_4096("f32")},
-    {GEMM("f32", false, "64", 64, 4096, 4096, 150), LIKE_4096("f32")},
-    {GEMM("f16", true, "4096", 4096, 4096, 4096, 40), TIMES_CUDA(0.55)},
-    {GEMM("f16", true, "1000", 1000, 1000, 1000, 500), LIKE_4096("f16")},
-    {GEMM("f16", true, "4097", 4097, 4097, 4097, 20), LIKE_4096("f16")},
-    {GEMM("f16", true, "64", 64, 4096, 4096, 500), LIKE_4096("f16")},
+     TIMES_CUDA(0.9)},
+    {.name = "gelu-f16",
+     .unit = "GB/s",
+     .method = "a map of GELU over 2^28 elements of f16",
+     JOB(KERNELS_GELU, VECTOR(30), .kind = DATA_F16),
+     .libraries = PYTORCH,
+     TIMES_CUDA(0.85)},
+    {GEMM("f32", DATA_F32, "4096", 4096, 4096, 4096, 4), TIMES_CUDA(0.85)},
+    {GEMM("f32", DATA_F32, "1000", 1000, 1000, 1000, 150), LIKE_4096("f32")},
+    {GEMM("f32", DATA_F32, "4097", 4097, 4097, 4097, 4), LIKE_4096("f32")},
+    {GEMM("f32", DATA_F32, "64", 64, 4096, 4096, 150), LIKE_4096("f32")},
+    {GEMM("f16", DATA_F16, "4096", 4096, 4096, 4096, 40), TIMES_CUDA(0.88)},
+    {GEMM("f16", DATA_F16, "1000", 1000, 1000, 1000, 500), LIKE_4096("f16")},
+    {GEMM("f16", DATA_F16, "4097", 4097, 4097, 4097, 20), LIKE_4096("f16")},
+    {GEMM("f16", DATA_F16, "64", 64, 4096, 4096, 500), LIKE_4096("f16")},
+    {GEMM("f16", DATA_F16, "2048", 2048, 2048, 2048, 300), TIMES_CUDA(0.75)},
+    {.name = "gemm-f16-batched",
+     .unit = "TFLOP/s",
+     .method = "256 matrix products of 512 x 512 x 64 in f16",
+     JOB(KERNELS_GEMM, {512, 512, 64, 150, 256}, {32, 32, 16, 1, 3}, .kind = DATA_F16),
+     .libraries = CUBLAS | PYTORCH,
+     TIMES_CUDA(0.75)},
+    {.name = "gemm-f16-rows",
+     .unit = "TFLOP/s",
+     .method = "1 to 8 rows by a 4096 x 14336 matrix of f16; the worst of the eight",
+     JOB(KERNELS_GEMM, {1, 14336, 4096, .passes = 200}, {1, 224, 64, .passes = 1},
+         .kind = DATA_F16),
+     .cases = 8,
+     .libraries = CUBLAS | PYTORCH,
+     TIMES_CUDA(0.85)},
+    {.name = "gemm-f16-portable",
+     .unit = "TFLOP/s",
+     .method = "the product of gemm-f16-4096, with CUDA kernels disabled",
+     .parameters = &portable_job,
+     .open = portable_open,
+     .millrace = portable_on_millrace,
+     .repeats = 3,
+     .libraries = CUBLAS | PYTORCH,
+     TIMES_CUDA(0.43)},
+    {GEMM("bf16", DATA_BF16, "4096", 4096, 4096, 4096, 40), TIMES_CUDA(0.88)},
+    {GEMM("tf32", DATA_F32, "4096", 4096, 4096, 4096, 20, .tf32 = true), TIMES_CUDA(0.75)},
+    {GEMM("f64", DATA_F64, "4096", 4096, 4096, 4096, 4), .open = require_f64, TIMES_CUDA(0.75)},
 };
 
 BENCH_ROWS(kernel_rows)

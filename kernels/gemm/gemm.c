@@ -68,6 +68,9 @@ static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar a
 {
     millrace_gemm_desc given;
     TRY(DESC_READ(millrace_gemm_desc, desc, &given));
+    if (given.flags & ~(uint64_t)MILLRACE_GEMM_TF32)
+        return FAIL_INVALID("the description has unknown flags: 0x%" PRIx64,
+                            given.flags & ~(uint64_t)MILLRACE_GEMM_TF32);
     matrix_operand a, b, out;
     TRY(matrix_operand_init(&a, c, "a", a_array, given.leading_a, given.stride_a));
     TRY(matrix_operand_init(&b, c, "b", b_array, given.leading_b, given.stride_b));
@@ -89,7 +92,7 @@ static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar a
 
     product p = {
         .shape = {a_array.dtype, (uint32_t)out.rows, (uint32_t)out.columns, (uint32_t)k,
-                  (uint32_t)out.count},
+                  (uint32_t)out.count, .tf32 = given.flags & MILLRACE_GEMM_TF32},
         .a = matrices_of(&a),
         .b = matrices_of(&b),
         .out = matrices_of(&out),

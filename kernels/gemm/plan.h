@@ -9,6 +9,7 @@
 typedef struct gemm_shape {
     uint32_t dtype;
     uint32_t m, n, k, batch;
+    bool tf32; /* the caller permits f32 to be multiplied as TF32 */
 } gemm_shape;
 
 typedef enum gemm_path {

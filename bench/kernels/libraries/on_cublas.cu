@@ -7,12 +7,35 @@ namespace
 constexpr size_t WORKSPACE_SIZE = 32 << 20; /* what its manual advises for Hopper */
 cublasHandle_t blas;
 
+void multiply(const kernels_problem *problem)
+{
+    static const cudaDataType types[] = {CUDA_R_32F, CUDA_R_16F, CUDA_R_16BF,
+                                         CUDA_R_64F}; /* by kind */
+    static const float floats[] = {0, 1};
+    static const double doubles[] = {0, 1};
+    bool is_f64 = problem->kind == DATA_F64;
+    const void *zero = is_f64 ? static_cast<const void *>(&doubles[0]) : &floats[0];
+    const void *one = is_f64 ? static_cast<const void *>(&doubles[1]) : &floats[1];
+    int m = problem->size.m, n = problem->size.n, k = problem->size.k;
+    void *a = cuda_array(KERNELS_A), *b = cuda_array(KERNELS_B), *out = cuda_array(KERNELS_OUT);
+    cudaDataType type = types[problem->kind];
+    cublasComputeType_t sums = is_f64               ? CUBLAS_COMPUTE_64F
+                               : problem->job->tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                    : CUBLAS_COMPUTE_32F;
+    if (problem->size.batch == 1)
+        LIBRARY_REQUIRE(cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, one, b, type, n, a,
+                                     type, k, zero, out, type, n, sums, CUBLAS_GEMM_DEFAULT));
+    else
+        LIBRARY_REQUIRE(cublasGemmStridedBatchedEx(
+            blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, one, b, type, n, k * n, a, type, k, m * k,
+            zero, out, type, n, m * n, problem->size.batch, sums, CUBLAS_GEMM_DEFAULT));
+}
+
 void pass(const kernels_problem *problem)
 {
     const float one = 1, zero = 0, alpha = KERNELS_ALPHA;
     int m = problem->size.m, n = problem->size.n, k = problem->size.k;
     float *a = cuda_floats(KERNELS_A), *b = cuda_floats(KERNELS_B), *out = cuda_floats(KERNELS_OUT);
-    cudaDataType type = problem->job->half ? CUDA_R_16F : CUDA_R_32F;
     switch (problem->job->work) {
     case KERNELS_AXPY:
         LIBRARY_REQUIRE(cublasSaxpy(blas, m, &alpha, a, 1, out, 1));
@@ -28,9 +51,7 @@ void pass(const kernels_problem *problem)
         LIBRARY_REQUIRE(cublasSgemv(blas, CUBLAS_OP_T, k, m, &one, a, k, b, 1, &zero, out, 1));
         break;
     default:
-        LIBRARY_REQUIRE(cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, b, type, n, a,
-                                     type, k, &zero, out, type, n, CUBLAS_COMPUTE_32F,
-                                     CUBLAS_GEMM_DEFAULT));
+        multiply(problem);
     }
 }
 
@@ -57,7 +78,7 @@ cublasHandle_t blas_handle(cublasPointerMode_t mode)
         LIBRARY_REQUIRE(cublasCreate(&blas));
         LIBRARY_REQUIRE(cublasSetStream(blas, cuda_stream()));
         LIBRARY_REQUIRE(cublasSetWorkspace(blas, workspace, WORKSPACE_SIZE));
-        /* No TF32, and no partial sums in f16. */
+        /* No TF32 unless a call asks for it, and no partial sums in f16. */
         LIBRARY_REQUIRE(cublasSetMathMode(blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     }
     LIBRARY_REQUIRE(cublasSetPointerMode(blas, mode));
