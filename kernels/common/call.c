@@ -50,20 +50,21 @@ typedef struct pipeline_key {
     uint32_t constants[CALL_MOST_CONSTANTS];
 } pipeline_key;
 
-static millrace_status make_pipeline(const call *c, const launch *l, const pipeline_key *key,
-                                     millrace_kernel *kernel)
+millrace_status call_make_kernel(const call *c, const launch *l, kernel_key key,
+                                 millrace_kernel_desc desc, millrace_kernel *kernel)
 {
     char label[64];
     millrace_constant constants[CALL_MOST_CONSTANTS];
     snprintf(label, sizeof label, "%s %s", l->shader->name, dtype_name(l->dtype));
-    millrace_kernel_desc desc = {sizeof desc, label, .spirv = key->words,
-                                 .spirv_size = l->shader->variants[l->option][l->dtype].size};
-    if (!desc.spirv)
+    desc.label = label;
+    if (!l->shader->variants[l->option][l->dtype].words)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "this build has no kernel \"%s\"", label);
 
     /* The optimiser drops the constants that a variant does not use, so only those that reflection
      * still finds are set. */
     const millrace_reflection *code;
+    uint64_t flags = desc.flags; /* reflection takes none of a shared kernel's */
+    desc.flags = 0;
     TRY(millrace_reflect(&desc, &code));
     for (size_t i = 0; i < code->constant_count; i++) {
         uint32_t id = code->constants[i]->id;
@@ -74,8 +75,8 @@ static millrace_status make_pipeline(const call *c, const launch *l, const pipel
     millrace_reflection_free(code);
     desc.constants = constants;
     desc.subgroup_size = l->subgroup_size;
-    desc.flags = l->subgroup_size ? MILLRACE_KERNEL_FULL_SUBGROUPS : 0;
-    return millrace_kernel_shared(c->device, key, sizeof *key, &desc, kernel);
+    desc.flags = flags | (l->subgroup_size ? MILLRACE_KERNEL_FULL_SUBGROUPS : 0);
+    return millrace_kernel_shared(c->device, key.bytes, key.size, &desc, kernel);
 }
 
 millrace_status call_find_kernel(const call *c, const void *key, size_t key_size,
@@ -103,8 +104,11 @@ millrace_status call_launch(const call *c, const launch *l)
     millrace_kernel kernel;
     bool found;
     TRY(call_find_kernel(c, &key, sizeof key, &kernel, &found));
-    if (!found)
-        TRY(make_pipeline(c, l, &key, &kernel));
+    if (!found) {
+        millrace_kernel_desc desc = {sizeof desc, .spirv = key.words,
+                                     .spirv_size = l->shader->variants[l->option][l->dtype].size};
+        TRY(call_make_kernel(c, l, (kernel_key){&key, sizeof key}, desc, &kernel));
+    }
     return millrace_launch(c->stream, kernel, call_grid(c, l->workgroups), l->args, l->arg_count,
                            l->push, l->push_size);
 }

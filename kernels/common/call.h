@@ -26,6 +26,9 @@ typedef struct embedded_shader {
         const uint32_t *words; /* NULL if there is no such variant, or glslc cannot build it */
         size_t size;
     } variants[2][DTYPE_COUNT]; /* without and with the macro of its "option" line, by dtype */
+    /* For a kernel that takes an epilogue, its GLSL with the includes in place and no #version, and
+     * the macro of its "option" line. Otherwise NULL. */
+    const char *source, *option_macro;
 } embedded_shader;
 
 enum {
@@ -80,6 +83,17 @@ typedef struct launch {
 /* Launches a built-in kernel on the call's stream, first making its pipeline if the device has not
  * used it yet. A launch of no workgroups does nothing. */
 millrace_status call_launch(const call *c, const launch *l);
+
+/* A key of the device's shared kernels. */
+typedef struct kernel_key {
+    const void *bytes;
+    size_t size;
+} kernel_key;
+
+/* Makes the shared kernel for a launch, with its label, constants and subgroup size. `desc` gives
+ * the code and any flags. */
+millrace_status call_make_kernel(const call *c, const launch *l, kernel_key key,
+                                 millrace_kernel_desc desc, millrace_kernel *kernel);
 
 /* Looks among the device's shared kernels for the one with this key. Sets `*found` to whether it
  * has been made yet, and if so sets `*kernel`. */

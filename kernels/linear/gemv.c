@@ -5,6 +5,7 @@
  * gemv_finish.comp adds those up. */
 #include "kernels/linear/output.h"
 #include "kernels/linear/workgroup_size.h"
+#include "kernels/map/epilogue.h"
 #include "runtime/base/desc.h"
 
 #include "kernels/linear/gemv.inc"
@@ -33,6 +34,7 @@ typedef struct dense_product {
     matvec_output out;
     operand a, x;
     bool transposed;
+    bound_epilogue epilogue;
 } dense_product;
 
 /* Returns how many threads share each sum. */
@@ -68,14 +70,16 @@ static millrace_status launch_finish(const call *c, const dense_product *p, cons
         output_push out;
         uint32_t parts;
     } push = {p->out.push, parts};
-    return call_launch(c, &(launch){
-                              .shader = &gemv_finish_shader,
-                              .dtype = p->a.array.dtype,
-                              .constants = {threads, team},
-                              .workgroups = divide_up(p->out.y.count, threads / team),
-                              LAUNCH_ARGS(OUTPUT_ARGS(&p->out), partial->arg),
-                              LAUNCH_PUSH(push),
-                          });
+    return epilogue_launch(c,
+                           &(launch){
+                               .shader = &gemv_finish_shader,
+                               .dtype = p->a.array.dtype,
+                               .constants = {threads, team},
+                               .workgroups = divide_up(p->out.y.count, threads / team),
+                               LAUNCH_ARGS(OUTPUT_ARGS(&p->out), partial->arg),
+                               LAUNCH_PUSH(push),
+                           },
+                           &p->epilogue);
 }
 
 static millrace_status launch_product(call *c, const dense_product *p)
@@ -94,17 +98,19 @@ static millrace_status launch_product(call *c, const dense_product *p)
     gemv_push push = {
         p->out.push,          p->a.first,           (uint32_t)p->a.leading, p->x.first,
         (uint32_t)p->x.count, (uint32_t)workgroups, (uint32_t)part_length,  parts};
-    TRY(call_launch(
-        c, &(launch){
-               .shader = &gemv_shader,
-               .dtype = p->a.array.dtype,
-               .constants = {threads, team, p->transposed, (p->a.first | p->a.leading) % BLOCK == 0,
-                             p->x.first % BLOCK == 0},
-               .workgroups = workgroups * parts,
-               LAUNCH_ARGS(OUTPUT_ARGS(&p->out), input_arg(&p->out, &p->a),
-                           input_arg(&p->out, &p->x), partial.arg),
-               LAUNCH_PUSH(push),
-           }));
+    TRY(epilogue_launch(
+        c,
+        &(launch){
+            .shader = &gemv_shader,
+            .dtype = p->a.array.dtype,
+            .constants = {threads, team, p->transposed, (p->a.first | p->a.leading) % BLOCK == 0,
+                          p->x.first % BLOCK == 0},
+            .workgroups = workgroups * parts,
+            LAUNCH_ARGS(OUTPUT_ARGS(&p->out), input_arg(&p->out, &p->a), input_arg(&p->out, &p->x),
+                        partial.arg),
+            LAUNCH_PUSH(push),
+        },
+        parts > 1 ? NULL : &p->epilogue));
     return parts > 1 ? launch_finish(c, p, &partial, parts) : MILLRACE_OK;
 }
 
@@ -126,6 +132,7 @@ static millrace_status gemv(call *c, millrace_array y, millrace_scalar alpha, mi
     if (p.out.y.count != a.shape[p.transposed])
         return FAIL_MISMATCH(&p.out.y, &p.a,
                              "after any transpose, it needs an element for each row");
+    TRY(epilogue_bind(&p.epilogue, c->traits, &given.epilogue, &p.a, &p.out.y, false));
     return p.out.y.count == 0 ? MILLRACE_OK : launch_product(c, &p);
 }
 

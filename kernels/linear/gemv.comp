@@ -6,6 +6,7 @@
 // sums are split into parts, the results go to `partial`, for gemv_finish.comp.
 //
 // dtypes: f32 f64 f16 bf16 i32 u32
+// takes: epilogue
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #define KERNEL_PUSH_MEMBERS \

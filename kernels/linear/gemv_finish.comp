@@ -3,6 +3,7 @@
 // neighbouring partial sums.
 //
 // dtypes: f32 f64 f16 bf16 i32 u32
+// takes: epilogue
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #define KERNEL_PUSH_MEMBERS uint parts;

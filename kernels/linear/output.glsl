@@ -4,6 +4,7 @@
 #include "../common/numbers.glsl"
 #include "../common/workgroup.glsl"
 #include "../common/scalar.glsl"
+#include "../map/epilogue.glsl"
 
 VIEW(0, , STORED, y);
 VIEW(0, , NUMBER, y_wide);
@@ -13,7 +14,13 @@ layout(push_constant) uniform Push {
     scalar alpha, beta;
     uint y_first, y_count, y_is_wide;
     KERNEL_PUSH_MEMBERS
+    EPILOGUE_PUSH_MEMBERS
 };
+
+#define EPILOGUE_ROWS 1
+#define EPILOGUE_COLUMNS y_count
+#define EPILOGUE_LEADING 0
+#define EPILOGUE_STRIDE 0
 
 // Sets y[index] to alpha * sum + beta * y[index].
 void update_y(uint index, NUMBER sum)
@@ -22,9 +29,10 @@ void update_y(uint index, NUMBER sum)
     uint at = y_first + index;
 #if defined(IS_NARROW)
     if (y_is_wide == 0) {
-        y[at] = encode(BLAS_UPDATE(alpha_value, sum, beta_value, decode(y[at])));
+        NUMBER product = BLAS_UPDATE(alpha_value, sum, beta_value, decode(y[at]));
+        y[at] = encode(epilogue1(product, 0, 0, index));
         return;
     }
 #endif
-    y_wide[at] = BLAS_UPDATE(alpha_value, sum, beta_value, y_wide[at]);
+    y_wide[at] = epilogue1(BLAS_UPDATE(alpha_value, sum, beta_value, y_wide[at]), 0, 0, index);
 }

@@ -1,16 +1,14 @@
-/* Parses a map's expression and writes it as GLSL.
+/* Parses an expression of millrace_map's language, and hands its steps to a writer.
  *
  * The parser uses precedence climbing, with Python's order of operators. It keeps no tree. Each
- * operation is written at once as a numbered value, such as `NUMBER v3 = op_add(v0, v2);`, and the
- * parsing functions give that number in `*value`. The inputs are the first values. operators.glsl
- * and functions.glsl define the op_ functions. */
+ * operation or number goes to the writer at once as a numbered value, and the parsing functions
+ * give that number in `*value`. The inputs are the first values. */
 #include "kernels/map/expression.h"
 
 #include "kernels/common/scalar.h"
 #include "runtime/base/plain_locale.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,12 +20,6 @@
 #define FAIL_SYNTAX(p, place, ...) FAIL_AT(p, place, MILLRACE_ERROR_COMPILE, __VA_ARGS__)
 
 enum {
-    MOST_DEPTH = 64,       /* bounds the parser's recursion */
-    MOST_OPERATIONS = 256, /* each is inlined four times, and drivers compile long code slowly */
-    MOST_ARGUMENTS = 3,
-    /* A value is an input, an operation, or a number that is an argument of one. Each level of
-     * nesting may have read the arguments of two more operations. */
-    MOST_VALUES = MAP_MOST_INPUTS + (1 + MOST_ARGUMENTS) * (MOST_OPERATIONS + 2 * MOST_DEPTH),
     SINGLE_PRECISION_DTYPES = FLOAT_DTYPES & ~DTYPE_BIT(MILLRACE_F64)
 };
 
@@ -111,7 +103,8 @@ static const struct {
 
 typedef struct parser {
     const map_expression *e;
-    FILE *glsl;
+    expression_writer *write;
+    void *context;
     double *known;  /* for each value, what it is if it depends on no array; otherwise NaN */
     const char *at; /* the next character to read, which is never a space */
     int depth, operations, values; /* counts so far */
@@ -144,15 +137,6 @@ static millrace_status fail_expecting(const parser *p, const char *wanted)
     if (found < ' ' || found > '~')
         return FAIL_SYNTAX(p, p->at, "expected %s, not the byte 0x%02x", wanted, found);
     return FAIL_SYNTAX(p, p->at, "expected %s, not `%c`", wanted, found);
-}
-
-PRINTF_LIKE(2) static void emit(FILE *glsl, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (glsl)
-        vfprintf(glsl, format, arguments);
-    va_end(arguments);
 }
 
 static bool is_among(const char *name, const char *const *names, size_t count)
@@ -212,16 +196,14 @@ static millrace_status check_signs(const parser *p, const char *name, const int 
 static millrace_status write_operation(parser *p, const char *name, const int *arguments, int count,
                                        int *value)
 {
-    if (++p->operations > MOST_OPERATIONS)
-        return FAIL_SYNTAX(p, p->at, "it has more than %d operations", MOST_OPERATIONS);
+    if (++p->operations > MAP_MOST_OPERATIONS)
+        return FAIL_SYNTAX(p, p->at, "it has more than %d operations", MAP_MOST_OPERATIONS);
     TRY(check_signs(p, name, arguments, count));
     p->known[p->values] = fold(name, p->known, arguments, count);
-    emit(p->glsl, "NUMBER v%d = op_%s(", p->values, name);
-    for (int i = 0; i < count; i++)
-        emit(p->glsl, "%sv%d", i ? ", " : "", arguments[i]);
-    emit(p->glsl, ");\n");
     *value = p->values++;
-    return MILLRACE_OK;
+    expression_step step = {*value, name, count, .arguments = {0}};
+    memcpy(step.arguments, arguments, (size_t)count * sizeof *arguments);
+    return p->write ? p->write(p->context, &step) : MILLRACE_OK;
 }
 
 static millrace_status write_number(parser *p, const char *place, double number, int *value)
@@ -230,9 +212,9 @@ static millrace_status write_number(parser *p, const char *place, double number,
     if (scalar_encode("", number, p->e->dtype, bits) != MILLRACE_OK)
         return FAIL_SYNTAX(p, place, "%s cannot hold %.15g", dtype_name(p->e->dtype), number);
     p->known[p->values] = number;
-    emit(p->glsl, "NUMBER v%d = literal(%uu, %uu);\n", p->values, bits[0], bits[1]);
     *value = p->values++;
-    return MILLRACE_OK;
+    expression_step step = {*value, .bits = {bits[0], bits[1]}};
+    return p->write ? p->write(p->context, &step) : MILLRACE_OK;
 }
 
 static millrace_status parse_number(parser *p, int *value)
@@ -252,7 +234,7 @@ static millrace_status parse_call(parser *p, const char *place, const function *
     if (!(f->dtypes & DTYPE_BIT(p->e->dtype)))
         return FAIL_AT(p, place, MILLRACE_ERROR_UNSUPPORTED, "there is no `%s` for %s; cast to f32",
                        f->name, dtype_name(p->e->dtype));
-    int arguments[MOST_ARGUMENTS] = {0}, count = 0;
+    int arguments[MAP_MOST_ARGUMENTS] = {0}, count = 0;
     bool more = *p->at != ')';
     for (; more && count < f->arity; more = take(p, ","))
         TRY(parse(p, CONDITIONAL, &arguments[count++]));
@@ -356,8 +338,8 @@ static millrace_status parse_infixes(parser *p, precedence loosest, int *value)
 
 static millrace_status parse(parser *p, precedence loosest, int *value)
 {
-    if (++p->depth > MOST_DEPTH)
-        return FAIL_SYNTAX(p, p->at, "it is nested more than %d deep", MOST_DEPTH);
+    if (++p->depth > MAP_MOST_DEPTH)
+        return FAIL_SYNTAX(p, p->at, "it is nested more than %d deep", MAP_MOST_DEPTH);
     TRY(parse_operand(p, loosest, value));
     TRY(parse_infixes(p, loosest, value));
     if (loosest == CONDITIONAL && take(p, "?")) {
@@ -387,22 +369,72 @@ static millrace_status check_name(const map_expression *e, size_t index)
     return MILLRACE_OK;
 }
 
-millrace_status expression_write(const map_expression *e, FILE *glsl)
+millrace_status expression_parse(const map_expression *e, expression_writer *write, void *context,
+                                 int *result)
 {
-    double known[MOST_VALUES];
-    emit(glsl, "NUMBER compute(");
+    double known[MAP_MOST_VALUES];
     for (size_t i = 0; i < e->input_count; i++) {
         TRY(check_name(e, i));
-        known[i] = e->inputs[i].array.buffer.id ? NAN : e->inputs[i].value;
-        emit(glsl, "%sNUMBER v%zu", i ? ", " : "", i);
+        known[i] = input_is_array(&e->inputs[i]) ? NAN : e->inputs[i].value;
     }
-    emit(glsl, ") {\n");
-    parser p = {e, glsl, known, e->text, .values = (int)e->input_count};
-    int value = 0;
+    parser p = {e, write, context, known, e->text, .values = (int)e->input_count};
+    *result = 0;
     advance(&p, 0);
-    TRY(parse(&p, CONDITIONAL, &value));
-    if (*p.at)
-        return fail_expecting(&p, "an operator");
-    emit(glsl, "return v%d;\n}\n", value);
+    TRY(parse(&p, CONDITIONAL, result));
+    return *p.at ? fail_expecting(&p, "an operator") : MILLRACE_OK;
+}
+
+millrace_status expression_check_limits(const map_expression *e, size_t most_inputs)
+{
+    if (strlen(e->text) > MAP_LONGEST_EXPRESSION)
+        return FAIL(MILLRACE_ERROR_COMPILE,
+                    "column %d of the expression: it is longer than %d bytes",
+                    MAP_LONGEST_EXPRESSION + 1, MAP_LONGEST_EXPRESSION);
+    if (e->input_count > most_inputs)
+        return FAIL_INVALID("there are %zu inputs; the most is %zu", e->input_count, most_inputs);
+    if (e->input_count > 0 && !e->inputs)
+        return FAIL_INVALID("`inputs` is NULL, but `input_count` is %zu", e->input_count);
+    for (size_t i = 0; i < e->input_count; i++) {
+        if (!e->inputs[i].name || strlen(e->inputs[i].name) > MAP_LONGEST_NAME)
+            return FAIL_INVALID("input %zu needs a name of at most %d characters", i,
+                                MAP_LONGEST_NAME);
+    }
+    return MILLRACE_OK;
+}
+
+millrace_status expression_check_numbers(const map_expression *e)
+{
+    for (size_t i = 0; e->dtype == MILLRACE_U32 && i < e->input_count; i++) {
+        const millrace_map_input *input = &e->inputs[i];
+        if (!input_is_array(input) && !isnan(input->value) &&
+            (input->value < 0 || strchr(e->text, '-')))
+            return expression_parse(e, NULL, NULL, &(int){0});
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status write_glsl_step(void *glsl, const expression_step *step)
+{
+    if (!step->operation) {
+        fprintf(glsl, "NUMBER v%d = literal(%uu, %uu);\n", step->value, step->bits[0],
+                step->bits[1]);
+        return MILLRACE_OK;
+    }
+    fprintf(glsl, "NUMBER v%d = op_%s(", step->value, step->operation);
+    for (int i = 0; i < step->argument_count; i++)
+        fprintf(glsl, "%sv%d", i ? ", " : "", step->arguments[i]);
+    fputs(");\n", glsl);
+    return MILLRACE_OK;
+}
+
+millrace_status expression_write(const map_expression *e, FILE *glsl)
+{
+    int result;
+    fputs("NUMBER compute(", glsl);
+    for (size_t i = 0; i < e->input_count; i++)
+        fprintf(glsl, "%sNUMBER v%zu", i ? ", " : "", i);
+    fputs(") {\n", glsl);
+    TRY(expression_parse(e, write_glsl_step, glsl, &result));
+    fprintf(glsl, "return v%d;\n}\n", result);
     return MILLRACE_OK;
 }

@@ -1,5 +1,5 @@
-/* Translates the expression of a millrace_map call into a GLSL function. The expression is parsed
- * and written anew, so none of the caller's text reaches the shader compiler. */
+/* Parses an expression of millrace_map's language, and translates it into a GLSL function. The
+ * expression is written anew, so none of the caller's text reaches a compiler. */
 #ifndef KERNELS_MAP_EXPRESSION_H
 #define KERNELS_MAP_EXPRESSION_H
 
@@ -11,7 +11,15 @@
 enum {
     MAP_MOST_INPUTS = 16,
     MAP_LONGEST_NAME = 48,
-    MAP_LONGEST_EXPRESSION = 4096
+    MAP_LONGEST_EXPRESSION = 4096,
+    MAP_MOST_DEPTH = 64, /* bounds the parser's recursion */
+    MAP_MOST_OPERATIONS =
+        256, /* each is inlined four times, and drivers compile long code slowly */
+    MAP_MOST_ARGUMENTS = 3,
+    /* A value is an input, an operation, or a number that is an argument of one. Each level of
+     * nesting may have read the arguments of two more operations. */
+    MAP_MOST_VALUES =
+        MAP_MOST_INPUTS + (1 + MAP_MOST_ARGUMENTS) * (MAP_MOST_OPERATIONS + 2 * MAP_MOST_DEPTH)
 };
 
 /* An expression, with the dtype that it is computed in and the inputs that it may name. */
@@ -22,9 +30,59 @@ typedef struct map_expression {
     size_t input_count;
 } map_expression;
 
+/* Returns the length of the axis that is `back` before the last. As broadcasting has it, an axis
+ * that the operand lacks has length 1. */
+static inline uint64_t extent_from_end(const operand *o, uint32_t back)
+{
+    return back < o->array.rank ? o->array.shape[o->array.rank - 1 - back] : 1;
+}
+
+/* Fails unless `in` broadcasts to the shape of `out`. */
+static inline millrace_status check_broadcast(const operand *in, const operand *out)
+{
+    for (uint32_t back = 0; back < in->array.rank; back++) {
+        uint64_t extent = extent_from_end(in, back);
+        if (extent != 1 && extent != extent_from_end(out, back))
+            return FAIL_MISMATCH(in, out, "from the last axis on, each must be as long, or 1");
+    }
+    return MILLRACE_OK;
+}
+
+static inline bool input_is_array(const millrace_map_input *input)
+{
+    return input->array.buffer.id != 0;
+}
+
+/* Fails unless the text, the number of inputs and their names are within the limits. The functions
+ * below rely on that. */
+millrace_status expression_check_limits(const map_expression *e, size_t most_inputs);
+
+/* Fails if the inputs that are numbers make a part of a u32 expression negative where the sign
+ * matters. Numbers change without a new kernel, so every call needs this. It parses only if there
+ * is that risk. A number that is NaN stands for a value that the host does not know. */
+millrace_status expression_check_numbers(const map_expression *e);
+
+/* One step of an expression, which gives a new value. Input i is value i, and the steps number
+ * theirs from there on, in order. */
+typedef struct expression_step {
+    int value;
+    /* The NAME of an op_NAME in operators.glsl or functions.glsl, or NULL for a literal. */
+    const char *operation;
+    int argument_count;
+    int arguments[MAP_MOST_ARGUMENTS]; /* earlier values */
+    uint32_t bits[2];                  /* of a literal, as scalar_encode gives them */
+} expression_step;
+
+/* Takes one step. A failure ends the parsing. */
+typedef millrace_status expression_writer(void *context, const expression_step *step);
+
+/* Gives each step to `write`, unless that is NULL, and sets `*result` to the value that is the
+ * whole expression. For a mistake in the expression, the message gives its column. */
+millrace_status expression_parse(const map_expression *e, expression_writer *write, void *context,
+                                 int *result);
+
 /* Writes the expression to `glsl` as `NUMBER compute(NUMBER v0, NUMBER v1, ...)`, with one
- * parameter for each input. For a mistake in the expression, the message gives its column. With a
- * NULL `glsl` it only checks, which for u32 includes the values of the inputs that are numbers. */
+ * parameter for each input. */
 millrace_status expression_write(const map_expression *e, FILE *glsl);
 
 #endif

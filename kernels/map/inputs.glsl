@@ -7,22 +7,6 @@ layout(push_constant) uniform Push {
     uint words[WORD_COUNT];
 };
 
-#if defined(DTYPE_f64)
-#define number_of(low, high) packDouble2x32(uvec2(low, high))
-#elif defined(IS_INTEGER)
-#define number_of(low, high) NUMBER(low)
-#else
-#define number_of(low, high) uintBitsToFloat(low)
-#endif
-
-#if defined(HIDDEN_LITERALS)
-// Lavapipe folds 0 * x to 0 even if it is `precise`, which loses a NaN. So literals are hidden from
-// it behind a test of the count, which it cannot know is never 0.
-#define literal(low, high) number_of(low | uint(words[0] == 0), high)
-#else
-#define literal number_of
-#endif
-
 #define INPUT(index, name) ARRAY(index, readonly, name); VIEW(index, readonly, NUMBER, name##wide)
 
 // Maps four indices of the output to those of an input that has only the axes in the mask `axes`.

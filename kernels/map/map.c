@@ -2,21 +2,8 @@
  * finds or compiles that kernel. */
 #include "kernels/common/scalar.h"
 #include "kernels/elementwise/vec4s.h"
+#include "kernels/map/generated.h"
 #include "kernels/map/source.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#define KEY_OWNER "millrace_map"
-
-/* Identifies a kernel among the device's shared kernels. It holds the caller's text as it was
- * given, so a call whose kernel exists parses nothing. */
-typedef struct map_key {
-    char owner[sizeof KEY_OWNER];
-    map_form form;
-    /* The expression and then the inputs' names, each ended by a 0. The key ends where they do. */
-    char texts[MAP_MOST_INPUTS * (MAP_LONGEST_NAME + 1) + MAP_LONGEST_EXPRESSION + 1];
-} map_key;
 
 typedef struct map {
     map_expression e;
@@ -28,42 +15,18 @@ typedef struct map {
     size_t arg_count;
 } map;
 
-static bool is_array(const millrace_map_input *input)
-{
-    return input->array.buffer.id != 0;
-}
-
-/* Returns the length of the axis that is `back` before the last. As broadcasting has it, an axis
- * that the operand lacks has length 1. */
-static uint64_t extent_from_end(const operand *o, uint32_t back)
-{
-    return back < o->array.rank ? o->array.shape[o->array.rank - 1 - back] : 1;
-}
-
 static millrace_status check_array(const operand *out, const operand *in)
 {
     TRY(in->count == 1 ? operand_check_result_dtype(in, out) : operand_check_same_dtype(in, out));
-    for (uint32_t back = 0; back < in->array.rank; back++) {
-        uint64_t extent = extent_from_end(in, back);
-        if (extent != 1 && extent != extent_from_end(out, back))
-            return FAIL_MISMATCH(in, out, "from the last axis on, each must be as long, or 1");
-    }
+    TRY(check_broadcast(in, out));
     return operand_check_no_overlap(out, in, true);
 }
 
 static millrace_status check_inputs(map *m, const call *c)
 {
-    if (m->e.input_count > MAP_MOST_INPUTS)
-        return FAIL_INVALID("there are %zu inputs; the most is %d", m->e.input_count,
-                            MAP_MOST_INPUTS);
-    if (m->e.input_count > 0 && !m->e.inputs)
-        return FAIL_INVALID("`inputs` is NULL, but `input_count` is %zu", m->e.input_count);
     for (size_t i = 0; i < m->e.input_count; i++) {
         const millrace_map_input *input = &m->e.inputs[i];
-        if (!input->name || strlen(input->name) > MAP_LONGEST_NAME)
-            return FAIL_INVALID("input %zu needs a name of at most %d characters", i,
-                                MAP_LONGEST_NAME);
-        if (!is_array(input))
+        if (!input_is_array(input))
             continue;
         TRY(operand_init(&m->arrays[i], c->traits, input->name, input->array, NUMBER_DTYPES));
         TRY(check_array(&m->out, &m->arrays[i]));
@@ -83,7 +46,7 @@ static void merge_axes(map *m)
             continue;
         for (size_t i = 0; i < m->e.input_count; i++)
             inputs_with_axis |=
-                (is_array(&m->e.inputs[i]) && extent_from_end(&m->arrays[i], back) != 1) << i;
+                (input_is_array(&m->e.inputs[i]) && extent_from_end(&m->arrays[i], back) != 1) << i;
         if (m->form.rank == 0 || inputs_with_axis != previous) {
             for (size_t i = 0; i < m->e.input_count; i++)
                 m->form.inputs[i].axes |= (inputs_with_axis >> i & 1) << m->form.rank;
@@ -122,7 +85,7 @@ static millrace_status lay_out(map *m)
         const millrace_map_input *input = &m->e.inputs[i];
         struct map_input_form *form = &m->form.inputs[i];
         form->word = word;
-        if (is_array(input)) {
+        if (input_is_array(input)) {
             form->reading = (uint8_t)choose_reading(m, &m->arrays[i], form->axes);
             m->args[m->arg_count++] = m->arrays[i].arg;
             m->words[word++] = m->arrays[i].first;
@@ -149,77 +112,45 @@ static millrace_status check_push_size(const map *m, const adapter_traits *trait
                 traits->info.max_push_size, m->form.word_count - room);
 }
 
-static millrace_status find_or_compile_kernel(const map *m, const call *c, millrace_kernel *kernel)
+static millrace_status write_kernel(const call *c, const void *context, FILE *glsl)
 {
-    map_key key;
-    memcpy(key.owner, KEY_OWNER, sizeof key.owner);
-    key.form = m->form;
-    char *end = stpcpy(key.texts, m->e.text) + 1;
-    for (size_t i = 0; i < m->e.input_count; i++)
-        end = stpcpy(end, m->e.inputs[i].name) + 1;
-    size_t key_size = (size_t)(end - (char *)&key);
-    bool found;
-    TRY(call_find_kernel(c, &key, key_size, kernel, &found));
-    if (found)
-        return MILLRACE_OK;
+    const map *m = context;
+    return source_write(&m->form, &m->e, c->traits, glsl);
+}
 
-    char *glsl, label[16];
+static millrace_status make_kernel(const call *c, const void *context, kernel_key key,
+                                   const char *glsl, millrace_kernel *kernel)
+{
+    const map *m = context;
+    char label[16];
     snprintf(label, sizeof label, "map %s", dtype_name(m->e.dtype));
     const millrace_constant constants[] = {{.id = 0, .value = ELEMENTWISE_THREADS},
                                            {.id = 1, .value = m->form.vec4s_per_thread}};
-    millrace_status status = source_write(&m->form, &m->e, c->traits, &glsl);
-    if (status == MILLRACE_OK)
-        status = millrace_kernel_shared(c->device, &key, key_size,
-                                        MILLRACE_DESC(millrace_kernel_desc, .label = label,
-                                                      .glsl = glsl, .constants = constants,
-                                                      .constant_count = COUNT_OF(constants),
-                                                      .flags = MILLRACE_KERNEL_EVICTABLE),
-                                        kernel);
-    free(glsl);
-    return status;
+    return millrace_kernel_shared(
+        c->device, key.bytes, key.size,
+        MILLRACE_DESC(millrace_kernel_desc, .label = label, .glsl = glsl, .constants = constants,
+                      .constant_count = COUNT_OF(constants), .flags = MILLRACE_KERNEL_EVICTABLE),
+        kernel);
 }
 
-/* Returns whether the inputs that are numbers could make a part of a u32 expression negative. It
- * must then be checked on every call, and not only when its kernel is compiled. */
-static bool may_turn_negative(const map_expression *e)
-{
-    for (size_t i = 0; e->dtype == MILLRACE_U32 && i < e->input_count; i++) {
-        if (!is_array(&e->inputs[i]) && (e->inputs[i].value < 0 || strchr(e->text, '-')))
-            return true;
-    }
-    return false;
-}
+static const kernel_generator map_generator = {write_kernel, make_kernel};
 
 static millrace_status launch_map(const call *c, millrace_array out, map_expression e)
 {
     if (!e.text)
         return FAIL_INVALID("`expression` is NULL");
-    if (strlen(e.text) > MAP_LONGEST_EXPRESSION)
-        return FAIL(MILLRACE_ERROR_COMPILE,
-                    "column %d of the expression: it is longer than %d bytes",
-                    MAP_LONGEST_EXPRESSION + 1, MAP_LONGEST_EXPRESSION);
+    TRY(expression_check_limits(&e, MAP_MOST_INPUTS));
     map m; /* too large to clear on every call */
     m.e = e;
     TRY(operand_init(&m.out, c->traits, "out", out, NUMBER_DTYPES));
     TRY(check_inputs(&m, c));
     TRY(lay_out(&m));
     TRY(check_push_size(&m, c->traits));
-    if (may_turn_negative(&e))
-        TRY(expression_write(&e, NULL));
-    millrace_grid grid = call_grid(c, elementwise_workgroups(&m.out, m.form.vec4s_per_thread));
-    millrace_kernel kernel = {0};
-    for (millrace_status status = MILLRACE_OK;;) {
-        /* Other threads may have the kernel evicted before it is launched. A different kernel for
-         * the same key shows that. */
-        millrace_kernel tried = kernel;
-        TRY(find_or_compile_kernel(&m, c, &kernel));
-        if (m.out.count == 0 || kernel.id == tried.id)
-            return status;
-        status = millrace_launch(c->stream, kernel, grid, m.args, m.arg_count, m.words,
-                                 m.form.word_count * sizeof(uint32_t));
-        if (status != MILLRACE_ERROR_DESTROYED)
-            return status;
-    }
+    TRY(expression_check_numbers(&e));
+    generated_kernel kernel = {&map_generator, &m, &m.e, &m.form, sizeof m.form};
+    uint64_t workgroups = m.out.count ? elementwise_workgroups(&m.out, m.form.vec4s_per_thread) : 0;
+    return generated_launch(c, &kernel, call_grid(c, workgroups), m.args, m.arg_count, m.words,
+                            m.form.word_count * sizeof(uint32_t));
 }
 
 millrace_status millrace_map(millrace_stream stream, millrace_array out, const char *expression,

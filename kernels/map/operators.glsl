@@ -9,6 +9,22 @@
 spirv_execution_mode(capabilities = [4466], 4461, PRESERVED_WIDTH);
 #endif
 
+#if defined(DTYPE_f64)
+#define number_of(low, high) packDouble2x32(uvec2(low, high))
+#elif defined(IS_INTEGER)
+#define number_of(low, high) NUMBER(low)
+#else
+#define number_of(low, high) uintBitsToFloat(low)
+#endif
+
+#if defined(HIDDEN_LITERALS)
+// Lavapipe folds 0 * x to 0 even if it is `precise`, which loses a NaN. So literals are hidden from
+// it behind a test of the grid's size, which it does not know is never 0.
+#define literal(low, high) number_of(low | uint(gl_NumWorkGroups.x == 0), high)
+#else
+#define literal number_of
+#endif
+
 #define BINARY(name, value) \
     NUMBER name(NUMBER a, NUMBER b) { precise NUMBER result = value; return result; }
 

@@ -3,14 +3,15 @@
  * generated. */
 #include "kernels/map/source.h"
 
-/* Embeds the .glsl files as three strings. The compiler does not report .incbin files as
+/* Embeds the .glsl files as four strings. The compiler does not report .incbin files as
  * dependencies, so the Makefile names their folders. */
 __asm__(".pushsection .rodata\n"
         "map_prelude: .incbin \"kernels/common/numbers.glsl\"\n"
         ".incbin \"kernels/common/workgroup.glsl\"\n"
         ".incbin \"kernels/elementwise/vec4s.glsl\"\n"
         ".incbin \"kernels/map/inputs.glsl\"\n"
-        ".incbin \"kernels/map/operators.glsl\"\n"
+        ".byte 0\n"
+        "map_operators: .incbin \"kernels/map/operators.glsl\"\n"
         ".byte 0\n"
         "map_functions: .incbin \"kernels/elementwise/series.glsl\"\n"
         ".incbin \"kernels/map/functions.glsl\"\n"
@@ -19,15 +20,14 @@ __asm__(".pushsection .rodata\n"
         ".byte 0\n"
         ".popsection");
 extern const char map_prelude[] __attribute__((visibility("hidden")));
+extern const char map_operators[] __attribute__((visibility("hidden")));
 extern const char map_functions[] __attribute__((visibility("hidden")));
 extern const char map_main[] __attribute__((visibility("hidden")));
 
-/* Writes the macros that adapt the fixed text to this form and this device. */
-static void write_settings(const map_form *form, const adapter_traits *traits, FILE *glsl)
+millrace_status source_write_compute(const map_expression *e, const adapter_traits *traits,
+                                     FILE *glsl)
 {
-    fprintf(glsl, "#version 450\n#define DTYPE_%s\n#define RANK %d\n#define WORD_COUNT %d\n",
-            dtype_name(form->dtype), form->rank, form->word_count);
-    bool is_double = form->dtype == MILLRACE_F64;
+    bool is_double = e->dtype == MILLRACE_F64;
     if (traits_have(traits, is_double ? "shaderSignedZeroInfNanPreserveFloat64"
                                       : "shaderSignedZeroInfNanPreserveFloat32"))
         fprintf(glsl, "#define PRESERVED_WIDTH %d\n", is_double ? 64 : 32);
@@ -35,6 +35,10 @@ static void write_settings(const map_form *form, const adapter_traits *traits, F
         fputs("#define HIDDEN_LITERALS\n", glsl);
     else if (!is_double)
         fputs("#define ROUGH_DIVISION\n", glsl);
+    fputs(map_operators, glsl);
+    if (DTYPE_BIT(e->dtype) & FLOAT_DTYPES)
+        fputs(map_functions, glsl);
+    return expression_write(e, glsl);
 }
 
 /* Writes the inputs' bindings, and compute_vec4(), which reads the inputs for four elements of the
@@ -61,22 +65,13 @@ static void write_inputs(const map_form *form, FILE *glsl)
 }
 
 millrace_status source_write(const map_form *form, const map_expression *e,
-                             const adapter_traits *traits, char **glsl)
+                             const adapter_traits *traits, FILE *glsl)
 {
-    size_t size;
-    *glsl = NULL;
-    FILE *text = open_memstream(glsl, &size);
-    if (!text)
-        return FAIL_HOST_MEMORY("a kernel's source");
-    write_settings(form, traits, text);
-    fputs(map_prelude, text);
-    if (DTYPE_BIT(form->dtype) & FLOAT_DTYPES)
-        fputs(map_functions, text);
-    millrace_status status = expression_write(e, text);
-    write_inputs(form, text);
-    fputs(map_main, text);
-    bool failed = ferror(text);
-    if (fclose(text) != 0 || failed)
-        return FAIL_HOST_MEMORY("a kernel's source");
-    return status;
+    fprintf(glsl, "#version 450\n#define DTYPE_%s\n#define RANK %d\n#define WORD_COUNT %d\n",
+            dtype_name(form->dtype), form->rank, form->word_count);
+    fputs(map_prelude, glsl);
+    TRY(source_write_compute(e, traits, glsl));
+    write_inputs(form, glsl);
+    fputs(map_main, glsl);
+    return MILLRACE_OK;
 }

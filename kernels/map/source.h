@@ -33,8 +33,13 @@ typedef struct map_form {
     } inputs[MAP_MOST_INPUTS];
 } map_form;
 
-/* Sets `*glsl` to the kernel's whole source. The caller frees it, even after a failure. */
+/* Writes the kernel's whole source. */
 millrace_status source_write(const map_form *form, const map_expression *e,
-                             const adapter_traits *traits, char **glsl);
+                             const adapter_traits *traits, FILE *glsl);
+
+/* Writes the part of it that an epilogue's kernel has too: the operations for this device, and the
+ * expression as compute(). It must follow numbers.glsl. */
+millrace_status source_write_compute(const map_expression *e, const adapter_traits *traits,
+                                     FILE *glsl);
 
 #endif

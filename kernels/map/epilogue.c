@@ -1,0 +1,120 @@
+/* Checks an epilogue's inputs against the product's output, and works out how each is read. */
+#include "kernels/map/epilogue.h"
+
+#include "kernels/common/scalar.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Tells whether an array names the output's own elements. It cannot say that it has the output's
+ * gaps, so it is known by its start, its dtype and its size. */
+static bool is_output(const millrace_array *array, const operand *out)
+{
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < smaller(array->rank, MILLRACE_MAX_RANK); axis++)
+        count *= array->shape[axis];
+    return array->buffer.id == out->array.buffer.id && array->offset == out->array.offset &&
+           array->dtype == out->array.dtype && count == out->count;
+}
+
+/* Returns the mask of an operand's batch axes that are longer than 1, from the innermost. */
+static uint8_t batch_axes_of(const operand *o)
+{
+    uint8_t axes = 0;
+    for (uint32_t back = 2; back < o->array.rank; back++)
+        axes |= (extent_from_end(o, back) != 1) << (back - 2);
+    return axes;
+}
+
+static void note_batch_extents(epilogue_form *form, const operand *out)
+{
+    form->batch_rank = (uint8_t)(out->array.rank - 2);
+    for (uint32_t axis = 0; axis < form->batch_rank; axis++)
+        form->batch_extents[axis] = (uint32_t)extent_from_end(out, axis + 2);
+}
+
+static millrace_status bind_array(bound_epilogue *e, const adapter_traits *traits,
+                                  const millrace_map_input *input, const operand *in,
+                                  const operand *out, struct epilogue_input_form *form)
+{
+    operand array;
+    TRY(operand_init(&array, traits, input->name, input->array, NUMBER_DTYPES));
+    TRY(operand_check_result_dtype(&array, in));
+    TRY(check_broadcast(&array, out));
+    bool in_place = is_output(&input->array, out);
+    if (!in_place)
+        TRY(operand_check_no_overlap(out, &array, out->span == out->count));
+    form->kind = in_place ? EPILOGUE_OUTPUT : EPILOGUE_ARRAY;
+    form->dtype = (uint8_t)array.array.dtype;
+    form->batch_axes = batch_axes_of(&array);
+    form->has_rows = extent_from_end(&array, 1) != 1;
+    form->has_columns = extent_from_end(&array, 0) != 1;
+    if (form->batch_axes && form->batch_axes != batch_axes_of(out))
+        note_batch_extents(&e->form, out);
+    uint64_t row_steps = in_place ? out->leading | out->stride : extent_from_end(out, 0);
+    bool is_one_row = !form->has_rows && !form->batch_axes;
+    form->aligned = form->has_columns && (array.first | (is_one_row ? 0 : row_steps)) % 4 == 0;
+    form->arg = (uint8_t)e->arg_count;
+    e->args[e->arg_count++] = in_place ? out->arg : array.arg;
+    e->words[form->word] = array.first;
+    return MILLRACE_OK;
+}
+
+static millrace_status bind_input(bound_epilogue *e, const adapter_traits *traits,
+                                  const millrace_map_input *input, const operand *in,
+                                  const operand *out)
+{
+    for (size_t i = 0; i < e->form.product_count; i++) {
+        if (strcmp(input->name, e->values[i].name) == 0)
+            return FAIL_INVALID("an input is named `%s`, which is the name of a product here",
+                                input->name);
+    }
+    struct epilogue_input_form *form = &e->form.inputs[e->form.input_count++];
+    uint8_t words = !input_is_array(input) && e->e.dtype == MILLRACE_F64 ? 2 : 1;
+    form->word = e->form.word_count;
+    e->form.word_count += words;
+    if (e->form.word_count > EPILOGUE_MOST_WORDS)
+        return FAIL_INVALID("there are more than %d inputs, with each f64 number counted twice; "
+                            "give some of those as arrays of one element",
+                            EPILOGUE_MOST_WORDS);
+    e->values[e->e.input_count++] = *input;
+    if (input_is_array(input))
+        return bind_array(e, traits, input, in, out, form);
+    uint32_t bits[2];
+    TRY(scalar_encode(input->name, input->value, e->e.dtype, bits));
+    memcpy(&e->words[form->word], bits, words * sizeof *bits);
+    form->dtype = (uint8_t)e->e.dtype;
+    return MILLRACE_OK;
+}
+
+static millrace_status bind(bound_epilogue *e, const adapter_traits *traits,
+                            const millrace_epilogue *given, const operand *in, const operand *out,
+                            bool has_gate)
+{
+    e->e = (map_expression){given->expression, dtype_widened(in->array.dtype), given->inputs,
+                            given->input_count};
+    TRY(expression_check_limits(&e->e, EPILOGUE_MOST_INPUTS));
+    e->values[0] = (millrace_map_input){"product", .value = NAN};
+    e->values[1] = (millrace_map_input){"gate", .value = NAN};
+    e->e.inputs = e->values;
+    e->e.input_count = e->form.product_count = 1 + has_gate;
+    for (size_t i = 0; i < given->input_count; i++)
+        TRY(bind_input(e, traits, &given->inputs[i], in, out));
+    return out->count == 0 ? expression_parse(&e->e, NULL, NULL, &(int){0})
+                           : expression_check_numbers(&e->e);
+}
+
+millrace_status epilogue_bind(bound_epilogue *e, const adapter_traits *traits,
+                              const millrace_epilogue *given, const operand *in, const operand *out,
+                              bool has_gate)
+{
+    e->e.text = NULL;
+    e->form = (epilogue_form){0};
+    e->arg_count = 0;
+    if (!given->expression && given->input_count > 0)
+        return FAIL_INVALID("the epilogue has inputs, but its `expression` is NULL");
+    if (!given->expression)
+        return MILLRACE_OK;
+    millrace_status status = bind(e, traits, given, in, out, has_gate);
+    return status == MILLRACE_OK ? status : FAIL(status, "epilogue: %s", millrace_last_error());
+}

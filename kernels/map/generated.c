@@ -1,0 +1,65 @@
+/* Finds, makes and launches the kernels that are generated from an expression. */
+#include "kernels/map/generated.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A key is the generator's address, the form, and then the expression and the inputs' names, each
+ * ended by a 0. */
+enum {
+    LONGEST_KEY = sizeof(uintptr_t) + GENERATED_LARGEST_FORM + MAP_LONGEST_EXPRESSION + 1 +
+                  (size_t)MAP_MOST_INPUTS * (MAP_LONGEST_NAME + 1)
+};
+
+static kernel_key write_key(const generated_kernel *g, char bytes[LONGEST_KEY])
+{
+    INVARIANT(g->form_size <= GENERATED_LARGEST_FORM);
+    uintptr_t family = (uintptr_t)g->generator;
+    char *end = mempcpy(bytes, &family, sizeof family);
+    end = mempcpy(end, g->form, g->form_size);
+    end = stpcpy(end, g->e->text) + 1;
+    for (size_t i = 0; i < g->e->input_count; i++)
+        end = stpcpy(end, g->e->inputs[i].name) + 1;
+    return (kernel_key){bytes, (size_t)(end - bytes)};
+}
+
+static millrace_status generate(const call *c, const generated_kernel *g, kernel_key key,
+                                millrace_kernel *kernel)
+{
+    char *code = NULL;
+    size_t size;
+    FILE *text = open_memstream(&code, &size);
+    if (!text)
+        return FAIL_HOST_MEMORY("a kernel's source");
+    millrace_status status = g->generator->write(c, g->context, text);
+    bool failed = ferror(text);
+    if (fclose(text) != 0 || failed)
+        status = FAIL_HOST_MEMORY("a kernel's source");
+    if (status == MILLRACE_OK)
+        status = g->generator->make(c, g->context, key, code, kernel);
+    free(code);
+    return status;
+}
+
+millrace_status generated_launch(const call *c, const generated_kernel *g, millrace_grid grid,
+                                 const millrace_arg *args, size_t arg_count, const void *push,
+                                 size_t push_size)
+{
+    char bytes[LONGEST_KEY];
+    kernel_key key = write_key(g, bytes);
+    millrace_kernel kernel = {0};
+    for (millrace_status status = MILLRACE_OK;;) {
+        /* Other threads may have the kernel evicted before it is launched. A different kernel for
+         * the same key shows that. */
+        millrace_kernel tried = kernel;
+        bool found;
+        TRY(call_find_kernel(c, key.bytes, key.size, &kernel, &found));
+        if (!found)
+            TRY(generate(c, g, key, &kernel));
+        if (grid.x == 0 || kernel.id == tried.id)
+            return status;
+        status = millrace_launch(c->stream, kernel, grid, args, arg_count, push, push_size);
+        if (status != MILLRACE_ERROR_DESTROYED)
+            return status;
+    }
+}
