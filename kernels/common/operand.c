@@ -53,27 +53,45 @@ static millrace_status check_kind(operand *o, const char *name, millrace_array a
                         allowed);
 }
 
-/* Checks the operand's span against its buffer and the device's limit, and sets its binding. */
-static millrace_status bind_span(operand *o, const adapter_traits *traits)
+/* Returns what a binding's offset must be a multiple of. It is a power of two. */
+static uint64_t binding_alignment(const adapter_traits *traits)
 {
-    uint64_t bytes = dtype_bytes(o->array.dtype), buffer_size;
+    return larger(VECTOR_ALIGNMENT, traits->info.binding_alignment);
+}
+
+uint64_t operand_most_span(const adapter_traits *traits, uint32_t dtype)
+{
+    return (traits->info.max_storage_binding - binding_alignment(traits)) / dtype_bytes(dtype);
+}
+
+void operand_bind(operand *o, const adapter_traits *traits)
+{
+    uint32_t bytes = dtype_bytes(o->array.dtype);
+    uint64_t begin = o->array.offset * bytes;
+    uint32_t before = (uint32_t)(begin & (binding_alignment(traits) - 1));
+    o->arg =
+        millrace_slice(o->array.buffer, begin - before, o->span ? before + o->span * bytes : 0);
+    o->first = before / bytes;
+    o->needs_cutting = o->arg.size > traits->info.max_storage_binding;
+}
+
+/* Checks the operand's span against its buffer and the device's limit, and sets its binding. */
+static millrace_status bind_span(operand *o, const adapter_traits *traits, bool any_size)
+{
+    uint64_t buffer_size;
     millrace_status status = millrace_buffer_size(o->array.buffer, &buffer_size);
     if (status != MILLRACE_OK)
         return FAIL(status, "`%s`: %s", o->name, millrace_last_error());
-    uint64_t end = times(plus(o->array.offset, o->span), bytes);
-    if (end > buffer_size)
+    if (times(plus(o->array.offset, o->span), dtype_bytes(o->array.dtype)) > buffer_size)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
                     "%s from element %" PRIu64 " does not fit in its buffer of %" PRIu64 " bytes",
                     operand_describe(o).text, o->array.offset, buffer_size);
-    uint64_t begin = o->array.offset * bytes;
-    uint64_t start = begin - begin % larger(VECTOR_ALIGNMENT, traits->info.binding_alignment);
-    if (end - start > traits->info.max_storage_binding)
+    operand_bind(o, traits);
+    if (o->needs_cutting && !any_size)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
                     "%s needs a binding of %" PRIu64 " bytes; this device's limit "
                     "(max_storage_binding) is %" PRIu64,
-                    operand_describe(o).text, end - start, traits->info.max_storage_binding);
-    o->arg = millrace_slice(o->array.buffer, start, o->span ? end - start : 0);
-    o->first = (uint32_t)((begin - start) / bytes);
+                    operand_describe(o).text, o->arg.size, traits->info.max_storage_binding);
     return MILLRACE_OK;
 }
 
@@ -81,7 +99,7 @@ millrace_status operand_init(operand *o, const adapter_traits *traits, const cha
                              millrace_array array, uint32_t dtypes)
 {
     TRY(check_kind(o, name, array, dtypes));
-    return bind_span(o, traits);
+    return bind_span(o, traits, dtypes & ANY_SIZE);
 }
 
 millrace_status operand_init_strided(operand *o, const adapter_traits *traits, const char *name,
@@ -100,7 +118,7 @@ millrace_status operand_init_strided(operand *o, const adapter_traits *traits, c
     if (o->count > 0)
         o->span = plus(times(count_elements(&array, array.rank - 2) - 1, o->stride),
                        plus(times(rows - 1, o->leading), columns));
-    return bind_span(o, traits);
+    return bind_span(o, traits, dtypes & ANY_SIZE);
 }
 
 operand_text operand_describe(const operand *o)

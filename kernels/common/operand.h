@@ -14,7 +14,9 @@
 enum {
     INDEX_DTYPES = DTYPE_BIT(MILLRACE_I32) | DTYPE_BIT(MILLRACE_U32),
     NUMBER_DTYPES = FLOAT_DTYPES | INDEX_DTYPES,
-    ALL_DTYPES = DTYPE_BIT(DTYPE_COUNT) - 1
+    ALL_DTYPES = DTYPE_BIT(DTYPE_COUNT) - 1,
+    /* Added to such a mask by a call that can cut its work into pieces (pieces.h). */
+    ANY_SIZE = 1 << 30
 };
 
 /* Returns the dtype that kernels compute in: f32 for f16 and bf16, and otherwise `dtype` itself. */
@@ -32,10 +34,11 @@ typedef struct operand {
     uint64_t leading, stride; /* from row to row, and matrix to matrix; 0 after operand_init */
     millrace_arg arg; /* its binding; that of an empty array has size 0, which no launch takes */
     uint32_t first;   /* its first element's index in the binding; `first` + `span` fits 32 bits */
+    bool needs_cutting; /* its binding is past the device's limit, which only ANY_SIZE allows */
 } operand;
 
 /* Fills in an operand, after checking that the array lies in its buffer, fits in one binding, and
- * has one of the dtypes in the mask `dtypes`. */
+ * has one of the dtypes in the mask `dtypes`. With ANY_SIZE in the mask, it need not fit. */
 millrace_status operand_init(operand *o, const adapter_traits *traits, const char *name,
                              millrace_array array, uint32_t dtypes);
 
@@ -44,6 +47,12 @@ millrace_status operand_init(operand *o, const adapter_traits *traits, const cha
 millrace_status operand_init_strided(operand *o, const adapter_traits *traits, const char *name,
                                      millrace_array array, uint32_t dtypes, uint64_t leading,
                                      uint64_t stride);
+
+/* Sets `arg`, `first` and `needs_cutting` from the operand's offset and span. */
+void operand_bind(operand *o, const adapter_traits *traits);
+
+/* Returns the longest span of the dtype that fits in one binding wherever it starts. */
+uint64_t operand_most_span(const adapter_traits *traits, uint32_t dtype);
 
 /* A string that can be returned by value. */
 typedef struct operand_text {

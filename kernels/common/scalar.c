@@ -33,6 +33,8 @@ millrace_status scalar_bind(bound_scalar *s, const adapter_traits *traits, const
                             millrace_scalar given, const operand *like, const operand *out)
 {
     *s = (bound_scalar){.arg = out->arg, .on_host = given.buffer.id == 0, .value = given.value};
+    if (out->needs_cutting)
+        s->arg.size = traits->info.max_storage_binding;
     if (given.reserved)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "`%s` has a reserved member that is not 0", name);
     TRY(scalar_encode(name, given.value, like->array.dtype, s->push.bits));

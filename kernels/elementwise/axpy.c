@@ -5,28 +5,41 @@
 
 #include "kernels/elementwise/axpy.inc"
 
-static millrace_status axpy(const call *c, millrace_array out_array, millrace_scalar given,
-                            millrace_array x_array, bool adds)
-{
+typedef struct axpy_job {
     operand out, x;
     bound_scalar alpha;
-    TRY(operand_init(&out, c->traits, adds ? "y" : "out", out_array, NUMBER_DTYPES));
-    TRY(operand_init(&x, c->traits, "x", x_array, NUMBER_DTYPES));
-    TRY(operand_check_same_dtype(&out, &x));
-    TRY(operand_check_same_shape(&out, &x));
-    TRY(operand_check_no_overlap(&out, &x, true));
-    TRY(scalar_bind(&alpha, c->traits, "alpha", given, &x, &out));
+    bool adds;
+} axpy_job;
 
+static millrace_status launch_piece(call *c, void *context, const piece *p)
+{
+    const axpy_job *job = context;
+    const operand *out = &job->out, *x = &job->x;
     struct {
         scalar_push alpha;
         uint32_t count, y_first, x_first;
-    } push = {alpha.push, (uint32_t)out.count, out.first, x.first};
-    uint32_t vec4s_per_thread = choose_vec4s_per_thread(&out);
-    return call_launch(c, &(launch){&axpy_shader, out_array.dtype,
-                                    .constants = {ELEMENTWISE_THREADS, vec4s_per_thread, adds,
-                                                  vec4s_aligned(&out, &x)},
-                                    .workgroups = elementwise_workgroups(&out, vec4s_per_thread),
-                                    LAUNCH_ARGS(out.arg, x.arg, alpha.arg), LAUNCH_PUSH(push)});
+    } push = {job->alpha.push, (uint32_t)p->extents[0], out->first, x->first};
+    uint32_t vec4s_per_thread = choose_vec4s_per_thread(out);
+    return call_launch(c,
+                       &(launch){&axpy_shader, out->array.dtype,
+                                 .constants = {ELEMENTWISE_THREADS, vec4s_per_thread, job->adds,
+                                               vec4s_aligned(out, x)},
+                                 .workgroups = elementwise_workgroups(out, vec4s_per_thread),
+                                 LAUNCH_ARGS(out->arg, x->arg, job->alpha.arg), LAUNCH_PUSH(push)});
+}
+
+static millrace_status axpy(call *c, millrace_array out, millrace_scalar alpha, millrace_array x,
+                            bool adds)
+{
+    axpy_job job;
+    job.adds = adds;
+    TRY(operand_init(&job.out, c->traits, adds ? "y" : "out", out, NUMBER_DTYPES | ANY_SIZE));
+    TRY(operand_init(&job.x, c->traits, "x", x, NUMBER_DTYPES | ANY_SIZE));
+    TRY(operand_check_same_dtype(&job.out, &job.x));
+    TRY(operand_check_same_shape(&job.out, &job.x));
+    TRY(operand_check_no_overlap(&job.out, &job.x, true));
+    TRY(scalar_bind(&job.alpha, c->traits, "alpha", alpha, &job.x, &job.out));
+    return elementwise_launch(c, &job.out, &job.x, launch_piece, &job);
 }
 
 millrace_status millrace_axpy(millrace_stream stream, millrace_array y, millrace_scalar alpha,

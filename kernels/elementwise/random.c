@@ -82,30 +82,49 @@ static millrace_status plan_normal(distribution *d, uint32_t dtype, double mean,
     return MILLRACE_OK;
 }
 
-/* Fills the array. `parameters` are the mean and the deviation if `normal`, and otherwise the two
- * ends of the range. */
-static millrace_status generate(const call *c, millrace_array array, uint64_t seed,
-                                uint64_t counter, bool normal, const double parameters[2])
-{
+typedef struct random_job {
     operand out;
-    TRY(operand_init(&out, c->traits, "out", array, normal ? FLOAT_DTYPES : NUMBER_DTYPES));
-    distribution d = {.per_block = array.dtype == MILLRACE_F64 ? 2 : 4};
-    TRY((normal ? plan_normal : plan_uniform)(&d, array.dtype, parameters[0], parameters[1]));
+    uint64_t seed, counter;
+    bool normal;
+    distribution d;
+} random_job;
 
-    uint32_t skipped = (uint32_t)(counter % d.per_block);
-    uint32_t blocks = out.count ? (uint32_t)divide_up(skipped + out.count, d.per_block) : 0;
+static millrace_status launch_piece(call *c, void *context, const piece *p)
+{
+    const random_job *job = context;
+    const operand *out = &job->out;
+    const distribution *d = &job->d;
+    uint64_t counter = job->counter + p->start[0];
+    uint32_t skipped = (uint32_t)(counter % d->per_block);
+    uint32_t blocks = out->count ? (uint32_t)divide_up(skipped + out->count, d->per_block) : 0;
     struct {
         uint64_t seed, first_block;
         uint32_t numbers[4][2];
         uint32_t count, first, skipped, block_count;
-    } push = {seed, counter / d.per_block, {{0}}, (uint32_t)out.count, out.first, skipped, blocks};
-    const double numbers[] = {d.base, d.spread, d.lowest, d.highest};
+    } push = {job->seed, counter / d->per_block, {{0}}, (uint32_t)out->count, out->first, skipped,
+              blocks};
+    const double numbers[] = {d->base, d->spread, d->lowest, d->highest};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        TRY(scalar_encode("the range", numbers[i], array.dtype, push.numbers[i]));
-    return call_launch(c, &(launch){&random_shader, array.dtype,
-                                    .constants = {ELEMENTWISE_THREADS, d.per_block, normal},
+        TRY(scalar_encode("the range", numbers[i], out->array.dtype, push.numbers[i]));
+    return call_launch(c, &(launch){&random_shader, out->array.dtype,
+                                    .constants = {ELEMENTWISE_THREADS, d->per_block, job->normal},
                                     .workgroups = divide_up(blocks, ELEMENTWISE_THREADS),
-                                    LAUNCH_ARGS(out.arg), LAUNCH_PUSH(push)});
+                                    LAUNCH_ARGS(out->arg), LAUNCH_PUSH(push)});
+}
+
+/* Fills the array. `parameters` are the mean and the deviation if `normal`, and otherwise the two
+ * ends of the range. */
+static millrace_status generate(call *c, millrace_array out, uint64_t seed, uint64_t counter,
+                                bool normal, const double parameters[2])
+{
+    random_job job = {.seed = seed,
+                      .counter = counter,
+                      .normal = normal,
+                      .d.per_block = out.dtype == MILLRACE_F64 ? 2 : 4};
+    TRY(operand_init(&job.out, c->traits, "out", out,
+                     (normal ? FLOAT_DTYPES : NUMBER_DTYPES) | ANY_SIZE));
+    TRY((normal ? plan_normal : plan_uniform)(&job.d, out.dtype, parameters[0], parameters[1]));
+    return elementwise_launch(c, &job.out, NULL, launch_piece, &job);
 }
 
 millrace_status millrace_random_uniform(millrace_stream stream, millrace_array out, uint64_t seed,

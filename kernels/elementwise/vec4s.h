@@ -2,7 +2,7 @@
 #ifndef KERNELS_ELEMENTWISE_VEC4S_H
 #define KERNELS_ELEMENTWISE_VEC4S_H
 
-#include "kernels/common/call.h"
+#include "kernels/common/pieces.h"
 
 enum {
     ELEMENTWISE_THREADS = 128 /* the largest workgroup that Vulkan guarantees */
@@ -29,6 +29,17 @@ static inline uint64_t elementwise_workgroups(const operand *out, uint32_t vec4s
 static inline bool vec4s_aligned(const operand *out, const operand *in)
 {
     return out->first % 4 == in->first % 4;
+}
+
+/* Calls `launch_piece` for each piece of an output and an input of its length, which may be NULL.
+ * Arrays that fit in a binding are one piece. */
+static inline millrace_status elementwise_launch(call *c, operand *out, operand *in,
+                                                 piece_launcher *launch_piece, void *job)
+{
+    if (!out->needs_cutting && !(in && in->needs_cutting))
+        return launch_piece(c, job, &(piece){.extents = {out->count}});
+    return pieces_launch(c, &(cut_work){1, {out->count}, .operands = {{out, {1}}, {in, {1}}}},
+                         launch_piece, job);
 }
 
 #endif

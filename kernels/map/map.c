@@ -5,9 +5,12 @@
 #include "kernels/map/generated.h"
 #include "kernels/map/source.h"
 
+#include <string.h>
+
 typedef struct map {
     map_expression e;
     operand out, arrays[MAP_MOST_INPUTS];
+    bool needs_cutting; /* one of the arrays does */
     map_form form;
     /* The push constants, laid out as source.h describes. */
     uint32_t words[2 + MILLRACE_MAX_RANK + 2 * MAP_MOST_INPUTS];
@@ -28,8 +31,10 @@ static millrace_status check_inputs(map *m, const call *c)
         const millrace_map_input *input = &m->e.inputs[i];
         if (!input_is_array(input))
             continue;
-        TRY(operand_init(&m->arrays[i], c->traits, input->name, input->array, NUMBER_DTYPES));
+        TRY(operand_init(&m->arrays[i], c->traits, input->name, input->array,
+                         NUMBER_DTYPES | ANY_SIZE));
         TRY(check_array(&m->out, &m->arrays[i]));
+        m->needs_cutting |= m->arrays[i].needs_cutting;
     }
     return MILLRACE_OK;
 }
@@ -135,22 +140,44 @@ static millrace_status make_kernel(const call *c, const void *context, kernel_ke
 
 static const kernel_generator map_generator = {write_kernel, make_kernel};
 
-static millrace_status launch_map(const call *c, millrace_array out, map_expression e)
+/* The operands say all that the kernel needs to know of the piece. */
+static millrace_status launch_piece(call *c, void *context, const piece *p)
+{
+    (void)p;
+    map *m = context;
+    TRY(lay_out(m));
+    TRY(check_push_size(m, c->traits));
+    TRY(expression_check_numbers(&m->e));
+    generated_kernel kernel = {&map_generator, m, &m->e, &m->form, sizeof m->form};
+    millrace_grid grid = call_grid(c, elementwise_workgroups(&m->out, m->form.vec4s_per_thread));
+    return generated_launch(c, &kernel, grid, m->args, m->arg_count, m->words,
+                            m->form.word_count * sizeof(uint32_t));
+}
+
+/* The work has the axes of the output. */
+static millrace_status launch_in_pieces(call *c, map *m)
+{
+    cut_work work = {.rank = m->out.array.rank};
+    memcpy(work.extents, m->out.array.shape, sizeof work.extents);
+    work.operands[0] = pieces_broadcast(&m->out, work.rank);
+    for (size_t i = 0, count = 1; i < m->e.input_count; i++) {
+        if (input_is_array(&m->e.inputs[i]))
+            work.operands[count++] = pieces_broadcast(&m->arrays[i], work.rank);
+    }
+    return pieces_launch(c, &work, launch_piece, m);
+}
+
+static millrace_status launch_map(call *c, millrace_array out, map_expression e)
 {
     if (!e.text)
         return FAIL_INVALID("`expression` is NULL");
     TRY(expression_check_limits(&e, MAP_MOST_INPUTS));
     map m; /* too large to clear on every call */
     m.e = e;
-    TRY(operand_init(&m.out, c->traits, "out", out, NUMBER_DTYPES));
+    TRY(operand_init(&m.out, c->traits, "out", out, NUMBER_DTYPES | ANY_SIZE));
+    m.needs_cutting = m.out.needs_cutting;
     TRY(check_inputs(&m, c));
-    TRY(lay_out(&m));
-    TRY(check_push_size(&m, c->traits));
-    TRY(expression_check_numbers(&e));
-    generated_kernel kernel = {&map_generator, &m, &m.e, &m.form, sizeof m.form};
-    uint64_t workgroups = m.out.count ? elementwise_workgroups(&m.out, m.form.vec4s_per_thread) : 0;
-    return generated_launch(c, &kernel, call_grid(c, workgroups), m.args, m.arg_count, m.words,
-                            m.form.word_count * sizeof(uint32_t));
+    return m.needs_cutting && m.out.count > 0 ? launch_in_pieces(c, &m) : launch_piece(c, &m, NULL);
 }
 
 millrace_status millrace_map(millrace_stream stream, millrace_array out, const char *expression,

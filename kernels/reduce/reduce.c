@@ -2,8 +2,14 @@
  *
  * A team of threads reduces each line along the axis. A long axis is split into parts with a team
  * for each, and a second launch reduces their results. The split depends only on the shape and the
- * device, and so does the order of every addition. */
+ * device, and so does the order of every addition.
+ *
+ * An array that is larger than a binding is cut into pieces. Where that cuts the axis, each piece
+ * adds its parts to the same partial results, and the second launch follows the last of them. */
+#include "kernels/common/pieces.h"
 #include "kernels/reduce/team.h"
+
+#include <inttypes.h>
 
 #include "kernels/reduce/reduce.inc"
 
@@ -22,6 +28,17 @@ enum {
     ONE_LAUNCH_LOADS = 128
 };
 
+/* The most memory for the partial results of pieces. */
+#define MOST_PARTIAL_BYTES (64 * MIB)
+
+/* The axes of the work that is cut into pieces. The reduced one is last, so that the pieces of one
+ * result follow each other. */
+enum {
+    OUTER,
+    INNER,
+    LENGTH
+};
+
 /* What one launch of reduce.comp reads and writes. */
 typedef enum reduction_pass {
     WHOLE_AXIS, /* from x to the output */
@@ -34,7 +51,13 @@ typedef enum reduction_pass {
 typedef struct reduction_job {
     operand out, x, y;
     uint32_t operation;
-    uint64_t outer, length, inner;
+    uint64_t outer, length, inner; /* those of the current piece, if x is cut */
+    uint64_t pitch;                /* elements of x from one index of the axis to the next */
+    uint64_t first_index;          /* where the current piece starts on the axis */
+    uint64_t part_length;
+    operand partials;     /* each is a value and a tag, padded to the size of two values */
+    uint64_t parts_done;  /* by the earlier pieces of the axis */
+    uint64_t full_length; /* of the axis, in all its pieces */
 } reduction_job;
 
 static bool gives_index(uint32_t operation)
@@ -69,13 +92,25 @@ static millrace_status read_axis(reduction_job *job, int32_t axis)
     axis_split split;
     TRY(operand_split(&job->x, axis, &split));
     job->outer = split.outer;
-    job->length = split.length;
-    job->inner = split.inner;
+    job->length = job->full_length = split.length;
+    job->inner = job->pitch = split.inner;
     bool one_result = job->out.count == 1 && job->outer == 1 && job->inner == 1;
     if (!one_result && !has_reduced_shape(&job->out.array, &job->x.array, split.begin, split.end))
         return FAIL_MISMATCH(&job->out, &job->x,
                              "it needs that shape without the reduced axis, or with a 1 there");
+    uint64_t most_index = job->out.array.dtype == MILLRACE_I32 ? INT32_MAX : UINT32_MAX;
+    if (gives_index(job->operation) && job->length > most_index + 1)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "%s has %" PRIu64 " elements on that axis, but %s holds no index past %" PRIu64
+                    "; reduce it as shorter rows",
+                    operand_describe(&job->x).text, job->length, operand_describe(&job->out).text,
+                    most_index);
     return MILLRACE_OK;
+}
+
+static uint64_t count_results(const reduction_job *job)
+{
+    return job->outer * job->inner;
 }
 
 static uint32_t team_interleave(const reduction_job *job)
@@ -104,31 +139,38 @@ static teams choose_teams(const adapter_traits *traits, const reduction_job *job
 static uint64_t choose_part_length(const adapter_traits *traits, const reduction_job *job)
 {
     uint64_t inputs = job->operation == OPERATION_DOT ? 2 : 1;
-    uint64_t largest_team = choose_teams(traits, job, job->out.count, job->length).size;
+    uint64_t largest_team = choose_teams(traits, job, count_results(job), job->length).size;
     if (job->length * inputs <= largest_team * ONE_LAUNCH_LOADS)
         return job->length;
-    uint64_t per_thread = power_of_two_for(job->x.count / busy_threads(traits), MOST_PER_THREAD);
+    uint64_t per_thread =
+        power_of_two_for(count_results(job) * job->length / busy_threads(traits), MOST_PER_THREAD);
     return larger(per_thread, FEWEST_PER_THREAD) *
            (team_usual_threads(traits) / team_interleave(job));
 }
 
-/* Reduces `from`, whose axis has `length` elements, to `to`, with a team for each `part_length` of
- * them. */
-static millrace_status launch_pass(const call *c, const reduction_job *job, reduction_pass pass,
-                                   const operand *to, const operand *from, uint64_t length,
-                                   uint64_t part_length)
+static millrace_status launch_pass(const call *c, const reduction_job *job, reduction_pass pass)
 {
     bool from_parts = pass == FROM_PARTS, to_parts = pass == TO_PARTS;
-    const operand *y = from_parts ? from : &job->y;
-    uint64_t parts = divide_up(length, part_length);
+    const operand *to = to_parts ? &job->partials : &job->out;
+    const operand *x = from_parts ? &job->partials : &job->x, *y = from_parts ? x : &job->y;
+    uint64_t length = from_parts ? job->parts_done : job->length;
+    uint64_t part_length = to_parts ? job->part_length : length;
+    uint64_t pitch = from_parts ? job->inner : job->pitch, parts = divide_up(length, part_length);
     teams t =
-        choose_teams(c->traits, job, job->out.count * parts,
+        choose_teams(c->traits, job, count_results(job) * parts,
                      divide_up(part_length, from_parts ? LOADS_IN_FLIGHT : FEWEST_PER_THREAD));
-    bool aligned = !from_parts && job->inner == 1 && from->first % 4 == 0 && y->first % 4 == 0 &&
+    bool aligned = !from_parts && pitch == 1 && x->first % 4 == 0 && y->first % 4 == 0 &&
                    (job->outer == 1 || length % 4 == 0);
-    uint32_t push[] = {to->first,         from->first,          y->first,
-                       (uint32_t)t.count, (uint32_t)length,     (uint32_t)job->inner,
-                       (uint32_t)parts,   (uint32_t)part_length};
+    uint32_t push[] = {to_parts ? (uint32_t)(job->parts_done * job->inner) : to->first,
+                       x->first,
+                       y->first,
+                       (uint32_t)t.count,
+                       (uint32_t)length,
+                       (uint32_t)job->inner,
+                       (uint32_t)parts,
+                       (uint32_t)part_length,
+                       (uint32_t)pitch,
+                       from_parts ? 0 : (uint32_t)job->first_index};
     return team_launch(c, t,
                        (launch){&reduce_shader, job->x.array.dtype,
                                 .constants = {[TEAM_CONSTANTS] = job->operation,
@@ -137,7 +179,77 @@ static millrace_status launch_pass(const call *c, const reduction_job *job, redu
                                               to_parts,
                                               job->out.array.dtype != job->x.array.dtype,
                                               LOADS_IN_FLIGHT},
-                                LAUNCH_ARGS(to->arg, from->arg, y->arg), LAUNCH_PUSH(push)});
+                                LAUNCH_ARGS(to->arg, x->arg, y->arg), LAUNCH_PUSH(push)});
+}
+
+/* Reduces the current piece to partial results. After the axis's last piece, it reduces those. */
+static millrace_status launch_parts(const call *c, reduction_job *job)
+{
+    if (job->first_index == 0)
+        job->parts_done = 0;
+    TRY(launch_pass(c, job, TO_PARTS));
+    job->parts_done += divide_up(job->length, job->part_length);
+    bool is_last = job->first_index + job->length == job->full_length;
+    return is_last ? launch_pass(c, job, FROM_PARTS) : MILLRACE_OK;
+}
+
+static millrace_status make_partials(call *c, reduction_job *job, uint64_t count)
+{
+    return call_scratch(c, dtype_widened(job->x.array.dtype), 2 * count, &job->partials);
+}
+
+static millrace_status launch_whole_axis(call *c, reduction_job *job)
+{
+    job->part_length = choose_part_length(c->traits, job);
+    uint64_t parts = divide_up(job->length, job->part_length);
+    if (parts == 1)
+        return launch_pass(c, job, WHOLE_AXIS);
+    TRY(make_partials(c, job, parts * count_results(job)));
+    return launch_parts(c, job);
+}
+
+static void set_extents(reduction_job *job, const uint64_t *extents)
+{
+    job->outer = extents[OUTER];
+    job->inner = extents[INNER];
+    job->length = extents[LENGTH];
+}
+
+static millrace_status launch_piece(call *c, void *context, const piece *p)
+{
+    reduction_job *job = context;
+    set_extents(job, p->extents);
+    job->first_index = p->start[LENGTH];
+    return job->length == job->full_length ? launch_whole_axis(c, job) : launch_parts(c, job);
+}
+
+/* Makes the partial results that the pieces of an axis share, and gives each piece few enough
+ * results for them to fit. */
+static millrace_status share_partials(call *c, reduction_job *job, cut_work *work)
+{
+    uint64_t *most = work->most;
+    set_extents(job, most);
+    job->part_length = choose_part_length(c->traits, job);
+    uint64_t parts =
+        divide_up(job->full_length, most[LENGTH]) * divide_up(most[LENGTH], job->part_length);
+    uint64_t room = smaller(MOST_PARTIAL_BYTES, c->traits->info.max_storage_binding) / 2 /
+                    dtype_bytes(dtype_widened(job->x.array.dtype));
+    most[INNER] = smaller(most[INNER], larger(room / parts, 1));
+    return make_partials(c, job, parts * most[INNER]);
+}
+
+static millrace_status launch_in_pieces(call *c, reduction_job *job)
+{
+    uint64_t inner = job->inner, matrix = job->length * inner;
+    cut_work work = {3,
+                     {job->outer, inner, job->length},
+                     .operands = {{&job->x, {matrix, 1, inner}},
+                                  {&job->y, {matrix, 1, inner}},
+                                  {&job->out, {inner, 1, 0}}}};
+    TRY(pieces_plan(c->traits, &work));
+    if (work.most[LENGTH] < job->length)
+        TRY(share_partials(c, job, &work));
+    return pieces_launch(c, &work, launch_piece, job);
 }
 
 static millrace_status reduce_empty_axis(const call *c, const reduction_job *job)
@@ -156,7 +268,8 @@ static millrace_status reduce_empty_axis(const call *c, const reduction_job *job
 static millrace_status run_job(call *c, reduction_job *job, millrace_array out, int32_t axis)
 {
     bool is_index = gives_index(job->operation);
-    TRY(operand_init(&job->out, c->traits, "out", out, is_index ? INDEX_DTYPES : NUMBER_DTYPES));
+    TRY(operand_init(&job->out, c->traits, "out", out,
+                     (is_index ? INDEX_DTYPES : NUMBER_DTYPES) | ANY_SIZE));
     if (!is_index)
         TRY(operand_check_result_dtype(&job->out, &job->x));
     TRY(read_axis(job, axis));
@@ -166,16 +279,8 @@ static millrace_status run_job(call *c, reduction_job *job, millrace_array out, 
         return reduce_empty_axis(c, job);
     if (job->out.count == 0)
         return MILLRACE_OK;
-
-    uint64_t part_length = choose_part_length(c->traits, job);
-    uint64_t parts = divide_up(job->length, part_length);
-    if (parts == 1)
-        return launch_pass(c, job, WHOLE_AXIS, &job->out, &job->x, job->length, job->length);
-    /* Each partial result is a value and a tag, padded to the size of two values. */
-    operand partials;
-    TRY(call_scratch(c, dtype_widened(job->x.array.dtype), 2 * parts * job->out.count, &partials));
-    TRY(launch_pass(c, job, TO_PARTS, &partials, &job->x, job->length, part_length));
-    return launch_pass(c, job, FROM_PARTS, &job->out, &partials, parts, parts);
+    bool needs_cutting = job->x.needs_cutting || job->y.needs_cutting || job->out.needs_cutting;
+    return needs_cutting ? launch_in_pieces(c, job) : launch_whole_axis(c, job);
 }
 
 static millrace_status reduce(call *c, millrace_array out, uint32_t reduction, millrace_array x,
@@ -185,7 +290,8 @@ static millrace_status reduce(call *c, millrace_array out, uint32_t reduction, m
         return FAIL_INVALID("%u is not a millrace_reduction", reduction);
     reduction_job job = {.operation = reduction};
     TRY(operand_init(&job.x, c->traits, "x", x,
-                     reduction == MILLRACE_REDUCE_NORM ? FLOAT_DTYPES : NUMBER_DTYPES));
+                     (reduction == MILLRACE_REDUCE_NORM ? FLOAT_DTYPES : NUMBER_DTYPES) |
+                         ANY_SIZE));
     job.y = job.x;
     return run_job(c, &job, out, axis);
 }
@@ -194,8 +300,8 @@ static millrace_status dot(call *c, millrace_array out, millrace_array x, millra
                            int32_t axis)
 {
     reduction_job job = {.operation = OPERATION_DOT};
-    TRY(operand_init(&job.x, c->traits, "x", x, NUMBER_DTYPES));
-    TRY(operand_init(&job.y, c->traits, "y", y, NUMBER_DTYPES));
+    TRY(operand_init(&job.x, c->traits, "x", x, NUMBER_DTYPES | ANY_SIZE));
+    TRY(operand_init(&job.y, c->traits, "y", y, NUMBER_DTYPES | ANY_SIZE));
     TRY(operand_check_same_dtype(&job.x, &job.y));
     TRY(operand_check_same_shape(&job.x, &job.y));
     return run_job(c, &job, out, axis);

@@ -19,6 +19,9 @@ layout(constant_id = 9) const uint LOADS_IN_FLIGHT = 4; // loads that a thread s
 layout(push_constant) uniform Push {
     uint out_first, x_first, y_first;
     uint teams, axis_length, inner, parts, part_length;
+    // A launch may have only a piece of a larger array. `pitch` is the distance from one element of
+    // the axis to the next, and `first_index` is where on the whole axis the piece starts.
+    uint pitch, first_index;
 };
 
 VIEW(0, writeonly, STORED, out_stored);
@@ -31,8 +34,8 @@ ARRAY(2, readonly, y);
 
 #define LOAD_VEC4(name, at)                                          \
     (ALIGNED ? decode4(name##4[(at) / 4])                            \
-             : NUMBER4(decode(name[at]), decode(name[(at) + inner]), \
-                       decode(name[(at) + 2 * inner]), decode(name[(at) + 3 * inner])))
+             : NUMBER4(decode(name[at]), decode(name[(at) + pitch]), \
+                       decode(name[(at) + 2 * pitch]), decode(name[(at) + 3 * pitch])))
 
 // Reduces the four elements `v`, the first of which is at `index` on the axis. For a dot product,
 // `w` has the matching elements of y.
@@ -64,7 +67,7 @@ partial reduce_elements(uint start, uint begin, uint end)
          vector += LOADS_IN_FLIGHT * TEAM_SIZE) {
         NUMBER4 v[LOADS_IN_FLIGHT], w[LOADS_IN_FLIGHT];
         [[unroll]] for (uint i = 0; i < LOADS_IN_FLIGHT; i++) {
-            uint at = start + (vector + i * TEAM_SIZE) * 4 * (ALIGNED ? 1 : inner);
+            uint at = start + (vector + i * TEAM_SIZE) * 4 * (ALIGNED ? 1 : pitch);
             v[i] = LOAD_VEC4(x, x_first + at);
             w[i] = OPERATION == DOT ? LOAD_VEC4(y, y_first + at) : NUMBER4(0);
         }
@@ -72,7 +75,7 @@ partial reduce_elements(uint start, uint begin, uint end)
             mine = combine(OPERATION, mine, reduce_vec4(v[i], w[i], (vector + i * TEAM_SIZE) * 4));
     }
     for (; vector < end_vector; vector += TEAM_SIZE) {
-        uint at = start + vector * 4 * inner;
+        uint at = start + vector * 4 * pitch;
         NUMBER4 w = OPERATION == DOT ? LOAD_VEC4(y, y_first + at) : NUMBER4(0);
         mine = combine(OPERATION, mine, reduce_vec4(LOAD_VEC4(x, x_first + at), w, vector * 4));
     }
@@ -80,7 +83,7 @@ partial reduce_elements(uint start, uint begin, uint end)
     if (vector == end_vector && end % 4 != 0) {
         NUMBER4 v = NUMBER4(identity(OPERATION).value), w = NUMBER4(0);
         [[unroll]] for (uint i = 0; i < 3; i++) {
-            uint at = start + (vector * 4 + i) * inner;
+            uint at = start + (vector * 4 + i) * pitch;
             if (i < end % 4)
                 v[i] = decode(x[x_first + at]);
             if (i < end % 4 && OPERATION == DOT)
@@ -98,7 +101,7 @@ partial reduce_parts(uint start, uint end)
     for (uint part = team_member(); part < end; part += LOADS_IN_FLIGHT * TEAM_SIZE) {
         partial loaded[LOADS_IN_FLIGHT];
         [[unroll]] for (uint i = 0; i < LOADS_IN_FLIGHT; i++)
-            loaded[i] = partials[start + min(part + i * TEAM_SIZE, end - 1) * inner];
+            loaded[i] = partials[start + min(part + i * TEAM_SIZE, end - 1) * pitch];
         [[unroll]] for (uint i = 0; i < LOADS_IN_FLIGHT; i++) {
             if (part + i * TEAM_SIZE < end)
                 mine = combine(OPERATION, mine, loaded[i]);
@@ -125,7 +128,7 @@ void main()
 {
     uint team = team_index(), line = INTERLEAVE == 1 ? team : team / inner;
     uint outer = TO_PARTS ? line / parts : line;
-    uint start = outer * axis_length * inner + (team - line * inner);
+    uint start = outer * axis_length * pitch + (team - line * inner);
     uint begin = (line - outer * parts) * part_length, end = min(begin + part_length, axis_length);
     partial mine = identity(OPERATION);
     if (team < teams)
@@ -133,8 +136,10 @@ void main()
     mine = combine_in_team(OPERATION, mine);
     if (team >= teams || team_member() != 0)
         return;
+    if (OPERATION == ARGMIN || OPERATION == ARGMAX)
+        mine.tag += first_index;
     if (TO_PARTS)
-        out_partials[team] = mine;
+        out_partials[out_first + team] = mine;
     else
         write_result(out_first + team, mine);
 }

@@ -1,5 +1,6 @@
 /* Implements millrace_softmax, millrace_layer_norm and millrace_rms_norm, which all run rows.comp.
  * A row that fits in one team's registers takes one launch, and a longer row takes three. */
+#include "kernels/common/pieces.h"
 #include "kernels/common/scalar.h"
 #include "kernels/reduce/team.h"
 
@@ -32,7 +33,7 @@ enum {
 
 typedef struct rows_job {
     row_kind kind;
-    operand out, x, weight, bias; /* x stands in for a weight or a bias that is not given */
+    operand out, x, weight, bias;
     bool has_weight, has_bias;
     uint32_t epsilon[2];
     uint32_t length, parts;
@@ -43,7 +44,6 @@ typedef struct rows_job {
 static millrace_status read_vector(const call *c, const rows_job *job, const char *name,
                                    const millrace_array *given, operand *vector)
 {
-    *vector = job->x;
     if (!given)
         return MILLRACE_OK;
     TRY(operand_init(vector, c->traits, name, *given, FLOAT_DTYPES));
@@ -76,12 +76,14 @@ static millrace_status launch_phase(const call *c, const rows_job *job, row_phas
 {
     uint64_t rows = job->x.count / job->length;
     teams t = {phase == MERGE ? rows : rows * job->parts, job->team_size, 1};
+    /* x stands in for a weight or a bias that is not given. */
+    const operand *weight = job->has_weight ? &job->weight : &job->x;
+    const operand *bias = job->has_bias ? &job->bias : &job->x;
     bool aligned =
-        (job->length | job->out.first | job->x.first | job->weight.first | job->bias.first) % 4 ==
-        0;
-    uint32_t push[] = {job->epsilon[0],   job->epsilon[1],   job->out.first,
-                       job->x.first,      job->weight.first, job->bias.first,
-                       (uint32_t)t.count, job->length,       job->parts};
+        (job->length | job->out.first | job->x.first | weight->first | bias->first) % 4 == 0;
+    uint32_t push[] = {job->epsilon[0],   job->epsilon[1], job->out.first,
+                       job->x.first,      weight->first,   bias->first,
+                       (uint32_t)t.count, job->length,     job->parts};
     return team_launch(
         c, t,
         (launch){&rows_shader, job->x.array.dtype,
@@ -92,12 +94,15 @@ static millrace_status launch_phase(const call *c, const rows_job *job, row_phas
                                job->has_weight,
                                job->has_bias,
                                job->team_size * job->vec4s_per_thread * 4},
-                 LAUNCH_ARGS(to->arg, job->x.arg, job->weight.arg, job->bias.arg, summaries->arg),
+                 LAUNCH_ARGS(to->arg, job->x.arg, weight->arg, bias->arg, summaries->arg),
                  LAUNCH_PUSH(push)});
 }
 
-static millrace_status run_job(call *c, rows_job *job)
+/* The operands say all that the kernels need to know of the piece. */
+static millrace_status launch_rows(call *c, void *context, const piece *p)
 {
+    (void)p;
+    rows_job *job = context;
     job->length = (uint32_t)job->x.array.shape[job->x.array.rank - 1];
     choose_parts(c->traits, job);
     if (job->parts == 1)
@@ -112,13 +117,24 @@ static millrace_status run_job(call *c, rows_job *job)
     return launch_phase(c, job, APPLY, &job->out, &of_rows);
 }
 
+/* Large arrays are cut between rows, so a single row must fit in a binding. */
+static millrace_status launch_in_pieces(call *c, rows_job *job)
+{
+    uint64_t length = job->x.array.shape[job->x.array.rank - 1];
+    cut_work work = {2,
+                     {job->x.count / length, length},
+                     .whole_axes = 1 << 1,
+                     .operands = {{&job->x, {length, 1}}, {&job->out, {length, 1}}}};
+    return pieces_launch(c, &work, launch_rows, job);
+}
+
 static millrace_status normalize(call *c, row_kind kind, millrace_array out, millrace_array x,
                                  const millrace_array *weight, const millrace_array *bias,
                                  double epsilon)
 {
     rows_job job = {.kind = kind, .has_weight = weight != NULL, .has_bias = bias != NULL};
-    TRY(operand_init(&job.x, c->traits, "x", x, FLOAT_DTYPES));
-    TRY(operand_init(&job.out, c->traits, "out", out, FLOAT_DTYPES));
+    TRY(operand_init(&job.x, c->traits, "x", x, FLOAT_DTYPES | ANY_SIZE));
+    TRY(operand_init(&job.out, c->traits, "out", out, FLOAT_DTYPES | ANY_SIZE));
     if (x.rank == 0)
         return FAIL_INVALID("%s has no axis to work along", operand_describe(&job.x).text);
     TRY(operand_check_same_dtype(&job.out, &job.x));
@@ -129,7 +145,10 @@ static millrace_status normalize(call *c, row_kind kind, millrace_array out, mil
     if (!(epsilon >= 0))
         return FAIL_INVALID("`epsilon` is %g, but must be 0 or more", epsilon);
     TRY(scalar_encode("epsilon", epsilon, x.dtype, job.epsilon));
-    return job.x.count == 0 ? MILLRACE_OK : run_job(c, &job);
+    if (job.x.count == 0)
+        return MILLRACE_OK;
+    bool needs_cutting = job.x.needs_cutting || job.out.needs_cutting;
+    return needs_cutting ? launch_in_pieces(c, &job) : launch_rows(c, &job, NULL);
 }
 
 millrace_status millrace_softmax(millrace_stream stream, millrace_array out, millrace_array x)

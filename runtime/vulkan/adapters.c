@@ -129,7 +129,6 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     snprintf(physical->driver, sizeof physical->driver, "%s%s%s", driver.driverName,
              *driver.driverInfo ? " " : "", driver.driverInfo);
     physical->driver_id = driver.driverID;
-    physical->max_allocation = version11.maxMemoryAllocationSize;
     physical->max_push_descriptors = push.maxPushDescriptors;
     memcpy(info->uuid, version11.deviceUUID, sizeof info->uuid);
     info->import_alignment =
@@ -144,9 +143,11 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
                                    : amd.shaderEngineCount * amd.shaderArraysPerEngineCount *
                                          amd.computeUnitsPerShaderArray;
 
-    uint64_t largest = smaller(physical->max_allocation, info->memory_size);
-    if (maintenance4.maxBufferSize)
-        largest = smaller(largest, maintenance4.maxBufferSize);
+    /* Past maxMemoryAllocationSize an allocation may fail, but need not, and NVIDIA's do not. So
+     * that is the limit only where the driver does not tell how large a buffer may be. */
+    uint64_t largest = smaller(maintenance4.maxBufferSize ? maintenance4.maxBufferSize
+                                                          : version11.maxMemoryAllocationSize,
+                               info->memory_size);
     info->max_buffer_size = largest - largest % LARGEST_ALIGNMENT;
     return version11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT
                ? version11.subgroupSupportedOperations

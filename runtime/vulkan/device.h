@@ -24,7 +24,6 @@ typedef struct physical_device {
     VkPhysicalDeviceMemoryProperties memory;
     feature_offer offer;
     VkDriverId driver_id;
-    uint64_t max_allocation;
     uint32_t max_push_descriptors;
     /* The most subgroups in a workgroup that requires a subgroup size; 0 if compute shaders cannot
      * require one. */

@@ -124,8 +124,7 @@ static VkResult allocate_type(gpu *device, uint32_t type, bool map, block_sharin
 {
     const physical_device *physical = device->physical;
     const VkMemoryType *properties = &physical->memory.memoryTypes[type];
-    if (size > physical->max_allocation ||
-        size > physical->memory.memoryHeaps[properties->heapIndex].size)
+    if (size > physical->memory.memoryHeaps[properties->heapIndex].size)
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
 
     VkMemoryAllocateFlagsInfo addressed = {

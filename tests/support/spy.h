@@ -55,6 +55,10 @@ void spy_keep_images_apart(bool wanted);
  * `storage_buffers` is 4. $MILLRACE_TEST_LEAST_LIMITS gives that number for every test. */
 void spy_fake_least_limits(uint32_t storage_buffers);
 
+/* Lowers maxStorageBufferRange, even to less than Vulkan allows. Call it before the device opens.
+ */
+void spy_fake_binding_limit(uint32_t bytes);
+
 /* Cached host memory is not coherent: the host sees the device's writes only by invalidating. */
 void spy_fake_incoherent_memory(void);
 

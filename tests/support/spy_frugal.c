@@ -9,13 +9,18 @@ enum {
 };
 
 static bool incoherent;
-static uint32_t storage_buffer_limit, timestamp_bits;
+static uint32_t storage_buffer_limit, binding_limit, timestamp_bits;
 
 /* ---- Limits --------------------------------------------------------------------------------- */
 
 void spy_fake_least_limits(uint32_t storage_buffers)
 {
     storage_buffer_limit = storage_buffers;
+}
+
+void spy_fake_binding_limit(uint32_t bytes)
+{
+    binding_limit = bytes;
 }
 
 __attribute__((constructor)) static void read_environment(void)
@@ -29,9 +34,11 @@ HOOK(void, vkGetPhysicalDeviceProperties, VkPhysicalDevice adapter,
      VkPhysicalDeviceProperties *properties)
 {
     NEXT(vkGetPhysicalDeviceProperties)(adapter, properties);
+    VkPhysicalDeviceLimits *limits = &properties->limits;
+    if (binding_limit)
+        limits->maxStorageBufferRange = binding_limit;
     if (storage_buffer_limit == 0)
         return;
-    VkPhysicalDeviceLimits *limits = &properties->limits;
     for (int axis = 0; axis < 3; axis++) {
         limits->maxComputeWorkGroupCount[axis] = 65535;
         limits->maxComputeWorkGroupSize[axis] = axis < 2 ? 128 : 64;
@@ -41,7 +48,7 @@ HOOK(void, vkGetPhysicalDeviceProperties, VkPhysicalDevice adapter,
     limits->maxPerStageDescriptorStorageBuffers = storage_buffer_limit;
     limits->maxPerStageDescriptorStorageImages = 4;
     limits->maxPushConstantsSize = 128;
-    limits->maxStorageBufferRange = 1 << 27;
+    limits->maxStorageBufferRange = binding_limit ? binding_limit : 1 << 27;
     limits->maxUniformBufferRange = 16384;
     limits->maxTexelBufferElements = 65536;
     limits->minStorageBufferOffsetAlignment = 256;
