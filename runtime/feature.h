@@ -22,6 +22,7 @@
     X(unifiedMemory)                                   \
     X(subgroupSizeControl)                             \
     X(computeFullSubgroups)                            \
+    X(cudaKernels)                                     \
     /* Needed by shaders. */                           \
     X(bufferDeviceAddress)                             \
     X(shaderFloat64)                                   \

@@ -161,6 +161,9 @@ typedef struct millrace_adapter_info {
     /* The bytes of max_shared_memory that such a workgroup loses; 0 without cooperativeMatrix2. */
     uint32_t matrix_reserved_shared_memory;
     uint32_t compute_unit_count; /* SMs or CUs; 0: the driver does not tell */
+    /* Since 1.1, with cudaKernels: 90 for sm_90, or 0 for a GPU that Millrace does not know. */
+    uint32_t cuda_architecture;
+    uint32_t max_cuda_shared_memory; /* the bytes, static and dynamic, that a CUDA block can have */
 } millrace_adapter_info;
 
 /* Counts the adapters, unusable ones included. They are numbered best first.
@@ -683,14 +686,18 @@ typedef struct millrace_cuda_parameter {
     uint32_t access;   /* of a pointer: MILLRACE_ACCESS_...; 0: read and written */
     uint32_t dtype;    /* of a value: a millrace_dtype */
     uint32_t count;    /* of a value that is an array or a struct of such elements; 0: one */
+    uint32_t is_null;  /* non-zero: a pointer that takes no argument, and is always NULL */
+    uint32_t reserved;
 } millrace_cuda_parameter;
 
-/* Since 1.1. A kernel in NVIDIA's own code, for a device with the feature cudaKernels. */
+/* Since 1.1. A kernel in NVIDIA's own code, for a device with the feature cudaKernels. That rests
+ * on an experimental extension. Such a kernel has no robust access: one that strays outside its
+ * arguments can overwrite any other buffer, or lose the device. */
 typedef struct millrace_cuda_desc {
     size_t struct_size;
-    const void *code; /* PTX text or a cubin */
-    size_t code_size; /* in bytes; 0 for text that ends with a 0 */
-    const char *entry;
+    const void *code;                          /* PTX text or a cubin */
+    size_t code_size;                          /* in bytes; 0 for text that ends with a 0 */
+    const char *entry;                         /* NULL: the code's only entry */
     const millrace_cuda_parameter *parameters; /* all that the entry declares, in its order */
     size_t parameter_count;
     uint32_t block_size[3]; /* in threads; a y or z of 0 is 1 */
@@ -713,10 +720,13 @@ typedef struct millrace_kernel_desc {
     size_t include_folder_count;
     const millrace_constant *constants;
     size_t constant_count;
-    uint64_t flags;                 /* MILLRACE_KERNEL_... */
-    uint32_t subgroup_size;         /* the one that the kernel must run with; 0: any */
-    uint32_t descriptor_count;      /* the length of each array of descriptors that declares none */
-    const millrace_cuda_desc *cuda; /* since 1.1 */
+    uint64_t flags;            /* MILLRACE_KERNEL_... */
+    uint32_t subgroup_size;    /* the one that the kernel must run with; 0: any */
+    uint32_t descriptor_count; /* the length of each array of descriptors that declares none */
+    /* Since 1.1: CUDA code, alone or as the twin of the shader above. A twin takes the same
+     * launches, and runs in the shader's place on a device that has cudaKernels and its
+     * architecture. */
+    const millrace_cuda_desc *cuda;
 } millrace_kernel_desc;
 
 /* Compiles a kernel. Its arguments, their access and its push layout come from the code.
@@ -849,6 +859,9 @@ typedef struct millrace_reflection {
     size_t file_count;
     uint64_t shared_size;   /* bytes of workgroup memory */
     uint32_t group_size[3]; /* with the constants applied */
+    /* Since 1.1: its CUDA code, with the defaults filled in; NULL if it has none. For twins, the
+     * members above describe the shader. */
+    const millrace_cuda_desc *cuda;
 } millrace_reflection;
 
 /* Compiles and reflects a shader without a device. Free the result with millrace_reflection_free.

@@ -4,6 +4,7 @@
 
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
+#include "runtime/cuda/architecture.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -174,6 +175,32 @@ static millrace_status check_matrices(const shader *code, const adapter *on)
     return MILLRACE_OK;
 }
 
+static millrace_status load_shader(program *p, gpu *device, const adapter *on, const char *label)
+{
+    for (size_t i = 0; i < p->code->reflection.resource_count; i++)
+        TRY(require_undeclared_uses(p, device, on, i));
+    TRY(check_matrices(p->code, on));
+    return gpu_pipeline_create(device, p->code, label, &p->pipeline);
+}
+
+/* A pointer has the access that its description states, and no binding's limit on its size. */
+static millrace_status load_cuda(program *p, gpu *device)
+{
+    const cuda_code *code = p->code->cuda;
+    for (size_t i = 0; i < code->desc.parameter_count; i++) {
+        if (cuda_takes_argument(&code->desc.parameters[i])) {
+            p->parameters[code->places[i]].access = code->desc.parameters[i].access;
+            p->parameters[code->places[i]].largest = UINT64_MAX;
+        }
+    }
+    return gpu_cuda_kernel_create(device, code, &p->cuda);
+}
+
+static bool should_run_cuda(const shader *code, const adapter *on)
+{
+    return code->cuda && (!code->words || cuda_suits_adapter(on, code->cuda));
+}
+
 millrace_status program_init(program *p, gpu *device, const adapter *on,
                              const millrace_kernel_desc *desc, const char *label)
 {
@@ -181,12 +208,9 @@ millrace_status program_init(program *p, gpu *device, const adapter *on,
     millrace_status status = shader_build(desc, &p->code);
     if (status == MILLRACE_OK)
         status = describe_launch(p, on);
-    for (size_t i = 0; status == MILLRACE_OK && i < p->code->reflection.resource_count; i++)
-        status = require_undeclared_uses(p, device, on, i);
     if (status == MILLRACE_OK)
-        status = check_matrices(p->code, on);
-    if (status == MILLRACE_OK)
-        status = gpu_pipeline_create(device, p->code, label, &p->pipeline);
+        status =
+            should_run_cuda(p->code, on) ? load_cuda(p, device) : load_shader(p, device, on, label);
     if (status == MILLRACE_OK)
         return status;
     program_finish(p, device);
@@ -196,6 +220,7 @@ millrace_status program_init(program *p, gpu *device, const adapter *on,
 void program_finish(program *p, gpu *device)
 {
     gpu_pipeline_destroy(device, p->pipeline);
+    gpu_cuda_kernel_destroy(device, p->cuda);
     free(p->parameters);
     if (p->code)
         shader_release(p->code);

@@ -26,7 +26,9 @@ typedef struct parameter {
 
 typedef struct program {
     const shader *code;
+    /* Only one of these two is set: the one that launches run. */
     gpu_pipeline *pipeline;
+    gpu_cuda_kernel *cuda;
     parameter *parameters; /* one for each argument of a launch */
     size_t parameter_count;
     uint32_t descriptor_count; /* as the millrace_kernel_desc gave it */

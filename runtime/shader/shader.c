@@ -4,6 +4,7 @@
 
 #include "runtime/base/desc.h"
 #include "runtime/base/exit_guard.h"
+#include "runtime/cuda/code.h"
 #include "runtime/shader/passes.h"
 #include "runtime/shader/source.h"
 
@@ -78,7 +79,7 @@ static millrace_status reflect(const millrace_kernel_desc *desc, arena *scratch,
     return needs_read_instructions(&code, kept, result);
 }
 
-static millrace_status build(const millrace_kernel_desc *desc, arena *kept, shader *result)
+static millrace_status build_spirv(const millrace_kernel_desc *desc, arena *kept, shader *result)
 {
     if (desc->constant_count > 0 && !desc->constants)
         return FAIL_INVALID("`constants` is NULL, but constant_count is %zu", desc->constant_count);
@@ -102,6 +103,25 @@ static millrace_status build(const millrace_kernel_desc *desc, arena *kept, shad
     millrace_status status = reflect(desc, &scratch, kept, result);
     arena_free(&scratch);
     return status;
+}
+
+static millrace_status build(const millrace_kernel_desc *desc, arena *kept, shader *result)
+{
+    if (!desc->cuda)
+        return build_spirv(desc, kept, result);
+    TRY(cuda_code_build(desc->cuda, kept, &result->cuda));
+    if (desc->glsl || desc->spirv || desc->file) {
+        TRY(build_spirv(desc, kept, result));
+        TRY(cuda_check_twin(result->cuda, &result->reflection));
+    } else if (desc->entry || desc->define_count || desc->constant_count || desc->flags ||
+               desc->subgroup_size || desc->descriptor_count) {
+        return FAIL_INVALID("an entry, defines, constants, flags, a subgroup size and a descriptor "
+                            "count are for a shader, and there is only CUDA code");
+    } else {
+        TRY(cuda_reflect(result->cuda, kept, result));
+    }
+    result->reflection.cuda = &result->cuda->desc;
+    return MILLRACE_OK;
 }
 
 millrace_status shader_build(const millrace_kernel_desc *desc, const shader **result)

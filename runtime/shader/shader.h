@@ -37,7 +37,8 @@ typedef struct shader_matrix {
 
 typedef struct shader {
     millrace_reflection reflection; /* comes first, so a pointer to it is one to the shader */
-    const uint32_t *words;
+    const struct cuda_code *cuda;   /* NULL unless it has CUDA code, alone or as a twin */
+    const uint32_t *words;          /* NULL if it has only CUDA code */
     size_t word_count;
     feature_set needs;          /* the optional device features that it needs */
     uint32_t spirv_version;     /* as in the module's header */

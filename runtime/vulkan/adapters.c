@@ -1,4 +1,5 @@
 /* Enumerates Vulkan's physical devices and describes each as an adapter. */
+#include "runtime/cuda/architecture.h"
 #include "runtime/vulkan/device.h"
 #include "runtime/vulkan/disable.h"
 #include "runtime/vulkan/instance.h"
@@ -215,6 +216,8 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
         info->queue_count = (uint32_t)smaller(info->queue_count, 1);
     if (!result->features.has[FEATURE_externalMemoryHost])
         info->import_alignment = 0;
+    if (result->features.has[FEATURE_cudaKernels])
+        cuda_describe_adapter(info);
     for (feature which = 0; which < FEATURE_COUNT; which++) {
         if (result->features.has[which])
             physical->feature_names[info->feature_count++] = feature_name(which);

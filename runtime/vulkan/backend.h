@@ -138,6 +138,17 @@ millrace_status gpu_pipeline_create(gpu *device, const shader *code, const char 
 /* Destroys a pipeline and its layout. */
 void gpu_pipeline_destroy(gpu *device, gpu_pipeline *pipeline);
 
+/* A CUDA module with one of its entries. */
+typedef struct gpu_cuda_kernel gpu_cuda_kernel;
+
+/* Checks CUDA code against the device, and loads it. `code` must outlive the result.
+ * Returns what cuda_check_adapter does, or COMPILE if the driver refuses the code. */
+millrace_status gpu_cuda_kernel_create(gpu *device, const struct cuda_code *code,
+                                       gpu_cuda_kernel **result);
+
+/* Unloads a CUDA kernel. */
+void gpu_cuda_kernel_destroy(gpu *device, gpu_cuda_kernel *kernel);
+
 /* ---- Commands ------------------------------------------------------------------------------- */
 
 /* A command buffer with its command pool, its fence, its descriptor pools and its timestamps. */
@@ -175,6 +186,10 @@ void gpu_dispatch(gpu_commands *commands, const gpu_pipeline *pipeline,
 void gpu_dispatch_indirect(gpu_commands *commands, const gpu_pipeline *pipeline,
                            const gpu_descriptor *descriptors, const void *push,
                            gpu_descriptor grid);
+
+/* Records a launch of a CUDA kernel, with a device address for each of its arguments. */
+void gpu_cuda_launch(gpu_commands *commands, const gpu_cuda_kernel *kernel,
+                     const uint64_t *addresses, const void *push, millrace_grid groups);
 
 /* Records the execution of a secondary command buffer that has been ended. */
 void gpu_execute_secondary(gpu_commands *commands, const gpu_commands *secondary);

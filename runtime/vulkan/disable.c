@@ -17,6 +17,7 @@ static const struct dependency {
 } dependencies[] = {
     NEEDS(robustBufferAccess2, robustBufferAccess),
     NEEDS(computeFullSubgroups, subgroupSizeControl),
+    NEEDS(cudaKernels, bufferDeviceAddress),
     NEEDS(uniformAndStorageBuffer16BitAccess, storageBuffer16BitAccess),
     NEEDS(uniformAndStorageBuffer8BitAccess, storageBuffer8BitAccess),
     NEEDS(variablePointers, variablePointersStorageBuffer),

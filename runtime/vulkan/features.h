@@ -44,6 +44,7 @@ typedef enum vulkan_part {
     PART_bfloat16,
     PART_fault,
     PART_tooling,
+    PART_binary_import,
     PART_COUNT
 } vulkan_part;
 

@@ -56,6 +56,9 @@ millrace_status check_launch_values(const command *c)
                                             k->program.push_size, c->launch.push_size));
     if (c->launch.push_size > 0 && !c->launch.push)
         return blame_kernel(c, FAIL_INVALID("`push` is NULL"));
+    if (c->indirect && k->program.code->cuda)
+        return blame_kernel(c, FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                                    "it has CUDA code, which cannot be launched indirectly"));
     return blame_kernel(c, check_grid(c->launch.groups, k->device->adapter->info.max_groups));
 }
 

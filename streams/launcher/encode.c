@@ -1,6 +1,7 @@
 /* Translates each kind of command into calls on the Vulkan back end. */
 #include "streams/launcher/encode.h"
 
+#include "runtime/cuda/entry.h"
 #include "streams/launcher/device_copy.h"
 #include "streams/resources/image.h"
 
@@ -9,10 +10,21 @@ static const gpu_image *bound_image(const command *c, size_t index)
     return image_of(c->bindings[index].resource);
 }
 
+static void launch_cuda(gpu_commands *commands, const command *c)
+{
+    const program *p = command_program(c);
+    uint64_t addresses[CUDA_MOST_PARAMETERS];
+    for (size_t i = 0; i < p->parameter_count; i++)
+        addresses[i] = c->bindings[i].resource->memory.buffer.address + c->descriptors[i].offset;
+    gpu_cuda_launch(commands, p->cuda, addresses, c->launch.push, c->launch.groups);
+}
+
 static void dispatch(gpu_commands *commands, const command *c)
 {
     const gpu_pipeline *pipeline = command_program(c)->pipeline;
-    if (c->indirect)
+    if (command_program(c)->cuda)
+        launch_cuda(commands, c);
+    else if (c->indirect)
         gpu_dispatch_indirect(commands, pipeline, c->descriptors, c->launch.push,
                               c->descriptors[c->binding_count - 1]);
     else

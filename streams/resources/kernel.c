@@ -41,7 +41,8 @@ millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool
     }
     k->device = d;
     atomic_store(&k->shared, shared);
-    k->base.writes_by_address = k->program.code->needs.has[FEATURE_bufferDeviceAddress];
+    k->base.writes_by_address =
+        k->program.cuda || k->program.code->needs.has[FEATURE_bufferDeviceAddress];
     atomic_store(&k->base.pace, (pace){0});
     atomic_store(&k->base.was_submitted, false);
     result->id = device_publish_object(d, entry);

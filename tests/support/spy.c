@@ -39,7 +39,7 @@ void spy_register(spy_layer layer, const char *name, PFN_vkVoidFunction hook,
 static PFN_vkVoidFunction hooked(VkInstance instance, const char *name, PFN_vkVoidFunction found)
 {
     PFN_vkVoidFunction top = NULL;
-    bool exists = found || spy_supplies(name);
+    bool exists = found || spy_supplies(name) || spy_supplies_cuda(name);
     pthread_mutex_lock(&lock);
     for (size_t layer = 0; exists && layer < SPY_LAYER_COUNT; layer++) {
         for (size_t i = 0; i < MOST_HOOKS && hooks[layer][i].name; i++) {

@@ -222,6 +222,10 @@ CAN_FAIL(vkBindBufferMemory, 4, VkDevice, VkBuffer, VkDeviceMemory, VkDeviceSize
 CAN_FAIL(vkBindImageMemory, 4, VkDevice, VkImage, VkDeviceMemory, VkDeviceSize)
 CAN_FAIL(vkCreateComputePipelines, 6, VkDevice, VkPipelineCache, uint32_t,
          const VkComputePipelineCreateInfo *, spy_allocator, VkPipeline *)
+CAN_FAIL(vkCreateCuFunctionNVX, 4, VkDevice, const VkCuFunctionCreateInfoNVX *, spy_allocator,
+         VkCuFunctionNVX *)
+CAN_FAIL(vkCreateCuModuleNVX, 4, VkDevice, const VkCuModuleCreateInfoNVX *, spy_allocator,
+         VkCuModuleNVX *)
 CAN_FAIL(vkCreateInstance, 3, const VkInstanceCreateInfo *, spy_allocator, VkInstance *)
 CAN_FAIL(vkEndCommandBuffer, 1, VkCommandBuffer)
 CAN_FAIL(vkEnumerateDeviceExtensionProperties, 4, VkPhysicalDevice, const char *, uint32_t *,

@@ -41,6 +41,7 @@ typedef const VkAllocationCallbacks *spy_allocator;
 
 /* Whether a hook stands in for a function that the driver may lack. */
 bool spy_supplies(const char *name);
+bool spy_supplies_cuda(const char *name);
 
 /* Finds a struct in a pNext chain; NULL if there is none. */
 void *spy_find_in_chain(const void *chain, VkStructureType type);

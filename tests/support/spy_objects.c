@@ -79,6 +79,11 @@ COUNT(Semaphore, SEMAPHORE)
 COUNT(ShaderModule, SHADER_MODULE)
 COUNT_DESTROYED(Pipeline, PIPELINE)
 
+#define VkCuFunctionNVXCreateInfo VkCuFunctionCreateInfoNVX
+#define VkCuModuleNVXCreateInfo VkCuModuleCreateInfoNVX
+COUNT(CuFunctionNVX, CU_FUNCTION_NVX)
+COUNT(CuModuleNVX, CU_MODULE_NVX)
+
 HOOK(VkResult, vkCreateComputePipelines, VkDevice device, VkPipelineCache cache, uint32_t length,
      const VkComputePipelineCreateInfo *infos, spy_allocator allocator, VkPipeline *pipelines)
 {

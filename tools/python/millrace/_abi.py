@@ -56,7 +56,10 @@ AdapterInfo = struct(
     max_buffer_size=u64, max_storage_binding=u64, max_uniform_binding=u64, max_shared_memory=u64,
     binding_alignment=u32, uniform_alignment=u32, max_push_size=u32, max_groups=u32 * 3,
     max_group_size=u32 * 3, max_group_threads=u32, subgroup_size=u32, min_subgroup_size=u32,
-    max_subgroup_size=u32, queue_count=u32, import_alignment=u64)
+    max_subgroup_size=u32, queue_count=u32, import_alignment=u64, matrix_shapes=address,
+    matrix_shape_count=size, max_matrix_dimension=u32, max_matrix_group_threads=u32,
+    matrix_reserved_shared_memory=u32, compute_unit_count=u32, cuda_architecture=u32,
+    max_cuda_shared_memory=u32)
 DeviceDesc = struct("device_desc", struct_size=size, adapter=text, flags=u64)
 StreamDesc = struct(
     "stream_desc", struct_size=size, label=text, priority=u32, wait_policy=u32, slot_count=u32,
@@ -72,11 +75,17 @@ StreamExportInfo = struct("stream_export_info", struct_size=size, progress_fd=i3
 MemoryInfo = struct("memory_info", struct_size=size, used=u64)
 Define = struct("define", name=text, value=text)
 Constant = struct("constant", name=text, id=u32, use_bits=u32, value=f64, bits=u64)
+CudaParameter = struct(
+    "cuda_parameter", name=text, is_value=u32, access=u32, dtype=u32, count=u32, is_null=u32,
+    reserved=u32)
+CudaDesc = struct(
+    "cuda_desc", struct_size=size, code=text, code_size=size, entry=text,
+    parameters=POINTER(CudaParameter), parameter_count=size, block_size=u32 * 3, shared_size=u32)
 KernelDesc = struct(
     "kernel_desc", struct_size=size, label=text, glsl=text, spirv=text, spirv_size=size, file=text,
     entry=text, defines=POINTER(Define), define_count=size, include_folders=POINTER(text),
     include_folder_count=size, constants=POINTER(Constant), constant_count=size, flags=u64,
-    subgroup_size=u32, descriptor_count=u32)
+    subgroup_size=u32, descriptor_count=u32, cuda=POINTER(CudaDesc))
 Member = struct("member", name=text, type=address, offset=u64)
 Type = struct(
     "type", name=text, kind=u32, dtype=u32, size=u64, element=address, count=u64, stride=u64,

@@ -1,0 +1,144 @@
+/* Loads and launches CUDA kernels through VK_NVX_binary_import. Such a launch obeys the compute
+ * stage's barriers as a dispatch does, but takes addresses and values in place of descriptors. */
+#include "runtime/cuda/architecture.h"
+#include "runtime/vulkan/commands.h"
+#include "runtime/vulkan/stale_code.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct gpu_cuda_kernel {
+    VkCuModuleNVX module;
+    VkCuFunctionNVX function;
+    const cuda_code *code;
+};
+
+/* The driver compiles PTX without knowing the block size, and may take more registers than a large
+ * block can have. Stating the size prevents that. */
+static bool needs_thread_bound(const cuda_code *code)
+{
+    const cuda_entry *entry = &code->entry;
+    return !code->is_cubin && !entry->required_block[0] && !entry->most_threads &&
+           !entry->registers &&
+           cuda_block_threads(code) > CUDA_BLOCK_REGISTERS / CUDA_THREAD_REGISTERS;
+}
+
+/* Returns the PTX with that bound on its entry, for the caller to free; NULL without memory. */
+static char *add_thread_bound(const cuda_code *code)
+{
+    const char *text = code->desc.code;
+    const uint32_t *block = code->desc.block_size;
+    size_t size = code->desc.code_size + sizeof " .maxntid 1024, 1024, 64 ";
+    char *bounded = malloc(size);
+    if (bounded)
+        snprintf(bounded, size, "%.*s .maxntid %u, %u, %u %s", (int)code->entry.body, text,
+                 block[0], block[1], block[2], text + code->entry.body);
+    return bounded;
+}
+
+/* The driver gives no reason for refusing code. */
+static millrace_status check_loaded(VkResult result, const cuda_code *code)
+{
+    if (result == VK_SUCCESS || vulkan_status(result, MILLRACE_OK) != MILLRACE_OK)
+        return vulkan_check(result, "load the CUDA code into the driver");
+    if (code->is_cubin)
+        return FAIL(MILLRACE_ERROR_COMPILE,
+                    "the driver refuses the cubin for sm_%u: it is damaged, for another GPU, or "
+                    "from a CUDA toolkit that is newer than the driver",
+                    code->entry.architecture);
+    return FAIL(MILLRACE_ERROR_COMPILE,
+                "the driver refuses the PTX and does not say why; `ptxas -arch=sm_%u%.1s` shows "
+                "any errors, and if there are none, its .version may be too new for the driver",
+                code->entry.architecture, &code->entry.suffix);
+}
+
+static millrace_status load(gpu *device, const void *data, gpu_cuda_kernel *kernel)
+{
+    const cuda_code *code = kernel->code;
+    VkCuModuleCreateInfoNVX module_info = {
+        .sType = VK_STRUCTURE_TYPE_CU_MODULE_CREATE_INFO_NVX,
+        .dataSize = code->is_cubin ? code->desc.code_size : strlen(data) + 1,
+        .pData = data,
+    };
+    VkCuModuleNVX module;
+    TRY(check_loaded(device->vk.vkCreateCuModuleNVX(device->native, &module_info, NULL, &module),
+                     code));
+    kernel->module = module;
+    VkCuFunctionCreateInfoNVX function_info = {
+        .sType = VK_STRUCTURE_TYPE_CU_FUNCTION_CREATE_INFO_NVX,
+        .module = module,
+        .pName = code->desc.entry,
+    };
+    VkCuFunctionNVX function;
+    TRY(check_loaded(
+        device->vk.vkCreateCuFunctionNVX(device->native, &function_info, NULL, &function), code));
+    kernel->function = function;
+    return MILLRACE_OK;
+}
+
+millrace_status gpu_cuda_kernel_create(gpu *device, const cuda_code *code, gpu_cuda_kernel **result)
+{
+    TRY(cuda_check_adapter(device->on, code));
+    gpu_cuda_kernel *kernel = calloc(1, sizeof *kernel);
+    char *bounded = needs_thread_bound(code) ? add_thread_bound(code) : NULL;
+    millrace_status status;
+    if (!kernel || (needs_thread_bound(code) && !bounded)) {
+        status = FAIL_HOST_MEMORY("a CUDA kernel");
+    } else {
+        kernel->code = code;
+        uint64_t mark = stale_code_begin(device);
+        status =
+            stale_code_end(device, mark, load(device, bounded ? bounded : code->desc.code, kernel));
+    }
+    free(bounded);
+    if (status == MILLRACE_OK)
+        *result = kernel;
+    else
+        gpu_cuda_kernel_destroy(device, kernel);
+    return status;
+}
+
+void gpu_cuda_kernel_destroy(gpu *device, gpu_cuda_kernel *kernel)
+{
+    if (!kernel)
+        return;
+    if (kernel->function)
+        device->vk.vkDestroyCuFunctionNVX(device->native, kernel->function, NULL);
+    if (kernel->module)
+        device->vk.vkDestroyCuModuleNVX(device->native, kernel->module, NULL);
+    free(kernel);
+}
+
+void gpu_cuda_launch(gpu_commands *commands, const gpu_cuda_kernel *kernel,
+                     const uint64_t *addresses, const void *push, millrace_grid groups)
+{
+    static const uint64_t null_pointer;
+    if (commands->failure != VK_SUCCESS)
+        return;
+    const cuda_code *code = kernel->code;
+    const millrace_cuda_desc *desc = &code->desc;
+    const void *parameters[CUDA_MOST_PARAMETERS];
+    for (size_t i = 0; i < desc->parameter_count; i++) {
+        if (desc->parameters[i].is_value)
+            parameters[i] = (const char *)push + code->places[i];
+        else
+            parameters[i] =
+                desc->parameters[i].is_null ? &null_pointer : &addresses[code->places[i]];
+    }
+    VkCuLaunchInfoNVX info = {
+        .sType = VK_STRUCTURE_TYPE_CU_LAUNCH_INFO_NVX,
+        .function = kernel->function,
+        .gridDimX = groups.x,
+        .gridDimY = groups.y,
+        .gridDimZ = groups.z,
+        .blockDimX = desc->block_size[0],
+        .blockDimY = desc->block_size[1],
+        .blockDimZ = desc->block_size[2],
+        .sharedMemBytes = desc->shared_size,
+        .paramCount = desc->parameter_count,
+        .pParams = parameters,
+    };
+    commands->device->vk.vkCmdCuLaunchKernelNVX(commands->native, &info);
+    commands->bound = NULL; /* The extension does not promise that a bound pipeline stays so. */
+}
