@@ -28,7 +28,6 @@ static millrace_status matrix_operand_init(matrix_operand *s, const call *c, con
 static millrace_status check_input(const matrix_operand *out, const matrix_operand *in)
 {
     const millrace_array *all = &out->whole.array, *each = &in->whole.array;
-    TRY(operand_check_result_dtype(&out->whole, &in->whole));
     if (in->count != 1 &&
         (each->rank != all->rank ||
          memcmp(each->shape, all->shape, (all->rank - 2) * sizeof(uint64_t)) != 0))
@@ -75,7 +74,13 @@ static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar a
     TRY(matrix_operand_init(&a, c, "a", a_array, given.leading_a, given.stride_a));
     TRY(matrix_operand_init(&b, c, "b", b_array, given.leading_b, given.stride_b));
     TRY(matrix_operand_init(&out, c, "out", out_array, given.leading_out, given.stride_out));
-    TRY(operand_check_same_dtype(&a.whole, &b.whole));
+    /* One input may be f32 where the other is narrow. The product's dtype is then the narrow one.
+     */
+    const operand *like = a_array.dtype == dtype_widened(b_array.dtype) ? &b.whole : &a.whole;
+    uint32_t dtype = like->array.dtype;
+    if (dtype_widened(a_array.dtype) != b_array.dtype && like == &a.whole)
+        TRY(operand_check_same_dtype(&a.whole, &b.whole));
+    TRY(operand_check_result_dtype(&out.whole, like));
 
     uint64_t k = given.transpose_a ? a.rows : a.columns;
     if (k != (given.transpose_b ? b.columns : b.rows))
@@ -91,17 +96,22 @@ static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar a
     TRY(check_output(&out));
 
     product p = {
-        .shape = {a_array.dtype, (uint32_t)out.rows, (uint32_t)out.columns, (uint32_t)k,
+        .shape = {dtype, (uint32_t)out.rows, (uint32_t)out.columns, (uint32_t)k,
                   (uint32_t)out.count, .tf32 = given.flags & MILLRACE_GEMM_TF32},
         .a = matrices_of(&a),
         .b = matrices_of(&b),
         .out = matrices_of(&out),
-        .a_along_k = !given.transpose_a,
-        .b_along_k = given.transpose_b,
-        .wide_out = out_array.dtype != a_array.dtype,
+        .wide_out = out_array.dtype != dtype,
     };
-    TRY(scalar_bind(&p.alpha, c->traits, "alpha", alpha, &a.whole, &out.whole));
-    TRY(scalar_bind(&p.beta, c->traits, "beta", beta, &a.whole, &out.whole));
+    p.shape.a = (gemm_input){!given.transpose_a, a_array.dtype != dtype,
+                             matrices_are_aligned(&p.a, 16 / dtype_bytes(a_array.dtype))};
+    p.shape.b = (gemm_input){given.transpose_b, b_array.dtype != dtype,
+                             matrices_are_aligned(&p.b, 16 / dtype_bytes(b_array.dtype))};
+    TRY(scalar_bind(&p.alpha, c->traits, "alpha", alpha, like, &out.whole));
+    TRY(scalar_bind(&p.beta, c->traits, "beta", beta, like, &out.whole));
+    bound_epilogue epilogue;
+    TRY(epilogue_bind(&epilogue, c->traits, &given.epilogue, like, &out.whole, false));
+    p.epilogue = &epilogue;
     return out.whole.count == 0 ? MILLRACE_OK : product_launch(c, &p);
 }
 

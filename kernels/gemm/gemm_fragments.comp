@@ -1,30 +1,37 @@
-// Multiplies f16 matrices with KHR_cooperative_matrix, summing in f32.
+// Multiplies f16 or bf16 matrices with KHR_cooperative_matrix, summing in f32.
 //
 // A fragment is one cooperative matrix: a small square that a subgroup holds in its registers. Each
 // workgroup computes one tile of the output, and each of its subgroups one block of fragments of
 // that tile. The workgroup goes along k, with a tile of each input in shared memory. While it
 // multiplies those, the next two are being loaded into registers.
 //
-// dtypes: f16
+// dtypes: f16 bf16
 // needs: KHR_COOPERATIVE_MATRIX
+// bf16 needs: EXT_BFLOAT16
+// takes: epilogue
 #version 450
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_basic : require
 #extension GL_KHR_cooperative_matrix : require
+#if defined(DTYPE_f16)
 #define NATIVE_F16
+#define ELEMENT float16_t
+#else
+#extension GL_EXT_bfloat16 : require
+#define ELEMENT bfloat16_t
+#endif
 #include "product.glsl"
-#include "epilogue.glsl"
+#include "output.glsl"
 
 layout(constant_id = 7) const uint BLOCK_M = 16; // the size of a subgroup's block
 layout(constant_id = 8) const uint BLOCK_N = 16;
-layout(constant_id = 9) const bool ALIGNED = false; // the output's rows are whole vec4s
-layout(constant_id = 10) const bool WHOLE = false;  // no tile crosses a matrix's edge
-layout(constant_id = 11) const uint FRAGMENT = 16;  // the side of a fragment
+layout(constant_id = 10) const bool WHOLE = false; // no tile crosses a matrix's edge
+layout(constant_id = 11) const uint FRAGMENT = 16; // the side of a fragment
 
 // The inputs are read as 16-byte vectors of eight elements, and the widths and pitches below count
 // such vectors. If a row ends inside a vector, the rest of that vector is zeros.
-VIEW(0, readonly, uvec4, a);
-VIEW(1, readonly, uvec4, b);
+VIEW(3, readonly, uvec4, a);
+VIEW(4, readonly, uvec4, b);
 
 const uint A_WIDTH = (A_ALONG_K ? TILE_K : TILE_M) / 8, A_HEIGHT = A_ALONG_K ? TILE_M : TILE_K;
 const uint B_WIDTH = (B_ALONG_K ? TILE_K : TILE_N) / 8, B_HEIGHT = B_ALONG_K ? TILE_N : TILE_K;
@@ -44,8 +51,8 @@ shared uvec4 staged[A_SIZE + B_HEIGHT * B_PITCH]; // the tile of a, then that of
 tile own_tile;
 uvec2 block; // the subgroup's column and row in the tile
 uvec4 a_loaded[A_LOADS], b_loaded[B_LOADS];
-FRAGMENT_OF(float16_t, A) a_fragments[DOWN];
-FRAGMENT_OF(float16_t, B) b_fragments[ACROSS];
+FRAGMENT_OF(ELEMENT, A) a_fragments[DOWN];
+FRAGMENT_OF(ELEMENT, B) b_fragments[ACROSS];
 FRAGMENT_OF(float, Accumulator) sums[DOWN * ACROSS];
 
 // Returns where this thread's load number `load` falls in a tile that is `width` vectors wide: x is
@@ -120,7 +127,7 @@ void multiply_fragments()
 // because a driver stores a fragment to a buffer one element at a time.
 void store_sums()
 {
-    NUMBER alpha_value = SCALAR_VALUE(alpha), beta_value = SCALAR_VALUE(beta);
+    read_scalars();
     uint strip = gl_SubgroupID * FRAGMENT * SUMS_PITCH;
     [[unroll]] for (uint i = 0; i < DOWN; i++) {
         subgroupBarrier();
@@ -135,15 +142,14 @@ void store_sums()
                  column = own_tile.column + block.x + at.x * 4;
             vec4 four = uintBitsToFloat(staged[strip + at.y * SUMS_PITCH + at.x]);
             if (WHOLE || (row < m && column < n))
-                update_output(own_tile.out_first + row * out_at.leading + column, n - column,
-                              ALIGNED, alpha_value, four, beta_value);
+                store_four(own_tile.slice, row, column, four);
         }
     }
 }
 
 void main()
 {
-    if (workgroup_index() >= workgroup_count)
+    if (workgroup_index() >= tile_count)
         return;
     own_tile = tile_of(workgroup_index());
     block = uvec2(gl_SubgroupID % (TILE_N / BLOCK_N) * BLOCK_N,

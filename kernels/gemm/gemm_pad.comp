@@ -1,5 +1,5 @@
-// Copies f16 matrices so that each row is a whole number of 16-byte vectors, with zeros at its end,
-// as gemm_fragments.comp needs them. Each thread writes one vector of eight elements.
+// Copies f16 or bf16 matrices so that each row is a whole number of 16-byte vectors, with zeros at
+// its end, as gemm_fragments.comp needs them. Each thread writes one vector of eight elements.
 //
 // dtypes: f16
 #version 450

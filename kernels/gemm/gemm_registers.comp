@@ -5,17 +5,16 @@
 // of each input from shared memory, the next two are being loaded.
 //
 // dtypes: f32 f64 f16 bf16 i32 u32
+// takes: epilogue
 #version 450
 #include "product.glsl"
-#include "epilogue.glsl"
+#include "inputs.glsl"
+#include "output.glsl"
 
 layout(constant_id = 7) const uint THREAD_M = 4;
 layout(constant_id = 8) const uint THREAD_N = 4;
-layout(constant_id = 9) const bool ALIGNED = false;  // all three matrices' rows are whole vec4s
 layout(constant_id = 10) const bool WHOLE_K = false; // each part of k is a multiple of TILE_K
-
-ARRAY(0, readonly, a);
-ARRAY(1, readonly, b);
+const bool ALIGNED = A_ALIGNED && B_ALIGNED;
 
 const uint A_LOADS = TILE_M * TILE_K / 4 / THREADS, B_LOADS = TILE_N * TILE_K / 4 / THREADS;
 // The pitches count vec4s. The one of padding spreads the stores that transpose a tile over the
@@ -41,7 +40,7 @@ uvec2 load_position(uint load, bool along_k, uint width)
 // Defines two functions for an input. start_NAME returns the index that a load starts at, and
 // load_NAME loads its four elements. Rows of a and columns of b past the edge repeat the last ones,
 // which is harmless because their sums are never stored. A k past the end gives 0.
-#define LOADER(name, along_k, width, extent)                                                   \
+#define LOADER(name, along_k, wide, width, extent)                                             \
     uint start_##name(uint load, uint first, uint origin, uint k_begin)                        \
     {                                                                                          \
         uvec2 at = load_position(load, along_k, width) + uvec2(origin, k_begin);               \
@@ -56,18 +55,18 @@ uvec2 load_position(uint load, bool along_k, uint width)
         NUMBER4 loaded = NUMBER4(0);                                                           \
         if (ALIGNED) {                                                                         \
             if (WHOLE_K || at.y < k_left)                                                      \
-                loaded = decode4(name##4[index]);                                              \
+                loaded = wide ? name##_wide4[index] : decode4(name##4[index]);                 \
         } else {                                                                               \
             [[unroll]] for (uint i = 0; i < 4; i++) {                                          \
                 if (along_k ? at.y + i < k_left : at.y < k_left && origin + at.x + i < extent) \
-                    loaded[i] = decode(name[index + i]);                                       \
+                    loaded[i] = wide ? name##_wide[index + i] : decode(name[index + i]);       \
             }                                                                                  \
         }                                                                                      \
         return loaded;                                                                         \
     }
 
-LOADER(a, A_ALONG_K, TILE_M, m)
-LOADER(b, B_ALONG_K, TILE_N, n)
+LOADER(a, A_ALONG_K, A_WIDE, TILE_M, m)
+LOADER(b, B_ALONG_K, B_WIDE, TILE_N, n)
 
 // Stores one loaded vec4 in shared memory, transposing it if its elements run along k.
 void stage(uint base, uint load, bool along_k, uint width, NUMBER4 loaded)
@@ -125,21 +124,20 @@ void multiply(uint base, uvec2 thread)
 
 void store(uvec2 thread)
 {
-    NUMBER alpha_value = SCALAR_VALUE(alpha), beta_value = SCALAR_VALUE(beta);
+    read_scalars();
     [[unroll]] for (uint i = 0; i < THREAD_M; i++) {
         [[unroll]] for (uint j = 0; j < COLUMN_VECTORS; j++) {
             uint row = own_tile.row + (i / 4 * THREADS_DOWN + thread.y) * 4 + i % 4;
             uint column = own_tile.column + (j * THREADS_ACROSS + thread.x) * 4;
             if (row < m && column < n)
-                update_output(own_tile.out_first + row * out_at.leading + column, n - column,
-                              ALIGNED, alpha_value, sums[i * COLUMN_VECTORS + j], beta_value);
+                store_four(own_tile.slice, row, column, sums[i * COLUMN_VECTORS + j]);
         }
     }
 }
 
 void main()
 {
-    if (workgroup_index() >= workgroup_count)
+    if (workgroup_index() >= tile_count)
         return;
     own_tile = tile_of(workgroup_index());
     // Each 32 consecutive threads take a patch of 8 x 4 in the grid of threads, so that together

@@ -1,4 +1,4 @@
-/* Chooses between the two matrix product kernels, and sizes their tiles and split-K.
+/* Chooses among the matrix product kernels, and sizes their tiles and split-K.
  *
  * The tile sizes and thresholds come from sweeps on NVIDIA Hopper. Another device takes the largest
  * of those tiles that it has room for. */
@@ -13,19 +13,20 @@ enum {
     SHORTEST_PART = 256,
     /* On cooperative matrices, a product with a shorter side is mostly padding, or is not worth the
      * extra launches. */
-    LEAST_SIDE_FOR_MATRICES = 16
+    LEAST_SIDE_FOR_MATRICES = 16,
+    MOST_VECTORS = 16 /* gemm_thin.comp keeps four sums in registers for each */
 };
 
 /* Returns the side of the largest square cooperative matrix that gemm_fragments.comp can use, or 0
- * if there is none. It must be held by a subgroup, take f16, and sum in f32. */
-static uint32_t largest_square_shape(const adapter_traits *traits)
+ * if there is none. It must be held by a subgroup, take `dtype`, and sum in f32. */
+static uint32_t largest_square_shape(const adapter_traits *traits, uint32_t dtype)
 {
     uint32_t side = 0;
     for (size_t i = 0; i < traits->info.matrix_shape_count; i++) {
         const millrace_matrix_shape *shape = traits->info.matrix_shapes[i];
-        bool takes_f16 = shape->a_dtype == MILLRACE_F16 && shape->b_dtype == MILLRACE_F16 &&
-                         shape->c_dtype == MILLRACE_F32 && shape->result_dtype == MILLRACE_F32;
-        if (takes_f16 && shape->group_threads == 0 && shape->m == shape->n &&
+        bool takes_dtype = shape->a_dtype == dtype && shape->b_dtype == dtype &&
+                           shape->c_dtype == MILLRACE_F32 && shape->result_dtype == MILLRACE_F32;
+        if (takes_dtype && shape->group_threads == 0 && shape->m == shape->n &&
             shape->m == shape->k && (shape->m == 8 || shape->m == 16))
             side = (uint32_t)larger(side, shape->m);
     }
@@ -35,7 +36,7 @@ static uint32_t largest_square_shape(const adapter_traits *traits)
 /* Returns the path for large f16 matrices, and gives the reason for it in words. */
 static gemm_path choose_f16_path(const adapter_traits *traits, const char **reason)
 {
-    uint32_t side = largest_square_shape(traits);
+    uint32_t side = largest_square_shape(traits, MILLRACE_F16);
     *reason = "the device has no square cooperative matrices of f16 with sums in f32";
     if (side == 0)
         return GEMM_REGISTER_TILES;
@@ -50,6 +51,20 @@ static gemm_path choose_f16_path(const adapter_traits *traits, const char **reas
     *reason = "this build's glslc lacks GL_KHR_cooperative_matrix";
     return GEMM_REGISTER_TILES;
 #endif
+}
+
+/* Tells whether the device and the build can multiply these inputs with cooperative matrices. */
+static bool has_fragments_for(const adapter_traits *traits, gemm_shape shape)
+{
+    const char *reason;
+    if (shape.a.wide || shape.b.wide || choose_f16_path(traits, &reason) != GEMM_COOPERATIVE_MATRIX)
+        return false;
+#ifdef GLSLC_HAS_EXT_BFLOAT16
+    if (shape.dtype == MILLRACE_BF16)
+        return largest_square_shape(traits, MILLRACE_BF16) ==
+               largest_square_shape(traits, MILLRACE_F16);
+#endif
+    return shape.dtype == MILLRACE_F16;
 }
 
 static uint64_t count_tiles(gemm_shape shape, uint32_t tile_m, uint32_t tile_n)
@@ -88,11 +103,15 @@ static gemm_plan plan_registers(const adapter_traits *traits, gemm_shape shape)
  * memory and still keep the device busy. */
 static gemm_plan plan_fragments(const adapter_traits *traits, gemm_shape shape)
 {
-    uint32_t fragment = largest_square_shape(traits);
+    uint32_t fragment = largest_square_shape(traits, shape.dtype);
     gemm_plan plan = {.threads = 4 * traits->subgroup_size,
                       .tile_k = 4 * fragment,
                       .fragment = fragment,
                       .path = GEMM_COOPERATIVE_MATRIX};
+#ifdef SHADERC_LAGS_BEHIND_GLSLC
+    /* A kernel with an epilogue is compiled at run time, by a compiler that may lack fragments. */
+    plan.defers_epilogue = true;
+#endif
     bool has_room =
         !traits->is_cpu && traits->info.max_shared_memory >= UINT64_C(144) * fragment * fragment;
     bool fills_with_tall_tiles =
@@ -105,6 +124,26 @@ static gemm_plan plan_fragments(const adapter_traits *traits, gemm_shape shape)
     plan.tile_m = 2 * plan.block_m;
     plan.tile_n = 2 * plan.block_n;
     return plan;
+}
+
+/* Sizes the tile for gemm_thin.comp, whose short side holds all the vectors. */
+static gemm_plan plan_thin(const adapter_traits *traits, gemm_shape shape)
+{
+    bool few_rows = shape.m <= shape.n;
+    uint32_t vectors = power_of_two_for(smaller(shape.m, shape.n), MOST_VECTORS);
+    uint32_t threads = 128, width = 32, depth = traits->is_cpu ? 1 : 2;
+    uint32_t team = power_of_two_for(divide_up(shape.k, 4), 4 * threads / width);
+    width = 4 * threads / team;
+    while (depth > 1 && 2 * vectors * 4 * depth * team * dtype_bytes(dtype_widened(shape.dtype)) >
+                            traits->info.max_shared_memory)
+        depth /= 2;
+    return (gemm_plan){threads, few_rows ? vectors : width, few_rows ? width : vectors,
+                       4 * depth * team, .path = GEMM_THIN};
+}
+
+static gemm_plan plan_small(void)
+{
+    return (gemm_plan){128, 4, 4, 4, .path = GEMM_SMALL};
 }
 
 /* Tells whether each f16 input would still fit in a buffer and a binding after product.c pads its
@@ -137,13 +176,16 @@ static void split_k(const adapter_traits *traits, gemm_shape shape, gemm_plan *p
 
 gemm_plan gemm_choose(const adapter_traits *traits, gemm_shape shape)
 {
-    const char *reason;
-    bool suits_matrices = shape.dtype == MILLRACE_F16 &&
-                          smaller(shape.m, smaller(shape.n, shape.k)) >= LEAST_SIDE_FOR_MATRICES &&
-                          has_room_to_pad(traits, shape);
-    bool cooperative =
-        suits_matrices && choose_f16_path(traits, &reason) == GEMM_COOPERATIVE_MATRIX;
-    gemm_plan plan = cooperative ? plan_fragments(traits, shape) : plan_registers(traits, shape);
+    gemm_plan plan;
+    if (larger(shape.m, larger(shape.n, shape.k)) <= 16)
+        plan = plan_small();
+    else if (smaller(shape.m, smaller(shape.n, shape.k)) >= LEAST_SIDE_FOR_MATRICES &&
+             has_fragments_for(traits, shape) && has_room_to_pad(traits, shape))
+        plan = plan_fragments(traits, shape);
+    else if (smaller(shape.m, shape.n) <= MOST_VECTORS)
+        plan = plan_thin(traits, shape);
+    else
+        plan = plan_registers(traits, shape);
     split_k(traits, shape, &plan);
     return plan;
 }

@@ -5,16 +5,27 @@
 
 #include "kernels/common/traits.h"
 
+/* How a or b lies in memory. */
+typedef struct gemm_input {
+    bool along_k; /* its rows run along k; without transposes, a's do and b's do not */
+    bool wide; /* it holds f32, although the product's dtype, which is the other input's, is narrow
+                */
+    bool aligned; /* its rows start and end at multiples of 16 bytes */
+} gemm_input;
+
 /* `batch` products of an m x k matrix and a k x n matrix. */
 typedef struct gemm_shape {
     uint32_t dtype;
     uint32_t m, n, k, batch;
     bool tf32; /* the caller permits f32 to be multiplied as TF32 */
+    gemm_input a, b;
 } gemm_shape;
 
 typedef enum gemm_path {
-    GEMM_REGISTER_TILES,    /* gemm_registers.comp */
-    GEMM_COOPERATIVE_MATRIX /* gemm_fragments.comp */
+    GEMM_REGISTER_TILES,     /* gemm_registers.comp */
+    GEMM_COOPERATIVE_MATRIX, /* gemm_fragments.comp */
+    GEMM_THIN,               /* gemm_thin.comp */
+    GEMM_SMALL               /* gemm_small.comp, in which a tile is one thread's */
 } gemm_path;
 
 typedef struct gemm_plan {
@@ -28,6 +39,8 @@ typedef struct gemm_plan {
      * added up afterwards. */
     uint32_t parts, part_k;
     gemm_path path;
+    /* The kernel cannot apply an epilogue, so gemm_finish.comp does, even if there is one part. */
+    bool defers_epilogue;
 } gemm_plan;
 
 /* Returns the plan for a product. None of the shape's sizes may be 0. */

@@ -1,19 +1,21 @@
 /* Launches the kernels of a matrix product. There are up to three steps:
  * - gemm_pad.comp copies inputs whose rows are not aligned as cooperative matrices need them.
- * - gemm_registers.comp or gemm_fragments.comp multiplies, as plan.c chooses.
- * - gemm_finish.comp adds up the partial sums, if k was split. */
+ * - The kernel that plan.c chooses multiplies.
+ * - gemm_finish.comp adds up the partial sums, if k was split or the epilogue was deferred. */
 #include "kernels/gemm/product.h"
 
 #include "kernels/gemm/gemm_finish.inc"
 #include "kernels/gemm/gemm_fragments.inc"
 #include "kernels/gemm/gemm_pad.inc"
 #include "kernels/gemm/gemm_registers.inc"
+#include "kernels/gemm/gemm_small.inc"
+#include "kernels/gemm/gemm_thin.inc"
 
 enum {
     SMALL_THREADS = 128,      /* of gemm_finish and gemm_pad: the most that Vulkan guarantees */
     CACHE_LINE_ELEMENTS = 64, /* of f16; padded rows are whole lines of 128 bytes */
     WIDE_OUT_ID = 6,          /* the constant_id of WIDE_OUT in gemm_finish.comp */
-    ALIGNED_ID = 9            /* and of ALIGNED */
+    OUT_ALIGNED_ID = 9        /* and of OUT_ALIGNED */
 };
 
 /* Matches the push constants in product.glsl. */
@@ -29,15 +31,9 @@ typedef struct product_push {
         uint32_t vec4_count; /* for gemm_finish.comp */
     };
     uint32_t part_k, parts;
-    uint32_t workgroup_count;
+    uint32_t tile_count;
     scalar_push alpha, beta;
 } product_push;
-
-/* Tells whether every row starts and ends at a multiple of `elements`. */
-static bool is_aligned(const matrices *m, uint32_t elements)
-{
-    return (m->at.first | m->at.leading | m->at.stride | m->columns) % elements == 0;
-}
 
 /* Makes a batch of matrices with no gaps in scratch memory. */
 static millrace_status make_matrices(call *c, uint32_t dtype, uint32_t count, uint32_t rows,
@@ -50,12 +46,12 @@ static millrace_status make_matrices(call *c, uint32_t dtype, uint32_t count, ui
     return MILLRACE_OK;
 }
 
-/* gemm_fragments.comp loads eight f16 at a time. If the input's rows are not aligned for that, this
- * replaces the input with a padded copy. */
+/* gemm_fragments.comp loads eight elements at a time. If the input's rows are not aligned for that,
+ * this replaces the input with a padded copy. */
 static millrace_status pad_rows(call *c, matrices *input)
 {
     matrices from = *input;
-    if (is_aligned(&from, 8))
+    if (matrices_are_aligned(&from, 8))
         return MILLRACE_OK;
     uint32_t columns = (uint32_t)round_up(from.columns, CACHE_LINE_ELEMENTS);
     TRY(make_matrices(c, MILLRACE_F16, from.count, from.rows, columns, input));
@@ -69,8 +65,13 @@ static millrace_status pad_rows(call *c, matrices *input)
 
 static millrace_status multiply(const call *c, const product *p, const gemm_plan *plan)
 {
+    static const embedded_shader *const shaders[] = {[GEMM_REGISTER_TILES] = &gemm_registers_shader,
+                                                     [GEMM_COOPERATIVE_MATRIX] =
+                                                         &gemm_fragments_shader,
+                                                     [GEMM_THIN] = &gemm_thin_shader,
+                                                     [GEMM_SMALL] = &gemm_small_shader};
     const gemm_shape *s = &p->shape;
-    uint64_t workgroups =
+    uint64_t tiles =
         divide_up(s->m, plan->tile_m) * divide_up(s->n, plan->tile_n) * s->batch * plan->parts;
     product_push push = {.a_at = p->a.at,
                          .b_at = p->b.at,
@@ -80,26 +81,26 @@ static millrace_status multiply(const call *c, const product *p, const gemm_plan
                          .k = s->k,
                          .part_k = plan->part_k,
                          .parts = plan->parts,
-                         .workgroup_count = (uint32_t)workgroups,
+                         .tile_count = (uint32_t)tiles,
                          .alpha = p->alpha.push,
                          .beta = p->beta.push};
     bool cooperative = plan->path == GEMM_COOPERATIVE_MATRIX;
-    bool aligned = is_aligned(&p->out, 4), whole = s->k % plan->tile_k == 0;
-    if (cooperative) {
-        whole &= s->m % plan->tile_m == 0 && s->n % plan->tile_n == 0;
-    } else {
-        aligned &= is_aligned(&p->a, 4) && is_aligned(&p->b, 4);
-        whole &= aligned;
-    }
-    return call_launch(
-        c, &(launch){cooperative ? &gemm_fragments_shader : &gemm_registers_shader, s->dtype,
-                     .subgroup_size = cooperative ? c->traits->subgroup_size : 0,
-                     .constants = {plan->threads, plan->tile_m, plan->tile_n, plan->tile_k,
-                                   p->a_along_k, p->b_along_k, p->wide_out, plan->block_m,
-                                   plan->block_n, aligned, whole, plan->fragment},
-                     .workgroups = workgroups,
-                     LAUNCH_ARGS(p->a.arg, p->b.arg, p->out.arg, p->alpha.arg, p->beta.arg),
-                     LAUNCH_PUSH(push)});
+    bool a_aligned = matrices_are_aligned(&p->a, 4), b_aligned = matrices_are_aligned(&p->b, 4);
+    bool whole = s->k % plan->tile_k == 0 &&
+                 (cooperative ? s->m % plan->tile_m == 0 && s->n % plan->tile_n == 0
+                              : a_aligned && b_aligned);
+    return epilogue_launch(
+        c,
+        &(launch){shaders[plan->path], s->dtype,
+                  .subgroup_size = cooperative ? c->traits->subgroup_size : 0,
+                  .constants = {plan->threads, plan->tile_m, plan->tile_n, plan->tile_k,
+                                s->a.along_k, s->b.along_k, p->wide_out, plan->block_m,
+                                plan->block_n, matrices_are_aligned(&p->out, 4), whole,
+                                plan->fragment, s->a.wide, s->b.wide, a_aligned, b_aligned},
+                  .workgroups = plan->path == GEMM_SMALL ? divide_up(tiles, plan->threads) : tiles,
+                  LAUNCH_ARGS(p->out.arg, p->alpha.arg, p->beta.arg, p->a.arg, p->b.arg),
+                  LAUNCH_PUSH(push)},
+        p->epilogue);
 }
 
 /* Launches out = alpha * (the sum of the `parts` partial products) + beta * out. */
@@ -116,14 +117,15 @@ static millrace_status add_parts(const call *c, const product *p, const matrices
                          .parts = parts,
                          .alpha = p->alpha.push,
                          .beta = p->beta.push};
-    return call_launch(
+    return epilogue_launch(
         c,
-        &(launch){
-            &gemm_finish_shader, s->dtype,
-            .constants =
-                {SMALL_THREADS, [WIDE_OUT_ID] = p->wide_out, [ALIGNED_ID] = is_aligned(&p->out, 4)},
-            .workgroups = divide_up(vectors, SMALL_THREADS),
-            LAUNCH_ARGS(partial->arg, p->out.arg, p->alpha.arg, p->beta.arg), LAUNCH_PUSH(push)});
+        &(launch){&gemm_finish_shader, s->dtype,
+                  .constants = {SMALL_THREADS, [WIDE_OUT_ID] = p->wide_out,
+                                [OUT_ALIGNED_ID] = matrices_are_aligned(&p->out, 4)},
+                  .workgroups = divide_up(vectors, SMALL_THREADS),
+                  LAUNCH_ARGS(p->out.arg, p->alpha.arg, p->beta.arg, partial->arg),
+                  LAUNCH_PUSH(push)},
+        p->epilogue);
 }
 
 /* Launches out = beta * out, for a product that adds nothing. With no parts to add up,
@@ -145,15 +147,16 @@ millrace_status product_launch(call *c, const product *p)
         TRY(pad_rows(c, &inner.a));
         TRY(pad_rows(c, &inner.b));
     }
-    if (plan.parts == 1)
+    if (plan.parts == 1 && !(plan.defers_epilogue && epilogue_exists(p->epilogue)))
         return multiply(c, &inner, &plan);
 
     /* Split-K: each part's product goes to scratch memory, unscaled and not yet rounded to a narrow
-     * dtype. The caller's alpha and beta apply when the parts are added up. */
+     * dtype. The caller's alpha, beta and epilogue apply when the parts are added up. */
     TRY(make_matrices(c, dtype_widened(s->dtype), s->batch * plan.parts, s->m,
                       (uint32_t)round_up(s->n, 4), &inner.out));
     inner.out.columns = s->n;
     inner.wide_out = true;
+    inner.epilogue = NULL;
     inner.alpha = inner.beta = (bound_scalar){.arg = inner.out.arg};
     TRY(scalar_encode("alpha", 1, s->dtype, inner.alpha.push.bits));
     TRY(multiply(c, &inner, &plan));

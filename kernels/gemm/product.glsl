@@ -3,6 +3,7 @@
 #include "../common/workgroup.glsl"
 #include "../common/numbers.glsl"
 #include "../common/scalar.glsl"
+#include "../map/epilogue.glsl"
 
 layout(local_size_x_id = 0) in;
 layout(constant_id = 0) const uint THREADS = 64;
@@ -23,15 +24,22 @@ layout(push_constant) uniform Push {
     placement a_at, b_at, out_at;
     uint m, n, k;
     uint part_k, parts; // split-K: each part of k has its own matrix in the output
-    uint workgroup_count;
+    uint tile_count;
     scalar alpha, beta;
+    EPILOGUE_PUSH_MEMBERS
 };
+
+#define EPILOGUE_ROWS m
+#define EPILOGUE_COLUMNS n
+#define EPILOGUE_LEADING out_at.leading
+#define EPILOGUE_STRIDE out_at.stride
 
 // One workgroup's work.
 struct tile {
-    uint row, column;                 // the tile's corner in the output matrix
-    uint k_begin, k_end;              // its part of k
-    uint a_first, b_first, out_first; // where its three matrices start
+    uint row, column;      // the tile's corner in the output matrix
+    uint k_begin, k_end;   // its part of k
+    uint a_first, b_first; // where its two inputs start
+    uint slice;            // which matrix of the output it is in
 };
 
 // Tiles are numbered column by column within bands of this many rows of tiles. Workgroups that run
@@ -48,5 +56,5 @@ tile tile_of(uint workgroup)
     uint matrix = slice / parts, k_begin = slice % parts * part_k;
     return tile((top + place % height) * TILE_M, place / height * TILE_N, k_begin,
                 min(k, k_begin + part_k), a_at.first + matrix * a_at.stride,
-                b_at.first + matrix * b_at.stride, out_at.first + slice * out_at.stride);
+                b_at.first + matrix * b_at.stride, slice);
 }

@@ -1,106 +1,8 @@
 /* Matrix products against sums in long double, on the paths of a CPU driver and of a GPU. */
-#include "tests/kernels/arrays.h"
+#include "tests/kernels/products.h"
 #include "tests/streams/stage.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-typedef struct product_case {
-    uint64_t m, n, k;
-    bool transpose_a, transpose_b;
-    uint64_t offset, gap; /* before each array, and after each row */
-    uint64_t batch;       /* 0: none; `b` is then one matrix too */
-    double alpha, beta;
-    bool wide;
-} product_case;
-
-typedef struct stored {
-    test_array memory;
-    millrace_array view;
-    uint64_t leading, stride;
-} stored;
-
-static stored store(const fixture *f, millrace_dtype dtype, const product_case *c, uint64_t batch,
-                    uint64_t rows, uint64_t columns)
-{
-    stored s = {.leading = columns + c->gap};
-    s.stride = rows * s.leading + c->gap;
-    double size = is_integer(dtype) ? 100 : 1;
-    s.memory = array_random(f, dtype, SHAPE((batch ? batch : 1) * s.stride), c->offset,
-                            dtype == MILLRACE_U32 ? 0 : -size, size);
-    s.view = batch ? SHAPE(batch, rows, columns) : SHAPE(rows, columns);
-    s.view.buffer = s.memory.array.buffer;
-    s.view.dtype = dtype;
-    s.view.offset = c->offset;
-    return s;
-}
-
-static double element_of(const stored *s, uint64_t matrix, bool turned, uint64_t row,
-                         uint64_t column)
-{
-    uint64_t place = turned ? column * s->leading + row : row * s->leading + column;
-    return s->memory.values[(s->view.rank == 3 ? matrix * s->stride : 0) + place];
-}
-
-static void check_element(const product_case *c, const stored *a, const stored *b,
-                          const stored *out, double old, size_t index)
-{
-    uint64_t matrix = index / out->stride, row = index % out->stride / out->leading;
-    uint64_t column = index % out->stride % out->leading;
-    long double wanted = old, size = 0;
-    if (row < c->m && column < c->n) {
-        wanted = c->beta == 0 ? 0 : c->beta * (long double)old;
-        size = fabsl(wanted);
-        for (uint64_t i = 0; i < c->k && c->alpha != 0; i++) {
-            long double term = (long double)c->alpha *
-                               element_of(a, matrix, c->transpose_a, row, i) *
-                               element_of(b, matrix, c->transpose_b, i, column);
-            wanted += term;
-            size += fabsl(term);
-        }
-    }
-    millrace_dtype dtype = out->view.dtype;
-    double unit = fmin(unit_roundoff(dtype), unit_roundoff(MILLRACE_F32));
-    /* Long sums are held to the tighter bound that random terms keep. */
-    double roundings = 2 * fmin((double)c->k, 4 * sqrt((double)c->k)) + 8;
-    double bound = roundings * unit * (double)size +
-                   unit_roundoff(dtype) *
-                       (fabs((double)wanted) + (unit > 0) * 0x1p-14 * (dtype == MILLRACE_F16));
-    expect_near(out->memory.values[index],
-                is_integer(dtype) ? round_to(dtype, (double)wanted) : (double)wanted,
-                size > 0 ? bound : 0, "the product", index);
-}
-
-static void multiply_and_check(const fixture *f, const product_case *c, stored *a, stored *b,
-                               stored *out)
-{
-    size_t count = out->memory.count;
-    double *old =
-        memcpy(test_allocate(count * sizeof *old), out->memory.values, count * sizeof *old);
-    OK(millrace_gemm(f->stream, out->view, millrace_number(c->alpha), a->view, b->view,
-                     millrace_number(c->beta),
-                     MILLRACE_DESC(millrace_gemm_desc, c->transpose_a, c->transpose_b, a->leading,
-                                   b->leading, out->leading, a->stride, b->stride, out->stride)));
-    array_get(&out->memory);
-    uint64_t step = 1 + 2 * (count * c->k / 20000000);
-    for (size_t i = count; i > 0; i -= i < step ? i : step)
-        check_element(c, a, b, out, old[i - 1], i - 1);
-    free(old);
-    array_free(&a->memory);
-    array_free(&b->memory);
-    array_free(&out->memory);
-}
-
-static void run_case(const fixture *f, millrace_dtype dtype, const product_case *c)
-{
-    stored a =
-        store(f, dtype, c, c->batch, c->transpose_a ? c->k : c->m, c->transpose_a ? c->m : c->k);
-    stored b = store(f, dtype, c, c->batch == 3 ? 0 : c->batch, c->transpose_b ? c->n : c->k,
-                     c->transpose_b ? c->k : c->n);
-    bool wide = c->wide && unit_roundoff(dtype) > unit_roundoff(MILLRACE_F32);
-    stored out = store(f, wide ? MILLRACE_F32 : dtype, c, c->batch, c->m, c->n);
-    multiply_and_check(f, c, &a, &b, &out);
-}
 
 static const product_case cases[] = {
     {64, 64, 64, .alpha = 1},
@@ -133,9 +35,109 @@ TEST_REPEATED(products_match_the_reference_in_every_dtype_and_layout, 2)
             bool may_use_matrices =
                 !_i && dtypes[type] == MILLRACE_F16 && f.info.kind != MILLRACE_ADAPTER_CPU;
             if ((chosen[_i][type] >> i & 1 || may_use_matrices) && can_test_dtype(&f, dtypes[type]))
-                run_case(&f, dtypes[type], &cases[i]);
+                product_run_case(&f, dtypes[type], &cases[i]);
         }
     }
+    fixture_close(&f);
+}
+END_TEST
+
+typedef struct typed_case {
+    millrace_dtype dtype;
+    product_case c;
+} typed_case;
+
+static void run_cases(const typed_case *list, size_t count)
+{
+    fixture f = fixture_open();
+    for (size_t i = 0; i < count; i++) {
+        if (can_test_dtype(&f, list[i].dtype))
+            product_run_case(&f, list[i].dtype, &list[i].c);
+    }
+    fixture_close(&f);
+}
+
+TEST_REPEATED(a_few_rows_or_columns_match_the_reference, 2)
+{
+    static const typed_case thin[] = {
+        {MILLRACE_F16, {3, 200, 1100, .alpha = 1}},
+        {MILLRACE_F16, {8, 72, 520, .transpose_b = true, .alpha = 2, .beta = 1}},
+        {MILLRACE_F32, {301, 2, 77, .transpose_a = true, .offset = 1, .batch = 2, .alpha = 1}},
+        {MILLRACE_F64, {100, 5, 300, .gap = 4, .batch = 3, .alpha = 1, .beta = -1}},
+        {MILLRACE_BF16, {13, 1001, 3, .transpose_a = true, .transpose_b = true, .alpha = 1}},
+    };
+    if (_i)
+        pose_as_a_gpu();
+    run_cases(thin, _i ? 2 : COUNT_OF(thin));
+}
+END_TEST
+
+TEST(batches_of_small_matrices_match_the_reference)
+{
+    static const typed_case small[] = {
+        {MILLRACE_F32, {4, 4, 4, .batch = 1000, .alpha = 1}},
+        {MILLRACE_F16,
+         {3, 5, 7, .transpose_b = true, .offset = 1, .batch = 300, .alpha = 2, .beta = 1}},
+        {MILLRACE_I32, {12, 8, 16, .transpose_a = true, .gap = 4, .batch = 3, .alpha = 1}},
+    };
+    run_cases(small, COUNT_OF(small));
+}
+END_TEST
+
+/* The bound is that of f32, which an input that was rounded to the narrow dtype would miss. */
+TEST(an_f32_input_keeps_its_digits_beside_a_narrow_one)
+{
+    static const typed_case mixed[] = {
+        {MILLRACE_F16, {4, 96, 200, .alpha = 1, .wide = true, .wide_a = true}},
+        {MILLRACE_BF16, {2, 50, 33, .transpose_b = true, .alpha = 1, .beta = 1, .wide_a = true}},
+        {MILLRACE_F16, {64, 64, 64, .alpha = 1, .wide = true, .wide_a = true}},
+        {MILLRACE_BF16, {41, 35, 50, .alpha = 1, .wide = true, .wide_b = true}},
+        {MILLRACE_F16, {4, 4, 8, .batch = 9, .alpha = 1, .wide = true, .wide_b = true}},
+    };
+    run_cases(mixed, COUNT_OF(mixed));
+}
+END_TEST
+
+TEST(every_kernel_applies_an_epilogue)
+{
+    static const typed_case fused[] = {
+        {MILLRACE_F16, {64, 72, 64, .alpha = 1, .epilogue = BIAS_AND_GELU}},
+        {MILLRACE_F16,
+         {33, 41, 50, .offset = 1, .gap = 3, .batch = 2, .alpha = 2, .beta = 3,
+          .epilogue = EVERY_KIND_OF_INPUT}},
+        {MILLRACE_F64,
+         {70, 3, 40, .gap = 1, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
+        {MILLRACE_I32,
+         {6, 8, 4, .gap = 4, .batch = 5, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
+        /* These three take one pipeline: after split-K, with no k, and with an alpha of 0. */
+        {MILLRACE_F32, {4, 8, 9000, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
+        {MILLRACE_F32,
+         {4, 8, 0, .batch = 2, .alpha = 1, .beta = 2, .epilogue = EVERY_KIND_OF_INPUT}},
+        {MILLRACE_F32, {4, 8, 4, .batch = 2, .epilogue = EVERY_KIND_OF_INPUT}},
+    };
+    run_cases(fused, COUNT_OF(fused));
+}
+END_TEST
+
+TEST(an_epilogues_input_may_have_only_some_of_the_batch_axes)
+{
+    fixture f = fixture_open();
+    test_array ones = array_random(&f, MILLRACE_F32, SHAPE(4, 4), 0, 1, 1);
+    test_array out = array_random(&f, MILLRACE_F32, SHAPE(2, 3, 4, 4), 0, 0, 0);
+    test_array outer = array_random(&f, MILLRACE_F32, SHAPE(2, 1, 4, 4), 0, 0, 1);
+    test_array inner = array_random(&f, MILLRACE_F32, SHAPE(3, 1, 4), 0, 0, 1);
+    const millrace_map_input inputs[] = {{"outer", outer.array, 0}, {"inner", inner.array, 0}};
+    OK(millrace_gemm(
+        f.stream, out.array, millrace_number(1), ones.array, ones.array, millrace_number(0),
+        MILLRACE_DESC(millrace_gemm_desc, .epilogue = {"product * outer + inner", inputs, 2})));
+    array_get(&out);
+    for (size_t i = 0; i < out.count; i++)
+        expect_near(out.values[i],
+                    4 * outer.values[i / 48 * 16 + i % 16] + inner.values[i / 16 % 3 * 4 + i % 4],
+                    1e-6, "the product", i);
+    test_array *all[] = {&ones, &out, &outer, &inner};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        array_free(all[i]);
     fixture_close(&f);
 }
 END_TEST
@@ -146,8 +148,8 @@ TEST(a_product_of_doubles_fits_in_the_least_shared_memory)
     spy_fake_least_limits(5);
     fixture f = fixture_open();
     require_feature(&f, "shaderFloat64");
-    run_case(&f, MILLRACE_F64, &(product_case){8, 8, 20, .alpha = 1});
-    run_case(&f, MILLRACE_F64, &(product_case){512, 512, 132, .alpha = 1});
+    product_run_case(&f, MILLRACE_F64, &(product_case){8, 8, 20, .alpha = 1});
+    product_run_case(&f, MILLRACE_F64, &(product_case){512, 512, 132, .alpha = 1});
     fixture_close(&f);
 }
 END_TEST
@@ -155,9 +157,9 @@ END_TEST
 TEST(a_product_may_be_wider_than_a_grid_and_longer_than_a_drivers_loops)
 {
     fixture f = fixture_open();
-    run_case(&f, MILLRACE_F32, &(product_case){1, 2703360, 2, .alpha = 1});
-    run_case(&f, MILLRACE_I32, &(product_case){3, 2, 200000, .alpha = 1});
-    run_case(&f, MILLRACE_F32, &(product_case){3, 2, 200000, .alpha = 1});
+    product_run_case(&f, MILLRACE_F32, &(product_case){1, 2703360, 2, .alpha = 1});
+    product_run_case(&f, MILLRACE_I32, &(product_case){3, 2, 200000, .alpha = 1});
+    product_run_case(&f, MILLRACE_F32, &(product_case){3, 2, 200000, .alpha = 1});
     fixture_close(&f);
 }
 END_TEST
@@ -170,14 +172,15 @@ TEST(nan_and_infinity_spread_unless_their_factor_is_zero)
         if (!can_test_dtype(&f, dtype))
             continue;
         product_case c = {19, 21, 23, .alpha = i & 1, .beta = i & 2};
-        stored a = store(&f, dtype, &c, 0, c.m, c.k), b = store(&f, dtype, &c, 0, c.k, c.n);
-        stored out = store(&f, dtype, &c, 0, c.m, c.n);
+        stored_matrices a = product_store(&f, dtype, &c, 0, c.m, c.k),
+                        b = product_store(&f, dtype, &c, 0, c.k, c.n);
+        stored_matrices out = product_store(&f, dtype, &c, 0, c.m, c.n);
         a.memory.values[c.k] = INFINITY;
         b.memory.values[c.k * c.n - 1] = out.memory.values[0] = NAN;
         array_put(&a.memory);
         array_put(&b.memory);
         array_put(&out.memory);
-        multiply_and_check(&f, &c, &a, &b, &out);
+        product_multiply_and_check(&f, &c, &a, &b, &out);
     }
     fixture_close(&f);
 }
@@ -224,6 +227,16 @@ TEST(a_product_that_does_not_fit_is_refused_naming_both_sides)
     FAILS(GEMM(out, b, a, 0), invalid, "`out` (f32 [2, 2]) does not fit `a` (f32 [3, 2])");
     FAILS(GEMM(out, a, millrace_matrix(x, MILLRACE_I32, 3, 2), 0), invalid, "the same dtype");
     FAILS(GEMM(out, a, millrace_vector(x, MILLRACE_F32, 3), 0), invalid, "is not a matrix");
+    FAILS(GEMM(out, a, b, .flags = 6), invalid, "unknown flags: 0x6");
+    OK(GEMM(out, a, b, .flags = MILLRACE_GEMM_TF32));
+    FAILS(GEMM(out, a, b, .epilogue = {"product + bias"}), MILLRACE_ERROR_COMPILE,
+          "no input `bias`");
+    FAILS(GEMM(out, millrace_matrix(x, MILLRACE_BF16, 2, 3), millrace_matrix(x, MILLRACE_F16, 3, 2),
+               0),
+          invalid, "the same dtype");
+    FAILS(
+        GEMM(millrace_matrix(y, MILLRACE_BF16, 2, 2), a, millrace_matrix(x, MILLRACE_F16, 3, 2), 0),
+        invalid, "`out` (bf16 [2, 2]) does not fit `b` (f16");
     FAILS(GEMM(out, a, b, .leading_a = 2), invalid, "leading dimension, 2");
     FAILS(GEMM(out, a, b, .leading_a = UINT64_MAX), MILLRACE_ERROR_OUT_OF_RANGE, "256 bytes");
     millrace_array batch = {y, 0, MILLRACE_F32, 3, {2, 2, 2}};
