@@ -5,6 +5,7 @@ Start with Device; specs/reference/python.md has the rest.
 
 from . import _abi
 from ._array import Array, ExportedMemory
+from ._cuda import CudaCode
 from ._device import Adapter, Device, adapters
 from ._elementwise import (
     axpy,
@@ -54,6 +55,7 @@ __all__ = [
     "Adapter",
     "Array",
     "CompileError",
+    "CudaCode",
     "DestroyedError",
     "Device",
     "DeviceLostError",

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _abi, _host
 from ._array import Array, allocate
 from ._calls import call, call_aside, choice, create, encoded, unsigned
+from ._cuda import CudaCode, describe_cuda
 from ._errors import Error
 from ._image import Image, Sampler
 from ._kernel import Kernel, Source, describe
@@ -49,6 +50,8 @@ class Adapter:
     max_group_threads: int
     subgroup_size: int
     queue_count: int
+    cuda_architecture: int = 0
+    max_cuda_shared_memory: int = 0
 
 
 def read_adapter(function: str, which: object) -> Adapter:
@@ -197,8 +200,9 @@ class Device(Owner):
 
     def kernel(
         self,
-        source: Source,
+        source: Source | None = None,
         *,
+        cuda: CudaCode | None = None,
         label: str | None = None,
         entry: str | None = None,
         defines: Mapping[str, object] | None = None,
@@ -208,8 +212,15 @@ class Device(Owner):
         full_subgroups: bool = False,
         descriptor_count: int = 0,
     ) -> Kernel:
-        """Compiles GLSL (a str), SPIR-V (bytes), or a file of either (a Path)."""
+        """Compiles GLSL (a str), SPIR-V (bytes), or a file of either (a Path).
+
+        `cuda` is code for NVIDIA's GPUs, alone or as the twin of the shader.
+        """
+        if isinstance(source, CudaCode) or (source is None and cuda is None):
+            raise TypeError("give a shader, or a CudaCode as cuda=, or both")
         desc = describe(source, defines or {}, constants or {}, include_folders)
+        if cuda is not None:
+            desc.cuda = ctypes.pointer(describe_cuda(cuda))
         desc.entry = encoded("the entry", entry)
         desc.flags = _abi.KERNEL_FULL_SUBGROUPS if full_subgroups else 0
         desc.subgroup_size = unsigned("subgroup_size", subgroup_size, 32)

@@ -61,7 +61,7 @@ def constant(key: str | int, value: float) -> Any:
 
 
 def describe(
-    source: Source,
+    source: Source | None,
     defines: Mapping[str, object],
     constants: Mapping[Any, float],
     include_folders: Sequence[str | os.PathLike[str]],
@@ -72,7 +72,7 @@ def describe(
         desc.glsl = encoded("the GLSL", source)
     elif isinstance(source, bytes):
         desc.spirv, desc.spirv_size = source, len(source)
-    else:
+    elif source is not None:
         desc.file = encoded("the path", os.fspath(source))
     macros = []
     for name, value in defines.items():
@@ -91,7 +91,7 @@ def describe(
 
 
 class Kernel(DeviceObject):
-    """A compiled shader, from Device.kernel()."""
+    """A compiled shader or CUDA code, from Device.kernel()."""
 
     _destroy = "kernel_destroy"
 
