@@ -1,12 +1,13 @@
-/* Implements millrace_softmax, millrace_layer_norm and millrace_rms_norm, which all run rows.comp.
+/* Implements millrace_softmax, millrace_layer_norm and millrace_rms_norm, which all run rows.glsl.
  * A row that fits in one team's registers takes one launch, and a longer row takes three. */
 #include "kernels/common/pieces.h"
 #include "kernels/common/scalar.h"
 #include "kernels/reduce/team.h"
 
 #include "kernels/reduce/rows.inc"
+#include "kernels/reduce/rows_narrowing.inc"
 
-/* This enum and the next match the constants in rows.comp, which explains the phases. */
+/* This enum and the next match the constants in rows.glsl, which explains the phases. */
 typedef enum row_kind {
     SOFTMAX,
     LAYER_NORM,
@@ -28,7 +29,7 @@ enum {
     /* A short row gets up to this many threads, because a vec4 for each of them fills a memory
      * transaction. */
     SHORT_ROW_TEAM = 8,
-    SUMMARY_NUMBERS = 4 /* the members of `summary` in rows.comp */
+    SUMMARY_NUMBERS = 4 /* the members of `summary` in rows.glsl */
 };
 
 typedef struct rows_job {
@@ -84,9 +85,10 @@ static millrace_status launch_phase(const call *c, const rows_job *job, row_phas
     uint32_t push[] = {job->epsilon[0],   job->epsilon[1], job->out.first,
                        job->x.first,      weight->first,   bias->first,
                        (uint32_t)t.count, job->length,     job->parts};
+    bool narrows = job->out.array.dtype != job->x.array.dtype;
     return team_launch(
         c, t,
-        (launch){&rows_shader, job->x.array.dtype,
+        (launch){narrows ? &rows_narrowing_shader : &rows_shader, job->out.array.dtype,
                  .constants = {[TEAM_CONSTANTS] = job->kind,
                                phase,
                                job->vec4s_per_thread,
@@ -137,7 +139,8 @@ static millrace_status normalize(call *c, row_kind kind, millrace_array out, mil
     TRY(operand_init(&job.out, c->traits, "out", out, FLOAT_DTYPES | ANY_SIZE));
     if (x.rank == 0)
         return FAIL_INVALID("%s has no axis to work along", operand_describe(&job.x).text);
-    TRY(operand_check_same_dtype(&job.out, &job.x));
+    if (out.dtype != x.dtype && dtype_widened(out.dtype) != x.dtype)
+        return FAIL_MISMATCH(&job.out, &job.x, "it needs the same dtype, or f16 or bf16 for f32");
     TRY(operand_check_same_shape(&job.out, &job.x));
     TRY(operand_check_no_overlap(&job.out, &job.x, true));
     TRY(read_vector(c, &job, "weight", weight, &job.weight));

@@ -33,7 +33,7 @@ static millrace_status run(millrace_stream stream, const inputs *in, millrace_ar
                                epsilon);
 }
 
-static void expect_row(const inputs *in, const double *x, const double *got)
+static void expect_row(const inputs *in, const double *x, const double *got, millrace_dtype dtype)
 {
     size_t length = in->weight.count;
     long double top = -INFINITY, mean = 0, total = 0;
@@ -44,7 +44,6 @@ static void expect_row(const inputs *in, const double *x, const double *got)
     mean /= length;
     for (size_t i = 0; i < length; i++)
         total += in->kind == SOFTMAX ? expl(x[i] - top) : (x[i] - mean) * (x[i] - mean);
-    millrace_dtype dtype = in->x.array.dtype;
     double computed = ROUNDINGS * unit_roundoff(dtype == MILLRACE_F64 ? dtype : MILLRACE_F32);
     double smallest = dtype == MILLRACE_F16 ? 0x1p-24 : 0;
     for (size_t i = 0; i < length; i++) {
@@ -68,7 +67,7 @@ static void check(const fixture *f, kind k, test_array x)
     OK(run(f->stream, &in, out.array));
     array_get(&out);
     for (size_t start = 0; start < x.count; start += in.weight.count)
-        expect_row(&in, x.values + start, out.values + start);
+        expect_row(&in, x.values + start, out.values + start, x.array.dtype);
 
     millrace_stream stream = new_stream(f, "recorded");
     OK(millrace_graph_begin(stream));
@@ -117,6 +116,36 @@ TEST(rows_of_every_float_dtype_are_right)
     for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
         for (kind k = 0; k < KIND_COUNT && can_test_dtype(&f, dtypes[i]); k++)
             check(&f, k, array_random(&f, dtypes[i], SHAPE(5, 60), (i + k + 1) % 2, -4, 9));
+    }
+    fixture_close(&f);
+}
+
+TEST(rows_of_f32_can_be_stored_as_a_narrower_dtype)
+{
+    static const struct {
+        kind kind;
+        millrace_dtype dtype;
+        uint64_t length, offset;
+    } cases[] = {{RMS_NORM, MILLRACE_F16, 768, 4},
+                 {LAYER_NORM, MILLRACE_BF16, 61, 1},
+                 {SOFTMAX, MILLRACE_F16, 61, 3},
+                 {RMS_NORM, MILLRACE_BF16, 33004, 0}};
+    fixture f = fixture_open();
+    require_feature(&f, "storageBuffer16BitAccess");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint64_t length = cases[i].length;
+        inputs in = {cases[i].kind, array_random(&f, MILLRACE_F32, SHAPE(3, length), 0, -4, 9),
+                     array_random(&f, MILLRACE_F32, SHAPE(length), 0, -1, 1),
+                     array_random(&f, MILLRACE_F32, SHAPE(length), 0, -1, 1)};
+        test_array out = array_random(&f, cases[i].dtype, in.x.array, cases[i].offset, 5, 9);
+        OK(run(f.stream, &in, out.array));
+        array_get(&out);
+        for (size_t start = 0; start < out.count; start += length)
+            expect_row(&in, in.x.values + start, out.values + start, cases[i].dtype);
+        array_free(&out);
+        array_free(&in.x);
+        array_free(&in.weight);
+        array_free(&in.bias);
     }
     fixture_close(&f);
 }
@@ -204,6 +233,9 @@ TEST(rows_that_do_not_fit_are_refused_by_name)
     FAILS(millrace_softmax(f.stream, other, x), invalid,
           "`out` (f32 [3]) does not fit `x` (f32 [3, 4])");
     FAILS(millrace_softmax(f.stream, shifted, x), invalid, "overlaps `x`");
+    millrace_array narrow = millrace_matrix(x.buffer, MILLRACE_F16, 3, 4);
+    FAILS(millrace_rms_norm(f.stream, narrow, x, NULL, 0), invalid, "overlaps `x`");
+    FAILS(millrace_rms_norm(f.stream, x, narrow, NULL, 0), invalid, "or f16 or bf16 for f32");
     FAILS(millrace_softmax(f.stream, one, one), invalid, "has no axis");
     FAILS(millrace_layer_norm(f.stream, x, x, NULL, &other, 0), invalid,
           "`bias` (f32 [3]) does not fit `x` (f32 [3, 4])");

@@ -26,14 +26,19 @@ def scale(
     return run("scale", stream, output(x, out, stream), Scalar("alpha", alpha), x)
 
 
+def output_as(x: Array, dtype: DTypeLike, out: Array | None, stream: Stream | None) -> Array:
+    """Returns `out` or a new array like x. A `dtype` that is not None is the result's."""
+    out = output(x, out, stream, dtype=dtype)
+    if dtype is not None and out.dtype.name != np.dtype(dtype).name:
+        raise InvalidArgumentError(f"out is {out.dtype}; the result is {np.dtype(dtype)}")
+    return out
+
+
 def cast(
     x: Array, dtype: DTypeLike, *, out: Array | None = None, stream: Stream | None = None
 ) -> Array:
     """As NumPy's astype."""
-    out = output(x, out, stream, dtype=np.dtype(dtype))
-    if out.dtype.name != np.dtype(dtype).name:
-        raise InvalidArgumentError(f"out is {out.dtype}; the result is {np.dtype(dtype)}")
-    return run("cast", stream, out, x)
+    return run("cast", stream, output_as(x, np.dtype(dtype), out, stream), x)
 
 
 def map(
@@ -63,9 +68,11 @@ def map(
     return run("map", stream, out, text, named, len(named), keep=arrays)
 
 
-def softmax(x: Array, *, out: Array | None = None, stream: Stream | None = None) -> Array:
-    """Along the last axis."""
-    return run("softmax", stream, output(x, out, stream), x)
+def softmax(
+    x: Array, *, dtype: DTypeLike = None, out: Array | None = None, stream: Stream | None = None
+) -> Array:
+    """Along the last axis. Here and in the norms, float32 may give a `dtype` of 16 bits."""
+    return run("softmax", stream, output_as(x, dtype, out, stream), x)
 
 
 def layer_norm(
@@ -74,12 +81,14 @@ def layer_norm(
     bias: Array | None = None,
     epsilon: float = 1e-5,
     *,
+    dtype: DTypeLike = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
     """(x - mean) / sqrt(variance + epsilon) * weight + bias, along the last axis."""
     require_arrays(weight=x if weight is None else weight, bias=x if bias is None else bias)
-    return run("layer_norm", stream, output(x, out, stream), x, weight, bias, float(epsilon))
+    out = output_as(x, dtype, out, stream)
+    return run("layer_norm", stream, out, x, weight, bias, float(epsilon))
 
 
 def rms_norm(
@@ -87,12 +96,13 @@ def rms_norm(
     weight: Array | None = None,
     epsilon: float = 1e-5,
     *,
+    dtype: DTypeLike = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
     """x / sqrt(mean(x * x) + epsilon) * weight, along the last axis."""
     require_arrays(weight=x if weight is None else weight)
-    return run("rms_norm", stream, output(x, out, stream), x, weight, float(epsilon))
+    return run("rms_norm", stream, output_as(x, dtype, out, stream), x, weight, float(epsilon))
 
 
 def random_uniform(
