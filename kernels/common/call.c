@@ -7,15 +7,49 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Identifies a pipeline among the device's shared kernels. It starts with the address of the
+ * SPIR-V, which no other library's key can have. */
+typedef struct pipeline_key {
+    const uint32_t *words;
+    uint64_t subgroup_size;
+    uint32_t constants[CALL_MOST_CONSTANTS];
+} pipeline_key;
+
+enum {
+    RECENT_KERNELS = 32
+};
+
+/* What this thread's last calls looked up, which saves its next ones the locks of doing so again.
+ * None of it changes while the device is open, and no later device has the same id. */
+static _Thread_local struct {
+    millrace_device device;
+    const adapter_traits *traits;
+    struct recent_kernel {
+        millrace_device device;
+        pipeline_key key;
+        millrace_kernel kernel;
+    } kernels[RECENT_KERNELS];
+} recent;
+
+static millrace_status find_device(call *c)
+{
+    TRY(millrace_stream_device(c->stream, &c->device));
+    if (c->device.id != recent.device.id) {
+        millrace_adapter_info info = {.struct_size = sizeof info};
+        TRY(millrace_device_describe(c->device, &info));
+        TRY(traits_of(&info, &recent.traits));
+        recent.device = c->device;
+    }
+    c->traits = recent.traits;
+    return MILLRACE_OK;
+}
+
 millrace_status call_begin(call *c, millrace_stream stream, const char *name)
 {
-    millrace_adapter_info info = {.struct_size = sizeof info};
-    *c = (call){.name = name, .stream = stream};
-    millrace_status status = millrace_stream_device(stream, &c->device);
-    if (status == MILLRACE_OK)
-        status = millrace_device_describe(c->device, &info);
-    if (status == MILLRACE_OK)
-        status = traits_of(&info, &c->traits);
+    c->name = name;
+    c->stream = stream;
+    c->scratch_count = 0;
+    millrace_status status = find_device(c);
     return status == MILLRACE_OK ? status : FAIL(status, "%s: %s", name, millrace_last_error());
 }
 
@@ -41,14 +75,6 @@ millrace_status call_scratch(call *c, uint32_t dtype, uint64_t count, operand *r
     return operand_init(result, c->traits, "scratch", millrace_vector(made, dtype, count),
                         DTYPE_BIT(dtype));
 }
-
-/* Identifies a pipeline among the device's shared kernels. It starts with the address of the
- * SPIR-V, which no other library's key can have. */
-typedef struct pipeline_key {
-    const uint32_t *words;
-    uint64_t subgroup_size;
-    uint32_t constants[CALL_MOST_CONSTANTS];
-} pipeline_key;
 
 millrace_status call_make_kernel(const call *c, const launch *l, kernel_key key,
                                  millrace_kernel_desc desc, millrace_kernel *kernel)
@@ -90,25 +116,49 @@ millrace_status call_find_kernel(const call *c, const void *key, size_t key_size
 
 millrace_grid call_grid(const call *c, uint64_t workgroups)
 {
-    uint64_t rows = larger(1, divide_up(workgroups, c->traits->info.max_groups[0]));
+    if (workgroups <= c->traits->info.max_groups[0])
+        return (millrace_grid){(uint32_t)workgroups, 1, 1};
+    uint64_t rows = divide_up(workgroups, c->traits->info.max_groups[0]);
     return (millrace_grid){(uint32_t)divide_up(workgroups, rows), (uint32_t)rows, 1};
+}
+
+/* Returns the one place among the thread's recent kernels where this key can be. */
+static struct recent_kernel *place_of(const pipeline_key *key)
+{
+    uint64_t sum = (uintptr_t)key->words;
+    for (uint64_t id = 0; id < CALL_MOST_CONSTANTS; id++)
+        sum += key->constants[id] * (2 * id + 1);
+    return &recent.kernels[(sum * UINT64_C(0x9e3779b97f4a7c15) >> 32) % RECENT_KERNELS];
+}
+
+static millrace_status find_or_make_kernel(const call *c, const launch *l, millrace_kernel *kernel)
+{
+    const struct shader_variant *variant = &l->shader->variants[l->option][l->dtype];
+    pipeline_key key;
+    key.words = variant->words;
+    key.subgroup_size = l->subgroup_size;
+    memcpy(key.constants, l->constants, sizeof key.constants);
+    struct recent_kernel *place = place_of(&key);
+    if (place->device.id == c->device.id && memcmp(&place->key, &key, sizeof key) == 0) {
+        *kernel = place->kernel;
+        return MILLRACE_OK;
+    }
+    bool found;
+    TRY(call_find_kernel(c, &key, sizeof key, kernel, &found));
+    if (!found) {
+        millrace_kernel_desc desc = {sizeof desc, .spirv = key.words, .spirv_size = variant->size};
+        TRY(call_make_kernel(c, l, (kernel_key){&key, sizeof key}, desc, kernel));
+    }
+    *place = (struct recent_kernel){c->device, key, *kernel};
+    return MILLRACE_OK;
 }
 
 millrace_status call_launch(const call *c, const launch *l)
 {
     if (l->workgroups == 0)
         return MILLRACE_OK;
-    pipeline_key key = {.words = l->shader->variants[l->option][l->dtype].words,
-                        .subgroup_size = l->subgroup_size};
-    memcpy(key.constants, l->constants, sizeof key.constants);
     millrace_kernel kernel;
-    bool found;
-    TRY(call_find_kernel(c, &key, sizeof key, &kernel, &found));
-    if (!found) {
-        millrace_kernel_desc desc = {sizeof desc, .spirv = key.words,
-                                     .spirv_size = l->shader->variants[l->option][l->dtype].size};
-        TRY(call_make_kernel(c, l, (kernel_key){&key, sizeof key}, desc, &kernel));
-    }
+    TRY(find_or_make_kernel(c, l, &kernel));
     return millrace_launch(c->stream, kernel, call_grid(c, l->workgroups), l->args, l->arg_count,
                            l->push, l->push_size);
 }

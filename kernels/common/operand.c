@@ -33,15 +33,18 @@ static uint64_t count_elements(const millrace_array *array, uint32_t rank)
 }
 
 /* Checks the rank and the dtype, and fills in all of the operand but its binding. */
-static millrace_status check_kind(operand *o, const char *name, millrace_array array,
+static millrace_status check_kind(operand *o, const char *name, const millrace_array *array,
                                   uint32_t dtypes)
 {
-    if (array.rank > MILLRACE_MAX_RANK)
-        return FAIL_INVALID("`%s` has rank %u; the most is %d", name, array.rank,
+    if (array->rank > MILLRACE_MAX_RANK)
+        return FAIL_INVALID("`%s` has rank %u; the most is %d", name, array->rank,
                             MILLRACE_MAX_RANK);
-    *o = (operand){.name = name, .array = array, .count = count_elements(&array, array.rank)};
-    o->span = o->count;
-    if (array.dtype < DTYPE_COUNT && (dtypes & DTYPE_BIT(array.dtype)))
+    /* Clearing the whole operand first would take as long as all the checks. */
+    o->name = name;
+    o->array = *array;
+    o->span = o->count = count_elements(array, array->rank);
+    o->leading = o->stride = 0;
+    if (array->dtype < DTYPE_COUNT && (dtypes & DTYPE_BIT(array->dtype)))
         return MILLRACE_OK;
     char allowed[128] = "";
     for (uint32_t dtype = 0, length = 0; dtype < DTYPE_COUNT; dtype++) {
@@ -49,7 +52,7 @@ static millrace_status check_kind(operand *o, const char *name, millrace_array a
             length += (uint32_t)snprintf(allowed + length, sizeof allowed - length, "%s%s",
                                          length ? ", " : "", dtype_name(dtype));
     }
-    return FAIL_INVALID("`%s` is %s, but must be one of %s", name, dtype_name(array.dtype),
+    return FAIL_INVALID("`%s` is %s, but must be one of %s", name, dtype_name(array->dtype),
                         allowed);
 }
 
@@ -98,7 +101,7 @@ static millrace_status bind_span(operand *o, const adapter_traits *traits, bool 
 millrace_status operand_init(operand *o, const adapter_traits *traits, const char *name,
                              millrace_array array, uint32_t dtypes)
 {
-    TRY(check_kind(o, name, array, dtypes));
+    TRY(check_kind(o, name, &array, dtypes));
     return bind_span(o, traits, dtypes & ANY_SIZE);
 }
 
@@ -106,7 +109,7 @@ millrace_status operand_init_strided(operand *o, const adapter_traits *traits, c
                                      millrace_array array, uint32_t dtypes, uint64_t leading,
                                      uint64_t stride)
 {
-    TRY(check_kind(o, name, array, dtypes));
+    TRY(check_kind(o, name, &array, dtypes));
     if (array.rank < 2)
         return FAIL_INVALID("%s is not a matrix", operand_describe(o).text);
     uint64_t rows = array.shape[array.rank - 2], columns = array.shape[array.rank - 1];
