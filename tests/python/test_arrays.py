@@ -123,6 +123,9 @@ class BuiltIn(Case):
         normal = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 2)
         self.same(mr.layer_norm(on_x, on_w, on_b, 2), normal * w + b, 1e-4)
         self.same(mr.rms_norm(on_x), x / np.sqrt((x * x).mean(1, keepdims=True) + 1e-5), 1e-5)
+        narrow = mr.layer_norm(on_x, on_w, on_b, 2, dtype=np.float16)
+        self.assertEqual(narrow.dtype, np.float16)
+        self.same(narrow, normal * w + b, 1e-3)
 
     def test_random_numbers_have_their_distribution_and_position(self):
         uniform = mr.random_uniform(self.device, 10000, 2, 4, seed=5).numpy()

@@ -86,6 +86,10 @@ class Results(CliCase):
                 centred / np.sqrt(M.var(1, keepdims=True) + 1e-5) * V + W,
             ),
             (op("rms_norm", x="m", epsilon=0.5), M / np.sqrt((M * M).mean(1, keepdims=True) + 0.5)),
+            (
+                op("rms_norm", x="s", epsilon=0, dtype="f16"),
+                np.float16([9, -2.5] / np.sqrt(43.625)),
+            ),
         ]
         self.assert_results(cases, one={"shape": 1})
 
