@@ -1,5 +1,5 @@
-/* Implements millrace_gemm as far as checking its arguments. product.c launches the product. */
-#include "kernels/gemm/product.h"
+/* Implements millrace_gemm as far as checking its arguments. cut.c launches the product. */
+#include "kernels/gemm/cut.h"
 
 #include "runtime/base/desc.h"
 
@@ -16,7 +16,8 @@ typedef struct matrix_operand {
 static millrace_status matrix_operand_init(matrix_operand *s, const call *c, const char *name,
                                            millrace_array array, uint64_t leading, uint64_t stride)
 {
-    TRY(operand_init_strided(&s->whole, c->traits, name, array, NUMBER_DTYPES, leading, stride));
+    TRY(operand_init_strided(&s->whole, c->traits, name, array, NUMBER_DTYPES | ANY_SIZE, leading,
+                             stride));
     s->rows = array.shape[array.rank - 2];
     s->columns = array.shape[array.rank - 1];
     s->count = 1;
@@ -51,14 +52,12 @@ static millrace_status check_output(const matrix_operand *out)
                         operand_describe(&out->whole).text, out->whole.stride);
 }
 
-static matrices matrices_of(const matrix_operand *s)
+/* Returns the operand as whole_product holds it. */
+static operand operand_of(const matrix_operand *s)
 {
-    return (matrices){
-        s->whole.arg,
-        {s->whole.first, (uint32_t)s->whole.leading, s->count > 1 ? (uint32_t)s->whole.stride : 0},
-        (uint32_t)s->count,
-        (uint32_t)s->rows,
-        (uint32_t)s->columns};
+    operand o = s->whole;
+    o.stride = s->count > 1 ? o.stride : 0;
+    return o;
 }
 
 static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar alpha,
@@ -77,7 +76,6 @@ static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar a
     /* One input may be f32 where the other is narrow. The product's dtype is then the narrow one.
      */
     const operand *like = a_array.dtype == dtype_widened(b_array.dtype) ? &b.whole : &a.whole;
-    uint32_t dtype = like->array.dtype;
     if (dtype_widened(a_array.dtype) != b_array.dtype && like == &a.whole)
         TRY(operand_check_same_dtype(&a.whole, &b.whole));
     TRY(operand_check_result_dtype(&out.whole, like));
@@ -95,24 +93,14 @@ static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar a
     TRY(check_input(&out, &b));
     TRY(check_output(&out));
 
-    product p = {
-        .shape = {dtype, (uint32_t)out.rows, (uint32_t)out.columns, (uint32_t)k,
-                  (uint32_t)out.count, .tf32 = given.flags & MILLRACE_GEMM_TF32},
-        .a = matrices_of(&a),
-        .b = matrices_of(&b),
-        .out = matrices_of(&out),
-        .wide_out = out_array.dtype != dtype,
-    };
-    p.shape.a = (gemm_input){!given.transpose_a, a_array.dtype != dtype,
-                             matrices_are_aligned(&p.a, 16 / dtype_bytes(a_array.dtype))};
-    p.shape.b = (gemm_input){given.transpose_b, b_array.dtype != dtype,
-                             matrices_are_aligned(&p.b, 16 / dtype_bytes(b_array.dtype))};
+    whole_product p = {operand_of(&a),    operand_of(&b),
+                       operand_of(&out),  {out.count, out.rows, out.columns, k},
+                       like->array.dtype, given.transpose_a,
+                       given.transpose_b, .tf32 = given.flags & MILLRACE_GEMM_TF32};
     TRY(scalar_bind(&p.alpha, c->traits, "alpha", alpha, like, &out.whole));
     TRY(scalar_bind(&p.beta, c->traits, "beta", beta, like, &out.whole));
-    bound_epilogue epilogue;
-    TRY(epilogue_bind(&epilogue, c->traits, &given.epilogue, like, &out.whole, false));
-    p.epilogue = &epilogue;
-    return out.whole.count == 0 ? MILLRACE_OK : product_launch(c, &p);
+    TRY(epilogue_bind(&p.epilogue, c->traits, &given.epilogue, like, &out.whole, false));
+    return out.whole.count == 0 ? MILLRACE_OK : cut_and_launch(c, &p);
 }
 
 millrace_status millrace_gemm(millrace_stream stream, millrace_array out, millrace_scalar alpha,

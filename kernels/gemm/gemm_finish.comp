@@ -8,10 +8,15 @@
 #include "product.glsl"
 #include "output.glsl"
 
-// This kernel shares the push block of the products. It reads no input matrix, so two members
+// This kernel shares the push block of the products. It reads no input matrix, so some members
 // have other meanings here.
 #define partial_at a_at // where the partial sums lie; their rows start at multiples of 4
 #define vec4_count k    // how many vec4s all the rows of the output have
+// The epilogue's arrays have the sides of the whole output, of which m x n may be a piece.
+#undef EPILOGUE_ROWS
+#undef EPILOGUE_COLUMNS
+#define EPILOGUE_ROWS b_at.first
+#define EPILOGUE_COLUMNS b_at.leading
 
 VIEW(3, readonly, NUMBER4, partial);
 

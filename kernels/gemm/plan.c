@@ -146,13 +146,9 @@ static gemm_plan plan_small(void)
     return (gemm_plan){128, 4, 4, 4, .path = GEMM_SMALL};
 }
 
-/* Tells whether each f16 input would still fit in a buffer and a binding after product.c pads its
- * rows, by up to 64 elements. */
-static bool has_room_to_pad(const adapter_traits *traits, gemm_shape shape)
+uint64_t gemm_fewest_parts(const adapter_traits *traits, uint64_t k)
 {
-    double longer = (double)larger(shape.m, shape.n) + 64;
-    return 2.0 * shape.batch * longer * (shape.k + 64.0) <=
-           (double)smaller(traits->info.max_storage_binding, traits->info.max_buffer_size);
+    return traits->is_cpu ? larger(1, divide_up(k, LONGEST_PART_ON_CPU)) : 1;
 }
 
 /* Splits k into parts if the output has too few tiles to fill the device. */
@@ -167,8 +163,10 @@ static void split_k(const adapter_traits *traits, gemm_shape shape, gemm_plan *p
      * compute units would otherwise be idle. */
     if (cooperative && 2 * tiles > traits->compute_units)
         parts = 1;
+    uint64_t sums = round_up(shape.n, 4) * shape.m * shape.batch;
+    parts = smaller(parts, operand_most_span(traits, dtype_widened(shape.dtype)) / sums);
     if (traits->is_cpu)
-        parts = divide_up(shape.k, LONGEST_PART_ON_CPU);
+        parts = gemm_fewest_parts(traits, shape.k);
     plan->part_k =
         (uint32_t)divide_up(divide_up(shape.k, larger(parts, 1)), plan->tile_k) * plan->tile_k;
     plan->parts = (uint32_t)divide_up(shape.k, plan->part_k);
@@ -180,7 +178,7 @@ gemm_plan gemm_choose(const adapter_traits *traits, gemm_shape shape)
     if (larger(shape.m, larger(shape.n, shape.k)) <= 16)
         plan = plan_small();
     else if (smaller(shape.m, smaller(shape.n, shape.k)) >= LEAST_SIDE_FOR_MATRICES &&
-             has_fragments_for(traits, shape) && has_room_to_pad(traits, shape))
+             has_fragments_for(traits, shape))
         plan = plan_fragments(traits, shape);
     else if (smaller(shape.m, shape.n) <= MOST_VECTORS)
         plan = plan_thin(traits, shape);

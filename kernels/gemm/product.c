@@ -24,7 +24,11 @@ typedef struct product_push {
         placement a_at;
         placement partial_at; /* for gemm_finish.comp */
     };
-    placement b_at, out_at;
+    union {
+        placement b_at;
+        uint32_t whole_sides[2]; /* for gemm_finish.comp */
+    };
+    placement out_at;
     uint32_t m, n;
     union {
         uint32_t k;
@@ -103,13 +107,13 @@ static millrace_status multiply(const call *c, const product *p, const gemm_plan
         p->epilogue);
 }
 
-/* Launches out = alpha * (the sum of the `parts` partial products) + beta * out. */
-static millrace_status add_parts(const call *c, const product *p, const matrices *partial,
-                                 uint32_t parts)
+millrace_status product_finish(const call *c, const product *p, const matrices *partial,
+                               uint32_t parts)
 {
     const gemm_shape *s = &p->shape;
     uint32_t vectors = (uint32_t)(divide_up(s->n, 4) * s->m * s->batch);
     product_push push = {.partial_at = partial->at,
+                         .whole_sides = {p->whole_m, p->whole_n},
                          .out_at = p->out.at,
                          .m = s->m,
                          .n = s->n,
@@ -128,11 +132,23 @@ static millrace_status add_parts(const call *c, const product *p, const matrices
         p->epilogue);
 }
 
+millrace_status product_redirect(product *p, const matrices *sums, bool adds)
+{
+    p->out = *sums;
+    p->out.columns = p->shape.n;
+    p->wide_out = true;
+    p->epilogue = NULL;
+    p->alpha = (bound_scalar){.arg = sums->arg, .on_host = true, .value = 1};
+    p->beta = (bound_scalar){.arg = sums->arg, .on_host = true, .value = adds};
+    TRY(scalar_encode("alpha", p->alpha.value, p->shape.dtype, p->alpha.push.bits));
+    return scalar_encode("beta", p->beta.value, p->shape.dtype, p->beta.push.bits);
+}
+
 /* Launches out = beta * out, for a product that adds nothing. With no parts to add up,
  * gemm_finish.comp reads no partial sums, so the output stands in on their binding. */
 static millrace_status scale_output(const call *c, const product *p)
 {
-    return add_parts(c, p, &p->out, 0);
+    return product_finish(c, p, &p->out, 0);
 }
 
 millrace_status product_launch(call *c, const product *p)
@@ -152,13 +168,10 @@ millrace_status product_launch(call *c, const product *p)
 
     /* Split-K: each part's product goes to scratch memory, unscaled and not yet rounded to a narrow
      * dtype. The caller's alpha, beta and epilogue apply when the parts are added up. */
+    matrices partial;
     TRY(make_matrices(c, dtype_widened(s->dtype), s->batch * plan.parts, s->m,
-                      (uint32_t)round_up(s->n, 4), &inner.out));
-    inner.out.columns = s->n;
-    inner.wide_out = true;
-    inner.epilogue = NULL;
-    inner.alpha = inner.beta = (bound_scalar){.arg = inner.out.arg};
-    TRY(scalar_encode("alpha", 1, s->dtype, inner.alpha.push.bits));
+                      (uint32_t)round_up(s->n, 4), &partial));
+    TRY(product_redirect(&inner, &partial, false));
     TRY(multiply(c, &inner, &plan));
-    return add_parts(c, p, &inner.out, plan.parts);
+    return product_finish(c, p, &partial, plan.parts);
 }

@@ -32,10 +32,20 @@ typedef struct product {
     bool wide_out; /* the output has the dtype that is computed in, such as f32 for f16 */
     bound_scalar alpha, beta;
     const bound_epilogue *epilogue; /* may be NULL, or have no expression */
+    uint32_t whole_m, whole_n;      /* of the call's output, of which this may be a piece */
 } product;
 
 /* Launches out = epilogue(alpha * a * b + beta * out), in one or more kernels. The output must not
  * be empty. */
 millrace_status product_launch(call *c, const product *p);
+
+/* Changes a product so that it writes its plain sums to `sums`, or with `adds`, adds them to those.
+ * They have the dtype that is computed in, and rows that start at multiples of 4. */
+millrace_status product_redirect(product *p, const matrices *sums, bool adds);
+
+/* Launches out = epilogue(alpha * the sum of the parts + beta * out). `partial` has `parts`
+ * matrices of such sums for each one of the output. */
+millrace_status product_finish(const call *c, const product *p, const matrices *partial,
+                               uint32_t parts);
 
 #endif

@@ -68,6 +68,8 @@ TEST_REPEATED(a_few_rows_or_columns_match_the_reference, 2)
     };
     if (_i)
         pose_as_a_gpu();
+    else
+        test_needs_default_path();
     run_cases(thin, _i ? 2 : COUNT_OF(thin));
 }
 END_TEST
@@ -80,6 +82,7 @@ TEST(batches_of_small_matrices_match_the_reference)
          {3, 5, 7, .transpose_b = true, .offset = 1, .batch = 300, .alpha = 2, .beta = 1}},
         {MILLRACE_I32, {12, 8, 16, .transpose_a = true, .gap = 4, .batch = 3, .alpha = 1}},
     };
+    test_needs_default_path();
     run_cases(small, COUNT_OF(small));
 }
 END_TEST
@@ -94,6 +97,7 @@ TEST(an_f32_input_keeps_its_digits_beside_a_narrow_one)
         {MILLRACE_BF16, {41, 35, 50, .alpha = 1, .wide = true, .wide_b = true}},
         {MILLRACE_F16, {4, 4, 8, .batch = 9, .alpha = 1, .wide = true, .wide_b = true}},
     };
+    test_needs_default_path();
     run_cases(mixed, COUNT_OF(mixed));
 }
 END_TEST
@@ -115,17 +119,20 @@ TEST(every_kernel_applies_an_epilogue)
          {4, 8, 0, .batch = 2, .alpha = 1, .beta = 2, .epilogue = EVERY_KIND_OF_INPUT}},
         {MILLRACE_F32, {4, 8, 4, .batch = 2, .epilogue = EVERY_KIND_OF_INPUT}},
     };
+    test_needs_default_path();
     run_cases(fused, COUNT_OF(fused));
 }
 END_TEST
 
-TEST(an_epilogues_input_may_have_only_some_of_the_batch_axes)
+TEST_REPEATED(an_epilogues_input_may_have_only_some_of_the_batch_axes, 2)
 {
+    if (_i)
+        spy_fake_binding_limit(4096);
     fixture f = fixture_open();
-    test_array ones = array_random(&f, MILLRACE_F32, SHAPE(4, 4), 0, 1, 1);
-    test_array out = array_random(&f, MILLRACE_F32, SHAPE(2, 3, 4, 4), 0, 0, 0);
-    test_array outer = array_random(&f, MILLRACE_F32, SHAPE(2, 1, 4, 4), 0, 0, 1);
-    test_array inner = array_random(&f, MILLRACE_F32, SHAPE(3, 1, 4), 0, 0, 1);
+    test_array ones = array_random(&f, MILLRACE_F32, SHAPE(16, 16), 0, 1, 1);
+    test_array out = array_random(&f, MILLRACE_F32, SHAPE(2, 5, 16, 16), 0, 0, 0);
+    test_array outer = array_random(&f, MILLRACE_F32, SHAPE(2, 1, 16, 16), 0, 0, 1);
+    test_array inner = array_random(&f, MILLRACE_F32, SHAPE(5, 1, 16), 0, 0, 1);
     const millrace_map_input inputs[] = {{"outer", outer.array, 0}, {"inner", inner.array, 0}};
     OK(millrace_gemm(
         f.stream, out.array, millrace_number(1), ones.array, ones.array, millrace_number(0),
@@ -133,12 +140,32 @@ TEST(an_epilogues_input_may_have_only_some_of_the_batch_axes)
     array_get(&out);
     for (size_t i = 0; i < out.count; i++)
         expect_near(out.values[i],
-                    4 * outer.values[i / 48 * 16 + i % 16] + inner.values[i / 16 % 3 * 4 + i % 4],
-                    1e-6, "the product", i);
+                    16 * outer.values[i / 1280 * 256 + i % 256] +
+                        inner.values[i / 256 % 5 * 16 + i % 16],
+                    4e-6, "the product", i);
     test_array *all[] = {&ones, &out, &outer, &inner};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         array_free(all[i]);
     fixture_close(&f);
+}
+END_TEST
+
+TEST(products_of_arrays_past_a_binding_are_cut_along_every_axis)
+{
+    static const typed_case large[] = {
+        {MILLRACE_F32, {40, 40, 40, .batch = 7, .alpha = 1}},
+        {MILLRACE_F32, {192, 64, 32, .alpha = 2, .beta = 1}},
+        {MILLRACE_F32, {32, 160, 64, .transpose_b = true, .batch = 3, .alpha = 1}},
+        /* These are cut along k, and the narrow output must still be rounded only once. */
+        {MILLRACE_F32, {32, 64, 320, .alpha = 2, .beta = 3}},
+        {MILLRACE_F16, {64, 64, 512, .transpose_a = true, .alpha = -1, .beta = 1}},
+        /* Only the padded copies of these inputs would be too large. */
+        {MILLRACE_F16, {192, 192, 17, .transpose_b = true, .offset = 1, .alpha = 1}},
+        {MILLRACE_F32, {192, 64, 0, .alpha = 1, .beta = 2}},
+    };
+    test_needs_default_path();
+    spy_fake_binding_limit(16384 + 256);
+    run_cases(large, COUNT_OF(large));
 }
 END_TEST
 
