@@ -175,9 +175,13 @@ typedef struct millrace_gemv_desc {
     millrace_epilogue epilogue;
     const millrace_array *norm_weight; /* a vector as long as x, or NULL */
     double norm_epsilon;
+    /* A second matrix with the dtype, shape and leading dimension of `a`, or NULL. Its product with
+     * the same vector is named `gate` in the epilogue, as in "silu(gate) * product". */
+    const millrace_array *gate;
 } millrace_gemv_desc;
 
-/* y = alpha * a * x + beta * y. `desc` may be NULL. */
+/* y = alpha * a * x + beta * y. Each of x, y and the norm's weight has the dtype of `a`, or may be
+ * f32 if that is f16 or bf16. `desc` may be NULL. */
 MILLRACE_CHECKED millrace_status millrace_gemv(millrace_stream stream, millrace_array y,
                                                millrace_scalar alpha, millrace_array a,
                                                millrace_array x, millrace_scalar beta,

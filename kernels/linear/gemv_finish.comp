@@ -12,18 +12,28 @@
 #include "team.glsl"
 
 layout(constant_id = 1) const uint TEAM_SIZE = 1;
-const uint TEAMS = THREADS / TEAM_SIZE;
+layout(constant_id = 2) const bool GATED = false; // each part's sums are followed by the gate's
+const uint TEAMS = THREADS / TEAM_SIZE, MATRICES = GATED ? 2 : 1;
 
 VIEW(3, readonly, NUMBER, partial);
+
+NUMBER total_of(uint matrix, uint index, uint member)
+{
+    NUMBER sum = NUMBER(0);
+    for (uint part = member; part < parts && index < y_count; part += TEAM_SIZE)
+        sum += partial[(part * MATRICES + matrix) * y_count + index];
+    return team_total(sum, member, TEAM_SIZE, TEAMS);
+}
 
 void main()
 {
     uint member = gl_LocalInvocationID.x / TEAMS;
     uint index = workgroup_index() * TEAMS + gl_LocalInvocationID.x % TEAMS;
-    NUMBER sum = NUMBER(0);
-    for (uint part = member; part < parts && index < y_count; part += TEAM_SIZE)
-        sum += partial[part * y_count + index];
-    sum = team_total(sum, member, TEAM_SIZE, TEAMS);
+    NUMBER sum = total_of(0, index, member), gate_sum = NUMBER(0);
+    if (GATED) {
+        barrier();
+        gate_sum = total_of(1, index, member);
+    }
     if (member == 0 && index < y_count)
-        update_y(index, sum);
+        write_y(index, read_y(index), sum, GATED, gate_sum);
 }

@@ -15,7 +15,6 @@ millrace_status output_init(matvec_output *out, const adapter_traits *traits, mi
                             millrace_scalar beta)
 {
     TRY(vector_init(&out->y, traits, "y", y, NUMBER_DTYPES));
-    TRY(operand_check_same_dtype(a, x));
     TRY(operand_check_result_dtype(&out->y, a));
     TRY(operand_check_no_overlap(&out->y, a, false));
     TRY(operand_check_no_overlap(&out->y, x, false));

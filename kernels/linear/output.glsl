@@ -22,17 +22,38 @@ layout(push_constant) uniform Push {
 #define EPILOGUE_LEADING 0
 #define EPILOGUE_STRIDE 0
 
-// Sets y[index] to alpha * sum + beta * y[index].
+// All that an element of y needs from memory besides its sum. A kernel that reads this first waits
+// for memory once, and not again after the sum.
+struct pending_y {
+    NUMBER alpha_value, beta_value, old;
+    epilogue_values values;
+};
+
+pending_y read_y(uint index)
+{
+    pending_y p =
+        pending_y(SCALAR_VALUE(alpha), SCALAR_VALUE(beta), NUMBER(0), epilogue_read(0, 0, index));
+    if (p.beta_value != NUMBER(0))
+        p.old = y_is_wide == 0 ? decode(y[y_first + index]) : y_wide[y_first + index];
+    return p;
+}
+
+// Sets y[index] to the epilogue of alpha * sum + beta * y[index]. `gate` counts only if `is_gated`.
+void write_y(uint index, pending_y p, NUMBER sum, bool is_gated, NUMBER gate)
+{
+    p.values.of[0] = BLAS_UPDATE(p.alpha_value, sum, p.beta_value, p.old);
+#if EPILOGUE_VALUE_COUNT > 1
+    if (is_gated)
+        p.values.of[1] = gate;
+#endif
+    NUMBER result = epilogue_compute(p.values);
+    if (y_is_wide == 0)
+        y[y_first + index] = encode(result);
+    else
+        y_wide[y_first + index] = result;
+}
+
 void update_y(uint index, NUMBER sum)
 {
-    NUMBER alpha_value = SCALAR_VALUE(alpha), beta_value = SCALAR_VALUE(beta);
-    uint at = y_first + index;
-#if defined(IS_NARROW)
-    if (y_is_wide == 0) {
-        NUMBER product = BLAS_UPDATE(alpha_value, sum, beta_value, decode(y[at]));
-        y[at] = encode(epilogue1(product, 0, 0, index));
-        return;
-    }
-#endif
-    y_wide[at] = epilogue1(BLAS_UPDATE(alpha_value, sum, beta_value, y_wide[at]), 0, 0, index);
+    write_y(index, read_y(index), sum, false, NUMBER(0));
 }

@@ -24,8 +24,8 @@ typedef struct matvec_output {
 millrace_status vector_init(operand *o, const adapter_traits *traits, const char *name,
                             millrace_array array, uint32_t dtypes);
 
-/* Checks that `a` and `x` have one dtype, and that y and the scalars suit it. y must overlap
- * neither of them. Then fills in `out`. */
+/* Checks that y and the scalars suit the dtype of `a`, and that y overlaps neither `a` nor `x`.
+ * Then fills in `out`. */
 millrace_status output_init(matvec_output *out, const adapter_traits *traits, millrace_array y,
                             millrace_scalar alpha, const operand *a, const operand *x,
                             millrace_scalar beta);

@@ -58,6 +58,7 @@ static millrace_status spmv(const call *c, millrace_array y, millrace_scalar alp
     TRY(vector_init(&p.columns, c->traits, "columns", a->columns, INDEX_DTYPES));
     TRY(vector_init(&p.values, c->traits, "values", a->values, NUMBER_DTYPES));
     TRY(vector_init(&p.x, c->traits, "x", x, NUMBER_DTYPES));
+    TRY(operand_check_same_dtype(&p.values, &p.x));
     TRY(output_init(&p.out, c->traits, y, alpha, &p.values, &p.x, beta));
     TRY(operand_check_same_shape(&p.columns, &p.values));
     if (p.row_starts.count != p.out.y.count + 1)

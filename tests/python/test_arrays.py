@@ -117,6 +117,23 @@ class BuiltIn(Case):
         (v, on_v), (x, on_x) = self.pair(3), self.pair(2)
         self.same(mr.spmv(starts, columns, on_v, on_x), np.array([v[:2], [0, 0], [0, v[2]]]) @ x)
 
+    def test_gemv_normalises_gates_and_applies_its_epilogue(self):
+        (x, on_x), (w, on_w), (b, on_b) = self.pair(8), self.pair(8), self.pair(3)
+        a, g = (self.pair(3, 8)[0].astype(np.float16) for _ in range(2))
+        normal = x / np.sqrt((x * x).mean() + 2) * w
+        y = mr.gemv(
+            self.device.array(a),
+            on_x,
+            rms_norm=True,
+            norm_weight=on_w,
+            norm_epsilon=2,
+            gate=self.device.array(-g),
+            epilogue="abs(gate) * product + s * b",
+            inputs={"s": 3, "b": on_b},
+        )
+        self.assertEqual(y.dtype, np.float32)
+        np.testing.assert_allclose(y.numpy(), abs(g @ normal) * (a @ normal) + 3 * b, rtol=1e-4)
+
     def test_row_kernels_match_numpy(self):
         (x, on_x), (w, on_w), (b, on_b) = self.pair(3, 8), self.pair(8), self.pair(8)
         self.same(mr.softmax(on_x), np.exp(x) / np.exp(x).sum(1, keepdims=True), 1e-5)

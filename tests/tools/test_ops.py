@@ -101,17 +101,23 @@ class Results(CliCase):
             "values": {"data": M[M > 0].tolist()},
         }
         first_five = {"buffer": "v", "count": 5}
+        fused = {"rms_norm": True, "norm_weight": "v", "norm_epsilon": 2, "gate": "dense"}
+        fused |= {"epilogue": "product * gate + k * b", "inputs": {"k": 3, "b": first_five}}
+        normal = V * V / np.sqrt(np.mean(V * V) + np.float32(2))
+        halves = {"dtype": "f16", "data": np.float16(M).tolist()}
         cases = [
             (op("transpose", x="stack"), STACK.swapaxes(1, 2)),
             (op("gemv", a="m", x="v", alpha=SECOND), -2.5 * M @ V),
             (op("gemv", a="m", x=first_five, transpose_a=True, beta=2, out="w"), V[:5] @ M + 2 * W),
+            (op("gemv", a="halves", x="v"), np.float16(M) @ V),
+            (op("gemv", a="m", x="v", **fused), (M @ normal) * (dense @ normal) + 3 * V[:5]),
             (op("gemm", a="m", b="n"), M @ N),
             (op("gemm", a="n", b="m", transpose_a=True, transpose_b=True), N.T @ M.T),
             (op("gemm", a="stack", b="n", alpha=2), 2 * STACK @ N),
             (op("gemm", a="m", b="stack", transpose_b=True), M @ STACK.swapaxes(1, 2)),
             (op("spmv", x="v", **{name: name for name in sparse}), dense @ V),
         ]
-        self.assert_results(cases, **sparse)
+        self.assert_results(cases, **sparse, dense={"data": dense.tolist()}, halves=halves)
 
     def test_random_ops_follow_their_distributions_seeds_and_counters(self):
         steps = [
@@ -151,6 +157,8 @@ class Refusals(CliCase):
             (op("sum", x="v", out="w"), "steps[0].out", "[7]", "[]"),
             (op("sum", x="out"), "steps[0].x", 'no buffer "out"'),
             (op("gemm", a="m", b="m"), "steps[0]", "inner sizes"),
+            (op("gemv", a="m", x="v", norm_weight="w"), "steps[0].norm_weight", "rms_norm"),
+            (op("gemv", a="m", x="v", inputs={"b": 1}), "steps[0]", "epilogue"),
             (op("gemm", a="v", b="m"), "steps[0].a", "two axes"),
             (op("dot", x="v", y="ranks"), "f32 [7]", "i32 [7]", "cast"),
             (op("scale", x="v", alpha="s"), "steps[0].alpha", "one element"),
@@ -173,7 +181,7 @@ class Refusals(CliCase):
 
     def test_the_schema_and_the_manual_have_each_op_and_its_keys(self):
         code = "".join(path.read_text() for path in ROOT.glob("tools/cli/ops/*.c"))
-        rows = re.findall(r'\{"(\w+)", OP_KEYS\(([^)]*)\)', code)
+        rows = re.findall(r'\{"(\w+)",\s+OP_KEYS\(([^)]*)\)', code)
         rows += [(name, '"x", "axis"') for name in re.findall(r'REDUCTION\("(\w+)"', code)]
         common = {"op", "out", "dtype", "stream", "comment", "$schema"}
         described = {

@@ -66,29 +66,10 @@ static millrace_status call_cast(millrace_stream stream, const op *work)
     return millrace_cast(stream, op_array(&work->out), op_array(&work->x));
 }
 
-static bool read_inputs(plan *batch, op *work)
-{
-    const cJSON *inputs = field_find(work->node, "inputs");
-    size_t most = (size_t)cJSON_GetArraySize(inputs);
-    work->inputs = arena_array(&batch->memory, most, sizeof *work->inputs);
-    work->bound_inputs = arena_array(&batch->memory, most, sizeof *work->bound_inputs);
-    if (!work->inputs || !work->bound_inputs || !field_object(inputs))
-        return false;
-    FOR_EACH_CHILD (node, inputs) {
-        if (field_is_remark(node))
-            continue;
-        op_scalar *input = &work->inputs[work->input_count++];
-        input->name = node->string;
-        if (!op_number_or_view(batch, node, input))
-            return false;
-    }
-    return true;
-}
-
 static bool compile_map(plan *batch, op *work)
 {
     const cJSON *expression = field_require(work->node, "expr");
-    if (!expression || !field_text(expression, &work->expression) || !read_inputs(batch, work))
+    if (!expression || !field_text(expression, &work->expression) || !op_named_inputs(batch, work))
         return false;
     uint64_t sizes[MILLRACE_MAX_RANK], pair_sizes[MILLRACE_MAX_RANK];
     shape all = {.sizes = sizes}, declared = all, pair;
@@ -117,12 +98,7 @@ static bool compile_map(plan *batch, op *work)
 
 static millrace_status call_map(millrace_stream stream, const op *work)
 {
-    for (size_t i = 0; i < work->input_count; i++) {
-        const op_scalar *input = &work->inputs[i];
-        work->bound_inputs[i] =
-            (millrace_map_input){input->name, op_array(&input->source), input->value};
-    }
-    return millrace_map(stream, op_array(&work->out), work->expression, work->bound_inputs,
+    return millrace_map(stream, op_array(&work->out), work->expression, op_bind_inputs(work),
                         work->input_count);
 }
 

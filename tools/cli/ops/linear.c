@@ -59,11 +59,43 @@ static millrace_status call_transpose(millrace_stream stream, const op *work)
     return millrace_transpose(stream, op_array(&work->out), op_array(&work->x));
 }
 
+static bool read_epilogue(plan *batch, op *work)
+{
+    if (field_find(work->node, "inputs") && !field_require(work->node, "epilogue"))
+        return false;
+    return field_text(field_find(work->node, "epilogue"), &work->expression) &&
+           op_named_inputs(batch, work);
+}
+
+static millrace_epilogue epilogue_of(const op *work)
+{
+    return (millrace_epilogue){work->expression, op_bind_inputs(work), work->input_count};
+}
+
+static bool read_norm(plan *batch, op *work)
+{
+    const cJSON *option = field_find(work->node, "norm_weight");
+    option = option ? option : field_find(work->node, "norm_epsilon");
+    work->epsilon = 1e-5;
+    return op_flag(work, "rms_norm", &work->rms_norm) &&
+           (!option || work->rms_norm || fail_at(option, "it needs \"rms_norm\": true")) &&
+           op_optional_input(batch, work, "norm_weight", &work->weight) &&
+           op_real(work, "norm_epsilon", &work->epsilon);
+}
+
+/* Weights of 16 bits may multiply f32. */
+static bool check_weights(const view *weights, const view *other)
+{
+    bool is_narrow = weights->dtype == MILLRACE_F16 || weights->dtype == MILLRACE_BF16;
+    return (is_narrow && other->dtype == MILLRACE_F32) || op_check_same_dtype(weights, other);
+}
+
 static bool compile_gemv(plan *batch, op *work)
 {
     view *a = &work->a, *x = &work->x;
     if (!read_factors(batch, work) || !read_matrix(batch, work, "a", a) ||
-        !op_input(batch, work, "x", x) || !op_check_same_dtype(a, x))
+        !op_input(batch, work, "x", x) || !check_weights(a, x) || !read_norm(batch, work) ||
+        !op_optional_input(batch, work, "gate", &work->gate) || !read_epilogue(batch, work))
         return false;
     if (x->shape.count != columns_of(a, work->transpose_a))
         return op_misfit(a, x, "the inner sizes must agree");
@@ -72,9 +104,16 @@ static bool compile_gemv(plan *batch, op *work)
 
 static millrace_status call_gemv(millrace_stream stream, const op *work)
 {
+    millrace_array weight = op_array(&work->weight), gate = op_array(&work->gate);
+    millrace_gemv_desc desc = {sizeof desc,
+                               .transpose_a = work->transpose_a,
+                               .flags = work->rms_norm ? MILLRACE_GEMV_RMS_NORM : 0,
+                               .epilogue = epilogue_of(work),
+                               .norm_weight = work->weight.buffer ? &weight : NULL,
+                               .norm_epsilon = work->epsilon,
+                               .gate = work->gate.buffer ? &gate : NULL};
     return millrace_gemv(stream, op_array(&work->out), op_number(&work->alpha), op_array(&work->a),
-                         op_array(&work->x), op_number(&work->beta),
-                         MILLRACE_DESC(millrace_gemv_desc, .transpose_a = work->transpose_a));
+                         op_array(&work->x), op_number(&work->beta), &desc);
 }
 
 static bool is_one_matrix(const view *matrices)
@@ -129,7 +168,10 @@ static millrace_status call_spmv(millrace_stream stream, const op *work)
 
 const op_kind linear_ops[] = {
     {"transpose", OP_KEYS("x"), compile_transpose, .call = call_transpose},
-    {"gemv", OP_KEYS("a", "x", "alpha", "beta", "transpose_a"), compile_gemv, .call = call_gemv},
+    {"gemv",
+     OP_KEYS("a", "x", "alpha", "beta", "transpose_a", "rms_norm", "norm_weight", "norm_epsilon",
+             "gate", "epilogue", "inputs"),
+     compile_gemv, .call = call_gemv},
     {"gemm", OP_KEYS("a", "b", "alpha", "beta", "transpose_a", "transpose_b"), compile_gemm,
      .call = call_gemm},
     {"spmv", OP_KEYS("row_starts", "columns", "values", "x", "alpha", "beta"), compile_spmv,

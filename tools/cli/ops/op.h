@@ -18,14 +18,14 @@ typedef struct op {
     const struct op_kind *kind;
     const cJSON *node;
     view out, x, y, a, b;
-    view values, out_values, row_starts, columns, weight, bias;
+    view values, out_values, row_starts, columns, weight, bias, gate;
     op_scalar alpha, beta;
     op_scalar *inputs;
     millrace_map_input *bound_inputs; /* filled in for each call */
     size_t input_count;
     const char *expression;
     int32_t axis;
-    bool exclusive, descending, transpose_a, transpose_b;
+    bool exclusive, descending, transpose_a, transpose_b, rms_norm;
     double low, high, mean, deviation, epsilon;
     uint64_t seed, counter;
 } op;
@@ -57,6 +57,9 @@ bool op_number_or_view(plan *batch, const cJSON *node, op_scalar *read);
 bool op_scalar_compile(plan *batch, const op *work, const char *key, double absent,
                        op_scalar *read);
 
+/* Reads "inputs", the numbers and arrays that an expression names. */
+bool op_named_inputs(plan *batch, op *work);
+
 /* Finds the output under `key`, and checks that it suits `wanted`; or creates it as that. */
 bool op_output_at(plan *batch, const op *work, const char *key, millrace_dtype dtype, shape wanted,
                   view *read);
@@ -79,5 +82,6 @@ bool op_broadcast(const shape *one, const shape *other, uint64_t *sizes, shape *
 
 millrace_array op_array(const view *source);
 millrace_scalar op_number(const op_scalar *source);
+const millrace_map_input *op_bind_inputs(const op *work);
 
 #endif

@@ -84,6 +84,25 @@ bool op_scalar_compile(plan *batch, const op *work, const char *key, double abse
     return !cJSON_IsObject(node) || read_real(field_find(node, "factor"), &read->value);
 }
 
+bool op_named_inputs(plan *batch, op *work)
+{
+    const cJSON *inputs = field_find(work->node, "inputs");
+    size_t most = (size_t)cJSON_GetArraySize(inputs);
+    work->inputs = arena_array(&batch->memory, most, sizeof *work->inputs);
+    work->bound_inputs = arena_array(&batch->memory, most, sizeof *work->bound_inputs);
+    if (!work->inputs || !work->bound_inputs || !field_object(inputs))
+        return false;
+    FOR_EACH_CHILD (node, inputs) {
+        if (field_is_remark(node))
+            continue;
+        op_scalar *input = &work->inputs[work->input_count++];
+        input->name = node->string;
+        if (!op_number_or_view(batch, node, input))
+            return false;
+    }
+    return true;
+}
+
 static bool is_new_name(const plan *batch, const cJSON *node)
 {
     return cJSON_IsString(node) && *node->valuestring &&
@@ -185,4 +204,14 @@ millrace_scalar op_number(const op_scalar *source)
 {
     return source->source.buffer ? millrace_number_at(op_array(&source->source), source->value)
                                  : millrace_number(source->value);
+}
+
+const millrace_map_input *op_bind_inputs(const op *work)
+{
+    for (size_t i = 0; i < work->input_count; i++) {
+        const op_scalar *input = &work->inputs[i];
+        work->bound_inputs[i] =
+            (millrace_map_input){input->name, op_array(&input->source), input->value};
+    }
+    return work->bound_inputs;
 }

@@ -47,11 +47,11 @@ static bool destroy_stand_in(const plan *batch, named_buffer *buffer)
 static bool for_each_buffer(const plan *batch, const op *work,
                             bool (*visit)(const plan *, named_buffer *))
 {
-    const view *views[] = {&work->out,        &work->x,       &work->y,
-                           &work->a,          &work->b,       &work->values,
-                           &work->weight,     &work->bias,    &work->out_values,
-                           &work->row_starts, &work->columns, &work->alpha.source,
-                           &work->beta.source};
+    const view *views[] = {&work->out,         &work->x,       &work->y,
+                           &work->a,           &work->b,       &work->values,
+                           &work->weight,      &work->bias,    &work->out_values,
+                           &work->row_starts,  &work->columns, &work->alpha.source,
+                           &work->beta.source, &work->gate};
     size_t fixed = sizeof views / sizeof(const view *);
     for (size_t i = 0; i < fixed + work->input_count; i++) {
         const view *next = i < fixed ? views[i] : &work->inputs[i - fixed].source;
@@ -97,5 +97,6 @@ const step_kind op_step = {KEYS("op", "out", "dtype", "stream", "x", "y", "a", "
                                 "expr", "inputs", "axis", "exclusive", "descending", "values",
                                 "out_values", "bins", "low", "high", "weight", "bias", "epsilon",
                                 "transpose_a", "transpose_b", "row_starts", "columns", "shape",
-                                "seed", "counter", "mean", "deviation"),
+                                "seed", "counter", "mean", "deviation", "rms_norm", "norm_weight",
+                                "norm_epsilon", "gate", "epilogue"),
                            sizeof(op), compile_op, run_op, STEP_ON_DEVICE};

@@ -35,7 +35,7 @@ from ._errors import (
 )
 from ._image import Image, SampledImage, Sampler
 from ._kernel import Kernel
-from ._linear import matmul, matrix_transpose, spmv
+from ._linear import gemv, matmul, matrix_transpose, spmv
 from ._reductions import (
     argmax,
     argmin,
@@ -83,6 +83,7 @@ __all__ = [
     "axpy",
     "cast",
     "cumsum",
+    "gemv",
     "histogram",
     "layer_norm",
     "map",

@@ -28,6 +28,7 @@ KERNEL_FULL_SUBGROUPS = 1
 PRIORITY_HIGH = 1
 SCAN_EXCLUSIVE = 1
 SORT_DESCENDING = 1
+GEMV_RMS_NORM = 1
 TYPE_SCALAR, TYPE_STRUCT, TYPE_POINTER = 0, 4, 5
 RESOURCE_UNIFORM_TEXEL_BUFFER, RESOURCE_SAMPLER = 3, 6
 REDUCE_SUM, REDUCE_MIN, REDUCE_MAX, REDUCE_ARGMIN, REDUCE_ARGMAX, REDUCE_NORM = range(6)
@@ -116,7 +117,10 @@ SamplerDesc = struct(
 Array = struct("array", buffer=handle, offset=u64, dtype=u32, rank=u32, shape=u64 * MAX_RANK)
 Scalar = struct("scalar", value=f64, buffer=handle, offset=u64, dtype=u32, reserved=u32)
 MapInput = struct("map_input", name=text, array=Array, value=f64)
-GemvDesc = struct("gemv_desc", struct_size=size, transpose_a=u64)
+Epilogue = struct("epilogue", expression=text, inputs=POINTER(MapInput), input_count=size)
+GemvDesc = struct(
+    "gemv_desc", struct_size=size, transpose_a=u64, leading_a=u64, flags=u64, epilogue=Epilogue,
+    norm_weight=POINTER(Array), norm_epsilon=f64, gate=POINTER(Array))
 GemmDesc = struct("gemm_desc", struct_size=size, transpose_a=u32, transpose_b=u32)
 Csr = struct("csr", row_starts=Array, columns=Array, values=Array)
 # fmt: on

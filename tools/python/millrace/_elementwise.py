@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _abi
 from ._array import Array, allocate, output, require_arrays
-from ._builtin import Factor, Scalar, run
+from ._builtin import Factor, Scalar, named_inputs, run
 from ._calls import encoded, unsigned
 from ._device import Device
 from ._errors import InvalidArgumentError
@@ -45,17 +44,7 @@ def map(
     expression: str, /, *, out: Array | None = None, stream: Stream | None = None, **inputs: Factor
 ) -> Array:
     """Computes an expression such as "a * x + max(y, 0)" in one kernel, with broadcasting."""
-    named = (_abi.MapInput * len(inputs))()
-    arrays = []
-    for entry, (name, value) in zip(named, inputs.items(), strict=True):
-        entry.name = encoded("an input's name", name)
-        if not isinstance(value, Array) and np.ndim(value) == 0:
-            entry.value = value
-            continue
-        require_arrays(**{name: value})
-        assert isinstance(value, Array)
-        entry.array = value._operand
-        arrays.append(value)
+    named, arrays = named_inputs(inputs)
     if out is None:
         if not arrays:
             raise InvalidArgumentError("an expression with no array among its inputs needs `out`")

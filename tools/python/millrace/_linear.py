@@ -1,10 +1,14 @@
 """The built-in linear algebra. Shapes decide which of the library's products is called."""
 
+import ctypes
 import math
+from collections.abc import Mapping
+from typing import Any
 
 from . import _abi
 from ._array import Array, output, require_arrays
-from ._builtin import Factor, Scalar, run
+from ._builtin import Factor, Scalar, named_inputs, run
+from ._calls import encoded
 from ._errors import InvalidArgumentError
 from ._stream import Stream
 
@@ -23,6 +27,55 @@ def factors(alpha: Factor, beta: Factor, out: Array | None) -> tuple[Scalar, Sca
     if out is None and (isinstance(beta, Array) or beta != 0):
         raise InvalidArgumentError("beta multiplies the old values of `out`, which is not given")
     return Scalar("alpha", alpha), Scalar("beta", beta)
+
+
+def epilogue_of(
+    expression: str | None, inputs: Mapping[str, Factor] | None
+) -> tuple[Any, list[Array]]:
+    """Returns a product's epilogue as the library takes it, and the arrays that it names."""
+    named, arrays = named_inputs(inputs or {})
+    text = None if expression is None else encoded("the epilogue", expression)
+    return _abi.Epilogue(text, named, len(named)), arrays
+
+
+def gemv(
+    a: Array,
+    x: Array,
+    *,
+    alpha: Factor = 1,
+    beta: Factor = 0,
+    transpose_a: bool = False,
+    rms_norm: bool = False,
+    norm_weight: Array | None = None,
+    norm_epsilon: float = 1e-5,
+    gate: Array | None = None,
+    epilogue: str | None = None,
+    inputs: Mapping[str, Factor] | None = None,
+    out: Array | None = None,
+    stream: Stream | None = None,
+) -> Array:
+    """alpha * a @ x + beta * out, for a matrix and a vector. A new result has the dtype of x.
+
+    With `rms_norm`, x is normalised first. `epilogue` is an expression of that `product`, of the
+    product `gate` of a second matrix with x, and of `inputs`. Its value is what is stored.
+    """
+    extras = {"norm_weight": norm_weight, "gate": gate}
+    given = {name: array for name, array in extras.items() if array is not None}
+    require_arrays(a=a, x=x, **given)
+    times, plus = factors(alpha, beta, out)
+    shape = stored_as(a, transpose_a)
+    if a.ndim != 2 or shape[1:] != x.shape:
+        raise InvalidArgumentError(f"cannot multiply shape {shape} by the vector {x.shape}")
+    desc = _abi.sized(
+        _abi.GemvDesc,
+        transpose_a=bool(transpose_a),
+        flags=_abi.GEMV_RMS_NORM if rms_norm else 0,
+        norm_epsilon=float(norm_epsilon),
+        **{name: ctypes.pointer(array._operand) for name, array in given.items()},
+    )
+    desc.epilogue, arrays = epilogue_of(epilogue, inputs)
+    out = output(x, out, stream, shape[:1])
+    return run("gemv", stream, out, times, a, x, plus, desc, keep=[*given.values(), *arrays])
 
 
 def matmul(
@@ -46,11 +99,12 @@ def matmul(
     batch = batches[0] if batches else ()
     batch = (1,) * (max(a.ndim, b.ndim) - 2 - len(batch)) + batch
     rows, columns = left[-2:-1], right[-1:] if b.ndim > 1 else ()
-    out = output(a, out, stream, batch + rows + columns)
     if (a.ndim, b.ndim) in ((2, 1), (1, 2)):
         matrix, vector, turned = (a, b, transpose_a) if b.ndim == 1 else (b, a, not transpose_b)
-        desc = _abi.sized(_abi.GemvDesc, transpose_a=bool(turned))
-        return run("gemv", stream, out, times, matrix, vector, plus, desc)
+        return gemv(
+            matrix, vector, alpha=alpha, beta=beta, transpose_a=turned, out=out, stream=stream
+        )
+    out = output(a, out, stream, batch + rows + columns)
     desc = _abi.sized(
         _abi.GemmDesc,
         transpose_a=bool(transpose_a and rows),
