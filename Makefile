@@ -75,7 +75,7 @@ LIBRARY_OBJECTS := $(call objects,runtime streams kernels)
 # The shared library exports only public names, so the CLI links the text decoder itself.
 CLI_OBJECTS := $(call objects,tools/cli) $(BUILD)/objects/runtime/base/text.o
 TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams tests/kernels)
-BENCH_OBJECTS := $(call objects,bench)
+BENCH_OBJECTS := $(call objects,bench) $(BUILD)/objects/specs/examples/decode/decoder.o
 cuda_objects = $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,$(1),*.cu))
 CUDA_LIBRARY_OBJECTS := $(call cuda_objects,bench/kernels/libraries)
 CUDA_OBJECTS := $(filter-out $(CUDA_LIBRARY_OBJECTS),$(call cuda_objects,bench))
@@ -108,7 +108,7 @@ $(BUILD)/objects/%.cu.o: %.cu
 		-c $< -o $@
 
 $(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,runtime streams kernels)
-$(BENCH_OBJECTS): | $(call embedded,bench)
+$(BENCH_OBJECTS): | $(call embedded,bench specs/examples/decode)
 $(BUILD)/objects/runtime/shader/capabilities.o: $(MAIN_BUILD)/spirv/capability_names.inc
 $(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
 $(BUILD)/objects/kernels/map/source.o: $(call files,kernels/common kernels/elementwise kernels/map,*.glsl)
@@ -193,11 +193,14 @@ $(PYTHON_PACKAGE): $(wildcard tools/python/millrace/*.py) tools/python/millrace/
 $(BUILD)/millrace-bench-pytorch.py: bench/kernels/on_pytorch.py
 	$(call show,COPY,$@) install -D -m 644 $< $@
 
+$(BUILD)/millrace_bench_decoder.py: bench/decode/pytorch_decoder.py
+	$(call show,COPY,$@) install -D -m 644 $< $@
+
 $(BUILD)/millrace-bench-python.py: bench/python/on_millrace.py $(PYTHON_PACKAGE)
 	$(call show,COPY,$@) install -D -m 644 $< $@
 
 bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(BUILD)/millrace-bench-pytorch.py \
-		$(BUILD)/millrace-bench-python.py \
+		$(BUILD)/millrace-bench-python.py $(BUILD)/millrace_bench_decoder.py \
 		$(if $(NVCC),$(BUILD)/millrace-bench-cuda.so) \
 		$(if $(HAS_CUDA_LIBRARIES),$(BUILD)/millrace-bench-cuda-libraries.so)
 	$(if $(NVCC),,@echo 'No nvcc was found, so the benchmark has no CUDA column.')

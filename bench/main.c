@@ -181,6 +181,8 @@ static void measure_rows(bench_context *context, report *run, bool with_peers)
             continue;
         }
         measure_row(context, functions, &run->results[i]);
+        if (row->close)
+            row->close();
     }
 }
 

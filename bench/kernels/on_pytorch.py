@@ -116,6 +116,8 @@ def serve() -> None:
         answer: float = 0
         if request == "prepare":
             one_pass = prepare(words[0], *map(int, words[1:]))
+        elif request == "decode":
+            answer = importlib.import_module("millrace_bench_decoder").answer(*words)
         elif request == "run":
             del output
             output, answer = run(one_pass, int(words[0]))

@@ -38,7 +38,7 @@ static millrace_status bind_array(bound_epilogue *e, const adapter_traits *trait
                                   const operand *out, struct epilogue_input_form *form)
 {
     operand array;
-    TRY(operand_init(&array, traits, input->name, input->array, NUMBER_DTYPES));
+    TRY(operand_init(&array, traits, input->name, input->array, NUMBER_DTYPES | ANY_SIZE));
     TRY(operand_check_result_dtype(&array, in));
     TRY(check_broadcast(&array, out));
     bool in_place = is_output(&input->array, out);

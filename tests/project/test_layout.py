@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from project import BUILD, ROOT, output_of
 
-FOLDERS = ["runtime", "streams", "kernels", "tools", "bench", "tests", "specs"]
+FOLDERS = ["runtime", "streams", "kernels", "tools", "specs", "bench", "tests"]
 STREAM_LAYERS = ["trace", "core", "resources", "launcher", "transfer", "graph", "sync", "debug"]
 # A file's layer is the longest of these that holds it. A layer may use only those before it.
 LAYERS = ["runtime/base", "runtime", *(f"streams/{name}" for name in STREAM_LAYERS), *FOLDERS[1:]]
