@@ -187,18 +187,29 @@ static millrace_status load_shader(program *p, gpu *device, const adapter *on, c
 static millrace_status load_cuda(program *p, gpu *device)
 {
     const cuda_code *code = p->code->cuda;
+    TRY(gpu_cuda_kernel_create(device, code, &p->cuda));
     for (size_t i = 0; i < code->desc.parameter_count; i++) {
         if (cuda_takes_argument(&code->desc.parameters[i])) {
             p->parameters[code->places[i]].access = code->desc.parameters[i].access;
             p->parameters[code->places[i]].largest = UINT64_MAX;
         }
     }
-    return gpu_cuda_kernel_create(device, code, &p->cuda);
+    return MILLRACE_OK;
 }
 
-static bool should_run_cuda(const shader *code, const adapter *on)
+/* A twin falls back on its shader if the driver is too old for its CUDA code, but not if that code
+ * is wrong. */
+static millrace_status load(program *p, gpu *device, const adapter *on, const char *label)
 {
-    return code->cuda && (!code->words || cuda_suits_adapter(on, code->cuda));
+    if (!p->code->words)
+        return load_cuda(p, device);
+    if (p->code->cuda && cuda_suits_adapter(on, p->code->cuda)) {
+        millrace_status status = load_cuda(p, device);
+        if (status != MILLRACE_ERROR_UNSUPPORTED)
+            return status;
+        log_line(LOG_WARN, "kernel \"%s\" runs its shader: %s", label, millrace_last_error());
+    }
+    return load_shader(p, device, on, label);
 }
 
 millrace_status program_init(program *p, gpu *device, const adapter *on,
@@ -209,8 +220,7 @@ millrace_status program_init(program *p, gpu *device, const adapter *on,
     if (status == MILLRACE_OK)
         status = describe_launch(p, on);
     if (status == MILLRACE_OK)
-        status =
-            should_run_cuda(p->code, on) ? load_cuda(p, device) : load_shader(p, device, on, label);
+        status = load(p, device, on, label);
     if (status == MILLRACE_OK)
         return status;
     program_finish(p, device);

@@ -62,6 +62,9 @@ static millrace_status place_parameter(cuda_code *code, size_t index, millrace_c
     if (p->is_value) {
         code->places[index] = (uint32_t)round_up(code->push_size, dtype_bytes(p->dtype));
         code->push_size = code->places[index] + (uint32_t)size;
+        if (code->push_size > CUDA_PARAMETER_BYTES)
+            return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                        "ends past the %d bytes that push values may have", CUDA_PARAMETER_BYTES);
     } else if (!p->is_null) {
         p->access = p->access ? p->access : READ_AND_WRITE;
         code->places[index] = code->argument_count++;
@@ -69,14 +72,22 @@ static millrace_status place_parameter(cuda_code *code, size_t index, millrace_c
     return MILLRACE_OK;
 }
 
+static millrace_status fail_count(const cuda_entry *entry, size_t described)
+{
+    char sizes[256] = "";
+    for (uint32_t i = 0; i < entry->parameter_count; i++)
+        text_append(sizes, sizeof sizes, "%s%u", i ? ", " : " (of ", entry->parameter_sizes[i]);
+    return FAIL_INVALID("entry \"%s\" has %u parameter%s%s%s, but the description has %zu",
+                        entry->name, entry->parameter_count, entry->parameter_count == 1 ? "" : "s",
+                        sizes, *sizes ? " bytes)" : "", described);
+}
+
 static millrace_status read_parameters(cuda_code *code, arena *kept)
 {
     millrace_cuda_desc *desc = &code->desc;
     const cuda_entry *entry = &code->entry;
     if (desc->parameter_count != entry->parameter_count)
-        return FAIL_INVALID("entry \"%s\" has %u parameter%s, but the description has %zu",
-                            entry->name, entry->parameter_count,
-                            entry->parameter_count == 1 ? "" : "s", desc->parameter_count);
+        return fail_count(entry, desc->parameter_count);
     if (desc->parameter_count > 0 && !desc->parameters)
         return FAIL_INVALID("`parameters` is NULL, but parameter_count is %zu",
                             desc->parameter_count);
@@ -105,6 +116,11 @@ static millrace_status check_block(cuda_code *code)
     const cuda_entry *entry = &code->entry;
     const uint32_t *required = entry->required_block;
     uint32_t *size = code->desc.block_size;
+    /* The driver would run each block as a cluster of its own, and report nothing. */
+    if (entry->has_clusters)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "entry \"%s\" needs clusters of blocks, which Vulkan cannot launch",
+                    entry->name);
     if (size[0] == 0)
         return FAIL_INVALID("the CUDA description's block size is 0");
     size[1] += size[1] == 0;

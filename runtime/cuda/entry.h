@@ -23,7 +23,8 @@ typedef struct cuda_entry {
     uint64_t most_threads;      /* in a block; 0 if it states no bound */
     uint32_t registers;         /* the most for each thread; 0 if that is left to the driver */
     bool has_clusters;
-    size_t body; /* in PTX, the offset of the brace that opens the entry's body */
+    uint32_t version[2]; /* of PTX: major and minor */
+    size_t body;         /* in PTX, the offset of the brace that opens the entry's body */
 } cuda_entry;
 
 /* These fill the zeroed `entry` for the one called `name`, or with NULL for the code's only one.

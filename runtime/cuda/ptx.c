@@ -237,10 +237,13 @@ static millrace_status read_module(ptx_module *code, cuda_entry *entry)
 {
     token t = {.start = code->text};
     advance(&t);
-    if (!is(t, ".version"))
+    if (!take(&t, ".version"))
         return FAIL(MILLRACE_ERROR_COMPILE,
                     "the CUDA code is neither a cubin nor PTX, which starts with .version; "
                     "`nvcc -ptx` makes PTX of CUDA C++");
+    entry->version[0] = take_number(&t);
+    if (*t.start == '.')
+        entry->version[1] = capped(strtoull(t.start + 1, NULL, 10));
     uint32_t address_size = 0;
     while (t.length) {
         if (take(&t, ".target"))

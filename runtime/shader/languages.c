@@ -135,7 +135,11 @@ void source_explain_language(const millrace_kernel_desc *desc, const char *text)
     if (!kind)
         return;
     char advice[STATUS_TEXT_SIZE / 2] = "";
-    if (kind->command)
+    if (strncmp(kind->name, "CUDA", strlen("CUDA")) == 0)
+        text_append(advice, sizeof advice,
+                    "for NVIDIA's GPUs, give PTX or a cubin as the kernel's `cuda` code, and for "
+                    "others rewrite the kernel in GLSL");
+    else if (kind->command)
         append_command(advice, sizeof advice, kind, desc->file, text);
     else
         text_append(advice, sizeof advice,

@@ -37,33 +37,61 @@ static char *add_thread_bound(const cuda_code *code)
     return bounded;
 }
 
-/* The driver gives no reason for refusing code. */
-static millrace_status check_loaded(VkResult result, const cuda_code *code)
+static VkResult create_module(gpu *device, const void *data, size_t size, VkCuModuleNVX *module)
 {
-    if (result == VK_SUCCESS || vulkan_status(result, MILLRACE_OK) != MILLRACE_OK)
+    VkCuModuleCreateInfoNVX info = {
+        .sType = VK_STRUCTURE_TYPE_CU_MODULE_CREATE_INFO_NVX, .dataSize = size, .pData = data};
+    return device->vk.vkCreateCuModuleNVX(device->native, &info, NULL, module);
+}
+
+/* Loads and unloads PTX that has the entry's version and target, but nothing in it to be wrong. */
+static VkResult try_empty_ptx(gpu *device, const cuda_entry *entry)
+{
+    char text[128];
+    snprintf(text, sizeof text,
+             ".version %u.%u\n.target sm_%u%.1s\n.address_size 64\n.entry empty() { ret; }\n",
+             entry->version[0], entry->version[1], entry->architecture, &entry->suffix);
+    VkCuModuleNVX module;
+    VkResult result = create_module(device, text, strlen(text) + 1, &module);
+    if (result == VK_SUCCESS)
+        device->vk.vkDestroyCuModuleNVX(device->native, module, NULL);
+    return result;
+}
+
+static bool is_refusal(VkResult result)
+{
+    return result != VK_SUCCESS && vulkan_status(result, MILLRACE_OK) == MILLRACE_OK;
+}
+
+/* The driver gives no reason for refusing code, so this finds out what it can. */
+static millrace_status check_loaded(gpu *device, VkResult result, const cuda_code *code)
+{
+    const cuda_entry *entry = &code->entry;
+    if (!is_refusal(result))
         return vulkan_check(result, "load the CUDA code into the driver");
     if (code->is_cubin)
-        return FAIL(MILLRACE_ERROR_COMPILE,
-                    "the driver refuses the cubin for sm_%u: it is damaged, for another GPU, or "
-                    "from a CUDA toolkit that is newer than the driver",
-                    code->entry.architecture);
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "the driver refuses the cubin for sm_%u: it is for another GPU, from a CUDA "
+                    "toolkit that is newer than the driver, or damaged",
+                    entry->architecture);
+    if (is_refusal(try_empty_ptx(device, entry)))
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "\"%s\" (%s) takes no PTX of version %u.%u for sm_%u%.1s; update the driver, "
+                    "or make the PTX with an older toolkit or for this GPU",
+                    device->on->info.name, device->on->info.driver, entry->version[0],
+                    entry->version[1], entry->architecture, &entry->suffix);
     return FAIL(MILLRACE_ERROR_COMPILE,
-                "the driver refuses the PTX and does not say why; `ptxas -arch=sm_%u%.1s` shows "
-                "any errors, and if there are none, its .version may be too new for the driver",
-                code->entry.architecture, &code->entry.suffix);
+                "the driver refuses the PTX, and does not say why; `ptxas -arch=sm_%u%.1s` shows "
+                "the errors",
+                entry->architecture, &entry->suffix);
 }
 
 static millrace_status load(gpu *device, const void *data, gpu_cuda_kernel *kernel)
 {
     const cuda_code *code = kernel->code;
-    VkCuModuleCreateInfoNVX module_info = {
-        .sType = VK_STRUCTURE_TYPE_CU_MODULE_CREATE_INFO_NVX,
-        .dataSize = code->is_cubin ? code->desc.code_size : strlen(data) + 1,
-        .pData = data,
-    };
+    size_t size = code->is_cubin ? code->desc.code_size : strlen(data) + 1;
     VkCuModuleNVX module;
-    TRY(check_loaded(device->vk.vkCreateCuModuleNVX(device->native, &module_info, NULL, &module),
-                     code));
+    TRY(check_loaded(device, create_module(device, data, size, &module), code));
     kernel->module = module;
     VkCuFunctionCreateInfoNVX function_info = {
         .sType = VK_STRUCTURE_TYPE_CU_FUNCTION_CREATE_INFO_NVX,
@@ -72,7 +100,8 @@ static millrace_status load(gpu *device, const void *data, gpu_cuda_kernel *kern
     };
     VkCuFunctionNVX function;
     TRY(check_loaded(
-        device->vk.vkCreateCuFunctionNVX(device->native, &function_info, NULL, &function), code));
+        device, device->vk.vkCreateCuFunctionNVX(device->native, &function_info, NULL, &function),
+        code));
     kernel->function = function;
     return MILLRACE_OK;
 }

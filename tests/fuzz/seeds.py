@@ -47,12 +47,31 @@ EXPRESSIONS = [
     "clamp(exp(-x * 1.5e-3), .5, pow(y, 2))",
     "(x << 3 | y & 0xff) ^ ~rate % 7",
 ]
+PTX = b""".version 8.0 // a comment
+.target sm_90a, debug
+.address_size 64
+.file 1 "a.cu"
+.shared .align 16 .v4 .f32 tile[2][0x10], other;
+.func (.param .b32 r) helper(.param .b32 x) { ld.shared.u32 r, [tile]; }
+.entry go(.param .u64 .ptr .global .align 16 p, /* a struct */ .param .align 8 .b8 s[24])
+.reqntid 128, 1 .maxntid 256 .maxnreg 64 .reqnctapercluster 2 .pragma "nounroll";
+{ .shared .u16 own[8]; { call helper; } }
+"""
 FILE_BATCH = {
     "version": 1,
     "buffers": {
         "a": {"file": "0.npy"},
         "b": {"file": "0.csv", "dtype": "f32", "shape": [2, 3]},
         "c": {"data": [[1, 2], [3, 4]], "dtype": "i32"},
+    },
+    "kernels": {
+        "go": {
+            "cuda": {
+                "file": "0.ptx",
+                "block_size": [128, 1],
+                "parameters": [{"name": "p", "pointer": "read"}, {"dtype": "u32", "count": 6}],
+            }
+        }
     },
     "steps": [{"print": "c"}],
 }
@@ -89,6 +108,15 @@ def cache_entries(millrace):
         return [path.read_bytes() for path in (folder / "cache").rglob("*") if path.is_file()]
 
 
+def cuda_code(files):
+    """PTX, and a cubin where there is an nvcc."""
+    yield PTX
+    if nvcc := shutil.which("nvcc"):
+        cubin = files / "0.cubin"
+        subprocess.run([nvcc, "-cubin", EXAMPLES / "cuda_kernel.cu", "-o", cubin], check=True)
+        yield cubin.read_bytes()
+
+
 def write_seeds(folder, glslc, millrace):
     files = folder / "files"
     for stale in (files, folder / "seeds"):
@@ -96,6 +124,7 @@ def write_seeds(folder, glslc, millrace):
     files.mkdir(parents=True)
     (files / "0.npy").write_bytes(next(arrays()))
     (files / "0.csv").write_bytes(TABLES[0])
+    (files / "0.ptx").write_bytes(PTX)
     shaders = {path.stem: path.read_text() for path in EXAMPLES.glob("*.comp")}
     for name, text in (shaders | {"rich": RICH_SHADER}).items():
         command = [glslc, "--target-env=vulkan1.2", "-fshader-stage=compute", "-"]
@@ -106,6 +135,7 @@ def write_seeds(folder, glslc, millrace):
         "npy": arrays(),
         "csv": [bytes([choice]) + table for table in TABLES for choice in (0, 15)],
         "spirv": [path.read_bytes() for path in sorted(files.glob("*.spv"))],
+        "cuda": cuda_code(files),
         "cache": cache_entries(millrace),
         "expression": [
             bytes([choice]) + each.encode() for each in EXPRESSIONS for choice in (0, 3)

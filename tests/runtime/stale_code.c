@@ -1,6 +1,6 @@
 /* On NVIDIA's driver, a pipeline whose creation overlapped a submission is followed by one whose
  * creation overlaps none. */
-#include "tests/support/fixture.h"
+#include "tests/support/cuda_mix.h"
 
 #include <unistd.h>
 
@@ -67,6 +67,19 @@ TEST(a_pipeline_that_overlapped_a_submission_is_followed_by_one_that_does_not)
         join_thread(rivals[i]);
     OK(launch_on(f.stream, kernel, millrace_whole(data[1]), 40));
     EXPECT_WORDS(data[1], 42);
+    fixture_close(&f);
+}
+END_TEST
+
+TEST(a_cuda_module_that_overlapped_a_submission_is_followed_by_a_pipeline_too)
+{
+    cuda_mix_prepare();
+    open_on(VK_DRIVER_ID_NVIDIA_PROPRIETARY);
+    spy_during_pipeline_creation(submit_during_the_first);
+    cuda_mix_create(&f);
+    ck_assert_uint_eq(creation_count, 2);
+    cuda_mix_create(&f);
+    ck_assert_uint_eq(creation_count, 3);
     fixture_close(&f);
 }
 END_TEST

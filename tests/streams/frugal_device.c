@@ -1,6 +1,7 @@
 /* What Vulkan allows a device to do, and the devices at hand never do. */
 #include "millrace_kernels.h"
 #include "tests/streams/workload.h"
+#include "tests/support/cuda_mix.h"
 #include "tests/support/folder.h"
 #include "tests/support/spy.h"
 
@@ -23,6 +24,7 @@ TEST(the_workload_runs_at_the_least_limits_with_memory_that_is_not_coherent)
     pose_as_a_gpu();
     spy_fake_least_limits(4);
     spy_fake_incoherent_memory();
+    cuda_mix_prepare();
     workload_open(&w);
     OK(workload_run(&w));
     OK(workload_close(&w));

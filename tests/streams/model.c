@@ -5,6 +5,7 @@
  * $MILLRACE_TEST_FIRST_SEED the first seed. */
 #include "tests/streams/model.h"
 
+#include "tests/support/cuda_mix.h"
 #include "tests/support/order.h"
 
 #include <stdio.h>
@@ -25,6 +26,7 @@ static const struct variant {
     bool failing;
     bool discrete; /* poses as a GPU, where large copies and fills are kernels */
     bool arenas;
+    bool cuda;
 } variants[] = {
     {.disabled = ""},
     {1, .disabled = ""},
@@ -40,6 +42,7 @@ static const struct variant {
     {3, "", .discrete = true},
     {0, "", .arenas = true},
     {4, "", .arenas = true},
+    {3, "", .cuda = true},
 };
 
 static model_operation operations[MOST_OPERATIONS];
@@ -122,6 +125,8 @@ static void run_programs(struct variant variant, unsigned long number)
     test_disable(variant.disabled);
     if (variant.discrete)
         pose_as_a_gpu();
+    if (variant.cuda)
+        cuda_mix_prepare();
     spy_fake_queues(variant.faked_queues);
     spy_record_start();
     model m = {
@@ -133,6 +138,7 @@ static void run_programs(struct variant variant, unsigned long number)
     m.failing = variant.failing;
     m.often_large = variant.discrete;
     m.arenas = variant.arenas;
+    m.cuda = variant.cuda;
 
     size_t on_one_queue = 0;
     size_t across_queues = 0;

@@ -99,6 +99,7 @@ typedef struct model {
     bool failing; /* submissions fail, so contents are unknown and only the order can be checked */
     bool lazy;    /* the gate is */
     bool often_large;
+    bool cuda;   /* One of the kernels is cuda_mix. */
     bool arenas; /* Buffers are arenas, and most work is on small slices of them. */
     millrace_stream streams[MODEL_STREAMS];
     millrace_stream recorder; /* the one of them that is recording, if any */

@@ -1,6 +1,7 @@
 /* Stream work is first chosen as data, so that the CPU can do it now, or whenever a graph is
  * replayed. */
 #include "tests/streams/model.h"
+#include "tests/support/cuda_mix.h"
 
 #define EACH_WORD(statement) \
     "#define AT(x) x[i % x.length()]\nvoid main() { if (i < to.length()) " statement "; }"
@@ -30,8 +31,16 @@ static uint32_t word_at(range of, uint64_t index)
     return word;
 }
 
+/* The CUDA kernel computes what the shader does, but only on ranges of exactly BYTES. */
+static bool is_cuda(const model *m, size_t which)
+{
+    return m->cuda && strcmp(kernels[which].label, "mix") == 0;
+}
+
 millrace_kernel model_new_kernel(const model *m, size_t which)
 {
+    if (is_cuda(m, which))
+        return cuda_mix_create(&m->f);
     return new_kernel(&m->f, kernels[which].label, kernels[which].glsl);
 }
 
@@ -88,7 +97,10 @@ static bool pick_launch(model *m, model_work *work)
                          .amount = (uint32_t)model_pick(m, UINT32_MAX)};
     for (size_t i = 0; i < work->range_count; i++) {
         work->ranges[i] = pick_binding(m);
-        if (work->ranges[i].size == 0)
+        range *each = &work->ranges[i];
+        if (is_cuda(m, which))
+            each->size = each->offset + BYTES <= each->buffer->size ? BYTES : 0;
+        if (each->size == 0)
             return false;
     }
     return model_is_defined(work);
@@ -141,7 +153,7 @@ static range pick_grid_width(model *m)
 OPERATION(launch_indirect, 60)
 {
     model_work work;
-    if (!pick_launch(m, &work))
+    if (!pick_launch(m, &work) || is_cuda(m, work.kernel))
         return;
     work.grid = pick_grid_width(m);
     queue_launch(m, &work);

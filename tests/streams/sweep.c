@@ -1,6 +1,7 @@
 /* Fails the Nth call of the workload, for each N in turn, on a new device each time.
  * $MILLRACE_TEST_SWEEP=all does so on a GPU and under sanitizers too, and prints the counts. */
 #include "tests/streams/workload.h"
+#include "tests/support/cuda_mix.h"
 #include "tests/support/folder.h"
 #include "tests/support/heap.h"
 #include "tests/support/spy.h"
@@ -142,6 +143,7 @@ static void start(fault_kind kind)
     spy_fake_exportable_timelines();
     enter_folder();
     setenv("MILLRACE_CACHE", "a", 1); /* GLSL is compiled once, and the cache is swept too */
+    cuda_mix_prepare();
     heap_watch();
 }
 

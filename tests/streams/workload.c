@@ -3,6 +3,7 @@
 #include "tests/streams/workload.h"
 
 #include "millrace_kernels.h"
+#include "tests/support/cuda_mix.h"
 #include "tests/support/folder.h"
 
 #include <poll.h>
@@ -385,6 +386,26 @@ static millrace_status graphs(workload *w)
     return MILLRACE_OK;
 }
 
+/* It needs cuda_mix_prepare. */
+static millrace_status cuda_kernel(workload *w)
+{
+    fixture known = {.info.struct_size = sizeof known.info};
+    millrace_kernel mix;
+    millrace_buffer data;
+    uint32_t last = 0;
+    DO(millrace_device_describe(w->device, &known.info));
+    if (!can_test_case(&known, "a CUDA kernel", "cudaKernels"))
+        return MILLRACE_OK;
+    KERNEL(&mix, .cuda = &cuda_mix);
+    BUFFER(&data, .size = BYTES, .data = zeros);
+    const millrace_arg args[] = {millrace_whole(data), millrace_whole(data)};
+    DO(millrace_launch(w->stream, mix, ONE_GROUP, args, COUNT_OF(args), &two, sizeof two));
+    DO(millrace_kernel_destroy(mix));
+    DO(millrace_buffer_read(data, BYTES - sizeof last, &last, sizeof last));
+    ck_assert_uint_eq(last, two + WORDS - 1);
+    return MILLRACE_OK;
+}
+
 static millrace_status sum_and_map(workload *w)
 {
     millrace_buffer ones, result;
@@ -453,6 +474,7 @@ const workload_chapter workload_chapters[] = {
     CHAPTER(callbacks),
     CHAPTER(between_devices),
     CHAPTER(sharing),
+    CHAPTER(cuda_kernel),
 };
 const size_t workload_chapter_count = COUNT_OF(workload_chapters);
 

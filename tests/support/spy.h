@@ -101,7 +101,8 @@ void spy_lose_device(void);
 /* From now on timelines seem never to advance, and report no loss, as after a loss on NVIDIA. */
 void spy_stall_timelines(void);
 
-/* Calls `act` at the start of each vkCreateComputePipelines, on that thread. NULL ends this. */
+/* Calls `act` at the start of each vkCreateComputePipelines and vkCreateCuModuleNVX, on that
+ * thread. NULL ends this. */
 void spy_during_pipeline_creation(void (*act)(void));
 
 /* ---- Live objects --------------------------------------------------------------------------- */

@@ -5,11 +5,18 @@
 #include "tests/support/spy_hook.h"
 
 #include <ctype.h>
+#include <stdatomic.h>
 
 #define SPY_LAYER SPY_LAYER_QUEUES
 #define EXTENSION VK_NVX_BINARY_IMPORT_EXTENSION_NAME
 
-static uint32_t faked_id; /* 0: nothing is faked */
+enum {
+    NVIDIA = 0x10de
+};
+
+static uint32_t faked_id; /* 0: the adapters keep their own */
+static bool supplying;
+static atomic_bool faking;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the lists */
 static spy_cuda_launch **launches;
@@ -22,9 +29,19 @@ void spy_fake_cuda(uint32_t device_id)
     faked_id = device_id;
 }
 
+void spy_supply_cuda(void)
+{
+    supplying = true;
+}
+
+bool spy_is_faking_cuda(void)
+{
+    return faking;
+}
+
 bool spy_supplies_cuda(const char *name)
 {
-    return faked_id && strstr(name, "Cu") && strstr(name, "NVX");
+    return faking && strstr(name, "Cu") && strstr(name, "NVX");
 }
 
 /* Returns a copy that is followed by a 0, and lasts until the test ends. */
@@ -40,6 +57,23 @@ static void *keep(const void *bytes, size_t size)
 
 /* ---- The adapter ---------------------------------------------------------------------------- */
 
+HOOK(void, vkGetPhysicalDeviceProperties, VkPhysicalDevice adapter,
+     VkPhysicalDeviceProperties *properties)
+{
+    NEXT(vkGetPhysicalDeviceProperties)(adapter, properties);
+    if (faked_id) {
+        properties->vendorID = NVIDIA;
+        properties->deviceID = faked_id;
+    }
+}
+
+static bool needs_the_fake(VkPhysicalDevice adapter)
+{
+    VkPhysicalDeviceProperties properties;
+    NEXT(vkGetPhysicalDeviceProperties)(adapter, &properties);
+    return faked_id || (supplying && properties.vendorID != NVIDIA);
+}
+
 HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, const char *layer,
      uint32_t *count, VkExtensionProperties *extensions)
 {
@@ -47,22 +81,12 @@ HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, c
                                                   {VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME, 1}};
     uint32_t room = extensions ? *count : UINT32_MAX;
     VkResult result = NEXT(vkEnumerateDeviceExtensionProperties)(adapter, layer, count, extensions);
-    for (size_t i = 0; faked_id && result == VK_SUCCESS && i < COUNT_OF(added) && *count < room;
-         i++, ++*count) {
+    size_t wanted = faked_id ? COUNT_OF(added) : needs_the_fake(adapter);
+    for (size_t i = 0; result == VK_SUCCESS && i < wanted && *count < room; i++, ++*count) {
         if (extensions)
             extensions[*count] = added[i];
     }
     return result;
-}
-
-HOOK(void, vkGetPhysicalDeviceProperties, VkPhysicalDevice adapter,
-     VkPhysicalDeviceProperties *properties)
-{
-    NEXT(vkGetPhysicalDeviceProperties)(adapter, properties);
-    if (faked_id) {
-        properties->vendorID = 0x10de;
-        properties->deviceID = faked_id;
-    }
 }
 
 HOOK(void, vkGetPhysicalDeviceProperties2, VkPhysicalDevice adapter,
@@ -78,12 +102,13 @@ HOOK(void, vkGetPhysicalDeviceProperties2, VkPhysicalDevice adapter,
 HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
      spy_allocator allocator, VkDevice *device)
 {
+    faking = needs_the_fake(adapter);
     const char *names[info->enabledExtensionCount + 1];
     VkDeviceCreateInfo real = *info;
     real.ppEnabledExtensionNames = names;
     real.enabledExtensionCount = 0;
     for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
-        if (!faked_id || strcmp(info->ppEnabledExtensionNames[i], EXTENSION) != 0)
+        if (!faking || strcmp(info->ppEnabledExtensionNames[i], EXTENSION) != 0)
             names[real.enabledExtensionCount++] = info->ppEnabledExtensionNames[i];
     }
     return NEXT(vkCreateDevice)(adapter, &real, allocator, device);
@@ -96,7 +121,7 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
 HOOK(VkResult, vkCreateCuModuleNVX, VkDevice device, const VkCuModuleCreateInfoNVX *info,
      spy_allocator allocator, VkCuModuleNVX *module)
 {
-    if (!faked_id)
+    if (!faking)
         return NEXT(vkCreateCuModuleNVX)(device, info, allocator, module);
     const char *code = info->pData;
     ck_assert_msg(code[0] == 0x7f || code[info->dataSize - 1] == 0, "the PTX does not end with 0");
@@ -152,7 +177,7 @@ static void read_parameters(spy_cuda_launch *function)
 HOOK(VkResult, vkCreateCuFunctionNVX, VkDevice device, const VkCuFunctionCreateInfoNVX *info,
      spy_allocator allocator, VkCuFunctionNVX *function)
 {
-    if (!faked_id)
+    if (!faking)
         return NEXT(vkCreateCuFunctionNVX)(device, info, allocator, function);
     spy_cuda_launch made = {(const char *)info->module,
                             .entry = keep(info->pName, strlen(info->pName))};
@@ -164,14 +189,14 @@ HOOK(VkResult, vkCreateCuFunctionNVX, VkDevice device, const VkCuFunctionCreateI
 
 HOOK(void, vkDestroyCuModuleNVX, VkDevice device, VkCuModuleNVX module, spy_allocator allocator)
 {
-    if (!faked_id)
+    if (!faking)
         NEXT(vkDestroyCuModuleNVX)(device, module, allocator);
 }
 
 HOOK(void, vkDestroyCuFunctionNVX, VkDevice device, VkCuFunctionNVX function,
      spy_allocator allocator)
 {
-    if (!faked_id)
+    if (!faking)
         NEXT(vkDestroyCuFunctionNVX)(device, function, allocator);
 }
 
@@ -179,7 +204,7 @@ HOOK(void, vkDestroyCuFunctionNVX, VkDevice device, VkCuFunctionNVX function,
 
 HOOK(void, vkCmdCuLaunchKernelNVX, VkCommandBuffer buffer, const VkCuLaunchInfoNVX *info)
 {
-    if (!faked_id) {
+    if (!faking) {
         NEXT(vkCmdCuLaunchKernelNVX)(buffer, info);
         return;
     }

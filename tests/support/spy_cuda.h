@@ -20,6 +20,23 @@ enum {
  * CUDA code runs, even on a real one. Call it before the library first touches Vulkan. */
 void spy_fake_cuda(uint32_t device_id);
 
+/* Leaves NVIDIA's GPUs as they are, and fakes cudaKernels on any other, with no architecture. */
+void spy_supply_cuda(void);
+
+/* Whether the device that was opened last has only the fake. */
+bool spy_is_faking_cuda(void);
+
+/* An entry whose parameters are some pointers and then one 32-bit value. */
+typedef struct spy_stand_in {
+    const char *entry;
+    const char *pointers; /* for each, 'r' if the entry only reads through it, or else 'w' */
+    uint64_t bytes;       /* that it touches through each */
+    const char *glsl;     /* does the same, with the parameters as its push block */
+} spy_stand_in;
+
+/* The entry's launches become dispatches in the spy's record, and if faked they run the GLSL. */
+void spy_set_stand_in(const spy_stand_in *stand_in);
+
 /* All that this points to lasts until the test ends. */
 typedef struct spy_cuda_launch {
     const char *code; /* as the driver got it, followed by a 0 */

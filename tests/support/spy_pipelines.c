@@ -1,4 +1,4 @@
-/* Lets a test act while the library is creating a pipeline. */
+/* Lets a test act while the library is creating a pipeline or a CUDA module. */
 #include "tests/support/spy_hook.h"
 
 #define SPY_LAYER SPY_LAYER_RECORD
@@ -16,4 +16,12 @@ HOOK(VkResult, vkCreateComputePipelines, VkDevice device, VkPipelineCache cache,
     if (action)
         action();
     return NEXT(vkCreateComputePipelines)(device, cache, count, infos, allocator, pipelines);
+}
+
+HOOK(VkResult, vkCreateCuModuleNVX, VkDevice device, const VkCuModuleCreateInfoNVX *info,
+     spy_allocator allocator, VkCuModuleNVX *module)
+{
+    if (action)
+        action();
+    return NEXT(vkCreateCuModuleNVX)(device, info, allocator, module);
 }

@@ -71,6 +71,7 @@ class Examples(CliCase):
                 "pipeline.json",
                 "heat_ranks.c",
                 "event_loop.c",
+                "cuda_kernel.c",
                 "conjugate_gradient.c",
                 "conjugate_gradient.json",
             },

@@ -28,7 +28,7 @@ static uint64_t pushed_at(const work *w, size_t at)
  * address just past a buffer's end counts too. */
 static bool find_target(const work *w, size_t at, size_t *index, uint64_t *offset)
 {
-    if (!command_program(&w->command)->code->needs.has[FEATURE_bufferDeviceAddress])
+    if (!w->command.runs->writes_by_address)
         return false;
     for (uint64_t past = 0; past < 2; past++) {
         for (*index = 0; *index < argument_count(w); ++*index) {
@@ -113,7 +113,7 @@ static const char *find_stray_address(const work *w)
 {
     const program *p = command_program(&w->command);
     const millrace_type *push = p->code->reflection.push;
-    if (!p->code->needs.has[FEATURE_bufferDeviceAddress])
+    if (!w->command.runs->writes_by_address)
         return NULL;
     if (push && has_stray_pointer(push, w, 0))
         return "a push value points into a buffer that they do not list";
@@ -127,7 +127,8 @@ static const char *find_stray_address(const work *w)
             (!bound_to && !push_points_into(w, bound->resource)))
             return "they reach memory by addresses that are not among their push values";
     }
-    if (!push_points_into(w, NULL) &&
+    /* CUDA code gives no sign of whether it follows any address but those of its arguments. */
+    if (p->code->needs.has[FEATURE_bufferDeviceAddress] && !push_points_into(w, NULL) &&
         !(push && (has_stray_pointer(push, NULL, 0) || pushes_only_null_addresses(push, w))))
         return "they use addresses, but no push value points into a buffer that they list";
     return NULL;

@@ -6,6 +6,7 @@
  * last use. */
 #include "streams/debug/capture/objects.h"
 
+#include "runtime/base/dtype.h"
 #include "runtime/base/plain_locale.h"
 #include "runtime/base/text_json.h"
 #include "streams/core/device.h"
@@ -145,10 +146,9 @@ static bool is_nan_with_payload(const millrace_constant_info *constant)
            constant->bits % (UINT64_C(1) << payload_bits[constant->dtype]) != 0;
 }
 
-static void declare_kernel(captured *record, const kernel *k, const char *path)
+static void print_shader(FILE *to, const captured *record, const kernel *k, const char *path)
 {
     const shader *code = k->program.code;
-    FILE *to = begin_declaration(record, k->base.handle.label, "kernel");
     fprintf(to, "\"file\": \"%s\"", path);
     if (*code->reflection.entry) {
         fputs(", \"entry\": ", to);
@@ -169,15 +169,88 @@ static void declare_kernel(captured *record, const kernel *k, const char *path)
         fputs(", \"full_subgroups\": true", to);
     if (k->program.descriptor_count)
         fprintf(to, ", \"descriptor_count\": %u", k->program.descriptor_count);
+}
+
+static void print_cuda_parameter(FILE *to, const millrace_cuda_parameter *p)
+{
+    static const char *const uses[] = {"null", "read", "write", "read-write"};
+    fputc('{', to);
+    if (*p->name) {
+        fputs("\"name\": ", to);
+        text_json_print(to, p->name);
+        fputs(", ", to);
+    }
+    if (p->is_value)
+        fprintf(to, "\"dtype\": \"%s\", \"count\": %u}",
+                dtype_name(p->dtype == MILLRACE_BOOL32 ? MILLRACE_U32 : p->dtype), p->count);
+    else
+        fprintf(to, "\"pointer\": \"%s\"}", uses[p->is_null ? 0 : p->access]);
+}
+
+static void print_cuda(FILE *to, const millrace_cuda_desc *cuda, const char *path)
+{
+    fprintf(to, "\"cuda\": {\"file\": \"%s\", \"entry\": ", path);
+    text_json_print(to, cuda->entry);
+    fprintf(to, ", \"block_size\": [%u, %u, %u], \"shared_size\": %u, \"parameters\": [",
+            cuda->block_size[0], cuda->block_size[1], cuda->block_size[2], cuda->shared_size);
+    for (size_t i = 0; i < cuda->parameter_count; i++) {
+        fputs(i ? ", " : "", to);
+        print_cuda_parameter(to, &cuda->parameters[i]);
+    }
+    fputs("]}", to);
+}
+
+/* Where a kernel's code is stored. A path is empty for code that is left out. */
+typedef struct code_paths {
+    resource_path shader, cuda;
+} code_paths;
+
+/* A twin's CUDA code is kept only if that is what ran. Its shader is always kept, so that any
+ * device can replay the capture. */
+static code_paths store_code(const program *p)
+{
+    code_paths paths = {0};
+    const millrace_cuda_desc *cuda = p->code->reflection.cuda;
+    if (p->code->words)
+        paths.shader = folder_store(p->code->words, p->code->word_count * sizeof *p->code->words);
+    if (p->cuda)
+        paths.cuda = folder_store(cuda->code, cuda->code_size);
+    return paths;
+}
+
+static void declare_kernel(captured *record, const kernel *k, const code_paths *paths)
+{
+    FILE *to = begin_declaration(record, k->base.handle.label, "kernel");
+    if (*paths->shader.text)
+        print_shader(to, record, k, paths->shader.text);
+    if (*paths->cuda.text) {
+        fputs(*paths->shader.text ? ", " : "", to);
+        print_cuda(to, k->program.code->reflection.cuda, paths->cuda.text);
+    }
     fputc('}', to);
     folder_end_step();
 }
 
-static uint64_t identify(const kernel *k, const char *path)
+static void hash_cuda(hasher *hash, const millrace_cuda_desc *cuda)
+{
+    hash_text(hash, cuda->entry);
+    hash_bytes(hash, cuda->block_size, sizeof cuda->block_size);
+    hash_number(hash, cuda->shared_size);
+    for (size_t i = 0; i < cuda->parameter_count; i++) {
+        const millrace_cuda_parameter *p = &cuda->parameters[i];
+        const uint32_t facts[] = {p->is_value, p->access, p->dtype, p->count, p->is_null};
+        hash_bytes(hash, facts, sizeof facts);
+    }
+}
+
+static uint64_t identify(const kernel *k, const code_paths *paths)
 {
     const shader *code = k->program.code;
     hasher hash = hash_start();
-    hash_text(&hash, path);
+    hash_text(&hash, paths->shader.text);
+    hash_text(&hash, paths->cuda.text);
+    if (k->program.cuda)
+        hash_cuda(&hash, code->reflection.cuda);
     hash_text(&hash, k->base.handle.label);
     hash_text(&hash, code->reflection.entry);
     hash_number(&hash, code->subgroup_size);
@@ -199,12 +272,12 @@ captured *captured_kernel(const kernel *k)
     captured *record = captured_find(&k->base.handle, (uintptr_t)code), *declared;
     if (!record || *record->name)
         return record;
-    resource_path path = folder_store(code->words, code->word_count * sizeof *code->words);
-    uint64_t identity = identify(k, path.text);
+    code_paths paths = store_code(&k->program);
+    uint64_t identity = identify(k, &paths);
     for (size_t i = 0; (declared = record_at(&declared_kernels, i)); i++) {
         if (!*declared->name) {
             declared->id = identity;
-            declare_kernel(declared, k, path.text);
+            declare_kernel(declared, k, &paths);
         }
         if (declared->id != identity)
             continue;

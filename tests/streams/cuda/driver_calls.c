@@ -36,6 +36,7 @@ TEST(pointers_are_addresses_and_values_come_from_the_push_values)
     } push = {7, 2.5, {11, [255] = 13}};
     spy_fake_cuda(SPY_H100);
     fixture f = fixture_open();
+    require_feature(&f, "cudaKernels");
     ck_assert_uint_eq(f.info.cuda_architecture, 90);
     ck_assert_uint_eq(f.info.compute_unit_count, SPY_MULTIPROCESSORS);
     millrace_kernel kernel;

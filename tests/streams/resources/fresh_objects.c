@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -35,6 +36,29 @@ static void write_by_new_kernel(millrace_buffer data, uint32_t number)
                               MILLRACE_DESC(millrace_kernel_desc, .spirv = constant_code->words,
                                             .spirv_size = constant_code->word_count * 4,
                                             .constants = &constant, .constant_count = 1),
+                              &kernel));
+    OK(launch_on(f.stream, kernel, millrace_whole(data), 0));
+    OK(millrace_kernel_destroy(kernel));
+}
+
+static void write_by_new_cuda_kernel(millrace_buffer data, uint32_t number)
+{
+    static const millrace_cuda_parameter parameters[] = {{.name = "data"},
+                                                         {.is_value = 1, .dtype = MILLRACE_U32}};
+    char ptx[512];
+    snprintf(ptx, sizeof ptx,
+             ".version 6.0\n.target sm_50\n.address_size 64\n"
+             ".entry set(.param .u64 data, .param .u32 amount) {\n"
+             "    .reg .u32 i; .reg .u64 at;\n"
+             "    mov.u32 i, %%tid.x; ld.param.u64 at, [data]; mad.wide.u32 at, i, 4, at;\n"
+             "    st.global.u32 [at], %u;\n"
+             "}",
+             number);
+    millrace_kernel kernel;
+    const millrace_cuda_desc *cuda =
+        MILLRACE_DESC(millrace_cuda_desc, .code = ptx, .parameters = parameters,
+                      .parameter_count = COUNT_OF(parameters), .block_size = {WORDS});
+    OK(millrace_kernel_create(f.device, MILLRACE_DESC(millrace_kernel_desc, .cuda = cuda),
                               &kernel));
     OK(launch_on(f.stream, kernel, millrace_whole(data), 0));
     OK(millrace_kernel_destroy(kernel));
@@ -115,12 +139,14 @@ static void run_makers(void (*write_number)(millrace_buffer, uint32_t))
         join_thread(makers[i].thread);
 }
 
-TEST_REPEATED(an_object_that_is_created_during_submissions_is_not_stale, 3)
+TEST_REPEATED(an_object_that_is_created_during_submissions_is_not_stale, 4)
 {
-    void (*const ways[])(millrace_buffer, uint32_t) = {write_by_new_kernel, write_by_new_image,
-                                                       write_by_new_texels};
+    void (*const ways[])(millrace_buffer, uint32_t) = {
+        write_by_new_kernel, write_by_new_image, write_by_new_texels, write_by_new_cuda_kernel};
     test_needs_default_path();
     f = fixture_open();
+    if (ways[_i] == write_by_new_cuda_kernel)
+        require_feature(&f, "cudaKernels");
     OK(shader_build(MILLRACE_DESC(millrace_kernel_desc, .glsl = constant_source), &constant_code));
     image_kernel = new_kernel(&f, "image", image_source);
     texels_kernel = new_kernel(&f, "texels", texels_source);

@@ -36,6 +36,8 @@ static bool get_limit(const millrace_adapter_info *adapter, size_t index, limit 
         {"min_subgroup_size", adapter->min_subgroup_size},
         {"max_subgroup_size", adapter->max_subgroup_size},
         {"max_group_threads", adapter->max_group_threads},
+        {"cuda_architecture", adapter->cuda_architecture},
+        {"max_cuda_shared_memory", adapter->max_cuda_shared_memory},
     };
     if (index >= sizeof limits / sizeof *limits)
         return false;

@@ -37,7 +37,7 @@ static bool check_device_limits(const binder *state, const millrace_resource *re
                     " of \"%s\"; this device needs a multiple of "
                     "%u, and a multiple of %d suits every device",
                     given->offset, given->buffer->name, alignment, MILLRACE_BINDING_ALIGNMENT);
-    if (given->size > limit)
+    if (given->size > limit && state->kernel->has_shader)
         return fail("\"%s\" gives %" PRIu64 " bytes; this device's limit for a %s is %" PRIu64
                     ", so pass a smaller view",
                     given->buffer->name, given->size, shader_resource_kind_name(resource), limit);

@@ -1,6 +1,7 @@
 /* Turns a kernel's JSON into the library's description of it, and compiles the kernel. */
 #include "tools/cli/plan/kernels.h"
 
+#include "tools/cli/plan/cuda.h"
 #include "tools/cli/run/includes.h"
 #include "tools/cli/shader/shader.h"
 
@@ -197,19 +198,22 @@ static bool build(plan *batch, arena *scratch, const cJSON *node, named_kernel *
 {
     millrace_kernel_desc desc = {.struct_size = sizeof desc, .label = kernel->name};
     const cJSON *code;
-    if (!field_check_keys(node, KEYS("file", "source", "entry", "defines", "include", "constants",
-                                     "subgroup_size", "full_subgroups", "descriptor_count")) ||
+    if (!field_check_keys(node,
+                          KEYS("file", "source", "entry", "defines", "include", "constants",
+                               "subgroup_size", "full_subgroups", "descriptor_count", "cuda")) ||
         !field_one_of(node, KEYS("file", "source"), &code))
         return false;
-    if (!code)
-        return fail("a kernel needs a \"file\" or a \"source\"");
+    const cJSON *cuda = field_find(node, "cuda");
+    if (!code && !cuda)
+        return fail("a kernel needs a \"file\" or a \"source\", or else \"cuda\"");
+    kernel->has_shader = code != NULL;
     const cJSON *constants = field_find(node, "constants");
-    if (!read_code(batch, scratch, code, constants, &desc))
+    if (code && !read_code(batch, scratch, code, constants, &desc))
         return blame(code);
     if (!field_text(field_find(node, "entry"), &desc.entry) || !read_options(node, &desc) ||
         !read_defines(batch, scratch, field_find(node, "defines"), &desc) ||
         !read_includes(batch, scratch, field_find(node, "include"), &desc) ||
-        !includes_watch(scratch, &desc))
+        !includes_watch(scratch, &desc) || !cuda_read(batch, scratch, cuda, &desc))
         return false;
     if (desc.spirv && desc.define_count)
         return fail_at(field_find(node, "defines"),

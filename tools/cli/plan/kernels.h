@@ -9,7 +9,8 @@ typedef struct named_kernel {
     const char *name;
     millrace_kernel handle;
     const millrace_reflection *reflection;
-    bool *warned; /* for each binding, at its first argument: its data did not fit */
+    bool has_shader; /* otherwise it has only CUDA code */
+    bool *warned;    /* for each binding, at its first argument: its data did not fit */
 } named_kernel;
 
 bool kernels_compile(plan *batch, const cJSON *declarations);

@@ -3,6 +3,7 @@
  * against the module. */
 #include "tools/cli/shader/shader.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <spirv-tools/libspirv.h>
 #include <stdio.h>
@@ -104,6 +105,8 @@ bool shader_load(arena *memory, const char *path, const cJSON *kept_ids, millrac
         memcpy(&magic, file.data, sizeof magic);
     if (magic == SPIRV_MAGIC || __builtin_bswap32(magic) == SPIRV_MAGIC)
         return load_spirv(path, file, kept_ids, desc);
+    if (file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0)
+        return fail("%s is an ELF file, not a shader; a cubin goes in a kernel's \"cuda\"", path);
     if (!input_decode_text(memory, path, &file)) {
         failure_append("; a shader is GLSL text, or SPIR-V that starts with its magic number");
         return false;

@@ -36,6 +36,9 @@ static bool read_indirect(plan *batch, const cJSON *node, launch *work)
 {
     const view *grid = &work->indirect;
     work->groups = (millrace_grid){1, 1, 1};
+    if (work->kernel->reflection->cuda)
+        return fail_at(node, "kernel \"%s\" has CUDA code, which cannot be launched indirectly",
+                       work->kernel->name);
     if (!view_compile(batch, node, &work->indirect))
         return false;
     return (!grid->buffer->is_image && grid->size >= sizeof work->groups &&
