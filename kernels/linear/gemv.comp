@@ -16,7 +16,7 @@
 #endif
 #define KERNEL_PUSH_MEMBERS                                           \
     uint a_first, gate_first, leading, x_first, weight_first, x_count; \
-    uint workgroups_per_part, part_length, parts, epsilon_low, epsilon_high;
+    uint workgroups_per_part, part_length, parts, resumes, epsilon_low, epsilon_high;
 #include "output.glsl"
 
 layout(local_size_x_id = 0) in;
@@ -73,7 +73,7 @@ MATRIX(3, a);
 MATRIX(4, gate);
 VECTOR(5, x);
 VECTOR(6, weight);
-VIEW(7, writeonly, NUMBER, partial);
+VIEW(7, , NUMBER, partial);
 
 // A thread's sums are those of a, then those of the gate, and last that of the squares of x.
 const uint SQUARES = MATRICES * OUTPUTS, SUM_COUNT = SQUARES + (NORMALISES ? 1 : 0);
@@ -236,6 +236,12 @@ NUMBER multiply_normalised(uint origin)
 }
 #endif
 
+// Where x is cut into pieces, each launch after the first `resumes` the partial sums.
+void keep_sum(uint at, NUMBER sum)
+{
+    partial[at] = resumes != 0 ? partial[at] + sum : sum;
+}
+
 void main()
 {
     uint part = SPLIT ? workgroup_index() / workgroups_per_part : 0;
@@ -253,16 +259,16 @@ void main()
     if (NORMALISES)
         factor = multiply_normalised(origin);
     else
-        multiply(origin, part * part_length, min((part + 1) * part_length, x_count));
+        multiply(origin, min(part * part_length, x_count), min((part + 1) * part_length, x_count));
 
     [[dont_unroll]] for (; mine < count; mine += THREADS) {
         uint team = mine / OUTPUTS, index = origin + mine;
         NUMBER sum = team_sum(team, mine % OUTPUTS);
         NUMBER gate_sum = GATED ? team_sum(team, OUTPUTS + mine % OUTPUTS) : NUMBER(0);
         if (SPLIT) {
-            partial[part * MATRICES * y_count + index] = sum;
+            keep_sum(part * MATRICES * y_count + index, sum);
             if (GATED)
-                partial[(part * MATRICES + 1) * y_count + index] = gate_sum;
+                keep_sum((part * MATRICES + 1) * y_count + index, gate_sum);
             continue;
         }
         if (OUTPUTS > TEAM_SIZE && mine >= THREADS)

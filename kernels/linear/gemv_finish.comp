@@ -1,6 +1,6 @@
-// Finishes a matrix-vector product whose sums gemv.comp split into parts. A team of threads adds up
-// the parts of one element of y. The teams are interleaved, so that neighbouring threads read
-// neighbouring partial sums.
+// Finishes a matrix-vector product whose sums were kept in scratch memory, in one or more parts. A
+// team of threads adds up the parts of one element of y. The teams are interleaved, so that
+// neighbouring threads read neighbouring partial sums.
 //
 // dtypes: f32 f64 f16 bf16 i32 u32
 // takes: epilogue

@@ -28,7 +28,6 @@ gemv_plan gemv_plan_for(const adapter_traits *traits, const gemv_shape *s)
     uint32_t teams = p.threads / p.team_size;
     p.lanes = (uint32_t)larger(1, s->transposed ? p.subgroup_size / teams
                                                 : smaller(p.subgroup_size, p.team_size));
-    p.workgroups_per_part = (uint32_t)divide_up(s->y_count, (uint64_t)teams * p.outputs);
     uint64_t round_turns = (uint64_t)p.team_size * p.steps;
     uint64_t rounds =
         smaller(divide_up(divide_up(turns, round_turns), parts), MOST_TURNS / p.steps);

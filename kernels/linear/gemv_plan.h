@@ -16,7 +16,7 @@ typedef struct gemv_shape {
 typedef struct gemv_plan {
     uint32_t threads, team_size, outputs, steps, lanes;
     uint32_t subgroup_size; /* 0 if the teams add up in shared memory alone */
-    uint32_t workgroups_per_part, part_length, parts;
+    uint32_t part_length, parts;
 } gemv_plan;
 
 /* y must not be empty. */

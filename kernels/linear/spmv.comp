@@ -11,7 +11,7 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #define KERNEL_PUSH_MEMBERS \
-    uint starts_first, columns_first, values_first, entries, x_first, x_count;
+    uint starts_first, columns_first, values_first, earlier_entries, entries, x_first, x_count;
 #include "output.glsl"
 #define TEAM_SUM NUMBER
 #include "team.glsl"
@@ -34,9 +34,11 @@ VIEW(6, readonly restrict, STORED, x);
 shared NUMBER staged[THREADS * IN_FLIGHT];
 shared uint long_rows[MASK_WORDS]; // a bit for each team that has deferred its row
 
+// A launch may take only a piece of the matrix's entries, and counts them from that piece's first.
 uint start_of(uint row)
 {
-    return min(row_starts[starts_first + min(row, y_count)], entries);
+    uint start = row_starts[starts_first + min(row, y_count)];
+    return min(start - min(start, earlier_entries), entries);
 }
 
 // Computes the products of IN_FLIGHT entries, `spacing` apart. Any at or past `end` repeat the last

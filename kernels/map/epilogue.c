@@ -54,9 +54,8 @@ static millrace_status bind_array(bound_epilogue *e, const adapter_traits *trait
     uint64_t row_steps = in_place ? out->leading | out->stride : extent_from_end(out, 0);
     bool is_one_row = !form->has_rows && !form->batch_axes;
     form->aligned = form->has_columns && (array.first | (is_one_row ? 0 : row_steps)) % 4 == 0;
-    form->arg = (uint8_t)e->arg_count;
-    e->args[e->arg_count++] = in_place ? out->arg : array.arg;
-    e->words[form->word] = array.first;
+    form->arg = (uint8_t)e->arg_count++;
+    e->arrays[form - e->form.inputs] = array;
     return MILLRACE_OK;
 }
 
@@ -100,6 +99,7 @@ static millrace_status bind(bound_epilogue *e, const adapter_traits *traits,
     e->e.input_count = e->form.product_count = 1 + has_gate;
     for (size_t i = 0; i < given->input_count; i++)
         TRY(bind_input(e, traits, &given->inputs[i], in, out));
+    epilogue_rebind(e, out);
     return out->count == 0 ? expression_parse(&e->e, NULL, NULL, &(int){0})
                            : expression_check_numbers(&e->e);
 }
@@ -117,4 +117,25 @@ millrace_status epilogue_bind(bound_epilogue *e, const adapter_traits *traits,
         return MILLRACE_OK;
     millrace_status status = bind(e, traits, given, in, out, has_gate);
     return status == MILLRACE_OK ? status : FAIL(status, "epilogue: %s", millrace_last_error());
+}
+
+bool epilogue_needs_cutting(const bound_epilogue *e)
+{
+    for (size_t i = 0; i < e->form.input_count; i++) {
+        if (e->form.inputs[i].kind == EPILOGUE_ARRAY && e->arrays[i].needs_cutting)
+            return true;
+    }
+    return false;
+}
+
+void epilogue_rebind(bound_epilogue *e, const operand *out)
+{
+    for (size_t i = 0; i < e->form.input_count; i++) {
+        const struct epilogue_input_form *input = &e->form.inputs[i];
+        if (input->kind == EPILOGUE_NUMBER)
+            continue;
+        const operand *array = input->kind == EPILOGUE_OUTPUT ? out : &e->arrays[i];
+        e->args[input->arg] = array->arg;
+        e->words[input->word] = array->first;
+    }
 }

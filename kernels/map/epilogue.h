@@ -51,6 +51,7 @@ typedef struct bound_epilogue {
     uint32_t words[EPILOGUE_MOST_WORDS];
     millrace_arg args[EPILOGUE_MOST_INPUTS];
     size_t arg_count;
+    operand arrays[EPILOGUE_MOST_INPUTS]; /* of the inputs that are EPILOGUE_ARRAY, by input */
 } bound_epilogue;
 
 static inline bool epilogue_exists(const bound_epilogue *e)
@@ -64,6 +65,13 @@ static inline bool epilogue_exists(const bound_epilogue *e)
 millrace_status epilogue_bind(bound_epilogue *e, const adapter_traits *traits,
                               const millrace_epilogue *given, const operand *in, const operand *out,
                               bool has_gate);
+
+/* Tells whether one of the epilogue's arrays is larger than a binding. */
+bool epilogue_needs_cutting(const bound_epilogue *e);
+
+/* Takes the arguments and first elements anew from `e->arrays` and `out`, after those have become
+ * their shares of a piece (pieces.h). */
+void epilogue_rebind(bound_epilogue *e, const operand *out);
 
 /* Like call_launch, for a kernel that takes an epilogue. The epilogue's arguments and push
  * constants follow the launch's own. With a NULL `e`, or no expression, this is call_launch. */

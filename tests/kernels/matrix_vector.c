@@ -190,6 +190,15 @@ TEST(a_row_of_a_million_entries_among_short_and_empty_ones_is_exact)
     fixture_close(&f);
 }
 
+TEST(sparse_products_reach_every_entry_of_a_matrix_past_a_binding)
+{
+    spy_fake_binding_limit(16384);
+    fixture f = fixture_open();
+    example e = {MILLRACE_F32, MILLRACE_F32, .rows = 301, .columns = 97, .whole = true};
+    check_sparse(&f, e, 30, (const uint32_t[]){0, 9000, 1});
+    fixture_close(&f);
+}
+
 static test_array vector_of(const fixture *f, millrace_dtype dtype, const double *values,
                             size_t count)
 {
