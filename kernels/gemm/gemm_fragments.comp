@@ -47,7 +47,10 @@ const uint LANES = THREADS / (TILE_M / BLOCK_M * TILE_N / BLOCK_N);
 #define BY_ROWS gl_CooperativeMatrixLayoutRowMajor
 #define BY_COLUMNS gl_CooperativeMatrixLayoutColumnMajor
 
-shared uvec4 staged[A_SIZE + B_HEIGHT * B_PITCH]; // the tile of a, then that of b
+// The tile of a, then that of b. At the end it holds a strip of sums for each subgroup.
+const uint TILES_SIZE = A_SIZE + B_HEIGHT * B_PITCH;
+const uint STRIPS_SIZE = THREADS / LANES * FRAGMENT * SUMS_PITCH;
+shared uvec4 staged[TILES_SIZE > STRIPS_SIZE ? TILES_SIZE : STRIPS_SIZE];
 tile own_tile;
 uvec2 block; // the subgroup's column and row in the tile
 uvec4 a_loaded[A_LOADS], b_loaded[B_LOADS];
