@@ -169,6 +169,22 @@ TEST(products_of_arrays_past_a_binding_are_cut_along_every_axis)
 }
 END_TEST
 
+TEST(each_piece_of_a_large_product_gets_its_share_of_the_epilogues_arrays)
+{
+    static const typed_case large[] = {
+        {MILLRACE_F32, {96, 64, 32, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
+        {MILLRACE_F32,
+         {32, 192, 64, .transpose_b = true, .gap = 4, .batch = 2, .alpha = 1, .beta = 1,
+          .epilogue = EVERY_KIND_OF_INPUT}},
+        {MILLRACE_F32, {32, 64, 192, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
+        {MILLRACE_F32, {96, 64, 32, .batch = 2, .beta = 2, .epilogue = EVERY_KIND_OF_INPUT}},
+    };
+    test_needs_default_path();
+    spy_fake_binding_limit(16384 + 256);
+    run_cases(large, COUNT_OF(large));
+}
+END_TEST
+
 TEST(a_product_of_doubles_fits_in_the_least_shared_memory)
 {
     pose_as_a_gpu();

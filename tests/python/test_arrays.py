@@ -117,6 +117,22 @@ class BuiltIn(Case):
         (v, on_v), (x, on_x) = self.pair(3), self.pair(2)
         self.same(mr.spmv(starts, columns, on_v, on_x), np.array([v[:2], [0, 0], [0, v[2]]]) @ x)
 
+    def test_an_epilogues_arrays_broadcast_to_the_result_for_each_pair_of_ranks(self):
+        pairs = [((3, 4), (4, 5)), ((3, 4), (4,)), ((4,), (2, 4, 5)), ((2, 3, 4), (4,))]
+        for left, right in [*pairs, ((4,), (4,))]:
+            (a, on_a), (b, on_b) = self.pair(*left), self.pair(*right)
+            c = np.arange(np.size(a @ b), dtype=np.float32).reshape(np.shape(a @ b))
+            inputs = {"c": self.device.array(c), "s": 3}
+            result = mr.matmul(on_a, on_b, tf32=True, epilogue="product - s * c", inputs=inputs)
+            self.same(result, a @ b - 3 * c)
+
+    def test_a_product_of_float32_and_float16_is_float32(self):
+        a, b = self.pair(3, 4)[0] + np.float32(2**-12), self.pair(4, 5)[0].astype(np.float16)
+        for left, right in [(a, b), (b.T.copy(), a.T.copy()), (a, b[:, 0].copy()), (a[0], b)]:
+            result = mr.matmul(self.device.array(left), self.device.array(right))
+            self.assertEqual(result.dtype, np.float32)
+            self.same(result, left @ right)
+
     def test_gemv_normalises_gates_and_applies_its_epilogue(self):
         (x, on_x), (w, on_w), (b, on_b) = self.pair(8), self.pair(8), self.pair(3)
         a, g = (self.pair(3, 8)[0].astype(np.float16) for _ in range(2))

@@ -115,6 +115,8 @@ class Results(CliCase):
             (op("gemm", a="n", b="m", transpose_a=True, transpose_b=True), N.T @ M.T),
             (op("gemm", a="stack", b="n", alpha=2), 2 * STACK @ N),
             (op("gemm", a="m", b="stack", transpose_b=True), M @ STACK.swapaxes(1, 2)),
+            (op("gemm", a="halves", b="n", tf32=True), np.float16(M) @ N),
+            (op("gemm", a="m", b="n", epilogue="product - k", inputs={"k": 3}), M @ N - 3),
             (op("spmv", x="v", **{name: name for name in sparse}), dense @ V),
         ]
         self.assert_results(cases, **sparse, dense={"data": dense.tolist()}, halves=halves)

@@ -31,15 +31,15 @@ static bool read_factors(plan *batch, op *work)
 }
 
 /* The output has the axes of `batched` before its last two. */
-static bool output_matrices(plan *batch, op *work, const view *batched, uint64_t rows,
-                            uint64_t columns)
+static bool output_matrices(plan *batch, op *work, const view *batched, uint32_t dtype,
+                            uint64_t rows, uint64_t columns)
 {
     uint64_t sizes[MILLRACE_MAX_RANK];
     uint32_t rank = batched->shape.rank;
     memcpy(sizes, batched->shape.sizes, rank * sizeof *sizes);
     sizes[rank - 2] = rows;
     sizes[rank - 1] = columns;
-    return op_output(batch, work, batched->dtype, (shape){.sizes = sizes, .rank = rank});
+    return op_output(batch, work, dtype, (shape){.sizes = sizes, .rank = rank});
 }
 
 static bool output_vector(plan *batch, op *work, uint64_t count)
@@ -51,7 +51,7 @@ static bool compile_transpose(plan *batch, op *work)
 {
     view *x = &work->x;
     return read_matrix(batch, work, "x", x) &&
-           output_matrices(batch, work, x, rows_of(x, true), columns_of(x, true));
+           output_matrices(batch, work, x, x->dtype, rows_of(x, true), columns_of(x, true));
 }
 
 static millrace_status call_transpose(millrace_stream stream, const op *work)
@@ -128,13 +128,16 @@ static bool compile_gemm(plan *batch, op *work)
 {
     view *a = &work->a, *b = &work->b;
     if (!read_factors(batch, work) || !read_matrix(batch, work, "a", a) ||
-        !read_matrix(batch, work, "b", b) || !op_check_same_dtype(a, b))
+        !read_matrix(batch, work, "b", b) ||
+        !(a->dtype == MILLRACE_F32 ? check_weights(b, a) : check_weights(a, b)) ||
+        !op_flag(work, "tf32", &work->tf32) || !read_epilogue(batch, work))
         return false;
     if (columns_of(a, work->transpose_a) != rows_of(b, work->transpose_b))
         return op_misfit(a, b, "the inner sizes must agree");
     bool b_leads = is_one_matrix(a) && (!is_one_matrix(b) || b->shape.rank > a->shape.rank);
-    return output_matrices(batch, work, b_leads ? b : a, rows_of(a, work->transpose_a),
-                           columns_of(b, work->transpose_b));
+    return output_matrices(batch, work, b_leads ? b : a,
+                           b->dtype == MILLRACE_F32 ? b->dtype : a->dtype,
+                           rows_of(a, work->transpose_a), columns_of(b, work->transpose_b));
 }
 
 static millrace_status call_gemm(millrace_stream stream, const op *work)
@@ -142,7 +145,9 @@ static millrace_status call_gemm(millrace_stream stream, const op *work)
     return millrace_gemm(stream, op_array(&work->out), op_number(&work->alpha), op_array(&work->a),
                          op_array(&work->b), op_number(&work->beta),
                          MILLRACE_DESC(millrace_gemm_desc, .transpose_a = work->transpose_a,
-                                       .transpose_b = work->transpose_b));
+                                       .transpose_b = work->transpose_b,
+                                       .flags = work->tf32 ? MILLRACE_GEMM_TF32 : 0,
+                                       .epilogue = epilogue_of(work)));
 }
 
 static bool compile_spmv(plan *batch, op *work)
@@ -172,8 +177,9 @@ const op_kind linear_ops[] = {
      OP_KEYS("a", "x", "alpha", "beta", "transpose_a", "rms_norm", "norm_weight", "norm_epsilon",
              "gate", "epilogue", "inputs"),
      compile_gemv, .call = call_gemv},
-    {"gemm", OP_KEYS("a", "b", "alpha", "beta", "transpose_a", "transpose_b"), compile_gemm,
-     .call = call_gemm},
+    {"gemm",
+     OP_KEYS("a", "b", "alpha", "beta", "transpose_a", "transpose_b", "tf32", "epilogue", "inputs"),
+     compile_gemm, .call = call_gemm},
     {"spmv", OP_KEYS("row_starts", "columns", "values", "x", "alpha", "beta"), compile_spmv,
      .call = call_spmv},
     {0},

@@ -25,7 +25,7 @@ typedef struct op {
     size_t input_count;
     const char *expression;
     int32_t axis;
-    bool exclusive, descending, transpose_a, transpose_b, rms_norm;
+    bool exclusive, descending, transpose_a, transpose_b, tf32, rms_norm;
     double low, high, mean, deviation, epsilon;
     uint64_t seed, counter;
 } op;

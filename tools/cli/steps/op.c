@@ -98,5 +98,5 @@ const step_kind op_step = {KEYS("op", "out", "dtype", "stream", "x", "y", "a", "
                                 "out_values", "bins", "low", "high", "weight", "bias", "epsilon",
                                 "transpose_a", "transpose_b", "row_starts", "columns", "shape",
                                 "seed", "counter", "mean", "deviation", "rms_norm", "norm_weight",
-                                "norm_epsilon", "gate", "epilogue"),
+                                "norm_epsilon", "gate", "epilogue", "tf32"),
                            sizeof(op), compile_op, run_op, STEP_ON_DEVICE};

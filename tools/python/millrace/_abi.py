@@ -29,6 +29,7 @@ PRIORITY_HIGH = 1
 SCAN_EXCLUSIVE = 1
 SORT_DESCENDING = 1
 GEMV_RMS_NORM = 1
+GEMM_TF32 = 1
 TYPE_SCALAR, TYPE_STRUCT, TYPE_POINTER = 0, 4, 5
 RESOURCE_UNIFORM_TEXEL_BUFFER, RESOURCE_SAMPLER = 3, 6
 REDUCE_SUM, REDUCE_MIN, REDUCE_MAX, REDUCE_ARGMIN, REDUCE_ARGMAX, REDUCE_NORM = range(6)
@@ -121,7 +122,9 @@ Epilogue = struct("epilogue", expression=text, inputs=POINTER(MapInput), input_c
 GemvDesc = struct(
     "gemv_desc", struct_size=size, transpose_a=u64, leading_a=u64, flags=u64, epilogue=Epilogue,
     norm_weight=POINTER(Array), norm_epsilon=f64, gate=POINTER(Array))
-GemmDesc = struct("gemm_desc", struct_size=size, transpose_a=u32, transpose_b=u32)
+GemmDesc = struct(
+    "gemm_desc", struct_size=size, transpose_a=u32, transpose_b=u32, leading_a=u64, leading_b=u64,
+    leading_out=u64, stride_a=u64, stride_b=u64, stride_out=u64, flags=u64, epilogue=Epilogue)
 Csr = struct("csr", row_starts=Array, columns=Array, values=Array)
 # fmt: on
 

@@ -78,6 +78,14 @@ def gemv(
     return run("gemv", stream, out, times, a, x, plus, desc, keep=[*given.values(), *arrays])
 
 
+def with_unit_axis(value: Factor, back: int) -> Factor:
+    """Gives an array another axis of length 1, which has `back` axes after it."""
+    if not isinstance(value, Array) or value.ndim < back:
+        return value
+    place = value.ndim - back
+    return value.reshape((*value.shape[:place], 1, *value.shape[place:]))
+
+
 def matmul(
     a: Array,
     b: Array,
@@ -86,10 +94,18 @@ def matmul(
     beta: Factor = 0,
     transpose_a: bool = False,
     transpose_b: bool = False,
+    tf32: bool = False,
+    epilogue: str | None = None,
+    inputs: Mapping[str, Factor] | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
-    """alpha * a @ b + beta * out. Two batches have the same shape, or one is a single matrix."""
+    """alpha * a @ b + beta * out. Two batches have the same shape, or one is a single matrix.
+
+    One input may be float32 where the other has 16 bits, and a new result is then float32. `tf32`
+    lets tensor cores multiply float32 with 10 bits of fraction. `epilogue` is an expression of that
+    `product` and of `inputs`. Its value is what is stored.
+    """
     require_arrays(a=a, b=b)
     times, plus = factors(alpha, beta, out)
     left, right = stored_as(a, transpose_a), stored_as(b, transpose_b)
@@ -99,20 +115,38 @@ def matmul(
     batch = batches[0] if batches else ()
     batch = (1,) * (max(a.ndim, b.ndim) - 2 - len(batch)) + batch
     rows, columns = left[-2:-1], right[-1:] if b.ndim > 1 else ()
+    out = output(b if b.dtype == "float32" else a, out, stream, batch + rows + columns)
     if (a.ndim, b.ndim) in ((2, 1), (1, 2)):
         matrix, vector, turned = (a, b, transpose_a) if b.ndim == 1 else (b, a, not transpose_b)
-        return gemv(
-            matrix, vector, alpha=alpha, beta=beta, transpose_a=turned, out=out, stream=stream
-        )
-    out = output(a, out, stream, batch + rows + columns)
+        if matrix.dtype.itemsize <= vector.dtype.itemsize:
+            return gemv(
+                matrix,
+                vector,
+                alpha=alpha,
+                beta=beta,
+                transpose_a=turned,
+                epilogue=epilogue,
+                inputs=inputs,
+                out=out,
+                stream=stream,
+            )
     desc = _abi.sized(
         _abi.GemmDesc,
         transpose_a=bool(transpose_a and rows),
         transpose_b=bool(transpose_b and columns),
+        flags=_abi.GEMM_TF32 if tf32 else 0,
     )
-    a, b = a if rows else a.reshape(1, a.size), b if columns else b.reshape(b.size, 1)
+    # A vector becomes a matrix of one column or row, so the output and its like gain that axis.
+    inputs = inputs or {}
+    if not columns:
+        b, inputs = b.reshape(b.size, 1), {name: with_unit_axis(x, 0) for name, x in inputs.items()}
+    if not rows:
+        a, inputs = a.reshape(1, a.size), {name: with_unit_axis(x, 1) for name, x in inputs.items()}
     target = out if rows and columns else out.reshape(batch + (rows or (1,)) + (columns or (1,)))
-    run("gemm", stream, target, times, a, b, plus, desc)
+    arrays: list[Array] = []
+    if epilogue is not None or inputs:
+        desc.epilogue, arrays = epilogue_of(epilogue, inputs)
+    run("gemm", stream, target, times, a, b, plus, desc, keep=arrays)
     return out
 
 
