@@ -184,16 +184,37 @@ static millrace_status merge_accesses(compiled_graph *g)
     return MILLRACE_OK;
 }
 
-static millrace_status build(compiled_graph *g)
+/* Gives the graph what sort_commands and merge_accesses found for another with the same bindings.
+ */
+static millrace_status copy_analysis(compiled_graph *g, const compiled_graph *alike)
 {
-    TRY(sort_commands(g));
+    g->sorted = calloc(alike->sorted_count + 1, sizeof(stored_command *));
+    g->accesses = calloc(alike->access_count + 1, sizeof *g->accesses);
+    if (!g->sorted || !g->accesses)
+        return FAIL_HOST_MEMORY("a graph's commands");
+    for (size_t i = 0; i < alike->sorted_count; i++) {
+        g->sorted[i] = g->list->commands[alike->sorted[i]->index];
+        g->sorted[i]->level = alike->sorted[i]->level;
+    }
+    memcpy(g->accesses, alike->accesses, alike->access_count * sizeof *g->accesses);
+    g->sorted_count = alike->sorted_count;
+    g->secondary_count = alike->secondary_count;
+    g->level_count = alike->level_count;
+    g->access_count = alike->access_count;
+    return MILLRACE_OK;
+}
+
+static millrace_status build(compiled_graph *g, const compiled_graph *alike)
+{
+    TRY(alike ? copy_analysis(g, alike) : sort_commands(g));
     TRY(record_secondary(g));
     list_kernels(g);
     command_list_close(g->list);
-    return merge_accesses(g);
+    return alike ? MILLRACE_OK : merge_accesses(g);
 }
 
-millrace_status compiled_graph_create(device *d, command_list *recorded, compiled_graph **result)
+millrace_status compiled_graph_create(device *d, command_list *recorded,
+                                      const compiled_graph *alike, compiled_graph **result)
 {
     handle *entry;
     millrace_status status = handle_take(&compiled_graph_table, &entry);
@@ -207,7 +228,7 @@ millrace_status compiled_graph_create(device *d, command_list *recorded, compile
     g->list = recorded;
     /* No user has its handle, so only its pins keep it alive. */
     handle_revoke(entry, device_publish_object(d, entry));
-    status = build(g);
+    status = build(g, alike);
     if (status == MILLRACE_OK)
         *result = g;
     else

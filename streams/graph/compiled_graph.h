@@ -23,8 +23,10 @@ typedef struct compiled_graph {
 } compiled_graph;
 
 /* Compiles a command list, which it takes over even if it fails. The result has one pin. The caller
- * has pinned `d`. */
-millrace_status compiled_graph_create(device *d, command_list *recorded, compiled_graph **result);
+ * has pinned `d`. Unless `alike` is NULL, its commands differ from the list's only in their push
+ * values, so its levels and its accesses are taken as they are. */
+millrace_status compiled_graph_create(device *d, command_list *recorded,
+                                      const compiled_graph *alike, compiled_graph **result);
 
 /* Queues the graph's work on a stream. No lock may be held. */
 millrace_status compiled_graph_launch(compiled_graph *g, millrace_stream on);

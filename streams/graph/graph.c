@@ -70,7 +70,7 @@ static millrace_status create(device *d, command_list *recorded, const char *lab
 {
     compiled_graph *first;
     handle *entry;
-    TRY(compiled_graph_create(d, recorded, &first));
+    TRY(compiled_graph_create(d, recorded, NULL, &first));
     millrace_status status = handle_take(&graph_table, &entry);
     if (status != MILLRACE_OK) {
         handle_unpin(&first->base.handle);
@@ -134,9 +134,10 @@ static millrace_status try_to_update(graph *g, const millrace_graph_update_desc 
 {
     compiled_graph *old = pin_latest(g), *made = NULL;
     command_list *changed = NULL;
+    bool only_pushes = desc->buffer_count == 0 && desc->image_count == 0;
     millrace_status status = command_list_update(old->list, desc, &changed);
     if (status == MILLRACE_OK)
-        status = compiled_graph_create(g->device, changed, &made);
+        status = compiled_graph_create(g->device, changed, only_pushes ? old : NULL, &made);
     if (status == MILLRACE_OK) {
         atomic_store(&made->base.pace, atomic_load(&old->base.pace));
         spinlock_take(&g->lock);
