@@ -20,6 +20,7 @@
     X(externalMemoryFd)                                \
     X(externalSemaphoreFd)                             \
     X(unifiedMemory)                                   \
+    X(mappedDeviceMemory)                              \
     X(subgroupSizeControl)                             \
     X(computeFullSubgroups)                            \
     X(cudaKernels)                                     \

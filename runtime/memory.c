@@ -15,6 +15,7 @@
 /* A block is either shared, or dedicated to one allocation and freed with it. */
 struct memory_block {
     gpu_memory_kind kind;
+    free_list *free; /* where a shared block's free ranges are listed */
     gpu_block native;
     gpu_buffer whole;         /* covers the whole block, if the pool shares buffers */
     block_range *first_range; /* NULL if the block is dedicated */
@@ -26,8 +27,10 @@ void memory_init(memory_pool *pool, gpu *device, const adapter *on, bool robust)
     /* robustBufferAccess only keeps a stray write inside its VkBuffer, where it could hit another
      * allocation. It takes robustBufferAccess2 to keep the write inside the bound range. */
     bool contained = !robust || on->features.has[FEATURE_robustBufferAccess2];
-    *pool = (memory_pool){
-        .gpu = device, .shares_buffers = contained, .largest = on->info.max_buffer_size};
+    *pool = (memory_pool){.gpu = device,
+                          .shares_buffers = contained,
+                          .maps_device = on->features.has[FEATURE_mappedDeviceMemory],
+                          .largest = on->info.max_buffer_size};
     INVARIANT(uv_mutex_init(&pool->lock) == 0);
 }
 
@@ -39,7 +42,8 @@ static void destroy_block(memory_pool *pool, memory_block *block)
 }
 
 typedef enum block_purpose {
-    BLOCK_ORDINARY,  /* holds buffers, and the images that suit the same memory type */
+    BLOCK_ORDINARY, /* holds buffers, and the images that suit the same memory type */
+    BLOCK_MAPPED, /* holds only buffers, as a driver may allow no images in mapped device memory */
     BLOCK_FOR_IMAGE, /* holds one image that needs another memory type, and no VkBuffer */
     BLOCK_EXPORTABLE /* holds one buffer, which another API can import */
 } block_purpose;
@@ -64,7 +68,9 @@ static millrace_status allocate_from_driver(memory_pool *pool, const block_reque
             block->whole = *wanted->exported;
         return MILLRACE_OK;
     }
-    TRY(gpu_block_allocate(pool->gpu, wanted->kind, wanted->size, &block->native));
+    TRY(wanted->purpose == BLOCK_MAPPED
+            ? gpu_block_allocate_mapped(pool->gpu, wanted->size, &block->native)
+            : gpu_block_allocate(pool->gpu, wanted->kind, wanted->size, &block->native));
     return pool->shares_buffers
                ? gpu_buffer_create(pool->gpu, &block->native, 0, wanted->size, &block->whole)
                : MILLRACE_OK;
@@ -123,13 +129,19 @@ static uint64_t next_block_size(const memory_pool *pool, gpu_memory_kind kind, u
     return slack == UINT64_MAX ? size : smaller(size, slack) / piece_size * piece_size;
 }
 
+static free_list *free_list_for(memory_pool *pool, const block_request *wanted)
+{
+    return wanted->purpose == BLOCK_MAPPED ? &pool->mapped_free : &pool->free[wanted->kind];
+}
+
 /* Adds a shared block, and gives the free range that is the whole of it. */
-static millrace_status add_shared_block(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+static millrace_status add_shared_block(memory_pool *pool, const block_request *wanted,
                                         block_range **whole)
 {
     memory_block *block;
-    TRY(add_block(pool, &(block_request){BLOCK_ORDINARY, kind, .size = size}, &block));
-    *whole = block->first_range = free_list_add_block(&pool->free[kind], block, size);
+    TRY(add_block(pool, wanted, &block));
+    block->free = free_list_for(pool, wanted);
+    *whole = block->first_range = free_list_add_block(block->free, block, wanted->size);
     if (!*whole) {
         remove_block(pool, block);
         return FAIL_HOST_MEMORY("a block's free list");
@@ -141,32 +153,34 @@ static millrace_status add_shared_block(memory_pool *pool, gpu_memory_kind kind,
 /* Gives a free range of a shared block for a piece, in a new block if need be. It gives NULL if the
  * piece had better have a dedicated block: it would fill a shared one, or there is no memory for
  * one of those. */
-static millrace_status find_range(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+static millrace_status find_range(memory_pool *pool, const block_request *piece,
                                   block_range **range)
 {
-    *range = free_list_find(&pool->free[kind], size, MOST_LOOKS);
+    *range = free_list_find(free_list_for(pool, piece), piece->size, MOST_LOOKS);
     if (*range)
         return MILLRACE_OK;
-    uint64_t block_size = next_block_size(pool, kind, size);
-    if (block_size <= size)
+    block_request shared = *piece;
+    shared.size = next_block_size(pool, piece->kind, piece->size);
+    if (shared.size <= piece->size)
         return MILLRACE_OK;
-    millrace_status status = add_shared_block(pool, kind, block_size, range);
+    millrace_status status = add_shared_block(pool, &shared, range);
     if (status != MILLRACE_ERROR_OUT_OF_MEMORY)
         return status;
-    *range = free_list_find(&pool->free[kind], size, SIZE_MAX);
+    *range = free_list_find(free_list_for(pool, piece), piece->size, SIZE_MAX);
     return MILLRACE_OK;
 }
 
 /* Places `piece` in a shared block or a dedicated one. The caller holds the pool's lock. */
-static millrace_status find_room(memory_pool *pool, gpu_memory_kind kind, allocation *piece)
+static millrace_status find_room(memory_pool *pool, block_purpose purpose, gpu_memory_kind kind,
+                                 allocation *piece)
 {
+    block_request wanted = {purpose, kind, .size = piece->size};
     if (piece->size < MEMORY_DEDICATED_SIZE)
-        TRY(find_range(pool, kind, piece->size, &piece->range));
+        TRY(find_range(pool, &wanted, &piece->range));
     if (!piece->range)
-        return add_block(pool, &(block_request){BLOCK_ORDINARY, kind, .size = piece->size},
-                         &piece->block);
+        return add_block(pool, &wanted, &piece->block);
     piece->block = piece->range->block;
-    return free_list_take(&pool->free[kind], piece->range, piece->size)
+    return free_list_take(piece->block->free, piece->range, piece->size)
                ? MILLRACE_OK
                : FAIL_HOST_MEMORY("a block's free list");
 }
@@ -184,12 +198,12 @@ static uint64_t host_reserved(const memory_pool *pool)
     return total;
 }
 
-millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
-                                allocation *result)
+static millrace_status allocate(memory_pool *pool, block_purpose purpose, gpu_memory_kind kind,
+                                uint64_t size, allocation *result)
 {
     allocation piece = {.size = round_up(larger(size, 1), gpu_memory_alignment(pool->gpu))};
     uv_mutex_lock(&pool->lock);
-    millrace_status status = find_room(pool, kind, &piece);
+    millrace_status status = find_room(pool, purpose, kind, &piece);
     if (status == MILLRACE_ERROR_OUT_OF_MEMORY)
         status_set_text(
             "no room for %" PRIu64 " bytes beside the %" PRIu64 " that this device holds: %s", size,
@@ -201,6 +215,7 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
     const gpu_block *native = &piece.block->native;
     uint64_t offset = offset_in_block(&piece);
     piece.mapped = native->mapped ? native->mapped + offset : NULL;
+    piece.uncached = native->uncached;
     if (pool->shares_buffers) {
         piece.buffer = piece.block->whole;
         piece.offset = offset;
@@ -211,6 +226,13 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
         memory_free(pool, &piece);
     *result = piece;
     return status;
+}
+
+millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+                                allocation *result)
+{
+    bool mapped = kind == GPU_MEMORY_DEVICE && pool->maps_device;
+    return allocate(pool, mapped ? BLOCK_MAPPED : BLOCK_ORDINARY, kind, size, result);
 }
 
 /* Allocates device memory in a dedicated block. `wanted` gives the block's purpose and size. */
@@ -233,7 +255,7 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
      * up to its own alignment. */
     if (size < MEMORY_DEDICATED_SIZE)
         size += image->alignment - gpu_memory_alignment(pool->gpu);
-    TRY(memory_allocate(pool, GPU_MEMORY_DEVICE, size, result));
+    TRY(allocate(pool, BLOCK_ORDINARY, GPU_MEMORY_DEVICE, size, result));
     if (!(image->memory_types >> result->block->native.type & 1)) {
         memory_free(pool, result);
         block_request own = {
@@ -292,7 +314,7 @@ void memory_free(memory_pool *pool, allocation *piece)
         gpu_buffer_destroy(pool->gpu, &piece->buffer);
     uv_mutex_lock(&pool->lock);
     if (piece->range)
-        free_list_give(&pool->free[piece->block->kind], piece->range);
+        free_list_give(piece->block->free, piece->range);
     else
         remove_block(pool, piece->block);
     uv_mutex_unlock(&pool->lock);

@@ -16,10 +16,11 @@
 
 typedef struct memory_block memory_block;
 
-/* One device's blocks. `gpu`, `shares_buffers` and `largest` never change after memory_init. */
+/* One device's blocks. The members from `gpu` to `largest` never change after memory_init. */
 typedef struct memory_pool {
     gpu *gpu;
     bool shares_buffers;    /* allocations use ranges of one VkBuffer for each block */
+    bool maps_device;       /* buffers of device memory are cut from mapped blocks */
     uint64_t largest;       /* the device's limit on one allocation */
     _Atomic uint64_t limit; /* on reserved device memory; 0: none */
     _Atomic uint64_t device_used, host_used; /* bytes of live objects, by memory_count_used */
@@ -28,6 +29,7 @@ typedef struct memory_pool {
     LIST_HEAD(, memory_block) shared_blocks;  /* those that are not dedicated */
     uint64_t reserved[GPU_MEMORY_KIND_COUNT]; /* bytes held from the driver */
     free_list free[GPU_MEMORY_KIND_COUNT];    /* of the shared blocks */
+    free_list mapped_free;                    /* of those that `maps_device` sets apart */
 } memory_pool;
 
 /* A range of a block. A zeroed allocation holds nothing, and may be freed. */
@@ -36,6 +38,7 @@ typedef struct allocation {
     uint64_t offset;       /* in `buffer` */
     uint64_t size;         /* at least the size that was asked for */
     unsigned char *mapped; /* NULL if the host cannot address it */
+    bool uncached;         /* `mapped` suits only small copies, as gpu_block says */
     memory_block *block;
     block_range *range; /* NULL if the block is dedicated to it */
 } allocation;

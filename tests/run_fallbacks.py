@@ -21,7 +21,8 @@ def runtime_features():
     features = re.findall(r"X\((\w+)\)", used)
     if not heading or "unifiedMemory" not in features:
         sys.exit(f"{FEATURE_LIST} no longer lists the runtime's features before those of shaders")
-    features.remove("unifiedMemory")  # every run goes both with it and without it
+    for direct in ["unifiedMemory", "mappedDeviceMemory"]:
+        features.remove(direct)  # every run goes both with it and without it
     return [*features, "bufferDeviceAddress"]  # for shaders, but it changes how memory is allocated
 
 

@@ -19,6 +19,7 @@ from support.counts import Counts, check_ending, finish
 
 TESTS = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("MILLRACE_BUILD", TESTS.parent / "build"))
+DIRECT_FEATURES = ["unifiedMemory", "mappedDeviceMemory"]
 PATHS = ["default", "staged"]
 # The tests in other folders are about building and packaging, which no path changes.
 FOLDERS_ON_EACH_PATH = {"tools", "python"}
@@ -49,22 +50,24 @@ def probe_machine():
     listing = subprocess.run([cli, "devices", "--json"], capture_output=True, **options)
     name = json.loads(run.stdout)["device"]
     adapter = next(each for each in json.loads(listing.stdout)["devices"] if each["name"] == name)
-    return "unifiedMemory" in adapter["features"], "vulkan-validationlayers" in run.stderr
+    has_direct_path = any(each in adapter["features"] for each in DIRECT_FEATURES)
+    return has_direct_path, "vulkan-validationlayers" in run.stderr
 
 
-def paths_of(file, has_unified_memory):
+def paths_of(file, has_direct_path):
     if only := os.environ.get("MILLRACE_TEST_PATH"):
         if only not in PATHS:
             sys.exit(f'{sys.argv[0]}: MILLRACE_TEST_PATH is "{only}"; use default or staged')
         return [only]
-    return PATHS if has_unified_memory and runs_on_each_path(file) else ["default"]
+    return PATHS if has_direct_path and runs_on_each_path(file) else ["default"]
 
 
 def run_in_own_process(file, path):
     """Returns the process's result, and its tests' outcomes, or None if it left no report."""
     variables = dict(os.environ)
     if path == "staged":
-        variables["MILLRACE_DISABLE"] = f"{os.environ.get('MILLRACE_DISABLE', '')},unifiedMemory"
+        disabled = [os.environ.get("MILLRACE_DISABLE", ""), *DIRECT_FEATURES]
+        variables["MILLRACE_DISABLE"] = ",".join(disabled)
     with tempfile.TemporaryDirectory(prefix="millrace-") as folder:
         report = Path(folder, "report.json")
         command = [sys.executable, "-B", TESTS / "support/run_file.py", file, report]
@@ -110,8 +113,8 @@ def run_file(file, path):
 def main(names):
     files = [file for name in names for file in files_in(Path(name))]
     needs_probe = any(map(runs_on_each_path, files))
-    has_unified_memory, lacks_layer = probe_machine() if needs_probe else (False, False)
-    runs = [(file, path) for file in files for path in paths_of(file, has_unified_memory)]
+    has_direct_path, lacks_layer = probe_machine() if needs_probe else (False, False)
+    runs = [(file, path) for file in files for path in paths_of(file, has_direct_path)]
     total = Counts()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for counts, text in pool.map(lambda run: run_file(*run), runs):

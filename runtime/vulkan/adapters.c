@@ -172,12 +172,19 @@ static void describe_queues(physical_device *physical, adapter *result)
     result->features.has[FEATURE_timestamps] = family->timestampValidBits > 0;
 }
 
-static bool has_unified_memory(const physical_device *physical)
+/* Finds out how the host can reach the device's own memory. At most one of the two ways applies. */
+static void describe_mapping(const physical_device *physical, feature_set *features)
 {
     memory_choice own = choose_memory(&physical->memory, UINT32_MAX, true, GPU_MEMORY_DEVICE);
-    return physical->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU &&
-           own.count > 0 &&
-           choose_unified_type(&physical->memory, UINT32_MAX, own.types[0]) != NO_MEMORY_TYPE;
+    if (own.count == 0)
+        return;
+    bool unified =
+        physical->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU &&
+        choose_unified_type(&physical->memory, UINT32_MAX, own.types[0]) != NO_MEMORY_TYPE;
+    features->has[FEATURE_unifiedMemory] = unified;
+    features->has[FEATURE_mappedDeviceMemory] =
+        !unified &&
+        choose_mapped_type(&physical->memory, UINT32_MAX, own.types[0]) != NO_MEMORY_TYPE;
 }
 
 static millrace_status describe(VkPhysicalDevice native, const feature_set *disabled,
@@ -206,7 +213,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     result->features = features_offered(&physical->offer, describe_extended(physical, info));
     result->pci_address = pci_address_of(physical);
     describe_queues(physical, result);
-    result->features.has[FEATURE_unifiedMemory] = has_unified_memory(physical);
+    describe_mapping(physical, &result->features);
     exports_confirm(physical, &result->features);
     if (!physical->offer.chain.version12.timelineSemaphore)
         info->unusable = "its driver lacks timeline semaphores; update it";

@@ -58,10 +58,11 @@ typedef enum gpu_memory_kind {
 /* One VkDeviceMemory. */
 typedef struct gpu_block {
     uint64_t native;
-    unsigned char *mapped; /* NULL for GPU_MEMORY_DEVICE, except with unifiedMemory */
+    unsigned char *mapped; /* NULL for device memory, except with unifiedMemory or if `uncached` */
     uint64_t size;
     uint32_t type; /* Vulkan's memory type index */
     bool coherent;
+    bool uncached; /* It is device memory with a mapping that suits only small copies. */
     bool imported;
 } gpu_block;
 
@@ -80,6 +81,10 @@ uint64_t gpu_memory_alignment(const gpu *device);
  * to use it. */
 millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t size,
                                    gpu_block *block);
+
+/* Allocates a block of device memory that is mapped and `uncached`, or else an ordinary one if the
+ * driver refuses that. Needs mappedDeviceMemory. */
+millrace_status gpu_block_allocate_mapped(gpu *device, uint64_t size, gpu_block *block);
 
 /* Imports the caller's host memory as a coherent block. The memory must outlive the block, and its
  * address and size are multiples of import_alignment.

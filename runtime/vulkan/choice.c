@@ -66,16 +66,29 @@ memory_choice choose_memory(const VkPhysicalDeviceMemoryProperties *memory, uint
     }
 }
 
-uint32_t choose_unified_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
-                             uint32_t type)
+static uint32_t find_in_same_heap(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
+                                  uint32_t type, VkMemoryPropertyFlags required)
 {
     const VkMemoryType *types = memory->memoryTypes;
     for (uint32_t i = 0; i < memory->memoryTypeCount; i++) {
         if ((allowed >> i & 1) && types[i].heapIndex == types[type].heapIndex &&
-            types[i].propertyFlags == (LOCAL | VISIBLE | COHERENT | CACHED))
+            !(types[i].propertyFlags & ~ORDINARY) &&
+            (types[i].propertyFlags & required) == required)
             return i;
     }
     return NO_MEMORY_TYPE;
+}
+
+uint32_t choose_unified_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
+                             uint32_t type)
+{
+    return find_in_same_heap(memory, allowed, type, LOCAL | VISIBLE | COHERENT | CACHED);
+}
+
+uint32_t choose_mapped_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
+                            uint32_t type)
+{
+    return find_in_same_heap(memory, allowed, type, LOCAL | VISIBLE | COHERENT);
 }
 
 /* A compute-only family is preferred, because a graphics family's queues do not overlap their work,

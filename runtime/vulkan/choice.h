@@ -26,6 +26,11 @@ memory_choice choose_memory(const VkPhysicalDeviceMemoryProperties *memory, uint
 uint32_t choose_unified_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
                              uint32_t type);
 
+/* Does the same, but the type need not be cached. A card that shows the host only a small window of
+ * its memory reports the window as another heap, and so has no such type. */
+uint32_t choose_mapped_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
+                            uint32_t type);
+
 /* Returns the index of the family whose queues run all work, or NO_QUEUE_FAMILY if none can
  * compute. */
 uint32_t choose_queue_family(const VkQueueFamilyProperties *families, uint32_t count);

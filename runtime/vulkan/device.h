@@ -61,6 +61,7 @@ struct gpu {
     memory_choice memory[GPU_MEMORY_KIND_COUNT];
     /* A bit for each memory type that is mapped even as GPU_MEMORY_DEVICE. */
     uint32_t unified_types;
+    memory_choice mapped_choice;         /* for gpu_block_allocate_mapped; it may have no types */
     atomic_uint allocation_count;        /* live blocks, which maxMemoryAllocationCount limits */
     atomic_uint format_uses[FORMAT_END]; /* by format; 0 until it is first asked for */
     _Atomic uint64_t samplers[SAMPLER_KINDS];          /* 0 until first use */
@@ -88,7 +89,7 @@ void exports_confirm(const physical_device *physical, feature_set *features);
 /* Returns the usage flags that every buffer is created with. */
 VkBufferUsageFlags device_buffer_usage(const feature_set *features);
 
-/* Sets a new device's `alignment`, `memory` and `unified_types`. */
+/* Sets a new device's `alignment`, `memory`, `unified_types` and `mapped_choice`. */
 millrace_status device_choose_memory(gpu *device);
 
 #endif

@@ -100,8 +100,8 @@ millrace_status features_query(VkPhysicalDevice native, uint32_t version, uint32
                                feature_offer *offer);
 
 /* Returns the features that `offer` and the supported subgroup operations amount to. It leaves out
- * multipleQueues, timestamps and unifiedMemory, which depend on the queue family and the memory
- * types. */
+ * multipleQueues, timestamps, unifiedMemory and mappedDeviceMemory, which depend on the queue
+ * family and the memory types. */
 feature_set features_offered(const feature_offer *offer, VkSubgroupFeatureFlags subgroups);
 
 /* Fills `request` with the extensions and the feature structs that enable the `wanted` features. */

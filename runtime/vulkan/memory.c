@@ -85,6 +85,10 @@ millrace_status device_choose_memory(gpu *device)
     }
     if (device->on->features.has[FEATURE_unifiedMemory])
         prefer_unified_types(device, needs.memoryTypeBits);
+    uint32_t mapped = choose_mapped_type(&device->physical->memory, needs.memoryTypeBits,
+                                         device->memory[GPU_MEMORY_DEVICE].types[0]);
+    if (mapped != NO_MEMORY_TYPE)
+        device->mapped_choice = (memory_choice){{mapped}, 1};
     return MILLRACE_OK;
 }
 
@@ -213,6 +217,18 @@ millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t s
     return FAIL(vulkan_status(result, MILLRACE_ERROR_OUT_OF_MEMORY),
                 "cannot allocate %" PRIu64 " bytes of %s memory: %s", size,
                 own ? "device" : "mapped", vulkan_reason(result));
+}
+
+millrace_status gpu_block_allocate_mapped(gpu *device, uint64_t size, gpu_block *block)
+{
+    *block = (gpu_block){0};
+    VkResult result =
+        allocate_chosen(device, &device->mapped_choice, UINT32_MAX, unshared, size, block);
+    block->uncached = result == VK_SUCCESS;
+    if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)
+        return vulkan_check(result, "allocate device memory");
+    /* The addresses for mapping can run out before the memory does, and a block works without. */
+    return gpu_block_allocate(device, GPU_MEMORY_DEVICE, size, block);
 }
 
 millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image, uint64_t size,

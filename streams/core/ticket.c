@@ -91,6 +91,18 @@ void ticket_flush(ticket t)
     uv_mutex_unlock(&t.stream->lock);
 }
 
+void ticket_prepare_to_wait(ticket t)
+{
+    ticket_flush(t);
+    /* A stream that another thread is using opens its slots itself. */
+    if (ticket_peek(t) != TICKET_SUBMITTED || uv_mutex_trylock(&t.stream->lock) != 0)
+        return;
+    /* Asking again under the lock rules out an entry that has become dormant. */
+    if (ticket_peek(t) == TICKET_SUBMITTED)
+        slots_open_ahead(t.stream);
+    uv_mutex_unlock(&t.stream->lock);
+}
+
 uint64_t ticket_deadline(uint64_t timeout_ns)
 {
     if (timeout_ns == 0 || timeout_ns == MILLRACE_FOREVER)

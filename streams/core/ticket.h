@@ -58,6 +58,10 @@ void ticket_check_for_loss(stream *s);
 /* Submits the batch if it is still open. */
 void ticket_flush(ticket t);
 
+/* Does the same before the user waits for the batch, and opens the stream's next slot, so that
+ * resetting it overlaps with the device's work. */
+void ticket_prepare_to_wait(ticket t);
+
 /* Returns the time, on the clock of process_now, at which a wait that starts now ends. A timeout of
  * 0 gives 0, and MILLRACE_FOREVER stays as it is. */
 uint64_t ticket_deadline(uint64_t timeout_ns);

@@ -28,7 +28,7 @@ millrace_status host_wait(resource *r, const byte_access *range, uint64_t deadli
 {
     hook_waiting_on(&r->handle);
     for (ticket t = {0}; next_conflict(r, range, &t);)
-        ticket_flush(t);
+        ticket_prepare_to_wait(t);
     millrace_status failure = MILLRACE_OK;
     for (ticket t = {0}; next_conflict(r, range, &t);) {
         /* After one stream's failure, the other streams' work on these bytes must still be waited

@@ -1,16 +1,22 @@
 /* Implements the host's reads, writes and waits on a buffer. An access first waits on the host for
- * the work that conflicts with it. Mapped memory is then copied directly, and other memory goes
- * through one of the library's own streams. That stream makes no semaphore wait for the earlier
- * work, because one would hold up every other access on its queue. */
+ * the work that conflicts with it. The bytes are then copied through a mapping where that is the
+ * faster way, and otherwise by one of the library's own streams. That stream makes no semaphore
+ * wait for the earlier work, because one would hold up every other access on its queue. */
 #include "streams/transfer/host_access.h"
 
 #include "runtime/base/parallel_memcpy.h"
+#include "runtime/base/uncached_memcpy.h"
 #include "streams/core/failure.h"
 #include "streams/core/hooks.h"
 #include "streams/resources/host_claims.h"
 #include "streams/resources/host_wait.h"
 #include "streams/resources/lifetime.h"
 #include "streams/transfer/transfer.h"
+
+/* Up to these sizes, uncached device memory is reached sooner through its mapping than by a
+ * submission. A read has to wait for the bus, whereas a write never does. */
+#define LARGEST_UNCACHED_READ (uncached_reads_stream() ? 16 * KIB : 64)
+#define LARGEST_UNCACHED_WRITE (64 * KIB)
 
 typedef enum host_access_kind {
     HOST_READ,
@@ -68,18 +74,26 @@ static bool try_to_copy_in_place(resource *b, const byte_access *range, const ho
     host_claim claim = {.range = *range};
     if (!host_claim_take(b, &claim))
         return false;
+    unsigned char *mapped = b->memory.mapped + a->offset;
     if (a->kind == HOST_WRITE)
-        parallel_memcpy(b->memory.mapped + a->offset, a->data, a->size);
+        (b->memory.uncached ? uncached_write : parallel_memcpy)(mapped, a->data, a->size);
     else
-        parallel_memcpy(a->data, b->memory.mapped + a->offset, a->size);
+        (b->memory.uncached ? uncached_read : parallel_memcpy)(a->data, mapped, a->size);
     host_claim_release(b, &claim);
     return true;
+}
+
+static bool mapping_suits(const allocation *memory, const host_access *a)
+{
+    if (!memory->uncached)
+        return memory->mapped != NULL;
+    return a->size <= (a->kind == HOST_WRITE ? LARGEST_UNCACHED_WRITE : LARGEST_UNCACHED_READ);
 }
 
 static millrace_status move_bytes(resource *b, const byte_access *range, const host_access *a)
 {
     device *d = b->device;
-    if (!b->memory.mapped || hooks_intercept_commands())
+    if (!mapping_suits(&b->memory, a) || hooks_intercept_commands())
         return host_access_run(d, queue_staged, a);
     /* If new work got in first, a stream takes the copy in its turn. Waiting again could go on for
      * ever. */

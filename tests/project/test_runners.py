@@ -6,6 +6,7 @@ import unittest
 
 from project import BUILD, ROOT, attempt, scratch_folder
 
+DIRECT = "unifiedMemory,mappedDeviceMemory"
 SUITE = "project/runner_specimens"
 SUMMARY = r"\d+ passed, \d+ failed, \d+ skipped"
 STEERING = ("MILLRACE_TEST_", "MILLRACE_DISABLE", "MILLRACE_VALIDATE", "CK_", "MAKE")
@@ -98,8 +99,8 @@ class CRunner(RunnerCase):
             "default sees unifiedMemory 1, timestamps 0",
         )
 
-    def test_a_device_without_unified_memory_has_one_path(self):
-        result = self.specimens("/device_", MILLRACE_DISABLE="unifiedMemory", MILLRACE_VALIDATE=0)
+    def test_a_device_without_a_direct_path_has_one_path(self):
+        result = self.specimens("/device_", MILLRACE_DISABLE=DIRECT, MILLRACE_VALIDATE=0)
         self.assert_counts(result, 3, 0, 0)
 
     def test_a_failure_names_its_path_and_can_be_run_alone(self):
@@ -231,11 +232,11 @@ class PythonRunner(RunnerCase):
         result = self.run_text(
             FAILS_WHEN_STAGED, "python/test_it.py", MILLRACE_DISABLE="timestamps"
         )
-        self.assert_counts(result, 1, 1, 0, failure, "['timestamps', 'unifiedMemory']")
+        self.assert_counts(result, 1, 1, 0, failure, str(["timestamps", *DIRECT.split(",")]))
         self.assert_counts(self.rerun(result), 0, 1, 0, failure)
 
     def test_one_path_and_a_missing_validation_layer_show_in_the_counts(self):
-        machine = {"MILLRACE_DISABLE": "unifiedMemory", "VK_LAYER_PATH": self.folder}
+        machine = {"MILLRACE_DISABLE": DIRECT, "VK_LAYER_PATH": self.folder}
         result = self.run_text(PASSES, "tools/test_it.py", **machine)
         self.assert_counts(result, 1, 0, 1, "SKIPPED the validation of the CLI's Vulkan calls")
 

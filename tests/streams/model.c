@@ -25,6 +25,7 @@ static const struct variant {
     uint64_t device_flags;
     bool failing;
     bool discrete; /* poses as a GPU, where large copies and fills are kernels */
+    bool maps;     /* poses as a GPU whose memory is mapped for small reads and writes */
     bool arenas;
     bool cuda;
 } variants[] = {
@@ -43,6 +44,7 @@ static const struct variant {
     {0, "", .arenas = true},
     {4, "", .arenas = true},
     {3, "", .cuda = true},
+    {4, "", .maps = true},
 };
 
 static model_operation operations[MOST_OPERATIONS];
@@ -127,6 +129,8 @@ static void run_programs(struct variant variant, unsigned long number)
         pose_as_a_gpu();
     if (variant.cuda)
         cuda_mix_prepare();
+    if (variant.maps)
+        pose_as_a_mapping_gpu();
     spy_fake_queues(variant.faked_queues);
     spy_record_start();
     model m = {
@@ -135,6 +139,8 @@ static void run_programs(struct variant variant, unsigned long number)
         const char *found = strstr(variant.disabled, m.f.info.features[i]);
         ck_assert(!found || !strchr(",", found[strlen(m.f.info.features[i])]));
     }
+    if (variant.maps)
+        require_feature(&m.f, "mappedDeviceMemory");
     m.failing = variant.failing;
     m.often_large = variant.discrete;
     m.arenas = variant.arenas;

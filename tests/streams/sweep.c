@@ -192,6 +192,14 @@ TEST_REPEATED(any_vulkan_call_may_fail, 2)
 }
 END_TEST
 
+TEST(any_vulkan_call_may_fail_where_device_memory_is_mapped)
+{
+    pose_as_a_mapping_gpu();
+    setenv("MILLRACE_TEST_CHAPTER", "memory_and_transfers", 0);
+    sweep(kinds[0]);
+}
+END_TEST
+
 TEST_REPEATED(any_host_allocation_may_fail, 2)
 {
     if (_i) {

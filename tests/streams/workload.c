@@ -371,6 +371,10 @@ static millrace_status graphs(workload *w)
     DO(millrace_prepared_destroy(prepared));
 
     DO(millrace_graph_launch(w->stream, graph));
+    DO(millrace_graph_update(graph,
+                             MILLRACE_DESC(millrace_graph_update_desc,
+                                           .pushes = &(millrace_push_update){0, &two, sizeof two},
+                                           .push_count = 1)));
     DO(millrace_graph_launch(w->stream, graph));
     DO(millrace_graph_update(
         graph, MILLRACE_DESC(millrace_graph_update_desc,
@@ -379,7 +383,7 @@ static millrace_status graphs(workload *w)
                              .push_count = 1)));
     DO(millrace_graph_launch(w->stream, graph));
     DO(millrace_graph_destroy(graph));
-    EXPECT(data, 27);
+    EXPECT(data, 19);
     EXPECT(spare, 1003);
     DO(millrace_stream_synchronize(w->stream));
     EXPECT_ARRAY(w->downloaded, WORDS, 1003);

@@ -28,12 +28,18 @@ fixture fixture_open(void)
     return fixture_open_with(NULL);
 }
 
-void pose_as_a_gpu(void)
+void pose_as_a_mapping_gpu(void)
 {
     static const spy_adapter gpu = {
         .name = "GPU", .driver = "driver", .type = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU};
-    test_needs_staged_path();
+    test_needs_default_path();
     spy_fake_adapters(&gpu, 1);
+}
+
+void pose_as_a_gpu(void)
+{
+    test_needs_staged_path();
+    pose_as_a_mapping_gpu();
 }
 
 fixture fixture_open_recorded(uint32_t queue_count)

@@ -40,6 +40,9 @@ fixture fixture_open_with(const millrace_device_desc *desc);
  * device is opened. */
 void pose_as_a_gpu(void);
 
+/* Does the same for a GPU that has mappedDeviceMemory, unless that has been disabled. */
+void pose_as_a_mapping_gpu(void);
+
 /* Opens a device with so many faked queues, and starts the spy's record. */
 fixture fixture_open_recorded(uint32_t queue_count);
 

@@ -14,8 +14,8 @@ enum {
 
 /* How the host reaches device memory. */
 typedef enum test_path {
-    TEST_PATH_DEFAULT, /* as the device would for a user: directly, if it has unifiedMemory */
-    TEST_PATH_STAGED,  /* through staging buffers, because unifiedMemory is disabled */
+    TEST_PATH_DEFAULT, /* as the device would for a user: directly, where it can */
+    TEST_PATH_STAGED,  /* through staging buffers, with TEST_DIRECT_FEATURES disabled */
     TEST_PATH_COUNT
 } test_path;
 

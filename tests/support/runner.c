@@ -44,7 +44,7 @@ static struct progress {
     atomic_bool finished[MOST_TESTS];
     atomic_size_t passed, failed, skipped;
     atomic_size_t runs_on_a_device;
-    bool has_unified_memory, lacks_validation_layer; /* written before the workers start */
+    bool has_direct_path, lacks_validation_layer; /* written before the workers start */
 } * progress;
 
 static const char *program;
@@ -153,7 +153,8 @@ static void probe_device(void)
     if (millrace_device_open(NULL, &f.device) != MILLRACE_OK ||
         millrace_device_describe(f.device, &f.info) != MILLRACE_OK)
         return;
-    progress->has_unified_memory = has_feature(&f, "unifiedMemory");
+    progress->has_direct_path =
+        has_feature(&f, "unifiedMemory") || has_feature(&f, "mappedDeviceMemory");
     progress->lacks_validation_layer =
         test_setting("MILLRACE_VALIDATE", 0) && !current_report->validation_listens;
     if (millrace_device_close(f.device) != MILLRACE_OK)
@@ -188,7 +189,7 @@ static void begin_test(void)
 {
     timeout_enrol();
     if (current_report->path == TEST_PATH_STAGED)
-        test_disable("unifiedMemory");
+        test_disable(TEST_DIRECT_FEATURES);
 }
 
 static void end_test(void)
@@ -266,7 +267,7 @@ static void run_on_path(const entry *e, test_path path)
 /* Whether the test that has just run on the default path could go another way on the staged one. */
 static bool staged_path_differs(void)
 {
-    return progress->has_unified_memory && current_report->opened_a_device &&
+    return progress->has_direct_path && current_report->opened_a_device &&
            !current_report->needs_one_path;
 }
 

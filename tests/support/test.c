@@ -71,7 +71,7 @@ void test_disable(const char *features)
 
 void test_needs_staged_path(void)
 {
-    test_disable("unifiedMemory");
+    test_disable(TEST_DIRECT_FEATURES);
     current_report->path = TEST_PATH_STAGED;
     current_report->needs_one_path = true;
 }

@@ -44,11 +44,14 @@ PRINTF_LIKE(1) void test_skip_case(const char *format, ...);
 /* Adds features, separated by commas, to those that $MILLRACE_DISABLE already turns off. */
 void test_disable(const char *features);
 
-/* The test runs only once, with unifiedMemory disabled. */
+/* The features by which the host reaches device memory directly. */
+#define TEST_DIRECT_FEATURES "unifiedMemory,mappedDeviceMemory"
+
+/* The test runs only once, with those disabled. */
 void test_needs_staged_path(void);
 
-/* The runner does not repeat the test with unifiedMemory disabled. The feature may still be
- * missing, so a test that depends on it must ask the device. */
+/* The runner does not repeat the test with them disabled. They may still be missing, so a test that
+ * depends on one must ask the device. */
 void test_needs_default_path(void);
 
 /* Returns zeroed memory, or fails the test. */

@@ -82,6 +82,17 @@ TEST(a_compute_only_family_is_preferred_to_a_graphics_one)
     ck_assert_uint_eq(choose_queue_family(families + 1, 1), NO_QUEUE_FAMILY);
 }
 
+TEST(device_memory_is_mapped_only_if_the_whole_of_its_heap_can_be)
+{
+    ck_assert_uint_eq(choose_mapped_type(&discrete_with_window, UINT32_MAX, 2), NO_MEMORY_TYPE);
+    const VkPhysicalDeviceMemoryProperties whole_bar = {
+        .memoryTypeCount = 5,
+        .memoryTypes = {
+            {OWN, 0}, {HOST, 1}, {OWN | HOST | SPECIAL, 0}, {OWN | MAPS, 0}, {OWN | HOST, 0}}};
+    ck_assert_uint_eq(choose_mapped_type(&whole_bar, UINT32_MAX, 0), 4);
+    ck_assert_uint_eq(choose_mapped_type(&whole_bar, 0xF, 0), NO_MEMORY_TYPE);
+}
+
 TEST(only_cached_and_coherent_memory_of_the_same_heap_counts_as_unified)
 {
     const VkMemoryPropertyFlags local = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;

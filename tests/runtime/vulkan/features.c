@@ -35,7 +35,8 @@ TEST(every_feature_has_a_place_in_vulkan)
     feature_set full = features_offered(&all, UINT32_MAX), empty = features_offered(&none, 0);
     for (feature which = 0; which < FEATURE_COUNT; which++) {
         bool found_elsewhere = which == FEATURE_multipleQueues || which == FEATURE_timestamps ||
-                               which == FEATURE_unifiedMemory;
+                               which == FEATURE_unifiedMemory ||
+                               which == FEATURE_mappedDeviceMemory;
         ck_assert_msg(full.has[which] == !found_elsewhere && !empty.has[which], "%s",
                       feature_name(which));
     }

@@ -55,6 +55,34 @@ TEST(a_replacement_that_joins_or_parts_two_chains_changes_the_levels)
 }
 END_TEST
 
+TEST(an_update_of_push_values_keeps_the_levels_and_the_claims)
+{
+    stage s = stage_open(2);
+    uint32_t downloaded[WORDS];
+    OK(millrace_graph_begin(s.solver));
+    add(&s.f, s.solver, s.data, 1);
+    add(&s.f, s.solver, s.data, 2);
+    OK(millrace_launch(s.solver, s.f.add, (millrace_grid){0},
+                       (millrace_arg[]){millrace_whole(s.data)}, 1, &(uint32_t){3}, 4));
+    add(&s.f, s.solver, s.result, 4);
+    OK(millrace_download(s.solver, s.result, 0, downloaded, BYTES));
+    millrace_graph graph = end_graph(s.solver);
+    OK(set_push(graph, 1, &(uint32_t){20}, 4));
+    OK(set_push(graph, 3, &(uint32_t){40}, 4));
+    ck_assert_uint_eq(describe_graph(graph).level_count, 2);
+    spy_gate(SPY_GATE_LAZY);
+    OK(millrace_graph_launch(s.solver, graph));
+    assign(&s.f, s.other, s.result, s.data);
+    EXPECT_WORDS(s.result, 21);
+    OK(millrace_stream_synchronize(s.solver));
+    EXPECT_ARRAY(downloaded, WORDS, 40);
+
+    OK(millrace_buffer_destroy(s.data));
+    FAILS(set_push(graph, 0, &(uint32_t){5}, 4), DESTROYED, "buffer");
+    stage_close(&s);
+}
+END_TEST
+
 TEST(replacing_a_destroyed_buffer_makes_the_graph_usable_again)
 {
     stage s = stage_open(0);
