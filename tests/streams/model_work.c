@@ -96,11 +96,11 @@ static bool pick_launch(model *m, model_work *work)
                          .range_count = 1 + kernels[which].input_count,
                          .amount = (uint32_t)model_pick(m, UINT32_MAX)};
     for (size_t i = 0; i < work->range_count; i++) {
-        work->ranges[i] = pick_binding(m);
-        range *each = &work->ranges[i];
+        range each = pick_binding(m);
         if (is_cuda(m, which))
-            each->size = each->offset + BYTES <= each->buffer->size ? BYTES : 0;
-        if (each->size == 0)
+            each.size = each.offset + BYTES <= each.buffer->size ? BYTES : 0;
+        work->ranges[i] = each;
+        if (each.size == 0)
             return false;
     }
     return model_is_defined(work);
