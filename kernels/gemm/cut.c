@@ -14,7 +14,6 @@ enum {
 
 typedef struct cut_job {
     whole_product *whole;
-    operand inputs[EPILOGUE_MOST_INPUTS]; /* the epilogue's, where they are of EPILOGUE_ARRAY */
     cut_work work;
     bool keeps_sums; /* the pieces write to `sums`, and the output is finished from there */
     operand sums;
@@ -139,26 +138,11 @@ static bool epilogue_has_gaps(const whole_product *w, const uint64_t *most)
     return has_gaps;
 }
 
-/* Binds the epilogue's arrays to their shares of a piece. */
-static void narrow_epilogue(cut_job *job, const piece *at)
-{
-    bound_epilogue *e = &job->whole->epilogue;
-    for (size_t i = 0; i < e->form.input_count; i++) {
-        struct epilogue_input_form *input = &e->form.inputs[i];
-        if (input->kind == EPILOGUE_NUMBER)
-            continue;
-        const operand *share = input->kind == EPILOGUE_OUTPUT ? &job->whole->out : &job->inputs[i];
-        e->args[input->arg] = share->arg;
-        e->words[input->word] = share->first;
-        input->aligned &= at->start[AXIS_N] % 4 == 0;
-    }
-}
-
 static millrace_status launch_piece(call *c, void *context, const piece *at)
 {
     cut_job *job = context;
     product p = product_of(job->whole, at->extents);
-    narrow_epilogue(job, at);
+    epilogue_rebind(&job->whole->epilogue, &job->whole->out);
     if (!job->keeps_sums)
         return product_launch(c, &p);
 
@@ -191,7 +175,7 @@ static void list_operands(cut_job *job, bool reads_inputs)
         uint64_t matrix = input->has_rows ? w->extents[AXIS_M] * row : row;
         if (input->kind == EPILOGUE_ARRAY)
             *next++ = (cut_operand){
-                &job->inputs[i],
+                &w->epilogue.arrays[i],
                 {input->batch_axes ? matrix : 0, input->has_rows ? row : 0, input->has_columns, 0}};
     }
 }
@@ -233,12 +217,12 @@ static uint64_t offset_of_matrix(const millrace_array *array, const millrace_arr
 static millrace_status launch_runs(call *c, cut_job *job)
 {
     whole_product *w = job->whole;
-    const bound_epilogue *e = &w->epilogue;
+    bound_epilogue *e = &w->epilogue;
     uint64_t run = job->work.extents[AXIS_BATCH];
     for (uint64_t matrix = 0; matrix < w->extents[AXIS_BATCH]; matrix += run) {
         for (size_t i = 0; i < e->form.input_count; i++) {
             if (e->form.inputs[i].kind == EPILOGUE_ARRAY)
-                job->inputs[i].array.offset = offset_of_matrix(
+                e->arrays[i].array.offset = offset_of_matrix(
                     &e->values[e->form.product_count + i].array, &w->out.array, matrix);
         }
         TRY(pieces_launch(c, &job->work, launch_piece, job));
@@ -252,13 +236,6 @@ static millrace_status launch_runs(call *c, cut_job *job)
 static millrace_status launch_pieces(call *c, whole_product *w)
 {
     cut_job job = {w, .work.rank = PRODUCT_AXES};
-    const bound_epilogue *e = &w->epilogue;
-    for (size_t i = 0; i < e->form.input_count; i++) {
-        const millrace_map_input *input = &e->values[e->form.product_count + i];
-        if (e->form.inputs[i].kind == EPILOGUE_ARRAY)
-            TRY(operand_init(&job.inputs[i], c->traits, input->name, input->array,
-                             NUMBER_DTYPES | ANY_SIZE));
-    }
     /* A product that adds nothing reads neither input. It is taken as one step along k, with an
      * alpha of 0, because empty work would have no pieces. */
     bool reads_inputs = w->extents[AXIS_K] > 0 && w->alpha.value != 0;
@@ -271,6 +248,10 @@ static millrace_status launch_pieces(call *c, whole_product *w)
     list_operands(&job, reads_inputs);
     TRY(pieces_plan(c->traits, &job.work));
     leave_room_for_scratch(c, w, job.work.most);
+    if (job.work.most[AXIS_N] < smaller(4, w->extents[AXIS_N])) {
+        for (size_t i = 0; i < w->epilogue.form.input_count; i++)
+            w->epilogue.form.inputs[i].aligned = false;
+    }
     job.keeps_sums = reads_inputs && (job.work.most[AXIS_K] < w->extents[AXIS_K] ||
                                       epilogue_has_gaps(w, job.work.most));
     if (job.keeps_sums)
@@ -280,10 +261,8 @@ static millrace_status launch_pieces(call *c, whole_product *w)
 
 millrace_status cut_and_launch(call *c, whole_product *whole)
 {
-    bool needs_cutting =
-        whole->a.needs_cutting || whole->b.needs_cutting || whole->out.needs_cutting;
-    for (size_t i = 0; i < whole->epilogue.arg_count; i++)
-        needs_cutting |= whole->epilogue.args[i].size > c->traits->info.max_storage_binding;
+    bool needs_cutting = whole->a.needs_cutting || whole->b.needs_cutting ||
+                         whole->out.needs_cutting || epilogue_needs_cutting(&whole->epilogue);
     product p = product_of(whole, whole->extents);
     return !needs_cutting && fits_whole(c, whole, &p.shape) ? product_launch(c, &p)
                                                             : launch_pieces(c, whole);

@@ -1,7 +1,9 @@
 /* The reference for matrix products, and the bounds on their errors. */
 #include "tests/kernels/products.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 stored_matrices product_store(const fixture *f, millrace_dtype dtype, const product_case *c,
@@ -41,6 +43,7 @@ typedef struct product_run {
     const stored_matrices *a, *b, *out;
     test_array arrays[EPILOGUE_ARRAYS];
     size_t array_count;
+    char name[96]; /* for a failure's message */
     millrace_map_input inputs[EPILOGUE_ARRAYS + 2];
 } product_run;
 
@@ -133,13 +136,16 @@ static void check_element(const product_run *run, double old, size_t index)
     double value = (double)wanted.value, least_normal = dtype == MILLRACE_F16 ? 0x1p-14 : 0;
     expect_near(out->memory.values[index], is_integer(dtype) ? round_to(dtype, value) : value,
                 (double)wanted.bound + unit_roundoff(dtype) * (fabs(value) + least_normal),
-                "the product", index);
+                run->name, index);
 }
 
 void product_multiply_and_check(const fixture *f, const product_case *c, stored_matrices *a,
                                 stored_matrices *b, stored_matrices *out)
 {
     product_run run = {c, a, b, .out = out};
+    snprintf(run.name, sizeof run.name,
+             "the product of %" PRIu64 " x %" PRIu64 " by %" PRIu64 " x %" PRIu64, c->m, c->k, c->k,
+             c->n);
     size_t count = out->memory.count;
     double *old =
         memcpy(test_allocate(count * sizeof *old), out->memory.values, count * sizeof *old);
