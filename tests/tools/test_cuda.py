@@ -104,7 +104,9 @@ class Cuda(CliCase):
         """Captures one of the library's tests, in which CUDA code runs on any device."""
         variables = {"MILLRACE_TEST_CAPTURE": str(self.folder / "capture")}
         variables["MILLRACE_TEST_PATH"] = "default"
-        self.execute(BUILD / "millrace-tests", f"streams/cuda/ordering/{test}", env=variables)
+        self.execute(
+            BUILD / "millrace-tests", f"streams/launcher/cuda_ordering/{test}", env=variables
+        )
         batch = json.loads((self.folder / "capture/batch.json").read_text())
         VALIDATOR.validate(batch)
         return [step["kernel"] for step in batch["steps"] if "kernel" in step]
