@@ -17,7 +17,10 @@ enum {
     PACING_BATCH_CAP = 256,
     PACING_LARGEST_CAP = 65536,
     /* The most launches in a batch of kernels whose time is not yet known. */
-    PACING_UNMEASURED_CAP = 32
+    PACING_UNMEASURED_CAP = 32,
+    /* The least by which early batches grow. This many of the shortest dependent launches keep the
+     * device busy while the host submits the next batch. */
+    PACING_EARLY_STEP = 8
 };
 
 /* How long one launch of a kernel took in its last batch, and with how many workgroups. The time is
@@ -56,20 +59,31 @@ static inline bool pacing_is_full(uint32_t commands, float cost_ns, uint32_t cap
     return commands >= cap || cost_ns >= (float)PACING_BUDGET_NS;
 }
 
+/* Returns whether a batch in flight will end so soon that the next one should be queued behind it.
+ * Waiting to see its end would leave the device idle for the time of a submission. Behind a long
+ * batch that loss is slight, and the host does better to keep a slot to record into. Each of the
+ * batch's `kernel_count` kernels was charged the whole of a batch, so their mean is taken. */
+static inline bool pacing_ends_soon(float cost_ns, uint32_t kernel_count)
+{
+    return kernel_count > 0 && cost_ns <= (float)kernel_count * MILLISECOND;
+}
+
 /* Returns whether to ask now if the device has finished the stream's last batch. Not every launch
  * asks, because on some drivers the question is a system call. */
 static inline bool pacing_should_look(uint32_t commands, uint32_t early_submit_count)
 {
-    return commands >= early_submit_count &&
-           ((commands & (commands - 1)) == 0 || commands % 32 == 0);
+    return commands == early_submit_count ||
+           (commands > early_submit_count &&
+            ((commands & (commands - 1)) == 0 || commands % 32 == 0));
 }
 
 /* Returns how many commands the next early batch needs. Each early submission makes the next one
  * later, since otherwise a host that is slower than the device would submit every launch by
- * itself. */
+ * itself. The growth is gentle, so that one batch lasts while the host records the next. */
 static inline uint32_t pacing_next_early_count(uint32_t early_submit_count, uint32_t cap)
 {
-    return (uint32_t)smaller(4 * (uint64_t)early_submit_count, cap);
+    uint64_t grown = early_submit_count + larger(early_submit_count / 4, PACING_EARLY_STEP);
+    return (uint32_t)smaller(early_submit_count == 1 ? PACING_EARLY_STEP : grown, cap);
 }
 
 #endif

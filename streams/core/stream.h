@@ -62,7 +62,7 @@ struct stream {
     _Atomic uint32_t slots_with_downloads;
     atomic_bool has_open_work;
     atomic_bool submit_requested; /* The next command should submit the open batch. */
-    /* From this many commands on, a batch is submitted early if the stream's last one is done. */
+    /* From this many commands on, a batch is submitted early if the device needs work. */
     _Atomic uint32_t early_submit_count;
 
     _Alignas(CACHE_LINE) progress progress;

@@ -274,7 +274,21 @@ static void encode_into_batch(attempt *a)
 
 /* ---- Submitting ----------------------------------------------------------------------------- */
 
-/* A batch goes when it is full, or early if the device has finished the batch before it. */
+/* Returns whether the device has finished the batch before the open one, or is about to. The first
+ * batch after a wait is too small to be worth a slot while the device has other work. */
+static bool device_needs_work(stream *s, const slot *open, uint32_t early)
+{
+    if (open->command_count < early)
+        return false;
+    const slot *last = slots_get(s, open->serial - 1);
+    if (early > 1 && last->state == SLOT_IN_FLIGHT &&
+        pacing_ends_soon(last->cost_ns, last->use_count))
+        return true;
+    return pacing_should_look(open->command_count, early) &&
+           ticket_poll((ticket){s, open->serial - 1}) == TICKET_COMPLETE;
+}
+
+/* A batch goes when it is full, or early if the device needs work. */
 static bool should_submit(stream *s, const slot *open)
 {
     if (pacing_is_full(open->command_count, open->cost_ns, s->batch_cap) ||
@@ -282,8 +296,7 @@ static bool should_submit(stream *s, const slot *open)
         atomic_load_explicit(&s->submit_requested, memory_order_relaxed))
         return true;
     uint32_t early = atomic_load_explicit(&s->early_submit_count, memory_order_relaxed);
-    if (!pacing_should_look(open->command_count, early) ||
-        ticket_poll((ticket){s, open->serial - 1}) != TICKET_COMPLETE)
+    if (!device_needs_work(s, open, early))
         return false;
     atomic_store_explicit(&s->early_submit_count, pacing_next_early_count(early, s->batch_cap),
                           memory_order_relaxed);

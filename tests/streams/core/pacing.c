@@ -25,14 +25,24 @@ END_TEST
 
 TEST(early_batches_grow_up_to_the_cap)
 {
-    const uint32_t wanted[] = {4, 16, 64, 100, 100};
+    const uint32_t wanted[] = {8, 16, 24, 32, 40, 50, 62, 77, 96, 100, 100};
     uint32_t count = 1;
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         count = pacing_next_early_count(count, 100);
         ck_assert_uint_eq(count, wanted[i]);
     }
-    ck_assert(pacing_should_look(1, 1) && pacing_should_look(96, 64));
+    ck_assert(pacing_should_look(1, 1) && pacing_should_look(96, 64) && pacing_should_look(50, 50));
     ck_assert(!pacing_should_look(2, 4) && !pacing_should_look(0, 1));
+}
+END_TEST
+
+TEST(only_a_batch_of_kernels_that_are_known_to_be_short_ends_soon)
+{
+    pace measured = pacing_measure(300 * MICROSECOND, 10, 10);
+    ck_assert(pacing_ends_soon(6 * 10 * pacing_launch_cost(measured, 1), 6));
+    ck_assert(!pacing_ends_soon(100 * pacing_launch_cost(measured, 1), 1));
+    ck_assert(!pacing_ends_soon(pacing_launch_cost((pace){0}, 1), 1));
+    ck_assert(!pacing_ends_soon(pacing_transfer_cost(4, true), 0));
 }
 END_TEST
 

@@ -1,5 +1,7 @@
 /* What the launcher records, and when it submits. */
 #include "runtime/base/process.h"
+#include "streams/maintenance.h"
+#include "streams/resources/kernel.h"
 #include "tests/support/long_work.h"
 #include "tests/support/order.h"
 
@@ -114,6 +116,25 @@ TEST(the_first_launch_after_a_wait_is_submitted_at_once)
         spy_gate(SPY_GATE_OPEN);
     }
     EXPECT_WORDS(data, 3);
+    fixture_close(&f);
+}
+END_TEST
+
+TEST_REPEATED(an_early_batch_is_queued_behind_a_short_batch_but_not_a_long_one, 2)
+{
+    maintenance_park_all(); /* It would submit the batch after a while in either case. */
+    fixture f = fixture_open();
+    millrace_buffer data = new_words(&f, "data", WORDS, 0);
+    runnable *adder = (runnable *)handle_find(&kernel_table, f.add.id);
+    atomic_store(&adder->pace, pacing_measure(_i ? 2 * MILLISECOND : 5 * MICROSECOND, 1, 1));
+    spy_gate(SPY_GATE_CLOSED);
+    for (int i = 0; i < 1 + PACING_EARLY_STEP; i++) {
+        ck_assert_uint_eq(spy_gate_held(), i > 0);
+        add(&f, f.stream, data, 1);
+    }
+    ck_assert_uint_eq(spy_gate_held(), _i ? 1 : 2);
+    spy_gate(SPY_GATE_OPEN);
+    EXPECT_WORDS(data, 1 + PACING_EARLY_STEP);
     fixture_close(&f);
 }
 END_TEST
