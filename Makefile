@@ -112,6 +112,7 @@ $(BENCH_OBJECTS): | $(call embedded,bench specs/examples/decode)
 $(BUILD)/objects/runtime/shader/capabilities.o: $(MAIN_BUILD)/spirv/capability_names.inc
 $(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
 $(BUILD)/objects/kernels/map/source.o: $(call files,kernels/common kernels/elementwise kernels/map,*.glsl)
+$(BUILD)/objects/kernels/gemm/hopper/source.o: $(call files,kernels/gemm/hopper,*.ptx)
 
 -include $(call files,$(BUILD)/objects $(MAIN_BUILD)/spirv,*.d)
 

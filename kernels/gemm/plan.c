@@ -5,6 +5,7 @@
 #include "kernels/gemm/plan.h"
 
 #include "kernels/common/operand.h"
+#include "kernels/gemm/hopper/plan.h"
 
 enum {
     /* With a longer part of k, a thread could pass a CPU driver's limit on loop iterations. */
@@ -175,6 +176,8 @@ static void split_k(const adapter_traits *traits, gemm_shape shape, gemm_plan *p
 gemm_plan gemm_choose(const adapter_traits *traits, gemm_shape shape)
 {
     gemm_plan plan;
+    if (hopper_suits(traits, shape))
+        return hopper_choose(traits, shape);
     if (larger(shape.m, larger(shape.n, shape.k)) <= 16)
         plan = plan_small();
     else if (smaller(shape.m, smaller(shape.n, shape.k)) >= LEAST_SIDE_FOR_MATRICES &&
@@ -200,5 +203,9 @@ millrace_status millrace_matrix_path(uint32_t adapter_index, const char **name, 
     TRY(traits_of(&info, &traits));
     *name = choose_f16_path(traits, reason) == GEMM_COOPERATIVE_MATRIX ? "KHR_cooperative_matrix"
                                                                        : "register tiles";
+    if (hopper_is_there(traits)) {
+        *name = "Hopper warpgroups";
+        *reason = "the device is a Hopper GPU, and takes CUDA kernels";
+    }
     return MILLRACE_OK;
 }

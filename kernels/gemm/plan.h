@@ -24,6 +24,7 @@ typedef struct gemm_shape {
 typedef enum gemm_path {
     GEMM_REGISTER_TILES,     /* gemm_registers.comp */
     GEMM_COOPERATIVE_MATRIX, /* gemm_fragments.comp */
+    GEMM_HOPPER,             /* hopper/product.ptx */
     GEMM_THIN,               /* gemm_thin.comp */
     GEMM_SMALL               /* gemm_small.comp, in which a tile is one thread's */
 } gemm_path;

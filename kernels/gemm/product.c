@@ -1,8 +1,10 @@
 /* Launches the kernels of a matrix product. There are up to three steps:
- * - gemm_pad.comp copies inputs whose rows are not aligned as cooperative matrices need them.
+ * - gemm_pad.comp or gemm_turn.comp copies inputs that do not lie as tensor cores need them.
  * - The kernel that plan.c chooses multiplies.
  * - gemm_finish.comp adds up the partial sums, if k was split or the epilogue was deferred. */
 #include "kernels/gemm/product.h"
+
+#include "kernels/gemm/hopper/launch.h"
 
 #include "kernels/gemm/gemm_finish.inc"
 #include "kernels/gemm/gemm_fragments.inc"
@@ -10,12 +12,13 @@
 #include "kernels/gemm/gemm_registers.inc"
 #include "kernels/gemm/gemm_small.inc"
 #include "kernels/gemm/gemm_thin.inc"
+#include "kernels/gemm/gemm_turn.inc"
 
 enum {
-    SMALL_THREADS = 128,      /* of gemm_finish and gemm_pad: the most that Vulkan guarantees */
-    CACHE_LINE_ELEMENTS = 64, /* of f16; padded rows are whole lines of 128 bytes */
-    WIDE_OUT_ID = 6,          /* the constant_id of WIDE_OUT in gemm_finish.comp */
-    OUT_ALIGNED_ID = 9        /* and of OUT_ALIGNED */
+    SMALL_THREADS = 128, /* of gemm_finish and gemm_pad: the most that Vulkan guarantees */
+    LINE_BYTES = 128,    /* the rows of a copy are whole cache lines */
+    WIDE_OUT_ID = 6,     /* the constant_id of WIDE_OUT in gemm_finish.comp */
+    OUT_ALIGNED_ID = 9   /* and of OUT_ALIGNED */
 };
 
 /* Matches the push constants in product.glsl. */
@@ -50,21 +53,52 @@ static millrace_status make_matrices(call *c, uint32_t dtype, uint32_t count, ui
     return MILLRACE_OK;
 }
 
-/* gemm_fragments.comp loads eight elements at a time. If the input's rows are not aligned for that,
- * this replaces the input with a padded copy. */
-static millrace_status pad_rows(call *c, matrices *input)
+/* The kernels for tensor cores load 16 bytes at a time. If the input's rows are not aligned for
+ * that, this replaces the input with a padded copy. gemm_pad.comp counts in units of two bytes. */
+static millrace_status pad_rows(call *c, uint32_t dtype, matrices *input)
 {
     matrices from = *input;
-    if (matrices_are_aligned(&from, 8))
+    uint32_t bytes = dtype_bytes(dtype), units = bytes / 2;
+    if (matrices_are_aligned(&from, 16 / bytes))
         return MILLRACE_OK;
-    uint32_t columns = (uint32_t)round_up(from.columns, CACHE_LINE_ELEMENTS);
-    TRY(make_matrices(c, MILLRACE_F16, from.count, from.rows, columns, input));
-    uint32_t vectors = from.count * from.rows * (columns / 8);
-    uint32_t push[] = {from.at.first, from.at.leading, from.at.stride, from.rows,
-                       from.columns,  columns / 8,     vectors};
+    uint32_t columns = (uint32_t)round_up(from.columns, LINE_BYTES / bytes);
+    TRY(make_matrices(c, dtype, from.count, from.rows, columns, input));
+    uint32_t row_vectors = columns * units / 8, vectors = from.count * from.rows * row_vectors;
+    uint32_t push[] = {from.at.first * units,
+                       from.at.leading * units,
+                       from.at.stride * units,
+                       from.rows,
+                       from.columns * units,
+                       row_vectors,
+                       vectors};
     return call_launch(c, &(launch){&gemm_pad_shader, MILLRACE_F16,
                                     .workgroups = divide_up(vectors, SMALL_THREADS),
                                     LAUNCH_ARGS(from.arg, input->arg), LAUNCH_PUSH(push)});
+}
+
+/* Replaces an input of f32 with a transposed copy, whose rows are padded. */
+static millrace_status turn_rows(call *c, matrices *input)
+{
+    enum {
+        TILE = LINE_BYTES / sizeof(float)
+    }; /* as in gemm_turn.comp */
+    matrices from = *input;
+    uint32_t down = (uint32_t)divide_up(from.rows, TILE);
+    uint32_t across = (uint32_t)divide_up(from.columns, TILE), tiles = from.count * down * across;
+    TRY(make_matrices(c, MILLRACE_F32, from.count, from.columns, down * TILE, input));
+    uint32_t push[] = {from.at.first, from.at.leading, from.at.stride, from.rows, from.columns,
+                       down,          across,          tiles};
+    return call_launch(c, &(launch){&gemm_turn_shader, MILLRACE_F32, .workgroups = tiles,
+                                    LAUNCH_ARGS(from.arg, input->arg), LAUNCH_PUSH(push)});
+}
+
+/* Copies an input, if tensor cores cannot take it as it lies. They take TF32 only along k. */
+static millrace_status prepare_input(call *c, uint32_t dtype, gemm_input *layout, matrices *input)
+{
+    if (dtype != MILLRACE_F32 || layout->along_k)
+        return pad_rows(c, dtype, input);
+    layout->along_k = true;
+    return turn_rows(c, input);
 }
 
 static millrace_status multiply(const call *c, const product *p, const gemm_plan *plan)
@@ -74,6 +108,8 @@ static millrace_status multiply(const call *c, const product *p, const gemm_plan
                                                          &gemm_fragments_shader,
                                                      [GEMM_THIN] = &gemm_thin_shader,
                                                      [GEMM_SMALL] = &gemm_small_shader};
+    if (plan->path == GEMM_HOPPER)
+        return hopper_multiply(c, p, plan);
     const gemm_shape *s = &p->shape;
     uint64_t tiles =
         divide_up(s->m, plan->tile_m) * divide_up(s->n, plan->tile_n) * s->batch * plan->parts;
@@ -159,9 +195,11 @@ millrace_status product_launch(call *c, const product *p)
 
     gemm_plan plan = gemm_choose(c->traits, *s);
     product inner = *p;
-    if (plan.path == GEMM_COOPERATIVE_MATRIX) {
-        TRY(pad_rows(c, &inner.a));
-        TRY(pad_rows(c, &inner.b));
+    if (plan.path == GEMM_HOPPER && epilogue_exists(p->epilogue))
+        TRY(hopper_defers(p->epilogue, &plan.defers_epilogue));
+    if (plan.path == GEMM_COOPERATIVE_MATRIX || plan.path == GEMM_HOPPER) {
+        TRY(prepare_input(c, s->dtype, &inner.shape.a, &inner.a));
+        TRY(prepare_input(c, s->dtype, &inner.shape.b, &inner.b));
     }
     if (plan.parts == 1 && !(plan.defers_epilogue && epilogue_exists(p->epilogue)))
         return multiply(c, &inner, &plan);

@@ -27,6 +27,7 @@ static real floored_quotient(real x, real y)
     X(pow, "x ** y", powl(x, y), 8 + fminl(fabsl(y), 64) + 4 * fabsl(y * logl(fabsl(x))), true)    \
     X(min, "min(x, y)", isnan(x) || isnan(y) ? NAN : fminl(x, y), 0, true)                         \
     X(clamp, "clamp(x, y, 3)", isnan(x) || isnan(y) ? NAN : fminl(fmaxl(x, y), 3), 0, true)        \
+    X(choice, "where(y, -abs(x), max(x, 2))", y ? -fabsl(x) : x < 2 ? 2 : x, 0, true)              \
     X(relu, "relu(x)", x < 0 ? 0 : x, 0, true)                                                     \
     X(zero, "0 * x + (y - y)", 0 * x + (y + -y), 0, true)                                          \
     X(compare, "(x<y) + 2*(x<=y) + 4*(x==y) + 8*(x!=y) + 16*(x>=y) + 32*(x>y)",                    \
@@ -91,21 +92,39 @@ static void fill(test_array *x, test_array *y)
     array_put(y);
 }
 
-TEST_REPEATED(map_functions_are_within_their_bounds_at_every_magnitude, 2)
+/* Computes an expression as the epilogue of a product that it ignores. */
+static millrace_status compute_as_epilogue(const fixture *f, millrace_array out, const char *text,
+                                           const millrace_map_input inputs[2])
 {
-    millrace_dtype dtype = _i ? MILLRACE_F64 : MILLRACE_F32;
+    millrace_buffer zeros = new_words(f, "zeros", 64 * out.shape[1], 0);
+    return millrace_gemm(f->stream, out, millrace_number(1),
+                         millrace_matrix(zeros, MILLRACE_F32, out.shape[0], 64),
+                         millrace_matrix(zeros, MILLRACE_F32, out.shape[1], 64), millrace_number(0),
+                         MILLRACE_DESC(millrace_gemm_desc, .transpose_b = true,
+                                       .flags = MILLRACE_GEMM_TF32, .epilogue = {text, inputs, 2}));
+}
+
+/* The third round is for the operations' twins in PTX. */
+TEST_REPEATED(map_functions_are_within_their_bounds_at_every_magnitude, 3)
+{
+    bool is_f64 = _i == 1, in_ptx = _i == 2;
+    millrace_dtype dtype = is_f64 ? MILLRACE_F64 : MILLRACE_F32;
     fixture f = fixture_open();
+    if (in_ptx && f.info.cuda_architecture != 90)
+        test_skip("the device is no Hopper GPU with cudaKernels");
     if (dtype == MILLRACE_F64)
         require_feature(&f, "shaderFloat64");
-    test_array x = array_random(&f, dtype, SHAPE(12001), 0, -12, 12);
-    test_array y = array_random(&f, dtype, SHAPE(12001), 0, -12, 12);
-    test_array out = array_random(&f, dtype, SHAPE(12001), 0, 0, 1);
+    test_array x = array_random(&f, dtype, SHAPE(11, 1091), 0, -12, 12);
+    test_array y = array_random(&f, dtype, SHAPE(11, 1091), 0, -12, 12);
+    test_array out = array_random(&f, dtype, SHAPE(11, 1091), 0, 0, 1);
     fill(&x, &y);
     const millrace_map_input inputs[] = {{"x", x.array, 0}, {"y", y.array, 0}};
-    double underflow = 1024 * (_i ? DBL_MIN : FLT_MIN);
+    double underflow = 1024 * (is_f64 ? DBL_MIN : FLT_MIN);
     for (size_t c = 0; c < COUNT_OF(cases); c++) {
-        millrace_status status = millrace_map(f.stream, out.array, cases[c].text, inputs, 2);
-        if (_i && !cases[c].has_f64) {
+        millrace_status status = in_ptx
+                                     ? compute_as_epilogue(&f, out.array, cases[c].text, inputs)
+                                     : millrace_map(f.stream, out.array, cases[c].text, inputs, 2);
+        if (is_f64 && !cases[c].has_f64) {
             FAILS(status, MILLRACE_ERROR_UNSUPPORTED, "` for f64");
             continue;
         }

@@ -13,7 +13,7 @@ enum {
 
 enum {
     SPY_MULTIPROCESSORS = 132,
-    SPY_MOST_CUDA_PARAMETERS = 32
+    SPY_MOST_CUDA_PARAMETERS = 96
 };
 
 /* The adapters seem to be NVIDIA's GPU of this ID, with cudaKernels and SPY_MULTIPROCESSORS. No
