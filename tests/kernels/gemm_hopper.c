@@ -19,8 +19,8 @@ static fixture open_hopper(void)
     return f;
 }
 
-/* Between them, these take every tile, go round the ring of stages, give a block several tiles,
- * split k, and end inside a tile and inside a vector on every side. */
+/* Between them, these go round the ring of stages, give a block several tiles, split k, and end
+ * inside a tile and inside a vector on every side. A test below sees that they take every tile. */
 static const product_case shapes[] = {
     {72, 136, 200, .alpha = 1},
     {131, 67, 93, .offset = 1, .gap = 3, .batch = 2, .alpha = 2, .beta = 3},
@@ -31,6 +31,10 @@ static const product_case shapes[] = {
     {1600, 2560, 136, .gap = 8, .alpha = 1, .beta = 2, .epilogue = EVERY_KIND_OF_INPUT},
     {77, 131, 64, .offset = 3, .gap = 2, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT},
     {5, 8200, 1032, .alpha = 1},
+    {1528, 2808, 136, .alpha = 1, .epilogue = BIAS_AND_GELU},
+    {56, 30000, 264, .alpha = 1},
+    {1016, 1000, 584, .alpha = 1},
+    {16000, 56, 264, .alpha = 1},
 };
 
 TEST_REPEATED(products_on_hopper_match_the_reference_in_every_layout, 4 * COUNT_OF(dtypes))
@@ -134,6 +138,24 @@ TEST(every_plan_for_hopper_covers_k_and_fits_in_a_block)
         ck_assert_uint_lt((plan.parts - 1) * plan.part_k, shape.k); /* no part is empty */
         ck_assert_uint_ge(hopper_stages(&plan), 3);
         ck_assert_uint_le(hopper_shared_size(&plan, hopper_stages(&plan)), 227 * 1024);
+    }
+}
+END_TEST
+
+TEST(the_shapes_that_run_on_hopper_take_every_tile)
+{
+    static const uint32_t tiles[][2] = {{128, 256}, {128, 192}, {128, 128}, {128, 64},
+                                        {64, 256},  {64, 128},  {64, 64}};
+    adapter_traits traits = traits_of_an_h100();
+    for (size_t tile = 0; tile < COUNT_OF(tiles); tile++) {
+        bool taken = false;
+        for (const product_case *c = shapes; c < shapes + COUNT_OF(shapes); c++) {
+            gemm_plan plan = hopper_choose(
+                &traits, (gemm_shape){MILLRACE_F16, (uint32_t)c->m, (uint32_t)c->n, (uint32_t)c->k,
+                                      .batch = c->batch ? (uint32_t)c->batch : 1});
+            taken |= plan.tile_m == tiles[tile][0] && plan.tile_n == tiles[tile][1];
+        }
+        ck_assert_msg(taken, "no shape takes %u x %u", tiles[tile][0], tiles[tile][1]);
     }
 }
 END_TEST

@@ -1,5 +1,5 @@
 /* Plans a product for product.ptx, by estimating its time with each tile and each split of k. The
- * times were measured on an H100. */
+ * times were measured on an H100 and an H200. */
 #include "kernels/gemm/hopper/plan.h"
 
 #include "kernels/common/operand.h"
@@ -23,13 +23,9 @@ typedef struct tile {
 
 /* Each list ends with zeros. A thread has room for 128 registers of sums, so f64 has no widest
  * tile. */
-static const tile warpgroup_tiles[] = {{128, 256, 700, 3000},
-                                       {128, 128, 380, 1600},
-                                       {64, 256, 385, 1600},
-                                       {64, 128, 240, 900},
-                                       {128, 64, 260, 900},
-                                       {64, 64, 170, 600},
-                                       {0}};
+static const tile warpgroup_tiles[] = {
+    {128, 256, 700, 3000}, {128, 192, 535, 2300}, {128, 128, 380, 1600}, {64, 256, 385, 1600},
+    {64, 128, 235, 900},   {128, 64, 270, 900},   {64, 64, 200, 600},    {0}};
 static const tile f64_tiles[] = {
     {128, 128, 1200, 4000}, {128, 64, 660, 2200}, {64, 64, 490, 1400}, {0}};
 
@@ -53,6 +49,9 @@ bool hopper_suits(const adapter_traits *traits, gemm_shape shape)
         shape.dtype == MILLRACE_F32 ? shape.tf32 : DTYPE_BIT(shape.dtype) & FLOAT_DTYPES;
     /* Smaller matrices would leave even the least tile, or a step along k, nearly empty. */
     bool fills_tiles = larger(shape.m, shape.n) > 32 && shape.k >= 16;
+    /* The empty rows of a tile cost no loads, but in f64 their arithmetic outlasts the loads. */
+    if (shape.dtype == MILLRACE_F64 && smaller(shape.m, shape.n) <= 8)
+        return false;
     return hopper_is_there(traits) && has_dtype && fills_tiles &&
            is_worth_it(shape, shape.a, shape.n) && is_worth_it(shape, shape.b, shape.m);
 }
