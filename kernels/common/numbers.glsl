@@ -91,7 +91,11 @@ vec4 decode4(uvec2 stored)
 
 uvec2 encode4(vec4 v)
 {
+#if defined(DTYPE_f16) && defined(NATIVE_F16)
+    return uvec2(packFloat2x16(f16vec2(v.xy)), packFloat2x16(f16vec2(v.zw)));
+#else
     return uvec2(narrow(v.x) | narrow(v.y) << 16, narrow(v.z) | narrow(v.w) << 16);
+#endif
 }
 
 // These are macros because a device that can store 16-bit values need not be able to pass them to

@@ -19,6 +19,8 @@ const NUMBER LN2_HIGH = 0.693145751953125, LN2_LOW = 1.42860682e-6;
 // The position of the exponent's field in a NUMBER's top word.
 const int FIELD_SHIFT = FRACTION_BITS % 32;
 const NUMBER HALF_PI = NUMBER(1.5707963267948966lf);
+const NUMBER FACTORIALS[] = {1, 1, 2, 6, 24, 120, 720, 5040, 40320, 362880, 3628800, 39916800,
+                             479001600, NUMBER(6227020800.0lf)};
 
 #define power_of_two(exponent) from_top_word(uint((exponent) + BIAS) << FIELD_SHIFT)
 #define INFINITE power_of_two(BIAS + 1)
@@ -30,19 +32,18 @@ NUMBER exp_parts(NUMBER x, out int exponent)
     NUMBER clamped = clamp(x, NUMBER(-BIAS), NUMBER(BIAS));
     NUMBER steps = roundEven(clamped * NUMBER(1.4426950408889634lf));
     precise NUMBER rest = (clamped - steps * LN2_HIGH) - steps * LN2_LOW;
-    NUMBER sum = 0;
-    [[unroll]] for (int n = EXP_TERMS; n >= 2; n--) {
-        NUMBER ratio = rest * (1 / NUMBER(n));
-        sum = fma(sum, ratio, ratio);
-    }
+    NUMBER sum = NUMBER(1 / FACTORIALS[EXP_TERMS]);
+    [[unroll]] for (int n = EXP_TERMS - 1; n >= 2; n--)
+        sum = fma(sum, rest, NUMBER(1 / FACTORIALS[n]));
     exponent = int(steps);
-    return isnan(x) ? x : fma(sum, rest, rest);
+    return isnan(x) ? x : fma(sum * rest, rest, rest);
 }
 
 // Returns x * 2^`exponent`. It takes two steps, because the power itself may be out of range.
 NUMBER scaled(NUMBER x, int exponent)
 {
-    precise NUMBER result = x * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+    int part = exponent >> 1;
+    precise NUMBER result = x * power_of_two(part) * power_of_two(exponent - part);
     return result;
 }
 

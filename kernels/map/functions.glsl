@@ -144,18 +144,17 @@ NUMBER op_pow(NUMBER x, NUMBER y)
 }
 
 #if !defined(DTYPE_f64)
-// Returns erfc(x) for an x of at least 0. The polynomial is a least-squares fit of erfc(x) * e^(x *
-// x) * (x + 2) in the variable (x - 2) / (x + 2). It is within 3e-8 until erfc underflows.
-float erfc_of(float x)
+// Returns erfc(x) * e^(x * x), for an x of at least 0. The polynomial is a least-squares fit of
+// that times x + 2, in the variable (x - 2) / (x + 2). It is within 3e-8 until erfc underflows.
+float scaled_erfc(float x)
 {
     const float FIT[] = {-3.81958242e-05, -0.000513079473, -0.000726398512, 0.00302963255,
                          0.0064316626,    -0.0214993511,   -0.0364349051,   0.27947122,
                          -0.687160982,    1.02158272};
-    float clamped = x > 11 ? 11 : x, reciprocal = 1 / (clamped + 2);
-    float place = (clamped - 2) * reciprocal, sum = 0;
-    [[unroll]] for (int i = 0; i < FIT.length(); i++)
+    float reciprocal = 1 / (x + 2), place = fma(reciprocal, -4.0, 1.0), sum = FIT[0];
+    [[unroll]] for (int i = 1; i < FIT.length(); i++)
         sum = fma(sum, place, FIT[i]);
-    return sum * reciprocal * op_exp(-clamped * clamped);
+    return sum * reciprocal;
 }
 
 // Near 0, 1 - erfc(x) would cancel, so the Taylor series is used there.
@@ -164,12 +163,14 @@ float op_erf(float x)
     float sum = 0;
     [[unroll]] for (int n = 8; n >= 0; n--)
         sum = 1 / float(2 * n + 1) - sum * (x * x * (1 / float(n + 1)));
-    return abs(x) < 0.875 ? x * (sum * 1.128379167) : with_sign_of(1 - erfc_of(abs(x)), x);
+    float tail = scaled_erfc(abs(x)) * exp2(x * x * -1.44269504);
+    return abs(x) < 0.875 ? x * (sum * 1.128379167) : with_sign_of(1 - tail, x);
 }
 
+// The hardware's exp2 is one instruction. Its error grows with its argument, as that of x * x does.
 float op_gelu(float x)
 {
-    float below = 0.5 * erfc_of(abs(x) * 0.707106781);
+    float below = scaled_erfc(abs(x) * 0.707106781) * exp2(fma(x * x, -0.721347520, -1.0));
     return op_multiply(x, x < 0 ? below : 1 - below);
 }
 

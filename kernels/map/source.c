@@ -69,6 +69,8 @@ millrace_status source_write(const map_form *form, const map_expression *e,
 {
     fprintf(glsl, "#version 450\n#define DTYPE_%s\n#define RANK %d\n#define WORD_COUNT %d\n",
             dtype_name(form->dtype), form->rank, form->word_count);
+    if (form->dtype == MILLRACE_F16 && traits->has_native_f16)
+        fputs("#define NATIVE_F16\n", glsl);
     fputs(map_prelude, glsl);
     TRY(source_write_compute(e, traits, glsl));
     write_inputs(form, glsl);

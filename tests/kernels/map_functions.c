@@ -146,6 +146,31 @@ TEST_REPEATED(map_functions_are_within_their_bounds_at_every_magnitude, 3)
     fixture_close(&f);
 }
 
+TEST(gelu_of_every_f16_is_rounded_once_to_the_nearest)
+{
+    fixture f = fixture_open();
+    require_feature(&f, "storageBuffer16BitAccess");
+    test_array x = array_random(&f, MILLRACE_F16, SHAPE(1 << 16), 0, 0, 1);
+    test_array out = array_random(&f, MILLRACE_F16, SHAPE(1 << 16), 0, 0, 1);
+    static uint16_t patterns[1 << 16];
+    for (size_t i = 0; i < x.count; i++)
+        patterns[i] = (uint16_t)i;
+    OK(millrace_buffer_write(x.array.buffer, 0, patterns, sizeof patterns));
+    array_get(&x);
+    OK(millrace_map(f.stream, out.array, "gelu(x)", &(millrace_map_input){"x", x.array, 0}, 1));
+    array_get(&out);
+    for (size_t i = 0; i < x.count; i++) {
+        real units, exact = reference_gelu(x.values[i], 0, &units);
+        real error = fminl(units, 1e4) * unit_roundoff(MILLRACE_F32);
+        double one = round_to(MILLRACE_F16, (double)(exact * (1 - error)));
+        double other = round_to(MILLRACE_F16, (double)(exact * (1 + error)));
+        expect_near(out.values[i], out.values[i] == one ? one : other, 0, "gelu", i);
+    }
+    array_free(&x);
+    array_free(&out);
+    fixture_close(&f);
+}
+
 TEST(f64_rounds_to_whole_numbers_as_c_does_at_every_tie_and_signed_zero)
 {
     static const double sizes[] = {0,
