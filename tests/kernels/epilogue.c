@@ -1,5 +1,6 @@
 /* The epilogue's inputs and its refusals, through millrace_gemv. */
 #include "tests/kernels/arrays.h"
+#include "tests/support/heap.h"
 
 #include <math.h>
 
@@ -97,5 +98,28 @@ TEST(an_epilogue_that_does_not_fit_is_refused_with_its_cause)
         y.dtype = a.dtype = x.dtype = MILLRACE_F64;
         FAILS(gemv_with(&f, y, a, x, "p", inputs, 5), INVALID, "each f64 number counted twice");
     }
+    fixture_close(&f);
+}
+
+TEST(a_warm_epilogue_allocates_nothing_and_takes_new_numbers)
+{
+    heap_watch();
+    fixture f = fixture_open();
+    test_array a = array_random(&f, MILLRACE_I32, SHAPE(2, 3), 0, 1, 9);
+    test_array x = array_random(&f, MILLRACE_I32, SHAPE(3), 0, 1, 9);
+    test_array y = array_random(&f, MILLRACE_I32, SHAPE(2), 0, 1, 9);
+    /* The first rounds warm up the kernel and each of the stream's slots. */
+    for (int round = 0; round < 8; round++) {
+        millrace_map_input shift = {"shift", .value = round};
+        heap_fail(UINT32_MAX, false);
+        OK(gemv_with(&f, y.array, a.array, x.array, "product - shift", &shift, 1));
+        if (round == 7)
+            ck_assert_uint_eq(heap_counted_requests(), 0);
+        array_get(&y);
+        expect_near(y.values[1], 2 * row_sum(&a, &x, 1) - round, 0, "y", 1);
+    }
+    array_free(&a);
+    array_free(&x);
+    array_free(&y);
     fixture_close(&f);
 }
