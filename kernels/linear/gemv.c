@@ -110,16 +110,18 @@ static millrace_status normalise_apart(call *c, dense_product *p)
 /* Plans pieces of up to these extents, and makes the scratch memory that they need. */
 static millrace_status prepare(call *c, dense_product *p, const uint64_t *most)
 {
-    gemv_shape shape = {
-        most[ALONG_Y],         most[ALONG_X],
-        4 * vec4s_in_chunk(p), 4 * vec4s_in_chunk(p) * (uint32_t)dtype_bytes(p->out.dtype),
-        1 + p->is_gated,       p->transposed,
-        p->normalises};
+    uint32_t sum_dtype = dtype_widened(p->out.dtype);
+    gemv_shape shape = {.y_count = most[ALONG_Y],
+                        .x_count = most[ALONG_X],
+                        .chunk_length = 4 * vec4s_in_chunk(p),
+                        .sum_bytes = (uint32_t)dtype_bytes(sum_dtype),
+                        .matrices = 1 + p->is_gated,
+                        .transposed = p->transposed,
+                        .normalises = p->normalises};
     p->plan = gemv_plan_for(c->traits, &shape);
     if (p->plan.parts == 1 && most[ALONG_X] >= p->x_count)
         return MILLRACE_OK;
-    TRY(call_scratch(c, dtype_widened(p->out.dtype), shape.y_count * shape.matrices * p->plan.parts,
-                     &p->partial));
+    TRY(call_scratch(c, sum_dtype, shape.y_count * shape.matrices * p->plan.parts, &p->partial));
     return p->normalises ? normalise_apart(c, p) : MILLRACE_OK;
 }
 

@@ -80,23 +80,32 @@ const uint SQUARES = MATRICES * OUTPUTS, SUM_COUNT = SQUARES + (NORMALISES ? 1 :
 NUMBER sums[SQUARES + 1];
 NUMBER x_scale = NUMBER(1); // see multiply_normalised
 
-// Returns what elements k to k + 3 of x multiply the matrix by, or with `single`, element k alone.
-// It gives zeros unless `counts`.
-NUMBER4 load_factors(uint k, bool single, bool counts)
+// Four elements of x and of the norm's weight.
+struct factors4 {
+    NUMBER4 elements, weights;
+};
+
+// Loads elements k to k + 3, or with `single`, element k and three zeros.
+factors4 load_factors(uint k, bool single)
 {
-    NUMBER4 factors = single ? NUMBER4(LOAD_ONE(x, X_IS_WIDE, x_first + k), 0, 0, 0)
-                             : LOAD_VEC4(x, X_IS_WIDE, x_first + k);
-    factors = counts ? factors : NUMBER4(0);
+    factors4 f = factors4(single ? NUMBER4(LOAD_ONE(x, X_IS_WIDE, x_first + k), 0, 0, 0)
+                                 : LOAD_VEC4(x, X_IS_WIDE, x_first + k),
+                          NUMBER4(1));
+    if (HAS_WEIGHT)
+        f.weights = single ? NUMBER4(LOAD_ONE(weight, WEIGHT_IS_WIDE, weight_first + k))
+                           : LOAD_VEC4(weight, WEIGHT_IS_WIDE, weight_first + k);
+    return f;
+}
+
+// Returns what the matrix is multiplied by, and adds to the sum of the squares.
+NUMBER4 weigh(factors4 f, bool single)
+{
     if (NORMALISES) {
-        factors *= x_scale;
+        f.elements *= x_scale;
         [[unroll]] for (uint i = 0; i < (single ? 1 : 4); i++)
-            sums[SQUARES] += factors[i] * factors[i];
+            sums[SQUARES] += f.elements[i] * f.elements[i];
     }
-    if (!HAS_WEIGHT)
-        return factors;
-    factors *= single ? NUMBER4(LOAD_ONE(weight, WEIGHT_IS_WIDE, weight_first + k))
-                      : LOAD_VEC4(weight, WEIGHT_IS_WIDE, weight_first + k);
-    return counts ? factors : NUMBER4(0);
+    return HAS_WEIGHT ? f.elements * f.weights : f.elements;
 }
 
 // Adds the product of one chunk to the sums from sums[into] on.
@@ -114,37 +123,52 @@ void add_chunk(uint into, CHUNK chunk, NUMBER4 factors[VEC4S])
 }
 
 // Takes this thread's next STEPS turns from element k of x on, for y[first] and those after it. A
-// turn at or past `end` repeats the loads of the first and counts as zeros, which needs no branch.
+// turn at or past `end` repeats the loads of the first, and is then dropped.
 void add_round(uint first, uint k, uint end)
 {
-    CHUNK chunks[STEPS * MATRICES * STEP_CHUNKS];
+    const uint TURN_CHUNKS = MATRICES * STEP_CHUNKS, TURN_VEC4S = TRANSPOSED ? 1 : VEC4S;
+    CHUNK chunks[STEPS * TURN_CHUNKS];
+    factors4 loaded[STEPS * TURN_VEC4S];
     [[unroll]] for (uint turn = 0; turn < STEPS; turn++) {
         uint along = k + turn * TEAM_SIZE * STEP_LENGTH;
         along = turn == 0 || along < end ? along : k;
         [[unroll]] for (uint i = 0; i < STEP_CHUNKS; i++) {
             uint at = TRANSPOSED ? along * leading + first
                                  : min(first + i, y_count - 1) * leading + along;
-            chunks[turn * MATRICES * STEP_CHUNKS + i] = LOAD_CHUNK(a, a_first + at);
+            chunks[turn * TURN_CHUNKS + i] = LOAD_CHUNK(a, a_first + at);
             if (GATED)
-                chunks[(turn * MATRICES + 1) * STEP_CHUNKS + i] = LOAD_CHUNK(gate, gate_first + at);
+                chunks[turn * TURN_CHUNKS + STEP_CHUNKS + i] = LOAD_CHUNK(gate, gate_first + at);
         }
+        [[unroll]] for (uint nth = 0; nth < TURN_VEC4S; nth++)
+            loaded[turn * TURN_VEC4S + nth] = load_factors(along + 4 * nth, TRANSPOSED);
     }
+
+    // To save registers, a compiler moves each load down to its first use, and the thread then
+    // waits for one after another. It cannot move them past a branch that depends on them all. This
+    // one is never taken, because `parts` is from 1 to 2^31.
+    uint zeros = 0;
+    [[unroll]] for (uint i = 0; i < STEPS * TURN_CHUNKS; i++)
+        zeros += uint(chunks[i].x == 0);
+    [[unroll]] for (uint i = 0; i < STEPS * TURN_VEC4S; i++)
+        zeros += uint(loaded[i].elements.x == 0) + uint(loaded[i].weights.x == 0);
+    if (zeros + parts == 0)
+        return;
+
     [[unroll]] for (uint turn = 0; turn < STEPS; turn++) {
-        uint along = k + turn * TEAM_SIZE * STEP_LENGTH;
-        bool counts = turn == 0 || along < end;
-        NUMBER4 factors[VEC4S];
-        [[unroll]] for (uint nth = 0; nth < (TRANSPOSED ? 1 : VEC4S); nth++)
-            factors[nth] = load_factors((counts ? along : k) + 4 * nth, TRANSPOSED, counts);
-        [[unroll]] for (uint i = 0; i < MATRICES * STEP_CHUNKS; i++)
-            add_chunk(TRANSPOSED ? i * OUTPUTS : i,
-                      counts ? chunks[turn * MATRICES * STEP_CHUNKS + i] : CHUNK(0), factors);
+        if (turn == 0 || k + turn * TEAM_SIZE * STEP_LENGTH < end) {
+            NUMBER4 factors[VEC4S];
+            [[unroll]] for (uint nth = 0; nth < TURN_VEC4S; nth++)
+                factors[nth] = weigh(loaded[turn * TURN_VEC4S + nth], TRANSPOSED);
+            [[unroll]] for (uint i = 0; i < TURN_CHUNKS; i++)
+                add_chunk(TRANSPOSED ? i * OUTPUTS : i, chunks[turn * TURN_CHUNKS + i], factors);
+        }
     }
 }
 
 // Adds what element k of x gives, without reading a whole chunk.
 void add_element(uint first, uint k)
 {
-    NUMBER factor = load_factors(k, true, true).x;
+    NUMBER factor = weigh(load_factors(k, true), true).x;
     [[unroll]] for (uint i = 0; i < OUTPUTS; i++) {
         uint index = min(first + i, y_count - 1);
         uint at = TRANSPOSED ? k * leading + index : index * leading + k;

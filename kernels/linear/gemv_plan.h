@@ -7,8 +7,8 @@
 typedef struct gemv_shape {
     uint64_t y_count, x_count;
     uint32_t chunk_length; /* elements of the matrix that a thread loads together: 4 or 8 */
-    uint32_t chunk_bytes;
-    uint32_t matrices; /* 2 with a gate */
+    uint32_t sum_bytes;    /* the size of the dtype that is computed in */
+    uint32_t matrices;     /* 2 with a gate */
     bool transposed, normalises;
 } gemv_shape;
 

@@ -1,6 +1,9 @@
 // Attention for the newest token, with one workgroup for each head. It rotates the query and the
 // key by the token's position (RoPE), adds the key and the value to the cache, and averages the
 // cache's values by the softmax of the query's products with the keys.
+//
+// A chunk is eight of a head's elements, and each thread keeps to one chunk. A team has a thread
+// for each chunk. The teams take turns at the positions, four at a time.
 #version 450
 #extension GL_EXT_control_flow_attributes : require
 layout(local_size_x = 256) in;
@@ -8,100 +11,98 @@ layout(constant_id = 0) const uint HEAD_SIZE = 64;
 layout(constant_id = 1) const uint HEADS = 1;
 layout(constant_id = 2) const uint KV_HEADS = 1; // several heads may share their keys and values
 layout(constant_id = 3) const uint CONTEXT = 1;
+const uint THREADS = 256, CHUNKS = HEAD_SIZE / 8, TEAMS = THREADS / CHUNKS;
 
-// A chunk is eight f16 numbers. The values are summed in slices, which take turns at the positions.
-const uint THREADS = 256, CHUNKS = HEAD_SIZE / 8, SLICES = THREADS / CHUNKS;
-
+// A mat2x4 is a chunk of f32, and a uvec4 is a chunk of f16.
 layout(binding = 0) readonly buffer State { uint token, token_count; };
-layout(binding = 1) readonly buffer Rotations { vec2 rotations[]; }; // [CONTEXT][HEAD_SIZE / 2]
-layout(binding = 2) readonly buffer Projections { vec2 qkv[]; };     // queries, keys, then values
-layout(binding = 3) buffer Keys { uvec4 keys[]; };                   // [KV_HEADS][CONTEXT][CHUNKS]
+layout(binding = 1) readonly buffer Rotations { mat2x4 rotations[]; }; // [CONTEXT][CHUNKS]
+layout(binding = 2) readonly buffer Projections { mat2x4 qkv[]; };     // queries, keys, then values
+layout(binding = 3) buffer Keys { uvec4 keys[]; };                     // [KV_HEADS][CONTEXT][CHUNKS]
 layout(binding = 4) buffer Values { uvec4 values[]; };
 layout(binding = 5) writeonly buffer Result { float result[]; };
 
-shared vec2 query[HEAD_SIZE / 2];
-shared uint new_key[HEAD_SIZE / 2], new_value[HEAD_SIZE / 2];
-shared float scores[CONTEXT], slice_tops[SLICES], slice_totals[SLICES];
-shared vec2 slice_sums[THREADS * 4];
+shared vec4 partial_scores[THREADS];
+shared mat2x4 team_sums[THREADS];
+shared float team_tops[TEAMS], team_totals[TEAMS];
 
-#define CHUNK_OF(pairs, i) uvec4(pairs[4 * i], pairs[4 * i + 1], pairs[4 * i + 2], pairs[4 * i + 3])
-
-vec2 rotated(vec2 pair, vec2 turn)
+uvec4 narrow(mat2x4 v)
 {
-    return vec2(pair.x * turn.x - pair.y * turn.y, pair.x * turn.y + pair.y * turn.x);
+    return uvec4(packHalf2x16(v[0].xy), packHalf2x16(v[0].zw), packHalf2x16(v[1].xy),
+                 packHalf2x16(v[1].zw));
 }
 
-float score_of(uvec4 key, uint chunk)
+mat2x4 widen(uvec4 v)
 {
-    float sum = 0;
-    [[unroll]] for (uint i = 0; i < 4; i++)
-        sum += dot(unpackHalf2x16(key[i]), query[4 * chunk + i]);
-    return sum;
+    return mat2x4(unpackHalf2x16(v.x), unpackHalf2x16(v.y), unpackHalf2x16(v.z),
+                  unpackHalf2x16(v.w));
+}
+
+// Turns each pair of elements by the angle whose cosine and sine are that pair of `turns`.
+mat2x4 rotated(mat2x4 v, mat2x4 turns)
+{
+    [[unroll]] for (int i = 0; i < 2; i++)
+        v[i] = v[i] * turns[i].xxzz + v[i].yxwz * turns[i].yyww * vec4(-1, 1, -1, 1);
+    return v;
 }
 
 void main()
 {
-    uint thread = gl_LocalInvocationID.x, head = gl_WorkGroupID.x, position = token_count - 1;
-    uint kv_head = head / (HEADS / KV_HEADS), cached = kv_head * CONTEXT * CHUNKS;
-    if (thread < HEAD_SIZE / 2) {
-        vec2 turn = rotations[position * HEAD_SIZE / 2 + thread];
-        vec2 key = qkv[(HEADS + kv_head) * HEAD_SIZE / 2 + thread];
-        vec2 value = qkv[(HEADS + KV_HEADS + kv_head) * HEAD_SIZE / 2 + thread];
-        query[thread] = rotated(qkv[head * HEAD_SIZE / 2 + thread], turn) / sqrt(float(HEAD_SIZE));
-        new_key[thread] = packHalf2x16(rotated(key, turn));
-        new_value[thread] = packHalf2x16(value);
-    }
-    barrier();
+    uint thread = gl_LocalInvocationID.x, team = thread / CHUNKS, chunk = thread % CHUNKS;
+    uint head = gl_WorkGroupID.x, kv_head = head / (HEADS / KV_HEADS), position = token_count - 1;
+    uint cached = kv_head * CONTEXT * CHUNKS + chunk;
+    mat2x4 turns = rotations[position * CHUNKS + chunk];
+    mat2x4 query = rotated(qkv[head * CHUNKS + chunk], turns) / sqrt(float(HEAD_SIZE));
+    uvec4 new_key = narrow(rotated(qkv[(HEADS + kv_head) * CHUNKS + chunk], turns));
+    uvec4 new_value = narrow(qkv[(HEADS + KV_HEADS + kv_head) * CHUNKS + chunk]);
 
-    // One head stores the new key and value. The others cannot wait for that, so all of them take
-    // the newest position from shared memory.
-    if (head % (HEADS / KV_HEADS) == 0 && thread < CHUNKS) {
-        keys[cached + position * CHUNKS + thread] = CHUNK_OF(new_key, thread);
-        values[cached + position * CHUNKS + thread] = CHUNK_OF(new_value, thread);
-    }
-    for (uint past = thread; past < position; past += THREADS) {
-        float score = 0;
-        [[unroll]] for (uint i = 0; i < CHUNKS; i++)
-            score += score_of(keys[cached + past * CHUNKS + i], i);
-        scores[past] = score;
-    }
-    if (thread == THREADS - 1) {
-        float score = 0;
-        [[unroll]] for (uint i = 0; i < CHUNKS; i++)
-            score += score_of(CHUNK_OF(new_key, i), i);
-        scores[position] = score;
-    }
-    barrier();
+    // The softmax is kept relative to the team's highest score so far, so no weight overflows.
+    float top = -1e30, total = 0;
+    mat2x4 sum = mat2x4(0);
+    for (uint start = 0; start <= position; start += 4 * TEAMS) {
+        uvec4 pasts = start + 4 * team + uvec4(0, 1, 2, 3), key[4], value[4];
+        [[unroll]] for (int i = 0; i < 4; i++) {
+            uint at = cached + min(pasts[i], max(position, 1) - 1) * CHUNKS;
+            key[i] = keys[at];
+            value[i] = values[at];
+        }
+        barrier(); // the last round's partial scores have been read
+        [[unroll]] for (int i = 0; i < 4; i++) {
+            mat2x4 k = widen(pasts[i] < position ? key[i] : new_key);
+            partial_scores[thread][i] = dot(k[0], query[0]) + dot(k[1], query[1]);
+        }
+        barrier();
+        vec4 scores = vec4(0);
+        for (uint i = 0; i < CHUNKS; i++)
+            scores += partial_scores[team * CHUNKS + i];
 
-    // Each slice weighs its values against its own highest score, so that no weight overflows.
-    uint slice = thread / CHUNKS, chunk = thread % CHUNKS;
-    float top = scores[position], total = 0;
-    for (uint past = slice; past < position; past += SLICES)
-        top = max(top, scores[past]);
-    vec2 sums[4] = {vec2(0), vec2(0), vec2(0), vec2(0)};
-    for (uint past = slice; past <= position; past += SLICES) {
-        uvec4 value = past < position ? values[cached + past * CHUNKS + chunk]
-                                      : CHUNK_OF(new_value, chunk);
-        float weight = exp(scores[past] - top);
-        total += weight;
-        [[unroll]] for (uint i = 0; i < 4; i++)
-            sums[i] += weight * unpackHalf2x16(value[i]);
+        // A position past the newest has repeated the newest one's score, and gets no weight.
+        float new_top = max(top, max(max(scores.x, scores.y), max(scores.z, scores.w)));
+        vec4 weights = exp(scores - new_top) * vec4(lessThanEqual(pasts, uvec4(position)));
+        total = total * exp(top - new_top) + dot(weights, vec4(1));
+        sum *= exp(top - new_top);
+        [[unroll]] for (int i = 0; i < 4; i++)
+            sum += weights[i] * widen(pasts[i] < position ? value[i] : new_value);
+        top = new_top;
     }
-    [[unroll]] for (uint i = 0; i < 4; i++)
-        slice_sums[4 * thread + i] = sums[i];
+    team_sums[thread] = sum;
     if (chunk == 0) {
-        slice_tops[slice] = top;
-        slice_totals[slice] = total;
+        team_tops[team] = top;
+        team_totals[team] = total;
     }
     barrier();
 
+    // The heads that share this key have each computed it, and one of them stores it.
+    if (head % (HEADS / KV_HEADS) == 0 && team == 0) {
+        keys[cached + position * CHUNKS] = new_key;
+        values[cached + position * CHUNKS] = new_value;
+    }
     if (thread < HEAD_SIZE) {
-        for (uint i = 0; i < SLICES; i++)
-            top = max(top, slice_tops[i]);
-        vec2 merged = vec2(0); // this thread's sum, and the sum of the weights
-        for (uint i = 0; i < SLICES; i++) {
-            float sum = slice_sums[i * HEAD_SIZE / 2 + thread / 2][thread % 2];
-            merged += exp(slice_tops[i] - top) * vec2(sum, slice_totals[i]);
+        for (uint i = 0; i < TEAMS; i++)
+            top = max(top, team_tops[i]);
+        vec2 merged = vec2(0); // the sum for this thread's element, and the sum of the weights
+        for (uint i = 0; i < TEAMS; i++) {
+            float part = team_sums[i * CHUNKS + thread / 8][thread / 4 % 2][thread % 4];
+            merged += exp(team_tops[i] - top) * vec2(part, team_totals[i]);
         }
         result[head * HEAD_SIZE + thread] = merged.x / merged.y;
     }
