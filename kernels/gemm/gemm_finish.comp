@@ -6,6 +6,7 @@
 // takes: epilogue
 #version 450
 #include "product.glsl"
+const uint HELD_ROWS = 1;
 #include "output.glsl"
 
 // This kernel shares the push block of the products. It reads no input matrix, so some members
@@ -34,5 +35,6 @@ void main()
     read_scalars();
     if (parts == 0)
         alpha_value = NUMBER(0);
-    store_four(matrix, row, column, sum);
+    held[0] = sum;
+    store_held(matrix, row, 1, column, true);
 }

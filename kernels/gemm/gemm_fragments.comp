@@ -21,12 +21,14 @@
 #define ELEMENT bfloat16_t
 #endif
 #include "product.glsl"
-#include "output.glsl"
 
 layout(constant_id = 7) const uint BLOCK_M = 16; // the size of a subgroup's block
 layout(constant_id = 8) const uint BLOCK_N = 16;
 layout(constant_id = 10) const bool WHOLE = false; // no tile crosses a matrix's edge
 layout(constant_id = 11) const uint FRAGMENT = 16; // the side of a fragment
+const uint LANES = THREADS / (TILE_M / BLOCK_M * TILE_N / BLOCK_N);
+const uint HELD_ROWS = FRAGMENT * BLOCK_N / 4 / LANES;
+#include "output.glsl"
 
 // The inputs are read as 16-byte vectors of eight elements, and the widths and pitches below count
 // such vectors. If a row ends inside a vector, the rest of that vector is zeros.
@@ -40,7 +42,9 @@ const uint A_PITCH = A_WIDTH + 1, B_PITCH = B_WIDTH + 1, SUMS_PITCH = BLOCK_N / 
 const uint A_SIZE = A_HEIGHT * A_PITCH;
 const uint A_LOADS = A_WIDTH * A_HEIGHT / THREADS, B_LOADS = B_WIDTH * B_HEIGHT / THREADS;
 const uint DOWN = BLOCK_M / FRAGMENT, ACROSS = BLOCK_N / FRAGMENT, STEPS = TILE_K / FRAGMENT;
-const uint LANES = THREADS / (TILE_M / BLOCK_M * TILE_N / BLOCK_N);
+// With few fragments the time goes to waiting for memory, so the next loads start as soon as their
+// registers are free. With many, that would only delay the multiplying.
+const bool LOADS_EARLY = DOWN * ACROSS <= 2;
 
 #define FRAGMENT_OF(type, use) \
     coopmat<type, gl_ScopeSubgroup, FRAGMENT, FRAGMENT, gl_MatrixUse##use>
@@ -88,6 +92,12 @@ uvec2 load_position(uint load, uint width)
 LOADER(a, A_LOADS, A_WIDTH, A_ALONG_K, own_tile.row, m)
 LOADER(b, B_LOADS, B_WIDTH, B_ALONG_K, own_tile.column, n)
 
+void load_tiles(uint k_begin)
+{
+    load_a(k_begin);
+    load_b(k_begin);
+}
+
 // Moves the loaded vectors from registers to shared memory.
 void stage_tiles()
 {
@@ -126,28 +136,37 @@ void multiply_fragments()
         sums[i] = coopMatMulAdd(a_fragments[i / ACROSS], b_fragments[i % ACROSS], sums[i]);
 }
 
-// Stores the subgroup's block, one row of fragments at a time. They go through shared memory,
-// because a driver stores a fragment to a buffer one element at a time.
+// Stores the first row of fragments as row `down` of the block, and moves the other rows up. The
+// sums go through shared memory, because a driver stores a fragment to a buffer one element at a
+// time.
+void store_strip(uint down)
+{
+    const uint WIDTH = BLOCK_N / 4, ROW_STEP = LANES / WIDTH;
+    uint strip = gl_SubgroupID * FRAGMENT * SUMS_PITCH;
+    uvec2 at = uvec2(gl_SubgroupInvocationID % WIDTH, gl_SubgroupInvocationID / WIDTH);
+    subgroupBarrier();
+    [[unroll]] for (uint j = 0; j < ACROSS; j++)
+        coopMatStore(sums[j], staged, strip + j * FRAGMENT / 4, SUMS_PITCH, BY_ROWS);
+    subgroupBarrier();
+    [[unroll]] for (uint i = 0; i < HELD_ROWS; i++)
+        held[i] = uintBitsToFloat(staged[strip + (at.y + i * ROW_STEP) * SUMS_PITCH + at.x]);
+    store_held(own_tile.slice, own_tile.row + block.y + down * FRAGMENT + at.y, ROW_STEP,
+               own_tile.column + block.x + at.x * 4, WHOLE);
+    [[unroll]] for (uint j = ACROSS; j < DOWN * ACROSS; j++)
+        sums[j - ACROSS] = sums[j];
+}
+
 void store_sums()
 {
     read_scalars();
-    uint strip = gl_SubgroupID * FRAGMENT * SUMS_PITCH;
-    [[unroll]] for (uint i = 0; i < DOWN; i++) {
-        subgroupBarrier();
-        [[unroll]] for (uint j = 0; j < ACROSS; j++)
-            coopMatStore(sums[i * ACROSS + j], staged, strip + j * FRAGMENT / 4, SUMS_PITCH,
-                         BY_ROWS);
-        subgroupBarrier();
-        for (uint round = 0; round < FRAGMENT * BLOCK_N / 4 / LANES; round++) {
-            uint vector = round * LANES + gl_SubgroupInvocationID;
-            uvec2 at = uvec2(vector % (BLOCK_N / 4), vector / (BLOCK_N / 4));
-            uint row = own_tile.row + block.y + i * FRAGMENT + at.y,
-                 column = own_tile.column + block.x + at.x * 4;
-            vec4 four = uintBitsToFloat(staged[strip + at.y * SUMS_PITCH + at.x]);
-            if (WHOLE || (row < m && column < n))
-                store_four(own_tile.slice, row, column, four);
-        }
-    }
+    // With a long epilogue, a driver may refuse to unroll, and then keep the sums in memory.
+#if HAS_EPILOGUE
+    [[dont_unroll]]
+#else
+    [[unroll]]
+#endif
+    for (uint down = 0; down < DOWN; down++)
+        store_strip(down);
 }
 
 void main()
@@ -160,9 +179,10 @@ void main()
     [[unroll]] for (uint i = 0; i < DOWN * ACROSS; i++)
         sums[i] = FRAGMENT_OF(float, Accumulator)(0);
 
-    load_a(own_tile.k_begin);
-    load_b(own_tile.k_begin);
+    load_tiles(own_tile.k_begin);
     stage_tiles();
+    if (LOADS_EARLY && own_tile.k_begin + TILE_K < own_tile.k_end)
+        load_tiles(own_tile.k_begin + TILE_K);
     barrier();
     [[dont_unroll]] for (uint next = own_tile.k_begin + TILE_K; next < own_tile.k_end;
                          next += TILE_K) {
@@ -170,14 +190,14 @@ void main()
             load_fragments(step);
             // The next tiles' loads start here, so that their address arithmetic overlaps the wait
             // for the first fragments.
-            if (step == 0) {
-                load_a(next);
-                load_b(next);
-            }
+            if (!LOADS_EARLY && step == 0)
+                load_tiles(next);
             multiply_fragments();
         }
         barrier();
         stage_tiles();
+        if (LOADS_EARLY && next + TILE_K < own_tile.k_end)
+            load_tiles(next + TILE_K);
         barrier();
     }
     [[unroll]] for (uint step = 0; step < STEPS; step++) {

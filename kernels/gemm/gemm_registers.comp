@@ -9,6 +9,7 @@
 #version 450
 #include "product.glsl"
 #include "inputs.glsl"
+const uint HELD_ROWS = 4;
 #include "output.glsl"
 
 layout(constant_id = 7) const uint THREAD_M = 4;
@@ -84,7 +85,7 @@ void stage(uint base, uint load, bool along_k, uint width, NUMBER4 loaded)
 tile own_tile;
 uint a_next[A_LOADS], b_next[B_LOADS]; // the index of each load in the next tile
 NUMBER4 a_loaded[A_LOADS], b_loaded[B_LOADS];
-NUMBER4 sums[THREAD_M * COLUMN_VECTORS];
+NUMBER4 sums[THREAD_M * COLUMN_VECTORS]; // the four rows of one block after another
 
 void load_tiles(uint k_left)
 {
@@ -117,21 +118,25 @@ void multiply(uint base, uvec2 thread)
             b_values[j] = staged[base + A_SIZE + step * B_PITCH + j * THREADS_ACROSS + thread.x];
         [[unroll]] for (uint i = 0; i < THREAD_M; i++) {
             [[unroll]] for (uint j = 0; j < COLUMN_VECTORS; j++)
-                sums[i * COLUMN_VECTORS + j] += a_values[i / 4][i % 4] * b_values[j];
+                sums[(i / 4 * COLUMN_VECTORS + j) * 4 + i % 4] +=
+                    a_values[i / 4][i % 4] * b_values[j];
         }
     }
 }
 
+// Stores the sums in blocks of 4 x 4. An epilogue may be long, so its code is there only once, and
+// the loop shifts the other blocks along.
 void store(uvec2 thread)
 {
     read_scalars();
-    [[unroll]] for (uint i = 0; i < THREAD_M; i++) {
-        [[unroll]] for (uint j = 0; j < COLUMN_VECTORS; j++) {
-            uint row = own_tile.row + (i / 4 * THREADS_DOWN + thread.y) * 4 + i % 4;
-            uint column = own_tile.column + (j * THREADS_ACROSS + thread.x) * 4;
-            if (row < m && column < n)
-                store_four(own_tile.slice, row, column, sums[i * COLUMN_VECTORS + j]);
-        }
+    [[dont_unroll]] for (uint done = 0; done < ROW_VECTORS * COLUMN_VECTORS; done++) {
+        [[unroll]] for (uint i = 0; i < 4; i++)
+            held[i] = sums[i];
+        store_held(own_tile.slice,
+                   own_tile.row + (done / COLUMN_VECTORS * THREADS_DOWN + thread.y) * 4, 1,
+                   own_tile.column + (done % COLUMN_VECTORS * THREADS_ACROSS + thread.x) * 4, false);
+        [[unroll]] for (uint i = 4; i < THREAD_M * COLUMN_VECTORS; i++)
+            sums[i - 4] = sums[i];
     }
 }
 

@@ -8,6 +8,7 @@
 #version 450
 #include "product.glsl"
 #include "inputs.glsl"
+const uint HELD_ROWS = TILE_M;
 #include "output.glsl"
 
 void main()
@@ -20,9 +21,8 @@ void main()
     uint matrix = index / across / down;
     uint a_first = a_at.first + matrix * a_at.stride, b_first = b_at.first + matrix * b_at.stride;
 
-    NUMBER4 sums[TILE_M];
     [[unroll]] for (uint i = 0; i < TILE_M; i++)
-        sums[i] = NUMBER4(0);
+        held[i] = NUMBER4(0);
     [[dont_unroll]] for (uint k_begin = 0; k_begin < k; k_begin += TILE_K) {
         loaded_block a_loaded[TILE_K / 4], b_loaded[TILE_K / 4];
         [[unroll]] for (uint at = 0; at < TILE_K / 4; at++) {
@@ -32,12 +32,9 @@ void main()
         [[unroll]] for (uint at = 0; at < TILE_K / 4; at++) {
             block rows = decode_block_a(a_loaded[at]), columns = decode_block_b(b_loaded[at]);
             [[unroll]] for (uint i = 0; i < 4 * TILE_M; i++)
-                sums[i / 4] += rows.steps[i % 4][i / 4] * columns.steps[i % 4];
+                held[i / 4] += rows.steps[i % 4][i / 4] * columns.steps[i % 4];
         }
     }
     read_scalars();
-    [[unroll]] for (uint i = 0; i < TILE_M; i++) {
-        if (row + i < m)
-            store_four(matrix, row + i, column, sums[i]);
-    }
+    store_held(matrix, row, 1, column, false);
 }

@@ -10,6 +10,7 @@
 #version 450
 #include "product.glsl"
 #include "inputs.glsl"
+const uint HELD_ROWS = 1;
 #include "output.glsl"
 
 const bool FEW_ROWS = TILE_M <= TILE_N; // a holds the vectors, and b the weights
@@ -99,14 +100,17 @@ NUMBER total_of(uint vector, uint line)
     return total;
 }
 
-// Adds up and stores the teams' sums, for up to four vectors at a time.
+// Adds up and stores the teams' sums, for up to four vectors at a time. The loop shifts the other
+// sums along, because an index that is not constant would move them out of registers.
 void store()
 {
     read_scalars();
-    [[unroll]] for (uint done = 0; done < VECTORS; done += UP_TO_FOUR) {
+    [[dont_unroll]] for (uint done = 0; done < VECTORS; done += UP_TO_FOUR) {
         barrier();
         [[unroll]] for (uint i = 0; i < UP_TO_FOUR; i++)
-            staged[i * THREADS + gl_LocalInvocationID.x] = sums[done + i];
+            staged[i * THREADS + gl_LocalInvocationID.x] = sums[i];
+        [[unroll]] for (uint i = UP_TO_FOUR; i < VECTORS; i++)
+            sums[i - UP_TO_FOUR] = sums[i];
         barrier();
         [[dont_unroll]] for (uint at = gl_LocalInvocationID.x; at < UP_TO_FOUR * WIDTH;
                              at += THREADS) {

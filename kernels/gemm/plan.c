@@ -10,12 +10,10 @@
 enum {
     /* With a longer part of k, a thread could pass a CPU driver's limit on loop iterations. */
     LONGEST_PART_ON_CPU = 4096,
-    /* A shorter part of k costs more to add up than it gains by running in parallel. */
-    SHORTEST_PART = 256,
-    /* On cooperative matrices, a product with a shorter side is mostly padding, or is not worth the
-     * extra launches. */
-    LEAST_SIDE_FOR_MATRICES = 16,
-    MOST_VECTORS = 16 /* gemm_thin.comp keeps four sums in registers for each */
+    /* With at most this many rows or columns, the time goes to reading the other input. */
+    FEW = 16,
+    /* Every device has room for workgroups of this many threads. */
+    THREADS = 128
 };
 
 /* Returns the side of the largest square cooperative matrix that gemm_fragments.comp can use, or 0
@@ -43,7 +41,8 @@ static gemm_path choose_f16_path(const adapter_traits *traits, const char **reas
         return GEMM_REGISTER_TILES;
     *reason =
         "the device cannot round to f16 as NumPy does, or lacks full subgroups of a known size";
-    if (!traits->has_native_f16 || !traits->has_full_subgroups || traits->subgroup_size > 4 * side)
+    if (!traits->has_native_f16 || !traits->has_full_subgroups || traits->subgroup_size < side ||
+        traits->subgroup_size > 4 * side)
         return GEMM_REGISTER_TILES;
 #ifdef GLSLC_HAS_KHR_COOPERATIVE_MATRIX
     *reason = "the device has them for f16, and NV_cooperative_matrix2 is no faster";
@@ -73,12 +72,44 @@ static uint64_t count_tiles(gemm_shape shape, uint32_t tile_m, uint32_t tile_n)
     return divide_up(shape.m, tile_m) * divide_up(shape.n, tile_n) * shape.batch;
 }
 
-/* Chooses one of three tiles for gemm_registers.comp. Larger tiles reuse each load more, but a
- * small product would have too few of them to fill the device. */
-static gemm_plan plan_registers(const adapter_traits *traits, gemm_shape shape)
+uint64_t gemm_fewest_parts(const adapter_traits *traits, uint64_t k)
+{
+    return traits->is_cpu ? larger(1, divide_up(k, LONGEST_PART_ON_CPU)) : 1;
+}
+
+/* Returns the plan with k split into as many parts as give each compute unit `resident` workgroups,
+ * which run at once and hide each other's latency. A part that is shorter than `shortest_part`
+ * would cost more to add up than it gains by running in parallel. */
+static gemm_plan split_k(const adapter_traits *traits, gemm_shape shape, gemm_plan plan,
+                         uint32_t resident, uint32_t shortest_part)
+{
+    uint64_t tiles = count_tiles(shape, plan.tile_m, plan.tile_n);
+    uint64_t sums = round_up(shape.n, 4) * shape.m * shape.batch;
+    uint64_t parts =
+        smaller((uint64_t)resident * traits->compute_units / tiles, shape.k / shortest_part);
+    parts = smaller(parts, operand_most_span(traits, dtype_widened(shape.dtype)) / sums);
+    if (traits->is_cpu)
+        parts = gemm_fewest_parts(traits, shape.k);
+    plan.part_k = (uint32_t)round_up(divide_up(shape.k, larger(parts, 1)), plan.tile_k);
+    plan.parts = (uint32_t)divide_up(shape.k, plan.part_k);
+    return plan;
+}
+
+/* Tells whether more than half of the compute units have a tile without a split. The launch that
+ * adds up the parts then pays only if they are long. */
+static bool is_half_busy(const adapter_traits *traits, gemm_shape shape, const gemm_plan *plan)
+{
+    return 2 * count_tiles(shape, plan->tile_m, plan->tile_n) > traits->compute_units;
+}
+
+/* Chooses a tile for gemm_registers.comp. Larger tiles reuse each load more, but a small product
+ * would have too few of them to fill the device. */
+static gemm_plan choose_register_tile(const adapter_traits *traits, gemm_shape shape)
 {
     gemm_plan small = {64, 32, 32, 16, .block_m = 4, .block_n = 4};
     const gemm_plan medium = {128, 64, 64, 8, .block_m = 8, .block_n = 4};
+    const gemm_plan flat = {128, 32, 128, 16, .block_m = 4, .block_n = 8};
+    const gemm_plan tall = {128, 128, 32, 16, .block_m = 8, .block_n = 4};
     gemm_plan large = {128, 64, 128, 16, .block_m = 8, .block_n = 8};
     bool little_shared_memory = traits->info.max_shared_memory < 32768;
     /* The usual tiles of doubles need more than 16 KiB of shared memory, and a CPU driver is slow
@@ -87,10 +118,13 @@ static gemm_plan plan_registers(const adapter_traits *traits, gemm_shape shape)
         small.tile_k = 8;
         return small;
     }
-    if (shape.m <= 32 || shape.n <= 32 || count_tiles(shape, 64, 64) * shape.k < 8192)
+    if (count_tiles(shape, 64, 64) * shape.k < 8192)
         return small;
     /* Doubles take twice the registers and shared memory. */
-    if (shape.dtype == MILLRACE_F64 || shape.n <= 64 || little_shared_memory)
+    bool lacks_room = shape.dtype == MILLRACE_F64 || little_shared_memory;
+    if (shape.m <= 32 || shape.n <= 32)
+        return lacks_room || larger(shape.m, shape.n) < 128 ? small : shape.m <= 32 ? flat : tall;
+    if (lacks_room || shape.n <= 64)
         return medium;
     /* Unaligned inputs are loaded element by element, which needs the registers that the longer
      * step along k would take. */
@@ -99,96 +133,153 @@ static gemm_plan plan_registers(const adapter_traits *traits, gemm_shape shape)
     return large;
 }
 
-/* Sizes the tile for gemm_fragments.comp. A workgroup is four subgroups, each with a quarter of the
- * tile. Each side of that quarter is two fragments, or four if the larger tiles fit in shared
- * memory and still keep the device busy. */
+/* Returns the bytes of shared memory for a tile of each input in gemm_fragments.comp, whose rows
+ * have 8 elements of padding. */
+static uint64_t staged_bytes(gemm_shape shape, const gemm_plan *plan)
+{
+    uint64_t rows = (uint64_t)(shape.a.along_k ? plan->tile_m : plan->tile_k) +
+                    (shape.b.along_k ? plan->tile_n : plan->tile_k);
+    return 2 * (((uint64_t)plan->tile_m + plan->tile_n) * plan->tile_k + 8 * rows);
+}
+
+/* Sets the sides of the tile for gemm_fragments.comp, to between 1 and 8 fragments. Larger tiles
+ * reuse each load more, so they shrink only for a small output or to keep the device busy. */
+static void size_fragment_tile(const adapter_traits *traits, gemm_shape shape, uint32_t least,
+                               gemm_plan *plan)
+{
+    uint32_t fragment = plan->fragment, medium = 4 * fragment;
+    bool has_room =
+        !traits->is_cpu && traits->info.max_shared_memory >= UINT64_C(144) * fragment * fragment;
+    /* With a short side there is little to reuse, and more workgroups hide more latency. */
+    bool may_be_large = has_room && smaller(shape.k, smaller(shape.m, shape.n)) > medium / 2;
+    uint32_t most = may_be_large ? 2 * medium : medium;
+    plan->tile_m = power_of_two_for(larger(shape.m, least), most);
+    plan->tile_n = power_of_two_for(larger(shape.n, least), most);
+    uint64_t parts = larger(1, shape.k / 512), enough = 3 * (uint64_t)traits->compute_units / 5;
+    if (count_tiles(shape, plan->tile_m, plan->tile_n) * parts < enough)
+        plan->tile_m = (uint32_t)smaller(plan->tile_m, medium);
+    if (count_tiles(shape, plan->tile_m, plan->tile_n) * parts < enough)
+        plan->tile_n = (uint32_t)smaller(plan->tile_n, medium);
+}
+
+/* Divides the tile among up to four subgroups. Each thread must have a vector of each input to
+ * load, and each subgroup a block whose sides are at least `least`. */
+static void share_fragment_tile(const adapter_traits *traits, uint32_t least, gemm_plan *plan)
+{
+    uint64_t vectors = smaller(plan->tile_m, plan->tile_n) * plan->tile_k / 8;
+    plan->threads = traits->subgroup_size;
+    plan->block_m = plan->tile_m;
+    plan->block_n = plan->tile_n;
+    while (2 * (uint64_t)plan->threads <= smaller(vectors, 4 * (uint64_t)traits->subgroup_size)) {
+        uint32_t *longer = plan->block_n >= plan->block_m ? &plan->block_n : &plan->block_m;
+        if (*longer == least)
+            return;
+        *longer /= 2;
+        plan->threads *= 2;
+    }
+}
+
 static gemm_plan plan_fragments(const adapter_traits *traits, gemm_shape shape)
 {
     uint32_t fragment = largest_square_shape(traits, shape.dtype);
-    gemm_plan plan = {.threads = 4 * traits->subgroup_size,
-                      .tile_k = 4 * fragment,
-                      .fragment = fragment,
-                      .path = GEMM_COOPERATIVE_MATRIX};
+    gemm_plan plan = {.fragment = fragment, .path = GEMM_COOPERATIVE_MATRIX};
 #ifdef SHADERC_LAGS_BEHIND_GLSLC
     /* A kernel with an epilogue is compiled at run time, by a compiler that may lack fragments. */
     plan.defers_epilogue = true;
 #endif
-    bool has_room =
-        !traits->is_cpu && traits->info.max_shared_memory >= UINT64_C(144) * fragment * fragment;
-    bool fills_with_tall_tiles =
-        shape.m > 64 && count_tiles(shape, 128, 128) >= traits->compute_units;
-    bool fills_with_long_tiles = shape.n > 64 && count_tiles(shape, 64, 128) * shape.k >=
-                                                     UINT64_C(512) * traits->compute_units;
-    plan.block_m = (has_room && fills_with_tall_tiles ? 4 : 2) * fragment;
-    plan.block_n =
-        (has_room && (fills_with_tall_tiles || fills_with_long_tiles) ? 4 : 2) * fragment;
-    plan.tile_m = 2 * plan.block_m;
-    plan.tile_n = 2 * plan.block_n;
-    return plan;
+    /* Each lane stores at least one vec4 of a row of fragments, and loads at least 8 elements. */
+    uint32_t least = (uint32_t)larger(fragment, 4 * traits->subgroup_size / fragment);
+    size_fragment_tile(traits, shape, least, &plan);
+    uint64_t shorter = smaller(plan.tile_m, plan.tile_n), longer = larger(plan.tile_m, plan.tile_n);
+    uint64_t least_k = larger(fragment, 8 * (uint64_t)traits->subgroup_size / shorter);
+
+    /* A narrow tile takes long steps along k, to keep enough loads in flight. Only two workgroups
+     * with the longest steps fit on a compute unit, so those must nearly fill the device at once.
+     */
+    bool is_narrow = shorter < longer && shorter <= 2 * (uint64_t)fragment && !traits->is_cpu;
+    uint64_t tiles = count_tiles(shape, plan.tile_m, plan.tile_n),
+             pairs = 2 * (uint64_t)traits->compute_units;
+    bool fills_with_pairs = 4 * (pairs / tiles * tiles) >= 3 * pairs;
+    uint32_t steps = !is_narrow || longer < 4 * (uint64_t)fragment ? 4
+                     : shorter == fragment && fills_with_pairs     ? 16
+                                                                   : 8;
+    plan.tile_k = power_of_two_for(larger(shape.k, least_k), steps * fragment);
+    while (plan.tile_k > least_k && staged_bytes(shape, &plan) > traits->info.max_shared_memory)
+        plan.tile_k /= 2;
+    share_fragment_tile(traits, least, &plan);
+
+    uint32_t resident = staged_bytes(shape, &plan) < 24576 && shorter <= fragment ? 4 : 2;
+    if (!is_half_busy(traits, shape, &plan))
+        return split_k(traits, shape, plan, resident, 512);
+    /* The parts of a tall and wide output would take too long to write and read. */
+    return split_k(traits, shape, plan, resident,
+                   smaller(shape.m, shape.n) <= 128 ? 1024 : UINT32_MAX);
 }
 
 /* Sizes the tile for gemm_thin.comp, whose short side holds all the vectors. */
 static gemm_plan plan_thin(const adapter_traits *traits, gemm_shape shape)
 {
-    bool few_rows = shape.m <= shape.n;
-    uint32_t vectors = power_of_two_for(smaller(shape.m, shape.n), MOST_VECTORS);
-    uint32_t threads = 128, width = 32, depth = traits->is_cpu ? 1 : 2;
-    uint32_t team = power_of_two_for(divide_up(shape.k, 4), 4 * threads / width);
+    uint32_t vectors = power_of_two_for(smaller(shape.m, shape.n), FEW);
+    uint32_t width = power_of_two_for(larger(larger(shape.m, shape.n), 4), 32);
+    bool few_rows = shape.m <= shape.n,
+         has_wide_weights = (few_rows ? shape.b : shape.a).wide || dtype_bytes(shape.dtype) > 2;
+    uint64_t room = traits->info.max_shared_memory / dtype_bytes(dtype_widened(shape.dtype));
+    /* With few tiles, larger workgroups keep enough loads in flight without a split. */
+    bool has_few_tiles = divide_up(larger(shape.m, shape.n), width) * shape.batch <
+                         2 * (uint64_t)traits->compute_units;
+    bool doubles = has_few_tiles && !traits->is_cpu &&
+                   traits->info.max_group_threads >= 2 * THREADS && room >= 8192;
+    uint32_t threads = doubles ? 2 * THREADS : THREADS;
+    /* A short k has fewer blocks than that team has members, and there are more teams instead. */
+    uint64_t blocks = divide_up(shape.k, 4);
+    uint32_t team = power_of_two_for(blocks, 4 * threads / width);
+    while (UINT64_C(8) * vectors * team > room) /* for two tiles of the vectors */
+        team /= 2;
     width = 4 * threads / team;
-    while (depth > 1 && 2 * vectors * 4 * depth * team * dtype_bytes(dtype_widened(shape.dtype)) >
-                            traits->info.max_shared_memory)
+    uint32_t depth = power_of_two_for(blocks / team, traits->is_cpu                ? 1
+                                                     : doubles || has_wide_weights ? 2
+                                                                                   : 4);
+    while (depth > 1 && UINT64_C(8) * vectors * depth * team > room)
         depth /= 2;
-    return (gemm_plan){threads, few_rows ? vectors : width, few_rows ? width : vectors,
-                       4 * depth * team, .path = GEMM_THIN};
+    gemm_plan plan = {threads, few_rows ? vectors : width, few_rows ? width : vectors,
+                      4 * depth * team, .path = GEMM_THIN};
+    return split_k(traits, shape, plan, 3, is_half_busy(traits, shape, &plan) ? 4096 : 512);
 }
 
-static gemm_plan plan_small(void)
+static gemm_plan plan_small(gemm_shape shape)
 {
-    return (gemm_plan){128, 4, 4, 4, .path = GEMM_SMALL};
+    /* With short rows, two to a thread bring neighbouring threads' accesses closer together. */
+    uint32_t rows = shape.a.along_k && shape.n <= 8 ? 2 : 4;
+    return (gemm_plan){
+        THREADS, rows, 4, shape.k <= 4 ? 4 : 8, .parts = 1, .part_k = shape.k, .path = GEMM_SMALL};
 }
 
-uint64_t gemm_fewest_parts(const adapter_traits *traits, uint64_t k)
+/* Tells whether cooperative matrices are worth the padded copies that unaligned inputs need. A copy
+ * pays if each element is used often, and if the copy's rows are not mostly padding. */
+static bool is_worth_padding(gemm_shape shape)
 {
-    return traits->is_cpu ? larger(1, divide_up(k, LONGEST_PART_ON_CPU)) : 1;
-}
-
-/* Splits k into parts if the output has too few tiles to fill the device. */
-static void split_k(const adapter_traits *traits, gemm_shape shape, gemm_plan *plan)
-{
-    bool cooperative = plan->path == GEMM_COOPERATIVE_MATRIX;
-    /* A compute unit runs two or three workgroups at once, which hide each other's latency. */
-    uint64_t resident = (cooperative ? 2 : 3) * (uint64_t)traits->compute_units;
-    uint64_t tiles = count_tiles(shape, plan->tile_m, plan->tile_n);
-    uint64_t parts = smaller(resident / tiles, shape.k / SHORTEST_PART);
-    /* Cooperative matrices are so fast that the launch to add up the parts pays only if half of the
-     * compute units would otherwise be idle. */
-    if (cooperative && 2 * tiles > traits->compute_units)
-        parts = 1;
-    uint64_t sums = round_up(shape.n, 4) * shape.m * shape.batch;
-    parts = smaller(parts, operand_most_span(traits, dtype_widened(shape.dtype)) / sums);
-    if (traits->is_cpu)
-        parts = gemm_fewest_parts(traits, shape.k);
-    plan->part_k =
-        (uint32_t)divide_up(divide_up(shape.k, larger(parts, 1)), plan->tile_k) * plan->tile_k;
-    plan->parts = (uint32_t)divide_up(shape.k, plan->part_k);
+    if (shape.a.aligned && shape.b.aligned)
+        return true;
+    return larger(shape.m, shape.n) > 24 && (shape.a.aligned || shape.n > FEW) &&
+           (shape.b.aligned || shape.m > FEW);
 }
 
 gemm_plan gemm_choose(const adapter_traits *traits, gemm_shape shape)
 {
-    gemm_plan plan;
     if (hopper_suits(traits, shape))
         return hopper_choose(traits, shape);
-    if (larger(shape.m, larger(shape.n, shape.k)) <= 16)
-        plan = plan_small();
-    else if (smaller(shape.m, smaller(shape.n, shape.k)) >= LEAST_SIDE_FOR_MATRICES &&
-             has_fragments_for(traits, shape))
-        plan = plan_fragments(traits, shape);
-    else if (smaller(shape.m, shape.n) <= MOST_VECTORS)
-        plan = plan_thin(traits, shape);
-    else
-        plan = plan_registers(traits, shape);
-    split_k(traits, shape, &plan);
-    return plan;
+    uint64_t shorter = smaller(shape.m, shape.n), longer = larger(shape.m, shape.n);
+    if ((shorter <= FEW && shape.k <= 8) || larger(longer, shape.k) <= FEW)
+        return plan_small(shape);
+    if (has_fragments_for(traits, shape) && is_worth_padding(shape))
+        return plan_fragments(traits, shape);
+    /* A thread that sums by itself beats a team if k is short, and beats a tile that is half empty.
+     */
+    if ((shorter <= FEW && shape.k <= (longer <= FEW ? 64 : 32)) || larger(longer, shape.k) <= 24)
+        return plan_small(shape);
+    if (shorter <= FEW)
+        return plan_thin(traits, shape);
+    return split_k(traits, shape, choose_register_tile(traits, shape), 3, 256);
 }
 
 millrace_status millrace_matrix_path(uint32_t adapter_index, const char **name, const char **reason)
