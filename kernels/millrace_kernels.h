@@ -205,7 +205,8 @@ typedef struct millrace_gemm_desc {
 } millrace_gemm_desc;
 
 /* out = alpha * a * b + beta * out. Axes before the last two make a batch; an input with one matrix
- * serves the whole batch. `out` has the inputs' dtype, or is f32 for f16 and bf16. `desc` may be
+ * serves the whole batch. `out` has the inputs' dtype, or is f32 for f16 and bf16. Since 1.1, one
+ * input may be f32 where the other is f16 or bf16, and `out` then has either dtype. `desc` may be
  * NULL. */
 MILLRACE_CHECKED millrace_status millrace_gemm(millrace_stream stream, millrace_array out,
                                                millrace_scalar alpha, millrace_array a,
