@@ -8,7 +8,10 @@
 enum {
     FEWEST_THREADS = 128, /* in a workgroup; every device allows so many */
     MOST_SUBGROUPS = 32,  /* in a workgroup */
-    ROUND_CHUNKS = 8,     /* more would take registers that other threads could use */
+    /* A round has at most so many turns and chunks. More would take registers that other threads
+     * could use. */
+    MOST_STEPS = 4,
+    ROUND_CHUNKS = 8,
     /* For each compute unit: fewer threads leave it idle, and more cannot all run at once. */
     FEW_THREADS = 256,
     MANY_THREADS = 1024,
@@ -44,7 +47,7 @@ static void plan_rows(gemv_plan *p, const adapter_traits *traits, const gemv_sha
     if (thread_count(p, s) > 16 * few && p->team_size == FEWEST_THREADS)
         p->team_size /= 2;
     p->threads = (uint32_t)larger(p->team_size, FEWEST_THREADS);
-    p->steps = (uint32_t)smaller(4, ROUND_CHUNKS / (p->outputs * s->matrices));
+    p->steps = (uint32_t)smaller(MOST_STEPS, ROUND_CHUNKS / (p->outputs * s->matrices));
 }
 
 /* A team reads a column of chunks. Eight teams side by side read a whole cache line of each row,
@@ -53,7 +56,8 @@ static void plan_columns(gemv_plan *p, const adapter_traits *traits, const gemv_
                          uint64_t turns, uint32_t most_threads)
 {
     uint64_t columns = divide_up(s->y_count, s->chunk_length);
-    uint64_t many = (uint64_t)MANY_THREADS * traits->compute_units;
+    /* A gate doubles a thread's registers, so only half as many threads run at once. */
+    uint64_t many = (uint64_t)MANY_THREADS * traits->compute_units / s->matrices;
     uint32_t teams = (uint32_t)smaller(columns, 2);
     teams = (uint32_t)larger(teams, power_of_two_for(2 * columns / traits->compute_units, 8));
     p->outputs = s->chunk_length;
@@ -62,7 +66,7 @@ static void plan_columns(gemv_plan *p, const adapter_traits *traits, const gemv_
         teams = 4;
     p->team_size = (uint32_t)smaller(p->team_size, most_threads / teams);
     p->threads = (uint32_t)larger((uint64_t)teams * p->team_size, FEWEST_THREADS);
-    p->steps = s->matrices > 1 || s->normalises ? ROUND_CHUNKS / 2 : ROUND_CHUNKS;
+    p->steps = MOST_STEPS;
 }
 
 static uint32_t lanes_of(const gemv_plan *p, const gemv_shape *s)

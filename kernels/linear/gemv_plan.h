@@ -12,7 +12,7 @@ typedef struct gemv_shape {
     bool transposed, normalises;
 } gemv_shape;
 
-/* The first five are the constants that gemv.comp explains. */
+/* The first five are the constants that gemv.comp explains. The lengths are elements of x. */
 typedef struct gemv_plan {
     uint32_t threads, team_size, outputs, steps, lanes;
     uint32_t subgroup_size; /* 0 if the teams add up in shared memory alone */

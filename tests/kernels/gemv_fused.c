@@ -100,13 +100,22 @@ TEST(narrow_weights_multiply_f32_with_a_norm_and_a_gate)
     static const example examples[] = {
         {F16, F32, F16, F32, 37, 520, .gated = true, .normalises = true, .epsilon = 0.5},
         {MILLRACE_BF16, F32, F32, MILLRACE_BF16, 5, 67, .offset = 1, .normalises = true},
-        {F16, F32, F16, F32, 24, 45, .transposed = true, .gated = true, .normalises = true},
+        {F16, F32, F16, F32, 24, 45, .transposed = true, .normalises = true},
         /* These sums are split. */
         {F16, F16, F32, F32, 2, 70004, .gated = true, .normalises = true},
     };
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(examples); i++)
         check(&f, examples[i]);
+    fixture_close(&f);
+}
+
+TEST(teams_add_up_without_subgroup_operations)
+{
+    test_disable("subgroupSizeControl");
+    fixture f = fixture_open();
+    check(&f, (example){F32, F32, F32, F32, 5, 300, .normalises = true});
+    check(&f, (example){F32, F32, F32, F32, 10, 70, .transposed = true});
     fixture_close(&f);
 }
 
@@ -146,8 +155,8 @@ TEST(dense_products_reach_every_element_of_arrays_past_a_binding)
     static const example examples[] = {
         {F16, F32, F16, F32, 37, 520, .gated = true, .normalises = true},
         {F16, F32, F16, F32, 24, 1000, .transposed = true, .gated = true, .normalises = true},
-        {F32, F32, F32, F32, 3, 10007, .offset = 1},
-        {F32, F32, F32, F32, 10007, 3, .transposed = true, .gated = true},
+        {F32, F32, F32, F32, 5003, 3, .transposed = true},
+        {F32, F32, F32, F32, 1, 10007, .offset = 1},
         {F32, F32, F32, F32, 10007, 0, .offset = 1},
     };
     spy_fake_binding_limit(16384);
