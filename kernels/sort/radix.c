@@ -21,7 +21,7 @@ enum {
     PORTABLE_ITEMS = 4, /* keys for each thread, in a tile that fits any device's shared memory */
     WARPS = 8, /* subgroups in a workgroup; each needs a count of every digit in shared memory */
     /* A run is the consecutive tiles that one workgroup takes. Longer runs make fewer counts, but
-     * scatter their stores over more of the cache. */
+     * scatter their stores over more of the cache, so only the smallest tiles have them. */
     MOST_RUN_TILES = 2,
     /* Runs grow past one tile only if that leaves each compute unit this many workgroups. With
      * fewer, the last ones to start would leave much of the device idle. */
@@ -54,6 +54,7 @@ typedef struct plan {
     uint32_t threads, items; /* a tile has `items` keys for each thread */
     uint32_t value_bytes;
     bool one_tile;
+    bool tries_adding; /* the quick way to rank keys, which ranks.glsl explains */
     radix_push push;
 } plan;
 
@@ -61,11 +62,20 @@ typedef struct plan {
 static uint64_t shared_bytes(uint64_t threads, uint64_t lanes, uint64_t items)
 {
     uint64_t warps = threads / lanes;
-    return (threads * items + warps * DIGITS + DIGITS + warps) * sizeof(uint32_t);
+    return (threads * items + warps * DIGITS + DIGITS + warps + 2) * sizeof(uint32_t);
+}
+
+/* Returns how many keys a thread takes in the largest tile. A larger tile stores longer stretches
+ * of each digit, but with more keys than this, an NVIDIA compute unit has the registers for only
+ * two workgroups. The numbers are odd for the sake of rank_by_adding() in ranks.glsl. */
+static uint32_t most_items(uint32_t key_bytes, uint32_t value_bytes)
+{
+    static const uint32_t by_words[] = {[1] = 23, 17, 13, 11};
+    return by_words[divide_up(key_bytes, 4) + divide_up(value_bytes, 4)];
 }
 
 /* Sets the threads and the items. A GPU with subgroups gets the largest tile that fits in its
- * shared memory, of up to 16 keys a thread, unless the smallest already holds all the keys. */
+ * shared memory, unless the smallest already holds all the keys. */
 static void choose_tile(plan *p, const adapter_traits *traits, const pairs *in)
 {
     p->threads = PORTABLE_THREADS;
@@ -79,10 +89,10 @@ static void choose_tile(plan *p, const adapter_traits *traits, const pairs *in)
         p->threads /= 2;
     if (traits->is_cpu || in->keys.count <= (uint64_t)p->threads * p->items)
         return;
-    p->items = 16;
+    p->items = most_items(dtype_bytes(in->keys.array.dtype), p->value_bytes);
     while (shared_bytes(p->threads, traits->subgroup_size, p->items) >
            traits->info.max_shared_memory)
-        p->items /= 2;
+        p->items -= 2;
 }
 
 static plan make_plan(const adapter_traits *traits, const pairs *in, bool descending)
@@ -93,7 +103,9 @@ static plan make_plan(const adapter_traits *traits, const pairs *in, bool descen
     uint64_t count = in->keys.count, tile = (uint64_t)p.threads * p.items;
     uint64_t run =
         count / (tile * traits->compute_units * (traits->is_cpu ? 1 : WORKGROUPS_PER_UNIT));
-    uint64_t workgroup_keys = tile * smaller(larger(run, 1), MOST_RUN_TILES);
+    uint64_t workgroup_keys =
+        p.items == PORTABLE_ITEMS ? tile * smaller(larger(run, 1), MOST_RUN_TILES) : tile;
+    p.tries_adding = traits->has_full_subgroups && !traits->is_cpu;
     p.one_tile = count <= tile;
     p.push = (radix_push){.key_count = (uint32_t)count,
                           .workgroup_keys = (uint32_t)workgroup_keys,
@@ -130,15 +142,15 @@ static millrace_status scatter(const call *c, const plan *p, const pairs *to, co
     millrace_arg keys = from->keys.arg;
     keys.access = MILLRACE_ACCESS_READ;
     return call_launch(
-        c,
-        &(launch){p->value_bytes == 2 ? &sort_scatter_narrow_shader : &sort_scatter_shader,
-                  p->format.variant, c->traits->has_full_subgroups, c->traits->subgroup_size,
-                  .constants = {p->threads, (uint32_t)larger(c->traits->subgroup_size, 1), p->items,
-                                p->format.sign, p->format.infinity,
-                                (uint32_t)divide_up(p->value_bytes, 4), p->one_tile},
-                  .workgroups = push.workgroup_count,
-                  LAUNCH_ARGS(to->keys.arg, keys, to_values->arg, from_values->arg, offsets->arg),
-                  LAUNCH_PUSH(push)});
+        c, &(launch){
+               p->value_bytes == 2 ? &sort_scatter_narrow_shader : &sort_scatter_shader,
+               p->format.variant, c->traits->has_full_subgroups, c->traits->subgroup_size,
+               .constants = {p->threads, (uint32_t)larger(c->traits->subgroup_size, 1), p->items,
+                             p->format.sign, p->format.infinity,
+                             (uint32_t)divide_up(p->value_bytes, 4), p->one_tile, p->tries_adding},
+               .workgroups = push.workgroup_count,
+               LAUNCH_ARGS(to->keys.arg, keys, to_values->arg, from_values->arg, offsets->arg),
+               LAUNCH_PUSH(push)});
 }
 
 millrace_status radix_sort_launch(call *c, const pairs *out, const pairs *in, bool descending)

@@ -5,6 +5,11 @@
 // cooperate through shared memory. Each warp has a contiguous stretch of the tile, and goes through
 // it in rounds of one key for each thread. A key's rank is the number of keys with smaller digits,
 // plus the number with the same digit in earlier warps, earlier rounds and earlier lanes.
+//
+// The quick way to count a warp's keys is an atomic addition for each. That gives the right ranks
+// if the lanes' additions to one counter happen in the order of the lanes. GPUs do it so, but
+// Vulkan does not promise it. So the ranks are checked, and if any is wrong, the tile is ranked
+// again by comparing the lanes' digits.
 #define NUMBER uint
 #include "../scan/workgroup_sums.glsl"
 
@@ -20,12 +25,15 @@ const uint WARP_SIZE = 32; // so that a mask of its lanes is one word
 #define warp_barrier barrier
 #endif
 
+layout(constant_id = 7) const bool TRIES_ADDING = false;
+
 const uint WARPS = (THREADS + WARP_SIZE - 1) / WARP_SIZE, TILE = THREADS * ITEMS;
 
 // Each thread sums the warps' counts for this many digits, which are called its own.
 const uint OWN_DIGITS = (DIGITS + THREADS - 1) / THREADS;
 
 shared uint warp_counts[WARPS * DIGITS]; // for each warp, how many of its keys have each digit
+shared uint staged[TILE + 1];            // a word for each key, and one that ends them
 
 // Returns where this thread's key number `item` lies in the tile.
 uint index_in_tile(uint item)
@@ -102,30 +110,93 @@ void scan_warp_counts()
 KEY key[ITEMS];
 uint ranks[ITEMS];
 
-// Sets `ranks` for the keys in `key`, by the digit at bit `shift`. Items past the tile's `count`
-// keys are given the largest digit, so they stay at the end.
-void rank_keys(uint shift, uint count)
+void clear_warp_counts()
 {
     [[unroll]] for (uint i = 0; i < DIGITS / WARP_SIZE; i++)
         warp_counts[WARP * DIGITS + i * WARP_SIZE + WARP_LANE] = 0;
     // This barrier is of the whole workgroup, which also keeps all loads of keys ahead of the
     // ranking.
     barrier();
+}
 
-    // Until the last loop, a rank's upper half holds its key's digit, which saves a register a key.
-    [[unroll]] for (uint i = 0; i < ITEMS; i++) {
-        uint digit = has_key(i, count) ? digit_of(key[i], shift) : DIGITS - 1;
+// A key is first ranked among its warp's keys of the same digit. The upper half of such a local
+// rank holds the digit, which saves a register a key. This gives the rank in the tile, once the
+// warps' counts have been scanned.
+uint rank_in_tile(uint local_rank)
+{
+    return (local_rank & 0xffffu) + warp_counts[WARP * DIGITS + (local_rank >> 16)];
+}
+
+// Replaces the digits in `ranks` with their keys' ranks. The rounds are a loop over shared memory,
+// because unrolling them would cost the quick way its registers too.
+void rank_by_comparing()
+{
+    clear_warp_counts();
+    [[unroll]] for (uint i = 0; i < ITEMS; i++)
+        staged[index_in_tile(i)] = ranks[i];
+    [[dont_unroll]] for (uint i = 0; i < ITEMS; i++) {
+        uint digit = staged[index_in_tile(i)];
         uvec2 equals = count_equals(digit);
         uint earlier = warp_counts[WARP * DIGITS + digit];
         warp_barrier();
         if (equals.x == 0)
             warp_counts[WARP * DIGITS + digit] = earlier + equals.y;
         warp_barrier();
-        ranks[i] = (digit << 16) + earlier + equals.x;
+        staged[index_in_tile(i)] = (digit << 16) + earlier + equals.x;
     }
+    [[unroll]] for (uint i = 0; i < ITEMS; i++)
+        ranks[i] = staged[index_in_tile(i)];
     barrier();
     scan_warp_counts();
     barrier();
     [[unroll]] for (uint i = 0; i < ITEMS; i++)
-        ranks[i] = (ranks[i] & 0xffffu) + warp_counts[WARP * DIGITS + (ranks[i] >> 16)];
+        ranks[i] = rank_in_tile(ranks[i]);
+}
+
+shared bool is_misordered;
+
+// Does the same in the quick way, and tells whether that came out right. To find out, each key's
+// digit and index go to its rank, where they must rise from one to the next.
+bool rank_by_adding()
+{
+    clear_warp_counts();
+    if (THREAD == 0) {
+        is_misordered = false;
+        staged[TILE] = ~0u;
+    }
+    [[unroll]] for (uint i = 0; i < ITEMS; i++)
+        ranks[i] = (ranks[i] << 16) + atomicAdd(warp_counts[WARP * DIGITS + ranks[i]], 1);
+    barrier();
+    scan_warp_counts();
+    barrier();
+    [[unroll]] for (uint i = 0; i < ITEMS; i++) {
+        uint digit_and_index = ranks[i] & 0xffff0000u | index_in_tile(i);
+        ranks[i] = rank_in_tile(ranks[i]);
+        staged[ranks[i]] = digit_and_index;
+    }
+    barrier();
+    // With an odd number of items, these loads have no conflicts between the memory's banks.
+    bool falls = false;
+    [[unroll]] for (uint i = 0; i < ITEMS; i++)
+        falls = staged[THREAD * ITEMS + i] > staged[THREAD * ITEMS + i + 1] || falls;
+    if (falls)
+        is_misordered = true;
+    barrier();
+    return !is_misordered;
+}
+
+// Sets `ranks` for the keys in `key`, by the digit at bit `shift`. Items past the tile's `count`
+// keys are given the largest digit, so they stay at the end.
+void rank_keys(uint shift, uint count, bool may_add)
+{
+    [[unroll]] for (uint i = 0; i < ITEMS; i++)
+        ranks[i] = has_key(i, count) ? digit_of(key[i], shift) : DIGITS - 1;
+    if (TRIES_ADDING && may_add) {
+        if (rank_by_adding())
+            return;
+        // Taking the digits from the keys again would make a compiler keep them all in registers.
+        [[unroll]] for (uint i = 0; i < ITEMS; i++)
+            ranks[i] = staged[ranks[i]] >> 16;
+    }
+    rank_by_comparing();
 }

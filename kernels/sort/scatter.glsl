@@ -27,7 +27,6 @@ VIEW(3, readonly, STORED_WORD, values);
 VIEW(3, readonly, uvec2, values64);
 VIEW(4, readonly, uint, offsets); // the exclusive prefix sum of sort_count.comp's counts
 
-shared uint staged[TILE];
 shared uint output_shifts[DIGITS]; // by digit: an index in the output, less that in the sorted tile
 
 uvec2 value[ITEMS];
@@ -90,7 +89,7 @@ void sort_one_tile()
     load_keys(0, key_count);
     load_values(0, key_count);
     [[dont_unroll]] for (uint shift = 0; shift < KEY_BITS; shift += DIGIT_BITS) {
-        rank_keys(shift, key_count);
+        rank_keys(shift, key_count, true);
         reorder();
     }
     store(key_count);
@@ -98,10 +97,11 @@ void sort_one_tile()
 
 uint next[OWN_DIGITS]; // where the next key of each of this thread's own digits goes in the output
 
-void scatter_tile(uint start, uint count)
+void scatter_tile(uint start, uint count, bool is_full)
 {
     load_keys(start, count);
-    rank_keys(first_shift, count);
+    // Only the array's last tile can be partial, so it is not worth the code of both ways to rank.
+    rank_keys(first_shift, count, is_full);
     load_values(start, count);
     [[unroll]] for (uint i = 0; i < OWN_DIGITS; i++) {
         if (THREAD < DIGITS)
@@ -118,9 +118,9 @@ void scatter_run(uint workgroup)
         next[i] = offsets[(THREAD * OWN_DIGITS + i) % DIGITS * workgroup_count + workgroup];
     uint start = workgroup * workgroup_keys, end = start + min(workgroup_keys, key_count - start);
     [[dont_unroll]] for (; start + TILE <= end; start += TILE)
-        scatter_tile(start, TILE);
+        scatter_tile(start, TILE, true);
     if (start < end)
-        scatter_tile(start, end - start);
+        scatter_tile(start, end - start, false);
 }
 
 void main()
