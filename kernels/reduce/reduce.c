@@ -22,6 +22,9 @@ enum {
     MOST_PER_THREAD = 128,
     /* This many teams read enough neighbouring elements to fill a memory transaction. */
     MOST_INTERLEAVED = 32,
+    /* An array of up to this many elements gains more from busy compute units than from full
+     * transactions. */
+    SMALL_ARRAY = 1 << 22,
     /* A compute unit needs this many threads to hide the memory's latency. */
     BUSY_THREADS = 1024,
     /* A thread loads this many elements in the time that a second launch takes. */
@@ -113,9 +116,12 @@ static uint64_t count_results(const reduction_job *job)
     return job->outer * job->inner;
 }
 
-static uint32_t team_interleave(const reduction_job *job)
+static uint32_t team_interleave(const adapter_traits *traits, const reduction_job *job)
 {
-    return power_of_two_for(job->inner, MOST_INTERLEAVED);
+    bool leaves_units_idle =
+        count_results(job) < (uint64_t)MOST_INTERLEAVED * traits->compute_units;
+    bool spreads = leaves_units_idle && count_results(job) * job->length <= SMALL_ARRAY;
+    return power_of_two_for(job->inner, spreads ? MOST_INTERLEAVED / 2 : MOST_INTERLEAVED);
 }
 
 static uint64_t busy_threads(const adapter_traits *traits)
@@ -128,7 +134,8 @@ static uint64_t busy_threads(const adapter_traits *traits)
 static teams choose_teams(const adapter_traits *traits, const reduction_job *job, uint64_t count,
                           uint64_t wanted_size)
 {
-    uint32_t interleave = team_interleave(job), usual = team_usual_threads(traits) / interleave;
+    uint32_t interleave = team_interleave(traits, job),
+             usual = team_usual_threads(traits) / interleave;
     uint32_t limit =
         count * usual < busy_threads(traits) ? team_most_threads(traits) / interleave : usual;
     return (teams){count, power_of_two_for(wanted_size, limit), interleave};
@@ -138,14 +145,18 @@ static teams choose_teams(const adapter_traits *traits, const reduction_job *job
  * would cost more than it saves. */
 static uint64_t choose_part_length(const adapter_traits *traits, const reduction_job *job)
 {
-    uint64_t inputs = job->operation == OPERATION_DOT ? 2 : 1;
+    /* A second input, or a tag beside each value, doubles the time that an element takes. */
+    uint64_t cost = job->operation == OPERATION_DOT || job->operation == MILLRACE_REDUCE_NORM ||
+                            gives_index(job->operation)
+                        ? 2
+                        : 1;
     uint64_t largest_team = choose_teams(traits, job, count_results(job), job->length).size;
-    if (job->length * inputs <= largest_team * ONE_LAUNCH_LOADS)
+    if (job->length * cost <= largest_team * ONE_LAUNCH_LOADS)
         return job->length;
     uint64_t per_thread =
         power_of_two_for(count_results(job) * job->length / busy_threads(traits), MOST_PER_THREAD);
     return larger(per_thread, FEWEST_PER_THREAD) *
-           (team_usual_threads(traits) / team_interleave(job));
+           (team_usual_threads(traits) / team_interleave(traits, job));
 }
 
 static millrace_status launch_pass(const call *c, const reduction_job *job, reduction_pass pass)

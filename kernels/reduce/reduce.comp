@@ -37,6 +37,8 @@ ARRAY(2, readonly, y);
              : NUMBER4(decode(name[at]), decode(name[(at) + pitch]), \
                        decode(name[(at) + 2 * pitch]), decode(name[(at) + 3 * pitch])))
 
+#define IN_ORDER(earlier, later) combine_in_order(OPERATION, earlier, later)
+
 // Reduces the four elements `v`, the first of which is at `index` on the axis. For a dot product,
 // `w` has the matching elements of y.
 partial reduce_vec4(NUMBER4 v, NUMBER4 w, uint index)
@@ -53,8 +55,8 @@ partial reduce_vec4(NUMBER4 v, NUMBER4 w, uint index)
 #endif
     if (OPERATION == DOT)
         v *= w;
-    return combine(OPERATION, combine(OPERATION, partial(v.x, index), partial(v.y, index + 1)),
-                combine(OPERATION, partial(v.z, index + 2), partial(v.w, index + 3)));
+    return IN_ORDER(IN_ORDER(partial(v.x, index), partial(v.y, index + 1)),
+                    IN_ORDER(partial(v.z, index + 2), partial(v.w, index + 3)));
 }
 
 // Reduces this thread's elements among those from `begin` up to `end` on the axis. The line along
@@ -63,6 +65,9 @@ partial reduce_elements(uint start, uint begin, uint end)
 {
     partial mine = identity(OPERATION);
     uint vector = begin / 4 + team_member(), end_vector = end / 4;
+    // If no element beats the identity, they all equal it, and the first one is the result.
+    if ((OPERATION == ARGMIN || OPERATION == ARGMAX) && vector <= (end - 1) / 4)
+        mine.tag = vector * 4;
     for (; vector + (LOADS_IN_FLIGHT - 1) * TEAM_SIZE < end_vector;
          vector += LOADS_IN_FLIGHT * TEAM_SIZE) {
         NUMBER4 v[LOADS_IN_FLIGHT], w[LOADS_IN_FLIGHT];
@@ -72,12 +77,12 @@ partial reduce_elements(uint start, uint begin, uint end)
             w[i] = OPERATION == DOT ? LOAD_VEC4(y, y_first + at) : NUMBER4(0);
         }
         [[unroll]] for (uint i = 0; i < LOADS_IN_FLIGHT; i++)
-            mine = combine(OPERATION, mine, reduce_vec4(v[i], w[i], (vector + i * TEAM_SIZE) * 4));
+            mine = IN_ORDER(mine, reduce_vec4(v[i], w[i], (vector + i * TEAM_SIZE) * 4));
     }
     for (; vector < end_vector; vector += TEAM_SIZE) {
         uint at = start + vector * 4 * pitch;
         NUMBER4 w = OPERATION == DOT ? LOAD_VEC4(y, y_first + at) : NUMBER4(0);
-        mine = combine(OPERATION, mine, reduce_vec4(LOAD_VEC4(x, x_first + at), w, vector * 4));
+        mine = IN_ORDER(mine, reduce_vec4(LOAD_VEC4(x, x_first + at), w, vector * 4));
     }
     // The member whose turn comes next takes the last one to three elements.
     if (vector == end_vector && end % 4 != 0) {
@@ -89,7 +94,7 @@ partial reduce_elements(uint start, uint begin, uint end)
             if (i < end % 4 && OPERATION == DOT)
                 w[i] = decode(y[y_first + at]);
         }
-        mine = combine(OPERATION, mine, reduce_vec4(v, w, vector * 4));
+        mine = IN_ORDER(mine, reduce_vec4(v, w, vector * 4));
     }
     return mine;
 }

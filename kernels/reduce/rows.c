@@ -1,11 +1,12 @@
 /* Implements millrace_softmax, millrace_layer_norm and millrace_rms_norm, which all run rows.glsl.
- * A row that fits in one team's registers takes one launch, and a longer row takes three. */
+ * A row that fits in one team's registers takes one launch, and a longer row takes two or three. */
 #include "kernels/common/pieces.h"
 #include "kernels/common/scalar.h"
 #include "kernels/reduce/team.h"
 
 #include "kernels/reduce/rows.inc"
 #include "kernels/reduce/rows_narrowing.inc"
+#include "kernels/reduce/rows_native.inc"
 
 /* This enum and the next match the constants in rows.glsl, which explains the phases. */
 typedef enum row_kind {
@@ -17,7 +18,8 @@ typedef enum row_phase {
     WHOLE,
     MEASURE,
     MERGE,
-    APPLY
+    APPLY,
+    MERGE_AND_APPLY
 } row_phase;
 
 enum {
@@ -29,6 +31,10 @@ enum {
     /* A short row gets up to this many threads, because a vec4 for each of them fills a memory
      * transaction. */
     SHORT_ROW_TEAM = 8,
+    /* Up to this many elements, the time of a call is that of its waits, not of its bytes. */
+    SMALL_ARRAY = 1 << 22,
+    /* Up to this many, threads are to spare, so each takes fewer vec4s. */
+    TINY_ARRAY = 1 << 18,
     SUMMARY_NUMBERS = 4 /* the members of `summary` in rows.glsl */
 };
 
@@ -63,14 +69,23 @@ static void choose_parts(const adapter_traits *traits, rows_job *job)
         job->team_size = team_usual_threads(traits);
         job->vec4s_per_thread = USUAL_VEC4S;
     } else {
-        uint64_t wanted = larger(divide_up(vec4s, USUAL_VEC4S), smaller(vec4s, SHORT_ROW_TEAM));
+        uint64_t each = job->x.count <= TINY_ARRAY ? USUAL_VEC4S / 2 : USUAL_VEC4S;
+        uint64_t wanted = larger(divide_up(vec4s, each), smaller(vec4s, SHORT_ROW_TEAM));
         job->team_size = power_of_two_for(wanted, team_most_threads(traits));
         job->vec4s_per_thread = (uint32_t)divide_up(vec4s, job->team_size);
     }
     job->parts = (uint32_t)divide_up(vec4s, (uint64_t)job->team_size * job->vec4s_per_thread);
 }
 
-/* Launches one phase, which writes `to`. Only MERGE and APPLY read `summaries`; the other phases
+static const embedded_shader *choose_shader(const adapter_traits *traits, const rows_job *job)
+{
+    if (job->out.array.dtype != job->x.array.dtype)
+        return &rows_narrowing_shader;
+    bool is_native = job->x.array.dtype == MILLRACE_F16 && traits->has_native_f16;
+    return is_native ? &rows_native_shader : &rows_shader;
+}
+
+/* Launches one phase, which writes `to`. WHOLE and MEASURE read no `summaries`, and
  * pass x to stand in on that binding. */
 static millrace_status launch_phase(const call *c, const rows_job *job, row_phase phase,
                                     const operand *to, const operand *summaries)
@@ -85,17 +100,20 @@ static millrace_status launch_phase(const call *c, const rows_job *job, row_phas
     uint32_t push[] = {job->epsilon[0],   job->epsilon[1], job->out.first,
                        job->x.first,      weight->first,   bias->first,
                        (uint32_t)t.count, job->length,     job->parts};
-    bool narrows = job->out.array.dtype != job->x.array.dtype;
+    bool loads_early = phase == WHOLE && (job->has_weight || job->has_bias) &&
+                       job->x.count <= SMALL_ARRAY && job->vec4s_per_thread <= USUAL_VEC4S &&
+                       job->x.array.dtype != MILLRACE_F64;
     return team_launch(
         c, t,
-        (launch){narrows ? &rows_narrowing_shader : &rows_shader, job->out.array.dtype,
+        (launch){choose_shader(c->traits, job), job->out.array.dtype,
                  .constants = {[TEAM_CONSTANTS] = job->kind,
                                phase,
                                job->vec4s_per_thread,
                                aligned,
                                job->has_weight,
                                job->has_bias,
-                               job->team_size * job->vec4s_per_thread * 4},
+                               job->team_size * job->vec4s_per_thread * 4,
+                               loads_early},
                  LAUNCH_ARGS(to->arg, job->x.arg, weight->arg, bias->arg, summaries->arg),
                  LAUNCH_PUSH(push)});
 }
@@ -113,8 +131,12 @@ static millrace_status launch_rows(call *c, void *context, const piece *p)
     uint64_t numbers = job->x.count / job->length * SUMMARY_NUMBERS;
     operand of_parts, of_rows;
     TRY(call_scratch(c, dtype, numbers * job->parts, &of_parts));
-    TRY(call_scratch(c, dtype, numbers, &of_rows));
+    bool merges_apart = job->parts > job->team_size || job->x.count > SMALL_ARRAY;
+    if (merges_apart)
+        TRY(call_scratch(c, dtype, numbers, &of_rows));
     TRY(launch_phase(c, job, MEASURE, &of_parts, &job->x));
+    if (!merges_apart)
+        return launch_phase(c, job, MERGE_AND_APPLY, &job->out, &of_parts);
     TRY(launch_phase(c, job, MERGE, &of_rows, &of_parts));
     return launch_phase(c, job, APPLY, &job->out, &of_rows);
 }

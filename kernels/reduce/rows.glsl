@@ -1,18 +1,19 @@
-// Computes the softmax, the layer norm or the RMS norm of each row. This is the body of rows.comp and
-// rows_narrowing.comp.
+// Computes the softmax, the layer norm or the RMS norm of each row. This is the body of rows.comp
+// and its two variants.
 //
 // A team of threads holds a row in its registers, so that the row is read only once; that is the
 // phase WHOLE. A longer row is split into parts and takes three launches:
 // - MEASURE has a team for each part, which writes that part's summary.
 // - MERGE has a team for each row, which combines the summaries of its parts.
 // - APPLY reads each part again, and normalizes it with its row's summary.
+// For a small array, MERGE_AND_APPLY replaces the last two: each part's team does the row's merge.
 //
 // If a norm's squares turn out too large or too small, it measures again, with the elements divided
 // by a power of two near the largest of them.
 #include "team.glsl"
 
 const uint SOFTMAX = 0, LAYER_NORM = 1, RMS_NORM = 2;
-const uint WHOLE = 0, MEASURE = 1, MERGE = 2, APPLY = 3;
+const uint WHOLE = 0, MEASURE = 1, MERGE = 2, APPLY = 3, MERGE_AND_APPLY = 4;
 
 layout(constant_id = 4) const uint KIND = 0;
 layout(constant_id = 5) const uint PHASE = 0;
@@ -21,6 +22,9 @@ layout(constant_id = 7) const bool ALIGNED = false; // every array's rows are wh
 layout(constant_id = 8) const bool HAS_WEIGHT = false;
 layout(constant_id = 9) const bool HAS_BIAS = false;
 layout(constant_id = 10) const uint PART_LENGTH = 4;
+// The weight and the bias are loaded along with x. That takes registers, but saves a wait.
+layout(constant_id = 11) const bool LOADS_EARLY = false;
+const bool APPLIES = PHASE == APPLY || PHASE == MERGE_AND_APPLY;
 
 layout(push_constant) uniform Push {
     NUMBER epsilon;
@@ -56,6 +60,7 @@ ARRAY(3, readonly, bias);
 VIEW(4, readonly, NUMBER, summaries);
 
 NUMBER4 elements[VEC4S_PER_THREAD]; // this thread's own
+NUMBER4 weights[VEC4S_PER_THREAD], biases[VEC4S_PER_THREAD];
 uint count;                         // how many elements the whole team has
 
 #if defined(DTYPE_f64)
@@ -124,8 +129,8 @@ void subtract(NUMBER amount)
     }
 }
 
-// Returns the exponent of the team's largest element, or of epsilon's root if that is larger. Both it
-// and its negative are exponents of normal numbers.
+// Returns the exponent of the team's largest element, or of epsilon's root if that is larger. Both
+// it and its negative are exponents of normal numbers.
 NUMBER find_exponent()
 {
     NUMBER4 top = abs(elements[0]);
@@ -134,7 +139,7 @@ NUMBER find_exponent()
     uint own = exponent_of(max(max(top.x, top.y), max(top.z, top.w)));
     uint least = epsilon > 0 ? (exponent_of(epsilon) + BIAS) / 2 : 1;
     int exponent = int(clamp(own, least, 2 * BIAS - 1)) - BIAS;
-    return combine_in_team(MAX, partial(NUMBER(exponent), 0u)).value;
+    return combine_in_team(ROUGH_MAX, partial(NUMBER(exponent), 0u)).value;
 }
 
 void rescale(NUMBER exponent)
@@ -177,7 +182,7 @@ summary measure(bool rescales)
         [[unroll]] for (uint i = 1; i < VEC4S_PER_THREAD; i++)
             top = max(top, elements[i]);
         s.centre =
-            combine_in_team(MAX, partial(max(max(top.x, top.y), max(top.z, top.w)), 0u)).value;
+            combine_in_team(ROUGH_MAX, partial(max(max(top.x, top.y), max(top.z, top.w)), 0u)).value;
         // A part that is all -inf must add 0 to its row's total, but -inf - -inf would be NaN.
         exponentiate(PHASE == MEASURE && s.centre == LOWEST ? 0 : s.centre);
     } else if (KIND == LAYER_NORM) {
@@ -190,15 +195,16 @@ summary measure(bool rescales)
     return s;
 }
 
+const bool TEAMS_SHARE_BARRIERS = TEAM_SIZE > SUBGROUP_SIZE && TEAM_SIZE < THREADS;
 shared bool any_team_rescales;
 
-// Returns whether a summary lies so far from 1 that it, or its merge with others, may have overflowed
-// or underflowed. Teams that share barriers all get the same answer.
+// Returns whether a summary lies so far from 1 that it, or its merge with others, may have
+// overflowed or underflowed. Teams that share barriers all get the same answer.
 bool needs_rescaling(summary s)
 {
     bool needs = !(abs(s.centre) < power_of_two(BIAS / 3) && s.total < power_of_two(2 * BIAS / 3) &&
                    s.total + epsilon > power_of_two(-BIAS / 2));
-    if (TEAM_SIZE <= SUBGROUP_SIZE)
+    if (!TEAMS_SHARE_BARRIERS)
         return needs;
     if (needs)
         any_team_rescales = true;
@@ -237,12 +243,12 @@ summary merge(uint row)
     if (MAY_RESCALE) {
         NUMBER top = LOWEST;
         EACH_PART top = max(top, load_summary(row * parts + part).exponent);
-        s.exponent = combine_in_team(MAX, partial(top, 0u)).value;
+        s.exponent = combine_in_team(ROUGH_MAX, partial(top, 0u)).value;
     }
     if (KIND == SOFTMAX) {
         NUMBER top = LOWEST;
         EACH_PART top = max(top, OF_PART.centre);
-        s.centre = combine_in_team(MAX, partial(top, 0u)).value;
+        s.centre = combine_in_team(ROUGH_MAX, partial(top, 0u)).value;
     } else if (KIND == LAYER_NORM) {
         EACH_PART sum.x += OF_PART.centre * PART_COUNT;
         s.centre = team_sum(sum) / row_length;
@@ -263,15 +269,25 @@ summary merge(uint row)
     return s;
 }
 
+void load_weight_and_bias(uint column, uint vector)
+{
+    if (HAS_WEIGHT)
+        weights[vector] = LOAD_VEC4(weight, weight_first + column, index_in_part(vector));
+    if (HAS_BIAS)
+        biases[vector] = LOAD_VEC4(bias, bias_first + column, index_in_part(vector));
+}
+
 void write_scaled(uint start, uint column, NUMBER factor)
 {
     [[unroll]] for (uint i = 0; i < VEC4S_PER_THREAD; i++) {
         uint place = index_in_part(i);
         NUMBER4 v = elements[i] * factor;
+        if (!LOADS_EARLY)
+            load_weight_and_bias(column, i);
         if (HAS_WEIGHT)
-            v *= LOAD_VEC4(weight, weight_first + column, place);
+            v *= weights[i];
         if (HAS_BIAS)
-            v += LOAD_VEC4(bias, bias_first + column, place);
+            v += biases[i];
         if (ALIGNED && place < count)
             result4[(start + place) / 4] = encode_results(v);
         [[unroll]] for (uint k = 0; k < 4; k++) {
@@ -295,14 +311,20 @@ void main()
     } else {
         count = min(PART_LENGTH, row_length - column);
         // The barriers of the first measurement come between this and any other use of it.
-        if (MAY_RESCALE && TEAM_SIZE > SUBGROUP_SIZE && thread_index() == 0)
+        if (MAY_RESCALE && TEAMS_SHARE_BARRIERS && thread_index() == 0)
             any_team_rescales = false;
         load_elements(start);
+        [[unroll]] for (uint i = 0; i < VEC4S_PER_THREAD; i++) {
+            if (LOADS_EARLY)
+                load_weight_and_bias(column, i);
+        }
         if (PHASE == APPLY)
             s = load_summary(row);
+        else if (PHASE == MERGE_AND_APPLY)
+            s = merge(row);
         else
             s = measure(false);
-        if (PHASE != APPLY && MAY_RESCALE && needs_rescaling(s)) {
+        if (!APPLIES && MAY_RESCALE && needs_rescaling(s)) {
             // The term is 0. It keeps a compiler from holding on to the first loads, which would
             // double the registers of every row.
             load_elements(start + (parts >> 31));
@@ -316,11 +338,11 @@ void main()
             new_summaries[team] = s;
         return;
     }
-    if (PHASE == APPLY && MAY_RESCALE && s.exponent != 0)
+    if (APPLIES && MAY_RESCALE && s.exponent != 0)
         rescale(s.exponent);
-    if (PHASE == APPLY && KIND == SOFTMAX)
+    if (APPLIES && KIND == SOFTMAX)
         exponentiate(s.centre);
-    if (PHASE == APPLY && KIND == LAYER_NORM) {
+    if (APPLIES && KIND == LAYER_NORM) {
         subtract(s.centre);
         subtract(s.correction);
     }

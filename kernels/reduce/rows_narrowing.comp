@@ -1,5 +1,5 @@
-// Computes the softmax or a norm of each row of f32, and stores it as the variant's dtype. It is apart
-// from rows.comp because it needs 16-bit storage, which not every device has. rows.glsl has the code.
+// Computes the softmax or a norm of each row of f32, and stores it as the variant's dtype. It is
+// apart from rows.comp because it needs 16-bit storage. rows.glsl has the code.
 //
 // dtypes: f16 bf16
 // option: SUBGROUPS

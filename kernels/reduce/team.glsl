@@ -16,6 +16,8 @@ const uint THREADS = gl_WorkGroupSize.x;
 
 // The values of millrace_reduction, followed by the dot product.
 const uint SUM = 0, MIN = 1, MAX = 2, ARGMIN = 3, ARGMAX = 4, NORM = 5, DOT = 6;
+// A maximum that may drop a NaN, and so takes one instruction.
+const uint ROUGH_MAX = 7;
 
 // The reduction of some of the elements. For ARGMIN and ARGMAX, the tag is the index of the value.
 // For NORM, the value is a sum of squares of elements that were each divided by 2^(tag - BIAS), to
@@ -105,6 +107,8 @@ partial identity(uint operation)
 // the one with the lower index wins.
 partial combine(uint operation, partial a, partial b)
 {
+    if (operation == ROUGH_MAX)
+        return partial(max(a.value, b.value), 0u);
     if (seeks_min(operation) || seeks_max(operation)) {
         bool beats = seeks_min(operation) ? b.value < a.value : b.value > a.value;
         bool earlier = has_tag(operation) && b.tag < a.tag;
@@ -122,6 +126,16 @@ partial combine(uint operation, partial a, partial b)
     return partial(a.value + b.value, 0u);
 }
 
+// Does the same with less work where all of b's elements come after a's, so that a tie goes to a.
+partial combine_in_order(uint operation, partial a, partial b)
+{
+    if (!seeks_min(operation) && !seeks_max(operation))
+        return combine(operation, a, b);
+    bool holds = seeks_min(operation) ? b.value >= a.value : b.value <= a.value;
+    holds = is_nan(a.value) || holds;
+    return partial(holds ? a.value : b.value, holds ? a.tag : b.tag);
+}
+
 // Combines the team's members within each run of `lanes` lanes, by a butterfly of shuffles.
 partial combine_in_subgroup(uint operation, partial mine, uint lanes)
 {
@@ -136,17 +150,21 @@ partial combine_in_subgroup(uint operation, partial mine, uint lanes)
     return mine;
 }
 
-void write_shared(uint operation, partial mine)
+void write_shared(uint operation, uint place, partial mine)
 {
-    shared_values[thread_index()] = mine.value;
+    shared_values[place] = mine.value;
     if (has_tag(operation))
-        shared_tags[thread_index()] = mine.tag;
+        shared_tags[place] = mine.tag;
 }
 
-partial read_shared(uint operation, uint thread)
+partial read_shared(uint operation, uint place)
 {
-    return partial(shared_values[thread], has_tag(operation) ? shared_tags[thread] : 0u);
+    return partial(shared_values[place], has_tag(operation) ? shared_tags[place] : 0u);
 }
+
+// Exchanges between subgroups use the two halves of the shared memory in turn, so that one needs no
+// barrier to keep it from overwriting what the last one is still reading.
+uint exchange_start = 0;
 
 // Returns the team's result to each of its members. The whole workgroup must call this, because it
 // has barriers.
@@ -161,18 +179,30 @@ partial combine_in_team(uint operation, partial mine)
     // memory and a second butterfly are enough.
     if (INTERLEAVE == 1 && TEAM_SIZE <= SUBGROUP_SIZE * SUBGROUP_SIZE) {
         uint subgroups = max(TEAM_SIZE / SUBGROUP_SIZE, 1);
-        if (thread % SUBGROUP_SIZE == 0) {
-            shared_values[thread / SUBGROUP_SIZE] = mine.value;
-            shared_tags[thread / SUBGROUP_SIZE] = mine.tag;
-        }
+        exchange_start = THREADS / 2 - exchange_start;
+        if (thread % SUBGROUP_SIZE == 0)
+            write_shared(operation, exchange_start + thread / SUBGROUP_SIZE, mine);
         barrier();
-        mine = read_shared(operation, thread / TEAM_SIZE * subgroups + thread % subgroups);
-        barrier();
+        mine = read_shared(operation,
+                           exchange_start + thread / TEAM_SIZE * subgroups + thread % subgroups);
         return combine_in_subgroup(operation, mine, subgroups);
+    }
+    // Where teams are interleaved within a subgroup, each of its runs of INTERLEAVE lanes combines
+    // a share of the subgroups' results, and a second butterfly then combines the runs.
+    if (INTERLEAVE < SUBGROUP_SIZE && span * INTERLEAVE >= SUBGROUP_SIZE * SUBGROUP_SIZE) {
+        uint lane = thread % SUBGROUP_SIZE, runs = SUBGROUP_SIZE / INTERLEAVE;
+        uint first = thread / span * span + lane / INTERLEAVE * SUBGROUP_SIZE + lane;
+        write_shared(operation, thread, mine);
+        barrier();
+        mine = read_shared(operation, first);
+        [[unroll]] for (uint i = runs; i < span / SUBGROUP_SIZE; i += runs)
+            mine = combine(operation, mine, read_shared(operation, first + i * SUBGROUP_SIZE));
+        barrier();
+        return combine_in_subgroup(operation, mine, SUBGROUP_SIZE);
     }
     [[unroll]] for (uint distance = max(INTERLEAVE, SUBGROUP_SIZE); distance < span;
                     distance *= 2) {
-        write_shared(operation, mine);
+        write_shared(operation, thread, mine);
         barrier();
         mine = combine(operation, mine, read_shared(operation, thread ^ distance));
         barrier();

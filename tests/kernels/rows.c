@@ -100,6 +100,13 @@ TEST(rows_of_any_length_are_right)
     fixture_close(&f);
 }
 
+TEST(a_row_with_more_parts_than_a_team_has_threads_is_right)
+{
+    fixture f = fixture_open();
+    check(&f, LAYER_NORM, array_random(&f, MILLRACE_F32, SHAPE(1, (1 << 20) + 4), 0, -4, 9));
+    fixture_close(&f);
+}
+
 TEST(rows_are_right_without_subgroups)
 {
     test_disable("subgroupSizeControl");
