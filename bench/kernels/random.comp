@@ -15,7 +15,8 @@ uint bits_of(uint index)
 uint word_at(uint i)
 {
     if (kind == DATA_F16)
-        return packHalf2x16(vec2(data_number(kind, seed, 2 * i), data_number(kind, seed, 2 * i + 1)));
+        return packHalf2x16(
+            vec2(data_number(kind, seed, 2 * i), data_number(kind, seed, 2 * i + 1)));
     if (kind == DATA_BF16)
         return bits_of(2 * i) >> 16 | bits_of(2 * i + 1);
     if (kind == DATA_F64) { /* widened by hand, so that the other rows need no doubles */

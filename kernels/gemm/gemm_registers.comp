@@ -134,7 +134,8 @@ void store(uvec2 thread)
             held[i] = sums[i];
         store_held(own_tile.slice,
                    own_tile.row + (done / COLUMN_VECTORS * THREADS_DOWN + thread.y) * 4, 1,
-                   own_tile.column + (done % COLUMN_VECTORS * THREADS_ACROSS + thread.x) * 4, false);
+                   own_tile.column + (done % COLUMN_VECTORS * THREADS_ACROSS + thread.x) * 4,
+                   false);
         [[unroll]] for (uint i = 4; i < THREAD_M * COLUMN_VECTORS; i++)
             sums[i - 4] = sums[i];
     }

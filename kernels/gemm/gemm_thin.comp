@@ -94,7 +94,8 @@ NUMBER total_of(uint vector, uint line)
     uint from = line / 4;
     NUMBER total = NUMBER(0);
     for (uint i = 0; i < TEAM_SIZE; i++) {
-        uint thread = WEIGHTS_ALONG_K ? from * TEAM_SIZE + (from + i) % TEAM_SIZE : i * TEAMS + from;
+        uint thread =
+            WEIGHTS_ALONG_K ? from * TEAM_SIZE + (from + i) % TEAM_SIZE : i * TEAMS + from;
         total += staged[vector * THREADS + thread][line % 4];
     }
     return total;

@@ -1,7 +1,7 @@
 // Stores the sums of a matrix product, as out = epilogue(alpha * sum + beta * out). It declares the
 // output on binding 0, and the two scalars on bindings 1 and 2.
 //
-// A kernel first declares the constant HELD_ROWS, which is how many vec4s a thread stores at a time.
+// A kernel first declares the constant HELD_ROWS, which is how many vec4s a thread stores at once.
 layout(constant_id = 9) const bool OUT_ALIGNED = false; // the output's rows are whole vec4s
 
 ARRAY(0, , result);
@@ -51,8 +51,8 @@ void store_held_singly(uint matrix, uint row, uint row_step, uint column)
     }
 }
 
-// Stores held[i] in row `row + i * row_step`, from `column`, which is a multiple of 4. It leaves out
-// what is past the output's edges, unless `whole` says that nothing is.
+// Stores held[i] in row `row + i * row_step`, from `column`, which is a multiple of 4. It leaves
+// out what is past the output's edges, unless `whole` says that nothing is.
 void store_held(uint matrix, uint row, uint row_step, uint column, bool whole)
 {
     if (!whole && (row >= m || column >= n))
