@@ -155,7 +155,9 @@ static void size_fragment_tile(const adapter_traits *traits, gemm_shape shape, u
     uint32_t most = may_be_large ? 2 * medium : medium;
     plan->tile_m = power_of_two_for(larger(shape.m, least), most);
     plan->tile_n = power_of_two_for(larger(shape.n, least), most);
-    uint64_t parts = larger(1, shape.k / 512), enough = 3 * (uint64_t)traits->compute_units / 5;
+    /* A split of k also makes more workgroups, but costs less where the output is narrow. */
+    uint64_t parts = larger(1, shape.k / (smaller(shape.m, shape.n) <= 128 ? 512 : 1024));
+    uint64_t enough = 3 * (uint64_t)traits->compute_units / 5;
     if (count_tiles(shape, plan->tile_m, plan->tile_n) * parts < enough)
         plan->tile_m = (uint32_t)smaller(plan->tile_m, medium);
     if (count_tiles(shape, plan->tile_m, plan->tile_n) * parts < enough)
@@ -196,13 +198,15 @@ static gemm_plan plan_fragments(const adapter_traits *traits, gemm_shape shape)
     /* A narrow tile takes long steps along k, to keep enough loads in flight. Only two workgroups
      * with the longest steps fit on a compute unit, so those must nearly fill the device at once.
      */
-    bool is_narrow = shorter < longer && shorter <= 2 * (uint64_t)fragment && !traits->is_cpu;
+    bool is_narrow = shorter < longer && shorter <= 2 * (uint64_t)fragment;
     uint64_t tiles = count_tiles(shape, plan.tile_m, plan.tile_n),
              pairs = 2 * (uint64_t)traits->compute_units;
     bool fills_with_pairs = 4 * (pairs / tiles * tiles) >= 3 * pairs;
     uint32_t steps = !is_narrow || longer < 4 * (uint64_t)fragment ? 4
                      : shorter == fragment && fills_with_pairs     ? 16
                                                                    : 8;
+    if (traits->is_cpu) /* Its driver is slow to compile a long unrolled step along k. */
+        steps = 2;
     plan.tile_k = power_of_two_for(larger(shape.k, least_k), steps * fragment);
     while (plan.tile_k > least_k && staged_bytes(shape, &plan) > traits->info.max_shared_memory)
         plan.tile_k /= 2;

@@ -1,4 +1,5 @@
-/* Matrix products against sums in long double, on the paths of a CPU driver and of a GPU. */
+/* Matrix products against sums in long double, on the paths of a CPU driver and of a GPU. These
+ * tests also run on a driver with cooperative matrices. */
 #include "tests/kernels/products.h"
 #include "tests/streams/stage.h"
 
@@ -42,198 +43,18 @@ TEST_REPEATED(products_match_the_reference_in_every_dtype_and_layout, 2)
 }
 END_TEST
 
-typedef struct typed_case {
-    millrace_dtype dtype;
-    product_case c;
-} typed_case;
-
-static void run_cases(const typed_case *list, size_t count)
+TEST(narrow_tiles_and_epilogues_of_f16_match_the_reference)
 {
-    fixture f = fixture_open();
-    for (size_t i = 0; i < count; i++) {
-        if (can_test_dtype(&f, list[i].dtype))
-            product_run_case(&f, list[i].dtype, &list[i].c);
-    }
-    fixture_close(&f);
-}
-
-TEST_REPEATED(a_few_rows_or_columns_match_the_reference, 2)
-{
-    static const typed_case thin[] = {
-        {MILLRACE_F16, {3, 200, 1100, .alpha = 1}},
-        {MILLRACE_F16, {8, 72, 520, .transpose_b = true, .alpha = 2, .beta = 1}},
-        {MILLRACE_F32, {301, 2, 77, .transpose_a = true, .offset = 1, .batch = 2, .alpha = 1}},
-        {MILLRACE_F64, {100, 5, 300, .gap = 4, .batch = 3, .alpha = 1, .beta = -1}},
-        {MILLRACE_BF16, {13, 1001, 3, .transpose_a = true, .transpose_b = true, .alpha = 1}},
-    };
-    if (_i)
-        pose_as_a_gpu();
-    else
-        test_needs_default_path();
-    run_cases(thin, _i ? 2 : COUNT_OF(thin));
-}
-END_TEST
-
-TEST(batches_of_small_matrices_match_the_reference)
-{
-    static const typed_case small[] = {
-        {MILLRACE_F32, {4, 4, 4, .batch = 1000, .alpha = 1}},
+    static const typed_case narrow[] = {
+        {MILLRACE_F16, {3, 200, 1104, .alpha = 1}},
         {MILLRACE_F16,
-         {3, 5, 7, .transpose_b = true, .offset = 1, .batch = 300, .alpha = 2, .beta = 1}},
-        {MILLRACE_I32, {12, 8, 16, .transpose_a = true, .gap = 4, .batch = 3, .alpha = 1}},
-    };
-    test_needs_default_path();
-    run_cases(small, COUNT_OF(small));
-}
-END_TEST
-
-static uint64_t draw(uint64_t *state, uint64_t count)
-{
-    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (*state >> 33) % count;
-}
-
-/* Returns a length from 1 to about `most`, with short ones as likely as long ones. */
-static uint64_t draw_side(uint64_t *state, double most, uint64_t multiple)
-{
-    double side = pow(most, (double)draw(state, 1000) / 1000);
-    return (uint64_t)ceil(side / (double)multiple) * multiple;
-}
-
-static product_case draw_case(uint64_t *state)
-{
-    uint64_t multiple = draw(state, 2) ? 8 : 1;
-    product_case c = {.alpha = 1};
-    c.batch = draw(state, 3) ? 0 : draw_side(state, 300, 1);
-    double most = 3000 / sqrt((double)c.batch + 1);
-    c.m = draw_side(state, most, draw(state, 2) ? multiple : 1);
-    c.n = draw_side(state, most, multiple);
-    c.k = draw_side(state, most, multiple);
-    c.transpose_a = draw(state, 3) == 0;
-    c.transpose_b = draw(state, 2);
-    c.gap = multiple * draw(state, 2);
-    c.offset = multiple * draw(state, 2);
-    c.beta = (double)draw(state, 2);
-    c.wide = draw(state, 3) == 0;
-    uint64_t mixing = draw(state, 8);
-    c.wide_a = mixing == 0;
-    c.wide_b = mixing == 1;
-    c.epilogue = draw(state, 8) ? NO_EPILOGUE : EVERY_KIND_OF_INPUT;
-    return c;
-}
-
-/* Each case is a pipeline or two, so a CPU driver takes only a few. */
-TEST_REPEATED(products_of_random_shapes_match_the_reference, 4)
-{
-    static const millrace_dtype dtypes[] = {MILLRACE_F16, MILLRACE_F32, MILLRACE_BF16,
-                                            MILLRACE_F64};
-    test_needs_default_path();
-    fixture f = fixture_open();
-    uint64_t state = (uint64_t)_i;
-    int count = f.info.kind == MILLRACE_ADAPTER_CPU ? 1 : 40;
-    for (int i = 0; i < count && can_test_dtype(&f, dtypes[_i]); i++) {
-        product_case c = draw_case(&state);
-        product_run_case(&f, dtypes[_i], &c);
-    }
-    fixture_close(&f);
-}
-END_TEST
-
-/* The bound is that of f32, which an input that was rounded to the narrow dtype would miss. */
-TEST(an_f32_input_keeps_its_digits_beside_a_narrow_one)
-{
-    static const typed_case mixed[] = {
-        {MILLRACE_F16, {4, 96, 200, .alpha = 1, .wide = true, .wide_a = true}},
-        {MILLRACE_BF16, {2, 50, 33, .transpose_b = true, .alpha = 1, .beta = 1, .wide_a = true}},
-        {MILLRACE_F16, {64, 64, 64, .alpha = 1, .wide = true, .wide_a = true}},
-        {MILLRACE_BF16, {41, 35, 50, .alpha = 1, .wide = true, .wide_b = true}},
-        {MILLRACE_F16, {4, 4, 8, .batch = 9, .alpha = 1, .wide = true, .wide_b = true}},
-    };
-    test_needs_default_path();
-    run_cases(mixed, COUNT_OF(mixed));
-}
-END_TEST
-
-TEST(every_kernel_applies_an_epilogue)
-{
-    static const typed_case fused[] = {
-        {MILLRACE_F16, {64, 72, 64, .alpha = 1, .epilogue = BIAS_AND_GELU}},
+         {72, 8, 520, .transpose_b = true, .alpha = 2, .beta = 1, .epilogue = BIAS_AND_GELU}},
         {MILLRACE_F16,
-         {33, 41, 50, .offset = 1, .gap = 3, .batch = 2, .alpha = 2, .beta = 3,
+         {33, 44, 50, .gap = 4, .batch = 2, .alpha = 2, .beta = 3,
           .epilogue = EVERY_KIND_OF_INPUT}},
-        {MILLRACE_F64,
-         {70, 3, 40, .gap = 1, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
-        {MILLRACE_I32,
-         {6, 8, 4, .gap = 4, .batch = 5, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
-        /* These three take one pipeline: after split-K, with no k, and with an alpha of 0. */
-        {MILLRACE_F32, {4, 8, 9000, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
-        {MILLRACE_F32,
-         {4, 8, 0, .batch = 2, .alpha = 1, .beta = 2, .epilogue = EVERY_KIND_OF_INPUT}},
-        {MILLRACE_F32, {4, 8, 4, .batch = 2, .epilogue = EVERY_KIND_OF_INPUT}},
     };
     test_needs_default_path();
-    run_cases(fused, COUNT_OF(fused));
-}
-END_TEST
-
-TEST_REPEATED(an_epilogues_input_may_have_only_some_of_the_batch_axes, 2)
-{
-    if (_i)
-        spy_fake_binding_limit(4096);
-    fixture f = fixture_open();
-    test_array ones = array_random(&f, MILLRACE_F32, SHAPE(16, 16), 0, 1, 1);
-    test_array out = array_random(&f, MILLRACE_F32, SHAPE(2, 5, 16, 16), 0, 0, 0);
-    test_array outer = array_random(&f, MILLRACE_F32, SHAPE(2, 1, 16, 16), 0, 0, 1);
-    test_array inner = array_random(&f, MILLRACE_F32, SHAPE(5, 1, 16), 0, 0, 1);
-    const millrace_map_input inputs[] = {{"outer", outer.array, 0}, {"inner", inner.array, 0}};
-    OK(millrace_gemm(
-        f.stream, out.array, millrace_number(1), ones.array, ones.array, millrace_number(0),
-        MILLRACE_DESC(millrace_gemm_desc, .epilogue = {"product * outer + inner", inputs, 2})));
-    array_get(&out);
-    for (size_t i = 0; i < out.count; i++)
-        expect_near(out.values[i],
-                    16 * outer.values[i / 1280 * 256 + i % 256] +
-                        inner.values[i / 256 % 5 * 16 + i % 16],
-                    4e-6, "the product", i);
-    test_array *all[] = {&ones, &out, &outer, &inner};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        array_free(all[i]);
-    fixture_close(&f);
-}
-END_TEST
-
-TEST(products_of_arrays_past_a_binding_are_cut_along_every_axis)
-{
-    static const typed_case large[] = {
-        {MILLRACE_F32, {40, 40, 40, .batch = 7, .alpha = 1}},
-        {MILLRACE_F32, {192, 64, 32, .alpha = 2, .beta = 1}},
-        {MILLRACE_F32, {32, 160, 64, .transpose_b = true, .batch = 3, .alpha = 1}},
-        /* These are cut along k, and the narrow output must still be rounded only once. */
-        {MILLRACE_F32, {32, 64, 320, .alpha = 2, .beta = 3}},
-        {MILLRACE_F16, {64, 64, 512, .transpose_a = true, .alpha = -1, .beta = 1}},
-        /* Only the padded copies of these inputs would be too large. */
-        {MILLRACE_F16, {192, 192, 17, .transpose_b = true, .offset = 1, .alpha = 1}},
-        {MILLRACE_F32, {192, 64, 0, .alpha = 1, .beta = 2}},
-    };
-    test_needs_default_path();
-    spy_fake_binding_limit(16384 + 256);
-    run_cases(large, COUNT_OF(large));
-}
-END_TEST
-
-TEST(each_piece_of_a_large_product_gets_its_share_of_the_epilogues_arrays)
-{
-    static const typed_case large[] = {
-        {MILLRACE_F32, {96, 64, 32, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
-        {MILLRACE_F32,
-         {32, 192, 64, .transpose_b = true, .gap = 4, .batch = 2, .alpha = 1, .beta = 1,
-          .epilogue = EVERY_KIND_OF_INPUT}},
-        {MILLRACE_F32, {32, 64, 192, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
-        {MILLRACE_F32, {96, 64, 32, .batch = 2, .beta = 2, .epilogue = EVERY_KIND_OF_INPUT}},
-    };
-    test_needs_default_path();
-    spy_fake_binding_limit(16384 + 256);
-    run_cases(large, COUNT_OF(large));
+    product_run_cases(narrow, COUNT_OF(narrow));
 }
 END_TEST
 

@@ -176,3 +176,13 @@ void product_run_case(const fixture *f, millrace_dtype dtype, const product_case
     stored_matrices out = product_store(f, c->wide ? wide : dtype, c, c->batch, c->m, c->n);
     product_multiply_and_check(f, c, &a, &b, &out);
 }
+
+void product_run_cases(const typed_case *list, size_t count)
+{
+    fixture f = fixture_open();
+    for (size_t i = 0; i < count; i++) {
+        if (can_test_dtype(&f, list[i].dtype))
+            product_run_case(&f, list[i].dtype, &list[i].c);
+    }
+    fixture_close(&f);
+}

@@ -34,6 +34,14 @@ typedef struct stored_matrices {
  * it checks evenly spaced elements. */
 void product_run_case(const fixture *f, millrace_dtype dtype, const product_case *c);
 
+typedef struct typed_case {
+    millrace_dtype dtype;
+    product_case c;
+} typed_case;
+
+/* Opens a device, and runs each case whose dtype it has. */
+void product_run_cases(const typed_case *list, size_t count);
+
 /* The two halves of product_run_case, for a test that changes the data in between. The second frees
  * the three arrays. */
 stored_matrices product_store(const fixture *f, millrace_dtype dtype, const product_case *c,
