@@ -7,9 +7,9 @@ TEST(products_of_arrays_past_a_binding_are_cut_along_every_axis)
         {MILLRACE_F32, {40, 40, 40, .batch = 7, .alpha = 1}},
         {MILLRACE_F32, {192, 64, 32, .alpha = 2, .beta = 1}},
         {MILLRACE_F32, {32, 160, 64, .transpose_b = true, .batch = 3, .alpha = 1}},
-        /* These are cut along k, and the narrow output must still be rounded only once. */
+        /* These are cut along k. The narrow output fits in a binding, but its f32 sums do not. */
         {MILLRACE_F32, {32, 64, 320, .alpha = 2, .beta = 3}},
-        {MILLRACE_F16, {64, 64, 512, .transpose_a = true, .alpha = -1, .beta = 1}},
+        {MILLRACE_F16, {128, 64, 512, .transpose_a = true, .alpha = -1, .beta = 1}},
         /* Only the padded copies of these inputs would be too large. */
         {MILLRACE_F16, {192, 192, 17, .transpose_b = true, .offset = 1, .alpha = 1}},
         {MILLRACE_F32, {192, 64, 0, .alpha = 1, .beta = 2}},
