@@ -45,6 +45,9 @@ const uint DOWN = BLOCK_M / FRAGMENT, ACROSS = BLOCK_N / FRAGMENT, STEPS = TILE_
 // With few fragments the time goes to waiting for memory, so the next loads start as soon as their
 // registers are free. With many, that would only delay the multiplying.
 const bool LOADS_EARLY = DOWN * ACROSS <= 2;
+// With the most fragments, the last step's products take long enough to hide the staging of the
+// next tiles.
+const bool STAGES_EARLY = DOWN * ACROSS == 16;
 
 #define FRAGMENT_OF(type, use) \
     coopmat<type, gl_ScopeSubgroup, FRAGMENT, FRAGMENT, gl_MatrixUse##use>
@@ -136,6 +139,16 @@ void multiply_fragments()
         sums[i] = coopMatMulAdd(a_fragments[i / ACROSS], b_fragments[i % ACROSS], sums[i]);
 }
 
+// Goes from the fragments of the first step, which are loaded, to those of the last, which it loads
+// but does not multiply. The tiles in shared memory are then no longer needed.
+void multiply_up_to_last_step()
+{
+    [[unroll]] for (uint step = 1; step < STEPS; step++) {
+        multiply_fragments();
+        load_fragments(step);
+    }
+}
+
 // Stores the first row of fragments as row `down` of the block, and moves the other rows up. The
 // sums go through shared memory, because a driver stores a fragment to a buffer one element at a
 // time.
@@ -184,26 +197,26 @@ void main()
     if (LOADS_EARLY && own_tile.k_begin + TILE_K < own_tile.k_end)
         load_tiles(own_tile.k_begin + TILE_K);
     barrier();
+    load_fragments(0);
     [[dont_unroll]] for (uint next = own_tile.k_begin + TILE_K; next < own_tile.k_end;
                          next += TILE_K) {
-        [[unroll]] for (uint step = 0; step < STEPS; step++) {
-            load_fragments(step);
-            // The next tiles' loads start here, so that their address arithmetic overlaps the wait
-            // for the first fragments.
-            if (!LOADS_EARLY && step == 0)
-                load_tiles(next);
+        // The address arithmetic of these loads overlaps the wait for the first fragments.
+        if (!LOADS_EARLY)
+            load_tiles(next);
+        multiply_up_to_last_step();
+        if (!STAGES_EARLY)
             multiply_fragments();
-        }
         barrier();
         stage_tiles();
         if (LOADS_EARLY && next + TILE_K < own_tile.k_end)
             load_tiles(next + TILE_K);
+        if (STAGES_EARLY)
+            multiply_fragments();
         barrier();
+        load_fragments(0);
     }
-    [[unroll]] for (uint step = 0; step < STEPS; step++) {
-        load_fragments(step);
-        multiply_fragments();
-    }
+    multiply_up_to_last_step();
+    multiply_fragments();
     barrier();
     store_sums();
 }
