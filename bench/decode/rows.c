@@ -140,17 +140,23 @@ static void free_weights(void)
     pytorch_has_model = false;
 }
 
-static const char *require_f16(const millrace_adapter_info *adapter)
+static const char *find_obstacle(const millrace_adapter_info *adapter)
 {
+#ifdef MILLRACE_NO_GLSL
+    (void)adapter;
+    return "this build cannot compile an epilogue";
+#else
     return bench_has_feature(adapter, "storageBuffer16BitAccess")
                ? NULL
                : "the device lacks storageBuffer16BitAccess";
+#endif
 }
 
-#define DECODE(row, what, ...)                                                                    \
-    .name = (row), .unit = "tokens/s", .method = "decoding a Llama-style model of " what,         \
-    .parameters = &(const decode_job){__VA_ARGS__}, .millrace = on_millrace, .open = require_f16, \
-    .close = free_weights, .libraries = 1U << BENCH_PYTORCH, .pytorch = on_pytorch, .repeats = 3
+#define DECODE(row, what, ...)                                                            \
+    .name = (row), .unit = "tokens/s", .method = "decoding a Llama-style model of " what, \
+    .parameters = &(const decode_job){__VA_ARGS__}, .millrace = on_millrace,              \
+    .open = find_obstacle, .close = free_weights, .libraries = 1U << BENCH_PYTORCH,       \
+    .pytorch = on_pytorch, .repeats = 3
 #define GRAPH " as a graph, beside a CUDA graph"
 #define CALLS " as calls, beside eager PyTorch"
 #define COMPILED " as a graph, beside torch.compile in a CUDA graph"
