@@ -18,9 +18,9 @@ enum {
     PACING_LARGEST_CAP = 65536,
     /* The most launches in a batch of kernels whose time is not yet known. */
     PACING_UNMEASURED_CAP = 32,
-    /* The least by which early batches grow. This many of the shortest dependent launches keep the
+    /* The size of the second early batch. This many of the shortest dependent launches keep the
      * device busy while the host submits the next batch. */
-    PACING_EARLY_STEP = 8
+    PACING_SECOND_EARLY_COUNT = 8
 };
 
 /* How long one launch of a kernel took in its last batch, and with how many workgroups. The time is
@@ -82,8 +82,8 @@ static inline bool pacing_should_look(uint32_t commands, uint32_t early_submit_c
  * itself. The growth is gentle, so that one batch lasts while the host records the next. */
 static inline uint32_t pacing_next_early_count(uint32_t early_submit_count, uint32_t cap)
 {
-    uint64_t grown = early_submit_count + larger(early_submit_count / 4, PACING_EARLY_STEP);
-    return (uint32_t)smaller(early_submit_count == 1 ? PACING_EARLY_STEP : grown, cap);
+    uint64_t grown = early_submit_count + early_submit_count / 4;
+    return (uint32_t)smaller(larger(grown, PACING_SECOND_EARLY_COUNT), cap);
 }
 
 #endif

@@ -25,7 +25,7 @@ END_TEST
 
 TEST(early_batches_grow_up_to_the_cap)
 {
-    const uint32_t wanted[] = {8, 16, 24, 32, 40, 50, 62, 77, 96, 100, 100};
+    const uint32_t wanted[] = {8, 10, 12, 15, 18, 22, 27, 33, 41, 51, 63, 78, 97, 100, 100};
     uint32_t count = 1;
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         count = pacing_next_early_count(count, 100);

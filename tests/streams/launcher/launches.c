@@ -128,13 +128,13 @@ TEST_REPEATED(an_early_batch_is_queued_behind_a_short_batch_but_not_a_long_one, 
     runnable *adder = (runnable *)handle_find(&kernel_table, f.add.id);
     atomic_store(&adder->pace, pacing_measure(_i ? 2 * MILLISECOND : 5 * MICROSECOND, 1, 1));
     spy_gate(SPY_GATE_CLOSED);
-    for (int i = 0; i < 1 + PACING_EARLY_STEP; i++) {
+    for (int i = 0; i < 1 + PACING_SECOND_EARLY_COUNT; i++) {
         ck_assert_uint_eq(spy_gate_held(), i > 0);
         add(&f, f.stream, data, 1);
     }
     ck_assert_uint_eq(spy_gate_held(), _i ? 1 : 2);
     spy_gate(SPY_GATE_OPEN);
-    EXPECT_WORDS(data, 1 + PACING_EARLY_STEP);
+    EXPECT_WORDS(data, 1 + PACING_SECOND_EARLY_COUNT);
     fixture_close(&f);
 }
 END_TEST
