@@ -106,6 +106,11 @@ static millrace_status read_parameters(cuda_code *code, arena *kept)
         if (status != MILLRACE_OK)
             return FAIL(status, "parameter %zu (\"%s\") %s", i, copies[i].name,
                         millrace_last_error());
+        for (size_t earlier = 0; earlier < i && *copies[i].name; earlier++) {
+            if (strcmp(copies[earlier].name, copies[i].name) == 0)
+                return FAIL_INVALID("parameter %zu (\"%s\") has the same name as parameter %zu", i,
+                                    copies[i].name, earlier);
+        }
     }
     desc->parameters = copies;
     return MILLRACE_OK;

@@ -4,6 +4,7 @@
 
 #include "runtime/base/dtype.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* A pointer's memory has no declared layout, so its block is a struct without members. */
@@ -89,6 +90,28 @@ millrace_status cuda_reflect(const cuda_code *code, arena *kept, shader *result)
     return MILLRACE_OK;
 }
 
+/* Names need not agree, but one that stands for another thing in the shader shows that the twins
+ * differ in their order or padding. Only a device that runs the CUDA code would go wrong. */
+static millrace_status check_place(const millrace_cuda_parameter *p, uint32_t place,
+                                   const millrace_reflection *twin)
+{
+    for (size_t i = 0; cuda_takes_argument(p) && i < twin->resource_count; i++) {
+        const millrace_resource *same = twin->resources[i];
+        if (strcmp(same->name, p->name) == 0 && place - same->first_arg >= same->count)
+            return FAIL_INVALID(
+                "\"%s\" is the shader's argument %u, but its CUDA twin's argument %u", p->name,
+                same->first_arg, place);
+    }
+    for (size_t i = 0; p->is_value && twin->push && i < twin->push->member_count; i++) {
+        const millrace_member *same = twin->push->members[i];
+        if (strcmp(same->name, p->name) == 0 && same->offset != place)
+            return FAIL_INVALID("\"%s\" is at byte %" PRIu64 " of the shader's push values, but at "
+                                "byte %u of its CUDA twin's",
+                                p->name, same->offset, place);
+    }
+    return MILLRACE_OK;
+}
+
 millrace_status cuda_check_twin(const cuda_code *code, const millrace_reflection *twin)
 {
     for (size_t i = 0; i < twin->resource_count; i++) {
@@ -105,5 +128,9 @@ millrace_status cuda_check_twin(const cuda_code *code, const millrace_reflection
     if (twin->push_size != code->push_size)
         return FAIL_INVALID("the shader has %zu bytes of push values, but its CUDA twin has %u",
                             twin->push_size, code->push_size);
+    for (size_t i = 0; i < code->desc.parameter_count; i++) {
+        if (*code->desc.parameters[i].name)
+            TRY(check_place(&code->desc.parameters[i], code->places[i], twin));
+    }
     return MILLRACE_OK;
 }

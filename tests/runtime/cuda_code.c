@@ -90,6 +90,7 @@ TEST(parameters_that_differ_from_the_codes_are_refused)
     INVALID(PAIR(POINTER, VALUE(F32, 0), POINTER), "but the description has 3");
     INVALID(PAIR(POINTER, POINTER), "1 (\"p\") is described as a pointer of 8 bytes, but has 4");
     INVALID(PAIR(POINTER, VALUE(U32, 0x40000001)), "a value of 4294967300 bytes, but has 4");
+    INVALID(PAIR(POINTER, {"p", .is_value = 1}), "1 (\"p\") has the same name as parameter 0");
     INVALID(PAIR(POINTER, {.dtype = MILLRACE_U32}), "`is_value` is not set");
     INVALID(PAIR(POINTER, {.is_value = 1, .dtype = 99}), "no millrace_dtype");
     INVALID(PAIR(POINTER, {.is_value = 1, .is_null = 1}), "only a pointer");
@@ -170,6 +171,22 @@ TEST(twins_must_take_the_same_launches)
     FAILS(millrace_reflect(MILLRACE_DESC(millrace_kernel_desc, .entry = "pair", .cuda = cuda),
                            &found),
           MILLRACE_ERROR_INVALID_ARGUMENT, "are for a shader");
+}
+END_TEST
+
+TEST(twins_may_not_have_one_name_in_two_places)
+{
+#define FOUR(a, b, c, d)                                                                         \
+    CUDA(.code = PTX(".entry e(.param .u64 a, .param .u64 b, .param .f32 c, .param .f32 d) {}"), \
+         PARAMETERS({.name = (a)}, {.name = (b)}, {c, .is_value = 1}, {d, .is_value = 1}),       \
+         .block_size = {1})
+    static const char glsl[] =
+        SHADER(BUFFER "layout(binding = 1) buffer C { float y; };" PUSH("a, b"), "x = y = a;");
+    OK(reflect_twins(glsl, FOUR("x", "out", NULL, "b")));
+    FAILS(reflect_twins(glsl, FOUR("y", "x", "a", "b")), MILLRACE_ERROR_INVALID_ARGUMENT,
+          "\"y\" is the shader's argument 1, but its CUDA twin's argument 0");
+    FAILS(reflect_twins(glsl, FOUR("x", "y", "b", "a")), MILLRACE_ERROR_INVALID_ARGUMENT,
+          "\"b\" is at byte 4 of the shader's push values, but at byte 0 of its CUDA twin's");
 }
 END_TEST
 
