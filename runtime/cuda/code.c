@@ -5,6 +5,7 @@
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/desc.h"
 #include "runtime/base/dtype.h"
+#include "runtime/base/text.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -20,6 +21,35 @@ enum {
     REGISTER_GRANULE = 8 /* and a thread's count of them is rounded up to this. */
 };
 
+static millrace_status read_cubin(cuda_code *code, arena *kept)
+{
+    millrace_cuda_desc *desc = &code->desc;
+    unsigned char *copy;
+    if (!desc->code_size)
+        return FAIL_INVALID("the CUDA code is a cubin, so it needs its `code_size`");
+    TRY(ALLOCATE(kept, copy, desc->code_size));
+    desc->code = memcpy(copy, desc->code, desc->code_size);
+    return cubin_read_entry((source_bytes){copy, desc->code_size}, desc->entry, kept, &code->entry);
+}
+
+static millrace_status read_ptx(cuda_code *code, size_t size, arena *kept)
+{
+    millrace_cuda_desc *desc = &code->desc;
+    /* NVRTC counts the 0 that ends its text. Only UTF-16 and UTF-32 have one so near the start. */
+    size_t length = strnlen(desc->code, size);
+    size = length >= sizeof(uint32_t) ? length : size;
+    char *text;
+    TRY(ALLOCATE(kept, text, text_decoding_room(desc->code, size)));
+    text_decoding decoded = text_decode(text, desc->code, size);
+    if (decoded.outcome != TEXT_DECODED)
+        return FAIL(
+            MILLRACE_ERROR_COMPILE,
+            "the CUDA code is neither a cubin nor text that can be read; save PTX as UTF-8");
+    desc->code = text;
+    desc->code_size = decoded.size;
+    return ptx_read_entry(text, desc->entry, kept, &code->entry);
+}
+
 static millrace_status read_code(cuda_code *code, arena *kept)
 {
     millrace_cuda_desc *desc = &code->desc;
@@ -30,15 +60,7 @@ static millrace_status read_code(cuda_code *code, arena *kept)
         return FAIL(MILLRACE_ERROR_COMPILE, "the CUDA code has %zu bytes; the most is %d MiB", size,
                     SOURCE_LARGEST_MIB);
     code->is_cubin = size >= SELFMAG && memcmp(desc->code, ELFMAG, SELFMAG) == 0;
-    if (code->is_cubin && !desc->code_size)
-        return FAIL_INVALID("the CUDA code is a cubin, so it needs its `code_size`");
-    char *copy;
-    TRY(ALLOCATE(kept, copy, size + 1));
-    desc->code = memcpy(copy, desc->code, size);
-    desc->code_size = code->is_cubin ? size : strlen(copy);
-    TRY(code->is_cubin
-            ? cubin_read_entry((source_bytes){desc->code, size}, desc->entry, kept, &code->entry)
-            : ptx_read_entry(copy, desc->entry, kept, &code->entry));
+    TRY(code->is_cubin ? read_cubin(code, kept) : read_ptx(code, size, kept));
     desc->entry = code->entry.name;
     return MILLRACE_OK;
 }

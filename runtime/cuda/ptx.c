@@ -357,7 +357,8 @@ static millrace_status sum_shared(ptx_module *code, symbol *root, uint64_t *sum)
                 break;
             symbol *key = &(symbol){.name = t};
             symbol **named = bsearch(&key, sorted, count, sizeof(symbol *), compare_names);
-            if (named && !(*named)->reached) {
+            /* A symbol may be named like an instruction, such as add.f32 or ret. */
+            if (named && !(*named)->reached && !(*named)->is_entry && t.start[t.length] != '.') {
                 (*named)->reached = true;
                 (*named)->next_to_visit = visited->next_to_visit;
                 visited->next_to_visit = *named;

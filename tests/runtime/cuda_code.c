@@ -138,10 +138,36 @@ TEST(static_shared_memory_is_what_the_entry_can_reach)
 }
 END_TEST
 
+TEST(an_instruction_does_not_reach_the_symbol_that_is_named_like_it)
+{
+    static const char code[] = PTX(".shared .b8 max[100];\n"
+                                   ".entry ret() { .shared .b8 tile[5000]; }\n"
+                                   ".entry e() { max.f32 a, b, c; ret; }");
+    OK(reflect(CUDA(.code = code, .entry = "e", .block_size = {1})));
+    ck_assert_uint_eq(found->shared_size, 0);
+}
+END_TEST
+
+TEST(ptx_is_read_as_editors_and_shells_save_it)
+{
+#define SAVED(line_end)                                      \
+    "// made by nvcc" line_end ".version 8.0 .target sm_90 " \
+    ".address_size 64 .entry e() {}" line_end
+    static const char marked[] = "\xEF\xBB\xBF" SAVED("\r");
+    static const uint16_t wide[] = u"\uFEFF" SAVED("\r\n");
+    OK(reflect(CUDA(.code = marked, .code_size = sizeof marked, .block_size = {1})));
+    ck_assert_str_eq(found->cuda->code, SAVED("\n"));
+    OK(reflect(CUDA(.code = wide, .code_size = sizeof wide - sizeof *wide, .block_size = {1})));
+    ck_assert_str_eq(found->cuda->code, SAVED("\n"));
+    ck_assert_uint_eq(found->cuda->code_size, strlen(SAVED("\n")));
+}
+END_TEST
+
 TEST(text_that_is_not_whole_ptx_is_refused)
 {
     INVALID(CUDA(.block_size = {1}), "`code` is NULL");
     DAMAGED(CUDA(.code = "__global__ void go() {}"), "`nvcc -ptx`");
+    DAMAGED(CUDA(.code = "\0\0\0\0", .code_size = 4), "neither a cubin nor text");
     DAMAGED(CUDA(.code = ".version 8.0 .address_size 64 .entry e() {}"), ".target");
     DAMAGED(CUDA(.code = ".version 8.0 .target sm_90 .entry e() {}"), ".address_size 64");
     DAMAGED(CUDA(.code = PTX("\n.entry e() { {}")), "line 5 of the PTX: the text ends inside");

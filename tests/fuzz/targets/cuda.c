@@ -12,9 +12,9 @@ static void reflect(const uint8_t *data, size_t size, const cuda_entry *entry)
     for (uint32_t i = 0; i < entry->parameter_count; i++)
         parameters[i] = (millrace_cuda_parameter){
             .is_value = 1, .dtype = MILLRACE_U8, .count = entry->parameter_sizes[i]};
-    const millrace_cuda_desc *cuda =
-        MILLRACE_DESC(millrace_cuda_desc, .code = data, .code_size = size, .parameters = parameters,
-                      .parameter_count = entry->parameter_count, .block_size = {128});
+    const millrace_cuda_desc *cuda = MILLRACE_DESC(
+        millrace_cuda_desc, .code = data, .code_size = size, .entry = entry->name,
+        .parameters = parameters, .parameter_count = entry->parameter_count, .block_size = {128});
     const millrace_reflection *found;
     if (millrace_reflect(MILLRACE_DESC(millrace_kernel_desc, .cuda = cuda), &found) != MILLRACE_OK)
         return;
