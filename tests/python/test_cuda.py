@@ -49,6 +49,8 @@ class Cuda(Case):
         self.refused(
             (TypeError, "give a shader", self.device.kernel),
             (TypeError, "as cuda=", lambda: self.device.kernel(CODE)),
+            (TypeError, "not str", lambda: self.device.kernel(cuda=PTX)),
+            (TypeError, "must be a dict", making(parameters=list(PARAMETERS.values()))),
             (mr.FileError, "none.ptx", making(code=Path("none.ptx"))),
             (mr.CompileError, "neither a cubin nor PTX", making(code="")),
             (mr.InvalidArgumentError, 'it has "saxpy"', making(entry="axpy")),
@@ -57,5 +59,6 @@ class Cuda(Case):
             (mr.OutOfRangeError, "shared_size", making(shared_size=-1)),
             (mr.InvalidArgumentError, "give a dtype", with_a("in")),
             (mr.InvalidArgumentError, "give a dtype", with_a(None)),
+            (mr.InvalidArgumentError, '"a" is .*a bool is uint8', with_a(bool)),
             (mr.InvalidArgumentError, "12 bytes, but has 4", with_a((np.uint32, 3))),
         )

@@ -60,13 +60,22 @@ def describe_parameter(name: str, kind: DTypeLike) -> Any:
         raise InvalidArgumentError(
             f'parameter "{name}" is {kind!r}; give a dtype, or one of {", ".join(POINTERS)}'
         )
-    number = _host.NUMBERS[_host.device_dtype(dtype.base)]
+    if dtype.base not in _host.NUMBERS:
+        raise InvalidArgumentError(
+            f'parameter "{name}" is {dtype}; a value is made of numbers, so a bool is uint8, and a '
+            "struct is (dtype, count)"
+        )
+    number = _host.NUMBERS[dtype.base]
     count = math.prod(dtype.shape) if dtype.shape else 0
     return _abi.CudaParameter(c_name, is_value=1, dtype=number, count=count)
 
 
 def describe_cuda(cuda: CudaCode) -> Any:
     """Returns a millrace_cuda_desc, which keeps all that it points to."""
+    if not isinstance(cuda, CudaCode):
+        raise TypeError(f"cuda must be a CudaCode, not {type(cuda).__name__}")
+    if not isinstance(cuda.parameters, Mapping):
+        raise TypeError('parameters must be a dict, such as {"x": "read", "n": "uint32"}')
     block = _host.as_tuple(cuda.block_size)
     if not 1 <= len(block) <= 3:
         raise InvalidArgumentError(f"block_size is {block}; give one, two or three counts")
