@@ -184,10 +184,10 @@ static millrace_status load_shader(program *p, gpu *device, const adapter *on, c
 }
 
 /* A pointer has the access that its description states, and no binding's limit on its size. */
-static millrace_status load_cuda(program *p, gpu *device)
+static millrace_status load_cuda(program *p, gpu *device, const char *label)
 {
     const cuda_code *code = p->code->cuda;
-    TRY(gpu_cuda_kernel_create(device, code, &p->cuda));
+    TRY(gpu_cuda_kernel_create(device, code, label, &p->cuda));
     for (size_t i = 0; i < code->desc.parameter_count; i++) {
         if (cuda_takes_argument(&code->desc.parameters[i])) {
             p->parameters[code->places[i]].access = code->desc.parameters[i].access;
@@ -202,9 +202,9 @@ static millrace_status load_cuda(program *p, gpu *device)
 static millrace_status load(program *p, gpu *device, const adapter *on, const char *label)
 {
     if (!p->code->words)
-        return load_cuda(p, device);
+        return load_cuda(p, device, label);
     if (p->code->cuda && cuda_suits_adapter(on, p->code->cuda)) {
-        millrace_status status = load_cuda(p, device);
+        millrace_status status = load_cuda(p, device, label);
         if (status != MILLRACE_ERROR_UNSUPPORTED)
             return status;
         log_line(LOG_WARN, "kernel \"%s\" runs its shader: %s", label, millrace_last_error());

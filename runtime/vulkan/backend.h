@@ -148,7 +148,7 @@ typedef struct gpu_cuda_kernel gpu_cuda_kernel;
 
 /* Checks CUDA code against the device, and loads it. `code` must outlive the result.
  * Returns what cuda_check_adapter does, or COMPILE if the driver refuses the code. */
-millrace_status gpu_cuda_kernel_create(gpu *device, const struct cuda_code *code,
+millrace_status gpu_cuda_kernel_create(gpu *device, const struct cuda_code *code, const char *label,
                                        gpu_cuda_kernel **result);
 
 /* Unloads a CUDA kernel. */

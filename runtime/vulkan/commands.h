@@ -29,4 +29,20 @@ struct gpu_commands {
     uint32_t timestamp_count;
 };
 
+/* These enclose a launch in its kernel's label, which is NULL unless a tool is listening. */
+static inline void commands_begin_label(gpu_commands *commands, const char *label)
+{
+    if (label)
+        vkCmdBeginDebugUtilsLabelEXT(
+            commands->native,
+            &(VkDebugUtilsLabelEXT){.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
+                                    .pLabelName = label});
+}
+
+static inline void commands_end_label(gpu_commands *commands, const char *label)
+{
+    if (label)
+        vkCmdEndDebugUtilsLabelEXT(commands->native);
+}
+
 #endif

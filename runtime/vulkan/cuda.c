@@ -12,6 +12,7 @@ struct gpu_cuda_kernel {
     VkCuModuleNVX module;
     VkCuFunctionNVX function;
     const cuda_code *code;
+    char *label; /* NULL unless its launches are labelled */
 };
 
 /* The driver compiles PTX without knowing the block size, and may take more registers than a large
@@ -106,7 +107,8 @@ static millrace_status load(gpu *device, const void *data, gpu_cuda_kernel *kern
     return MILLRACE_OK;
 }
 
-millrace_status gpu_cuda_kernel_create(gpu *device, const cuda_code *code, gpu_cuda_kernel **result)
+millrace_status gpu_cuda_kernel_create(gpu *device, const cuda_code *code, const char *label,
+                                       gpu_cuda_kernel **result)
 {
     TRY(cuda_check_adapter(device->on, code));
     gpu_cuda_kernel *kernel = calloc(1, sizeof *kernel);
@@ -116,6 +118,8 @@ millrace_status gpu_cuda_kernel_create(gpu *device, const cuda_code *code, gpu_c
         status = FAIL_HOST_MEMORY("a CUDA kernel");
     } else {
         kernel->code = code;
+        if (device->physical->labelling)
+            kernel->label = strdup(label); /* without memory, its launches go unlabelled */
         uint64_t mark = stale_code_begin(device);
         status =
             stale_code_end(device, mark, load(device, bounded ? bounded : code->desc.code, kernel));
@@ -136,6 +140,7 @@ void gpu_cuda_kernel_destroy(gpu *device, gpu_cuda_kernel *kernel)
         device->vk.vkDestroyCuFunctionNVX(device->native, kernel->function, NULL);
     if (kernel->module)
         device->vk.vkDestroyCuModuleNVX(device->native, kernel->module, NULL);
+    free(kernel->label);
     free(kernel);
 }
 
@@ -168,6 +173,8 @@ void gpu_cuda_launch(gpu_commands *commands, const gpu_cuda_kernel *kernel,
         .paramCount = desc->parameter_count,
         .pParams = parameters,
     };
+    commands_begin_label(commands, kernel->label);
     commands->device->vk.vkCmdCuLaunchKernelNVX(commands->native, &info);
+    commands_end_label(commands, kernel->label);
     commands->bound = NULL; /* The extension does not promise that a bound pipeline stays so. */
 }

@@ -60,18 +60,8 @@ static bool bind_launch(gpu_commands *commands, const gpu_pipeline *pipeline,
             return false;
     }
     push_constants(commands, pipeline, push);
-    if (pipeline->label)
-        vkCmdBeginDebugUtilsLabelEXT(
-            commands->native,
-            &(VkDebugUtilsLabelEXT){.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
-                                    .pLabelName = pipeline->label});
+    commands_begin_label(commands, pipeline->label);
     return true;
-}
-
-static void end_launch(gpu_commands *commands, const gpu_pipeline *pipeline)
-{
-    if (pipeline->label)
-        vkCmdEndDebugUtilsLabelEXT(commands->native);
 }
 
 void gpu_dispatch(gpu_commands *commands, const gpu_pipeline *pipeline,
@@ -80,7 +70,7 @@ void gpu_dispatch(gpu_commands *commands, const gpu_pipeline *pipeline,
     if (!bind_launch(commands, pipeline, descriptors, push))
         return;
     commands->device->vk.vkCmdDispatch(commands->native, groups.x, groups.y, groups.z);
-    end_launch(commands, pipeline);
+    commands_end_label(commands, pipeline->label);
 }
 
 void gpu_dispatch_indirect(gpu_commands *commands, const gpu_pipeline *pipeline,
@@ -90,7 +80,7 @@ void gpu_dispatch_indirect(gpu_commands *commands, const gpu_pipeline *pipeline,
         return;
     commands->device->vk.vkCmdDispatchIndirect(commands->native, FROM_NATIVE(VkBuffer, grid.buffer),
                                                grid.offset);
-    end_launch(commands, pipeline);
+    commands_end_label(commands, pipeline->label);
 }
 
 void gpu_execute_secondary(gpu_commands *commands, const gpu_commands *secondary)

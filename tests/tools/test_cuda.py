@@ -100,19 +100,17 @@ class Cuda(CliCase):
             self.assertIn("needs clusters", refused.stderr)
         self.assertIn('"cuda"', self.cli("inspect", "go.cubin", code=2).stderr)
 
-    def captured_kernels(self, test):
+    def captured(self, test, key="kernel"):
         """Captures one of the library's tests, in which CUDA code runs on any device."""
         variables = {"MILLRACE_TEST_CAPTURE": str(self.folder / "capture")}
         variables["MILLRACE_TEST_PATH"] = "default"
-        self.execute(
-            BUILD / "millrace-tests", f"streams/launcher/cuda_ordering/{test}", env=variables
-        )
+        self.execute(BUILD / "millrace-tests", f"streams/launcher/cuda_{test}", env=variables)
         batch = json.loads((self.folder / "capture/batch.json").read_text())
         VALIDATOR.validate(batch)
-        return [step["kernel"] for step in batch["steps"] if "kernel" in step]
+        return [step[key] for step in batch["steps"] if key in step]
 
     def test_a_capture_of_cuda_code_alone_is_a_whole_batch(self):
-        _, mix = self.captured_kernels("a_cuda_kernel_between")
+        _, mix = self.captured("ordering/a_cuda_kernel_between")
         self.assertEqual(list(mix), ["cuda"])
         replays = "cudaKernels" in self.adapter()["features"]
         result = self.cli(
@@ -121,11 +119,16 @@ class Cuda(CliCase):
         self.assertNotIn("warning", result.stderr)
 
     def test_a_capture_of_a_twin_that_ran_as_cuda_code_replays(self):
-        twin, _ = self.captured_kernels("a_twin_and_its_shader")
+        twin, _ = self.captured("ordering/a_twin_and_its_shader")
         self.assertIn(".entry mix(", (self.folder / "capture" / twin["cuda"]["file"]).read_text())
         kinds = [each.get("pointer") or each["dtype"] for each in twin["cuda"]["parameters"]]
         self.assertEqual(kinds, ["read-write", "read", "u32"])
         self.assertNotIn("warning", self.cli("run", "capture").stderr)
+
+    def test_a_capture_translates_a_pointer_inside_a_value(self):
+        [[address]] = self.captured("driver_calls/a_pointer_inside", "addresses")
+        self.assertEqual(address["at"], 8)
+        self.cli("check", "capture", env=NO_DEVICE)
 
     def test_the_cuda_example_prints_51_times_its_input(self):
         self.nvcc("-ptx", EXAMPLES / "cuda_kernel.cu")

@@ -100,6 +100,27 @@ TEST(an_unknown_gpu_is_offered_any_code_but_its_twins_only_run_plain_ptx)
 }
 END_TEST
 
+TEST(a_twins_pointer_needs_a_buffer_of_any_size_even_if_its_shader_uses_none)
+{
+    static const char idle[] = "#version 450\n"
+                               "layout(binding = 0) buffer Data { uint data[]; };\n"
+                               "layout(push_constant) uniform Push { uint amount; };\n"
+                               "void main() { if (amount == 0) return; }";
+    open_as(SPY_H100);
+    OK(create(idle, "sm_90", "", 1, 0));
+    FAILS(launch_on(f.stream, kernel, (millrace_arg){0}, 0), MILLRACE_ERROR_INVALID_ARGUMENT,
+          "argument 0");
+    millrace_buffer large;
+    uint64_t size = f.info.max_storage_binding + BYTES;
+    if (millrace_buffer_create(f.device, MILLRACE_DESC(millrace_buffer_desc, .size = size),
+                               &large) == MILLRACE_OK)
+        OK(launch_on(f.stream, kernel, millrace_whole(large), 0));
+    else
+        test_skip_case("no buffer can be larger than a binding");
+    fixture_close(&f);
+}
+END_TEST
+
 TEST(the_driver_is_told_of_a_block_that_limits_the_registers)
 {
     open_as(SPY_H100);

@@ -1,6 +1,9 @@
 /* A CUDA kernel's code, grid and parameters reach the driver as they were given. */
 #include "tests/support/fixture.h"
 #include "tests/support/spy_cuda.h"
+#include "tests/support/spy_tools.h"
+
+#include <stdlib.h>
 
 #define PTX_START ".version 8.0\n.target sm_90a\n.address_size 64\n"
 
@@ -66,5 +69,47 @@ TEST(pointers_are_addresses_and_values_come_from_the_push_values)
     EXPECT_PARAMETER(seen, 4, uint64_t, address_of(b));
     ck_assert_mem_eq(seen->parameters[5], push.words, sizeof push.words);
     fixture_close(&f);
+}
+END_TEST
+
+/* tests/tools/test_cuda.py also captures this launch. */
+TEST(a_pointer_inside_a_value_is_an_address_into_a_tracked_buffer)
+{
+    const char *capture = getenv("MILLRACE_TEST_CAPTURE");
+    if (capture)
+        setenv("MILLRACE_CAPTURE", capture, 1);
+    spy_fake_cuda(SPY_H100);
+    fixture f = fixture_open();
+    require_feature(&f, "cudaKernels");
+    millrace_kernel kernel;
+    const millrace_cuda_desc *cuda = MILLRACE_DESC(
+        millrace_cuda_desc, .code = PTX_START ".entry e(.param .align 8 .b8 span[16]) {}",
+        .parameters = &(millrace_cuda_parameter){.is_value = 1, .dtype = MILLRACE_U64, .count = 2},
+        .parameter_count = 1, .block_size = {1});
+    OK(millrace_kernel_create(f.device, MILLRACE_DESC(millrace_kernel_desc, .cuda = cuda),
+                              &kernel));
+    millrace_arg tracked = millrace_whole(new_words(&f, "data", WORDS, 0));
+    tracked.flags = MILLRACE_ARG_TRACKED;
+    uint64_t span[] = {WORDS, address_of(tracked.buffer)};
+    OK(millrace_launch(f.stream, kernel, (millrace_grid){1, 1, 1}, &tracked, 1, span, sizeof span));
+    ck_assert_uint_eq(((const uint64_t *)spy_cuda_launch_at(0)->parameters[0])[1], span[1]);
+    fixture_close(&f);
+}
+END_TEST
+
+TEST(a_launch_is_labelled_for_a_debugging_tool)
+{
+    setenv("MILLRACE_LABELS", "1", 1);
+    spy_fake_cuda(SPY_H100);
+    fixture f = fixture_open();
+    require_feature(&f, "cudaKernels");
+    millrace_kernel kernel;
+    const millrace_cuda_desc *cuda =
+        MILLRACE_DESC(millrace_cuda_desc, .code = PTX_START ".entry e() {}", .block_size = {1});
+    OK(millrace_kernel_create(
+        f.device, MILLRACE_DESC(millrace_kernel_desc, .label = "tuned", .cuda = cuda), &kernel));
+    OK(millrace_launch(f.stream, kernel, (millrace_grid){1, 1, 1}, NULL, 0, NULL, 0));
+    fixture_close(&f);
+    ck_assert_ptr_nonnull(strstr(spy_labels(), "[tuned]"));
 }
 END_TEST
