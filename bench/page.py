@@ -19,6 +19,9 @@ SLOWEST, FASTEST = -2, 3  # the chart's ends, as powers of two
 
 # The rows that the page leads with and the chart draws, in that order and in a user's words.
 HEADLINES = {
+    "decode-small": "Decoding a small language model",
+    "decode-1b": "Decoding a 1B language model",
+    "decode-7b": "Decoding a 7B language model",
     "dependent": "Launches that depend on each other",
     "independent": "Independent launches on one stream",
     "launch-and-wait": "A launch and a wait for it",

@@ -249,13 +249,16 @@ TEST(arrays_of_more_than_four_billion_elements_are_mapped_cast_and_reduced)
     OK(millrace_reduce(f.stream, result, MILLRACE_REDUCE_ARGMAX, last, 0));
     ck_assert_uint_eq(read_word(result, 0), marked - last.offset);
 
-    /* Back to bytes, and then a copy of more than 4 GiB. */
-    uint8_t got[2];
+    /* Back to bytes, and then copies of more than 4 GiB. A kernel makes the first. The second is
+     * not aligned, so it is one of Vulkan's. */
     OK(millrace_cast(f.stream, bytes, x));
-    OK(millrace_copy(f.stream, x.buffer, 2 * line + 256, bytes.buffer, 0, count));
-    OK(millrace_download(f.stream, x.buffer, 2 * line + 255 + marked, got, sizeof got));
-    OK(millrace_stream_synchronize(f.stream));
-    ck_assert_uint_eq(got[0], ((marked - 1) % 3 + 1) * ((marked - 1) % 3 + 1));
-    ck_assert_uint_eq(got[1], 40000 % 256);
+    for (uint64_t to = 2 * line + 256; to < 2 * line + 258; to++) {
+        uint8_t got[2];
+        OK(millrace_copy(f.stream, x.buffer, to, bytes.buffer, 0, count));
+        OK(millrace_download(f.stream, x.buffer, to + marked - 1, got, sizeof got));
+        OK(millrace_stream_synchronize(f.stream));
+        ck_assert_uint_eq(got[0], ((marked - 1) % 3 + 1) * ((marked - 1) % 3 + 1));
+        ck_assert_uint_eq(got[1], 40000 % 256);
+    }
     fixture_close(&f);
 }
