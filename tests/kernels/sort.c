@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     GUARD = 3, /* elements on each side, which also makes the offset odd */
@@ -203,6 +204,51 @@ TEST(large_tiles_sort_in_a_graph)
     fixture f = fixture_open();
     f.stream = new_stream(&f, "recorder");
     check_sort(&f, u32, NULL, 30011, AS_GRAPH);
+    fixture_close(&f);
+}
+
+/* Lavapipe and NVIDIA's GPUs add in the order of the lanes, so this compiles the sort of one tile
+ * with additions that take the odd lanes first. */
+TEST(keys_are_ranked_again_if_a_device_adds_out_of_order)
+{
+    static const char glsl[] =
+        "#version 450\n#define SUBGROUPS\n"
+        "#define ADD_IF(parity, to, amount) (LANE % 2 == parity ? atomicAdd(to, amount) : 0)\n"
+        "#define atomicAdd(to, amount) (ADD_IF(1, to, amount) + ADD_IF(0, to, amount))\n"
+        "#include \"scatter.glsl\"\n";
+    test_needs_default_path();
+    if (access("kernels/sort/scatter.glsl", R_OK) != 0)
+        test_skip("it must run at the top of the checkout");
+    fixture f = fixture_open();
+    require_feature(&f, "subgroupSizeControl");
+    require_feature(&f, "computeFullSubgroups");
+    const uint32_t lanes = f.info.subgroup_size, count = 6 * lanes - 1;
+    /* These are THREADS, LANES, ITEMS, ONE_TILE and TRIES_ADDING. */
+    const millrace_constant constants[] = {{.id = 0, .value = 2 * lanes},
+                                           {.id = 1, .value = lanes},
+                                           {.id = 2, .value = 3},
+                                           {.id = 6, .value = 1},
+                                           {.id = 7, .value = 1}};
+    millrace_kernel kernel;
+    OK(millrace_kernel_create(
+        f.device,
+        MILLRACE_DESC(millrace_kernel_desc, .glsl = glsl, .file = "kernels/sort/misordered.comp",
+                      .constants = constants, .constant_count = COUNT_OF(constants),
+                      .flags = MILLRACE_KERNEL_FULL_SUBGROUPS, .subgroup_size = lanes),
+        &kernel));
+    item *items = test_allocate(count * sizeof *items);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = random_bits() & 0x81030301;
+        items[i] = (item){bits, value_of(u32, bits), i};
+    }
+    millrace_array keys = upload(&f, u32, items, count, true);
+    millrace_arg all = millrace_whole(keys.buffer), args[] = {all, all, all, all, all};
+    const uint32_t push[9] = {GUARD, GUARD, [4] = count}; /* as in keys.glsl */
+    OK(millrace_launch(f.stream, kernel, (millrace_grid){1, 1, 1}, args, COUNT_OF(args), push,
+                       sizeof push));
+    qsort_r(items, count, sizeof *items, compare_items, &(int){1});
+    expect_items(keys, u32, items, true);
+    free(items);
     fixture_close(&f);
 }
 
