@@ -67,14 +67,13 @@ static millrace_status gemm(call *c, millrace_array out_array, millrace_scalar a
     millrace_gemm_desc given;
     TRY(DESC_READ(millrace_gemm_desc, desc, &given));
     if (given.flags & ~(uint64_t)MILLRACE_GEMM_TF32)
-        return FAIL_INVALID("the description has unknown flags: 0x%" PRIx64,
-                            given.flags & ~(uint64_t)MILLRACE_GEMM_TF32);
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "the description has unknown flags: 0x%" PRIx64,
+                    given.flags & ~(uint64_t)MILLRACE_GEMM_TF32);
     matrix_operand a, b, out;
     TRY(matrix_operand_init(&a, c, "a", a_array, given.leading_a, given.stride_a));
     TRY(matrix_operand_init(&b, c, "b", b_array, given.leading_b, given.stride_b));
     TRY(matrix_operand_init(&out, c, "out", out_array, given.leading_out, given.stride_out));
-    /* One input may be f32 where the other is narrow. The product's dtype is then the narrow one.
-     */
+    /* Where one input is f32 and the other is narrow, the product's dtype is the narrow one. */
     const operand *like = a_array.dtype == dtype_widened(b_array.dtype) ? &b.whole : &a.whole;
     if (dtype_widened(a_array.dtype) != b_array.dtype && like == &a.whole)
         TRY(operand_check_same_dtype(&a.whole, &b.whole));

@@ -143,7 +143,7 @@ TEST(a_product_that_does_not_fit_is_refused_naming_both_sides)
     FAILS(GEMM(out, b, a, 0), invalid, "`out` (f32 [2, 2]) does not fit `a` (f32 [3, 2])");
     FAILS(GEMM(out, a, millrace_matrix(x, MILLRACE_I32, 3, 2), 0), invalid, "the same dtype");
     FAILS(GEMM(out, a, millrace_vector(x, MILLRACE_F32, 3), 0), invalid, "is not a matrix");
-    FAILS(GEMM(out, a, b, .flags = 6), invalid, "unknown flags: 0x6");
+    FAILS(GEMM(out, a, b, .flags = 6), MILLRACE_ERROR_UNSUPPORTED, "unknown flags: 0x6");
     OK(GEMM(out, a, b, .flags = MILLRACE_GEMM_TF32));
     FAILS(GEMM(out, a, b, .epilogue = {"product + bias"}), MILLRACE_ERROR_COMPILE,
           "no input `bias`");
