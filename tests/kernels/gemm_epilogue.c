@@ -48,3 +48,26 @@ TEST_REPEATED(an_epilogues_input_may_have_only_some_of_the_batch_axes, 2)
     fixture_close(&f);
 }
 END_TEST
+
+/* The epilogue belongs to the last launch of a product whose k is split, or is cut into pieces. */
+TEST_REPEATED(a_mistake_in_an_epilogue_is_refused_before_any_launch, 2)
+{
+    enum {
+        LONG_K = 9000
+    };
+    test_needs_default_path();
+    if (_i)
+        spy_fake_binding_limit(4096);
+    fixture f = fixture_open();
+    millrace_array out = millrace_matrix(new_words(&f, "out", 1, 0), MILLRACE_F32, 1, 1);
+    millrace_array row = millrace_matrix(new_words(&f, "row", LONG_K, 0), MILLRACE_F32, 1, LONG_K);
+    FAILS(millrace_gemm(
+              f.stream, out, millrace_number(1), row, row, millrace_number(0),
+              MILLRACE_DESC(millrace_gemm_desc, .transpose_b = true, .epilogue = {"product +"})),
+          MILLRACE_ERROR_COMPILE, "column 10");
+    millrace_counters_info counters = {.struct_size = sizeof counters};
+    OK(millrace_stream_counters(f.stream, &counters));
+    ck_assert_uint_eq(counters.launches, 0);
+    fixture_close(&f);
+}
+END_TEST
