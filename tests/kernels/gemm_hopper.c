@@ -53,6 +53,26 @@ TEST_REPEATED(products_on_hopper_match_the_reference_in_every_layout, 4 * COUNT_
 }
 END_TEST
 
+TEST(hopper_multiplies_the_pieces_of_arrays_past_a_binding)
+{
+    static const typed_case large[] = {
+        {MILLRACE_F16, {200, 136, 64, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
+        {MILLRACE_F16, {24, 1000, 64, .transpose_b = true, .alpha = 1, .epilogue = BIAS_AND_GELU}},
+        {MILLRACE_BF16,
+         {1, 1000, 64, .transpose_b = true, .gap = 8, .alpha = 1, .beta = 1,
+          .epilogue = EVERY_KIND_OF_INPUT}},
+        /* The inputs of these two are copied, and k is cut. */
+        {MILLRACE_F32, {72, 136, 200, .alpha = 2, .beta = 1, .tf32 = true}},
+        {MILLRACE_F64, {45, 131, 93, .offset = 1, .alpha = 1}},
+    };
+    spy_fake_binding_limit(65536);
+    fixture f = open_hopper();
+    for (size_t i = 0; i < COUNT_OF(large); i++)
+        product_run_case(&f, large[i].dtype, &large[i].c);
+    fixture_close(&f);
+}
+END_TEST
+
 TEST_REPEATED(hopper_reads_scalars_from_the_device_and_drops_nan_with_a_factor_of_zero,
               COUNT_OF(dtypes))
 {
