@@ -8,7 +8,8 @@
  *   infinities behave as in NumPy. The same input on the same device gives the same bits.
  * - Result: INVALID_ARGUMENT, naming both sides, for shapes or dtypes that do not fit and for an
  *   output that overlaps an input where that is not allowed; OUT_OF_RANGE for an array outside its
- *   buffer or past max_storage_binding; UNSUPPORTED for a dtype that the device lacks. */
+ *   buffer, or past max_storage_binding in a call that cannot cut its work into pieces (the manual
+ *   lists those); UNSUPPORTED for a dtype that the device lacks. */
 #ifndef MILLRACE_KERNELS_H
 #define MILLRACE_KERNELS_H
 
@@ -233,7 +234,7 @@ MILLRACE_CHECKED millrace_status millrace_spmv(millrace_stream stream, millrace_
 
 /* ---- Rows ----------------------------------------------------------------------------------- */
 /* These work along the last axis. `out` may be x. A weight or a bias is a vector of that axis's
- * length, or NULL. */
+ * length, or NULL. `out` has the dtype of x; since 1.1, it may be f16 or bf16 if x is f32. */
 
 /* out = exp(x - max(x)) / sum(exp(x - max(x))). */
 MILLRACE_CHECKED millrace_status millrace_softmax(millrace_stream stream, millrace_array out,

@@ -1,5 +1,6 @@
-// Copies f16 or bf16 matrices so that each row is a whole number of 16-byte vectors, with zeros at
-// its end, as gemm_fragments.comp needs them. Each thread writes one vector of eight elements.
+// Copies matrices so that each row is a whole number of 16-byte vectors, with zeros at its end, as
+// the kernels for tensor cores need them. Each thread writes one vector. The sizes count units of
+// two bytes, so that one variant serves every dtype.
 //
 // dtypes: f16
 #version 450

@@ -8,8 +8,7 @@
 /* How a or b lies in memory. */
 typedef struct gemm_input {
     bool along_k; /* its rows run along k; without transposes, a's do and b's do not */
-    bool wide; /* it holds f32, although the product's dtype, which is the other input's, is narrow
-                */
+    bool wide;    /* it holds f32, and the product has the other input's narrow dtype */
     bool aligned; /* its rows start and end at multiples of 16 bytes */
 } gemm_input;
 
@@ -37,7 +36,7 @@ typedef struct gemm_plan {
     uint32_t block_m, block_n;
     uint32_t fragment; /* the side of a fragment, for GEMM_COOPERATIVE_MATRIX */
     /* Split-K: k is split into `parts` parts of `part_k`, whose products run in parallel and are
-     * added up afterwards. */
+     * added up afterwards. No part may be empty: its length would wrap around to nearly 2^32. */
     uint32_t parts, part_k;
     gemm_path path;
     /* The kernel cannot apply an epilogue, so gemm_finish.comp does, even if there is one part. */

@@ -17,8 +17,8 @@
 enum {
     SMALL_THREADS = 128, /* of gemm_finish and gemm_pad: the most that Vulkan guarantees */
     LINE_BYTES = 128,    /* the rows of a copy are whole cache lines */
-    WIDE_OUT_ID = 6,     /* the constant_id of WIDE_OUT in gemm_finish.comp */
-    OUT_ALIGNED_ID = 9   /* and of OUT_ALIGNED */
+    WIDE_OUT_ID = 6,     /* the constant_id of WIDE_OUT in product.glsl */
+    OUT_ALIGNED_ID = 9   /* and of OUT_ALIGNED in output.glsl */
 };
 
 /* Matches the push constants in product.glsl. */

@@ -1,4 +1,4 @@
-// Reduces values across a team, the threads that compute one result, for reduce.comp and rows.comp.
+// Reduces values across a team, the threads that compute one result, for reduce.comp and rows.glsl.
 //
 // The values are always combined in the same order. That is done by shuffles as far as a subgroup
 // reaches, and through shared memory beyond that or without SUBGROUPS. All sizes are powers of two.

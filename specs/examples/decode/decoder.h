@@ -8,7 +8,7 @@
 typedef struct decoder_shape {
     uint32_t width, layers;
     uint32_t heads, kv_heads; /* width / heads is a power of two from 8 to 256 */
-    uint32_t hidden;          /* the feed-forward network's width, a multiple of 8 */
+    uint32_t hidden;          /* the feed-forward network's width */
     uint32_t vocabulary;
     uint32_t context; /* the most tokens in a text */
 } decoder_shape;
