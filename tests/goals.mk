@@ -25,7 +25,7 @@ run_parts = $(QUIET)$(PYTHON) -B tests/run_parts.py
 run-test: all bench $(BUILD)/millrace-tests $(BUILD)/millrace-test-specimens
 	$(run_parts) 'The library' '$(BUILD)/millrace-tests' \
 		$(if $(NEWER_MESA),'Cooperative matrices on the newer Mesa' \
-			'$(ON_NEWER_MESA) $(BUILD)/millrace-tests kernels/gemm/ field_shaders') \
+			'$(ON_NEWER_MESA) $(BUILD)/millrace-tests kernels/gemm/ gemm_large/products_of field_shaders') \
 		'The CLI, the Python package and the project' \
 			'$(call python_tests,$(BUILD),tests/tools tests/python tests/project)'
 

@@ -235,7 +235,7 @@ static millrace_status launch_runs(call *c, cut_job *job)
 
 static millrace_status launch_pieces(call *c, whole_product *w)
 {
-    TRY(product_check_epilogue(&w->epilogue));
+    TRY(epilogue_check(&w->epilogue));
     cut_job job = {w, .work.rank = PRODUCT_AXES};
     /* A product that adds nothing reads neither input. It is taken as one step along k, with an
      * alpha of 0, because empty work would have no pieces. */

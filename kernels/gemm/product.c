@@ -198,7 +198,7 @@ millrace_status product_launch(call *c, const product *p)
     if (plan.path == GEMM_HOPPER && epilogue_exists(p->epilogue))
         TRY(hopper_defers(p->epilogue, &plan.defers_epilogue));
     else if (plan.path == GEMM_COOPERATIVE_MATRIX || plan.parts > 1)
-        TRY(product_check_epilogue(p->epilogue));
+        TRY(epilogue_check(p->epilogue));
     if (plan.path == GEMM_COOPERATIVE_MATRIX || plan.path == GEMM_HOPPER) {
         TRY(prepare_input(c, s->dtype, &inner.shape.a, &inner.a));
         TRY(prepare_input(c, s->dtype, &inner.shape.b, &inner.b));

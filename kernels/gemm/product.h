@@ -39,13 +39,6 @@ typedef struct product {
  * be empty. */
 millrace_status product_launch(call *c, const product *p);
 
-/* Fails for a mistake in the expression, if there is one. A product must ask this before any launch
- * that comes ahead of the epilogue's own, because a refused call queues nothing. */
-static inline millrace_status product_check_epilogue(const bound_epilogue *e)
-{
-    return epilogue_exists(e) ? expression_parse(&e->e, NULL, NULL, &(int){0}) : MILLRACE_OK;
-}
-
 /* Changes a product so that it writes its plain sums to `sums`, or with `adds`, adds them to those.
  * They have the dtype that is computed in, and rows that start at multiples of 4. */
 millrace_status product_redirect(product *p, const matrices *sums, bool adds);

@@ -121,6 +121,7 @@ static millrace_status prepare(call *c, dense_product *p, const uint64_t *most)
     p->plan = gemv_plan_for(c->traits, &shape);
     if (p->plan.parts == 1 && most[ALONG_X] >= p->x_count)
         return MILLRACE_OK;
+    TRY(epilogue_check(p->epilogue));
     TRY(call_scratch(c, sum_dtype, shape.y_count * shape.matrices * p->plan.parts, &p->partial));
     return p->normalises ? normalise_apart(c, p) : MILLRACE_OK;
 }

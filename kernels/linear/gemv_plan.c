@@ -78,7 +78,9 @@ static uint32_t lanes_of(const gemv_plan *p, const gemv_shape *s)
 
 static uint64_t shared_bytes(const gemv_plan *p, const gemv_shape *s)
 {
-    return (uint64_t)p->threads / lanes_of(p, s) * (s->matrices * p->outputs + 1) * s->sum_bytes;
+    uint32_t lanes = lanes_of(p, s);
+    INVARIANT(lanes > 0);
+    return (uint64_t)p->threads / lanes * (s->matrices * p->outputs + 1) * s->sum_bytes;
 }
 
 static void plan_parts(gemv_plan *p, const adapter_traits *traits, const gemv_shape *s,

@@ -100,8 +100,7 @@ static millrace_status bind(bound_epilogue *e, const adapter_traits *traits,
     for (size_t i = 0; i < given->input_count; i++)
         TRY(bind_input(e, traits, &given->inputs[i], in, out));
     epilogue_rebind(e, out);
-    return out->count == 0 ? expression_parse(&e->e, NULL, NULL, &(int){0})
-                           : expression_check_numbers(&e->e);
+    return out->count == 0 ? epilogue_check(e) : expression_check_numbers(&e->e);
 }
 
 millrace_status epilogue_bind(bound_epilogue *e, const adapter_traits *traits,

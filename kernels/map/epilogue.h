@@ -66,6 +66,13 @@ millrace_status epilogue_bind(bound_epilogue *e, const adapter_traits *traits,
                               const millrace_epilogue *given, const operand *in, const operand *out,
                               bool has_gate);
 
+/* Fails for a mistake in the expression, if there is one. A product must ask this before any launch
+ * that comes ahead of the epilogue's own, because a refused call queues nothing. */
+static inline millrace_status epilogue_check(const bound_epilogue *e)
+{
+    return epilogue_exists(e) ? expression_parse(&e->e, NULL, NULL, &(int){0}) : MILLRACE_OK;
+}
+
 /* Tells whether one of the epilogue's arrays is larger than a binding. */
 bool epilogue_needs_cutting(const bound_epilogue *e);
 

@@ -65,6 +65,10 @@ TEST_REPEATED(a_mistake_in_an_epilogue_is_refused_before_any_launch, 2)
               f.stream, out, millrace_number(1), row, row, millrace_number(0),
               MILLRACE_DESC(millrace_gemm_desc, .transpose_b = true, .epilogue = {"product +"})),
           MILLRACE_ERROR_COMPILE, "column 10");
+    FAILS(millrace_gemv(f.stream, millrace_vector(out.buffer, MILLRACE_F32, 1), millrace_number(1),
+                        row, millrace_vector(row.buffer, MILLRACE_F32, LONG_K), millrace_number(0),
+                        MILLRACE_DESC(millrace_gemv_desc, .epilogue = {"product +"})),
+          MILLRACE_ERROR_COMPILE, "column 10");
     millrace_counters_info counters = {.struct_size = sizeof counters};
     OK(millrace_stream_counters(f.stream, &counters));
     ck_assert_uint_eq(counters.launches, 0);

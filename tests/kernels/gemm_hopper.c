@@ -122,7 +122,8 @@ static adapter_traits traits_of_an_h100(void)
                                      .max_storage_binding = UINT32_MAX,
                                      .max_buffer_size = UINT32_MAX,
                                      .binding_alignment = 16},
-                            .compute_units = SPY_MULTIPROCESSORS};
+                            .compute_units = SPY_MULTIPROCESSORS,
+                            .has_native_f16 = true};
 }
 
 TEST(hopper_takes_only_the_products_that_it_is_allowed_to)
@@ -132,6 +133,9 @@ TEST(hopper_takes_only_the_products_that_it_is_allowed_to)
     ck_assert(!hopper_suits(&traits, shape));
     shape.tf32 = true;
     ck_assert(hopper_suits(&traits, shape));
+    traits.has_native_f16 = false; /* `b` would have to be copied, 16 bits at a time. */
+    ck_assert(!hopper_suits(&traits, shape));
+    traits.has_native_f16 = true;
     shape.dtype = MILLRACE_I32;
     ck_assert(!hopper_suits(&traits, shape));
     shape.dtype = MILLRACE_F16;

@@ -35,12 +35,14 @@ bool hopper_is_there(const adapter_traits *traits)
 }
 
 /* Tells whether an input is worth multiplying on tensor cores, if each of its elements is used
- * `uses` times. A copy of it pays only where ordinary arithmetic would take longer than that copy.
- */
-static bool is_worth_it(gemm_shape shape, gemm_input input, uint32_t uses)
+ * `uses` times. A copy of it pays only where ordinary arithmetic would take longer than that copy,
+ * and its kernel needs 16-bit storage. */
+static bool is_worth_it(const adapter_traits *traits, gemm_shape shape, gemm_input input,
+                        uint32_t uses)
 {
     bool needs_copy = !input.aligned || (shape.dtype == MILLRACE_F32 && !input.along_k);
-    return !input.wide && (!needs_copy || uses > (shape.dtype == MILLRACE_F32 ? 64 : 16));
+    bool may_copy = traits->has_native_f16 && uses > (shape.dtype == MILLRACE_F32 ? 64 : 16);
+    return !input.wide && (!needs_copy || may_copy);
 }
 
 bool hopper_suits(const adapter_traits *traits, gemm_shape shape)
@@ -53,7 +55,8 @@ bool hopper_suits(const adapter_traits *traits, gemm_shape shape)
     if (shape.dtype == MILLRACE_F64 && smaller(shape.m, shape.n) <= 8)
         return false;
     return hopper_is_there(traits) && has_dtype && fills_tiles &&
-           is_worth_it(shape, shape.a, shape.n) && is_worth_it(shape, shape.b, shape.m);
+           is_worth_it(traits, shape, shape.a, shape.n) &&
+           is_worth_it(traits, shape, shape.b, shape.m);
 }
 
 gemm_plan hopper_choose(const adapter_traits *traits, gemm_shape shape)
@@ -69,7 +72,9 @@ gemm_plan hopper_choose(const adapter_traits *traits, gemm_shape shape)
         const uint64_t splits[] = {1,
                                    larger(1, smaller(traits->compute_units / tiles, most_parts))};
         for (size_t i = 0; i < COUNT_OF(splits); i++) {
-            uint64_t part_steps = divide_up(steps, splits[i]), parts = divide_up(steps, part_steps);
+            uint64_t part_steps = divide_up(steps, splits[i]);
+            INVARIANT(part_steps > 0);
+            uint64_t parts = divide_up(steps, part_steps);
             uint64_t ns = divide_up(tiles * parts, traits->compute_units) *
                           (part_steps * t->step_ns + t->store_ns);
             if (parts > 1)
