@@ -45,8 +45,10 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
     if (exportable && !d->adapter->features.has[FEATURE_externalSemaphoreFd])
         return FAIL(MILLRACE_ERROR_UNSUPPORTED,
                     "a stream cannot be exportable: this device lacks externalSemaphoreFd");
-    if (exportable)
+    if (exportable) {
         TRY(gpu_timeline_create_exportable(d->gpu, &signal));
+        atomic_store(&r->has_exported, true);
+    }
     stream *s;
     millrace_status status = entries_take(d, exportable, &s);
     if (status != MILLRACE_OK) {
@@ -66,7 +68,7 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
     atomic_store(&s->early_submit_count, 1);
     queue_range queues = desc->priority ? r->plan.urgent : r->plan.ordinary;
     atomic_store(&s->queue,
-                 role == STREAM_HOST ? r->plan.host.first : take_least_used_queue(r, queues));
+                 role == STREAM_INTERNAL ? r->plan.host.first : take_least_used_queue(r, queues));
     spinlock_take(&s->label_lock);
     handle_set_label(&s->handle, desc->label);
     spinlock_release(&s->label_lock);
@@ -122,7 +124,7 @@ millrace_status registry_borrow_host(device *d, millrace_stream *result)
     spinlock_release(&r->lock);
     if (!s) {
         millrace_stream_desc desc = {.label = "host", .wait_policy = r->host_wait_policy};
-        return registry_add(d, &desc, STREAM_HOST, result);
+        return registry_add(d, &desc, STREAM_INTERNAL, result);
     }
     result->id = atomic_load(&s->handle.id);
     return result->id ? MILLRACE_OK : FAIL_STALE(&device_table);

@@ -6,7 +6,7 @@
 #ifndef STREAMS_CORE_REGISTRY_H
 #define STREAMS_CORE_REGISTRY_H
 
-#include "streams/core/stream.h"
+#include "streams/core/side_streams.h"
 
 typedef struct queue_range {
     uint32_t first, count;
@@ -29,6 +29,8 @@ typedef struct registry {
     _Atomic(stream *) first;
     queue_plan plan;
     millrace_wait_policy host_wait_policy;
+    atomic_bool has_exported; /* The device has had an exportable stream. */
+    side_stream sides[GPU_MOST_QUEUES];
     _Atomic uint32_t untrimmed_count; /* entries made dormant since entries_trim_heap acted */
     spinlock lock;                    /* guards the members below it, and changes to the list */
     uint32_t queue_users[GPU_MOST_QUEUES];

@@ -90,6 +90,19 @@ millrace_status stream_wait_and_clear(ticket last, uint64_t deadline)
     return status;
 }
 
+millrace_status stream_wait_internal(ticket last)
+{
+    stream *s = last.stream;
+    millrace_status status = stream_wait_and_clear(last, MILLRACE_FOREVER);
+    if (status == MILLRACE_ERROR_OUT_OF_MEMORY && stream_has_failed(s) &&
+        gpu_drain(s->device->gpu)) {
+        uv_mutex_lock(&s->lock);
+        failure_clear(s, last.serial);
+        uv_mutex_unlock(&s->lock);
+    }
+    return status;
+}
+
 millrace_status millrace_stream_default(millrace_device which, millrace_stream *result)
 {
     device *d;

@@ -17,7 +17,7 @@ enum {
 typedef enum stream_role {
     STREAM_USER,
     STREAM_DEFAULT,
-    STREAM_HOST /* It carries the host's reads and writes, and no user has its handle. */
+    STREAM_INTERNAL /* No user has it. It carries host reads and writes, or half of a graph. */
 } stream_role;
 
 /* What the maintenance thread remembers about a stream. No other thread uses it. */
@@ -132,5 +132,10 @@ ticket stream_flush(stream *s);
 /* Waits for a ticket as its stream's own wait does: a failure is returned and then cleared. No lock
  * may be held. */
 millrace_status stream_wait_and_clear(ticket last, uint64_t deadline);
+
+/* Does the same, without a deadline, for an internal stream. No user can wait for that, so a
+ * failure is cleared even if the driver had no memory to wait with, or later borrowers would
+ * inherit it. */
+millrace_status stream_wait_internal(ticket last);
 
 #endif

@@ -140,7 +140,7 @@ static void list_streams(listing *l, const device *d)
             continue;
         }
         uint64_t id = atomic_load(&s->handle.id);
-        if (id != 0 && s->role != STREAM_HOST)
+        if (id != 0 && s->role != STREAM_INTERNAL)
             add_row(l, live_item(&s->handle, id));
         list_batches(l, s);
         uv_mutex_unlock(&s->lock);

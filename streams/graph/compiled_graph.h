@@ -1,5 +1,5 @@
-/* Defines a compiled graph: one version of a graph, ready for the device. It never changes, and the
- * batches that run it pin it, so updating or destroying a graph does not disturb its queued
+/* Defines a compiled graph: one version of a graph, ready for the device. Its work never changes,
+ * and the batches that run it pin it, so updating or destroying a graph does not disturb its queued
  * launches. */
 #ifndef STREAMS_GRAPH_COMPILED_GRAPH_H
 #define STREAMS_GRAPH_COMPILED_GRAPH_H
@@ -20,6 +20,11 @@ typedef struct compiled_graph {
     binding *accesses;               /* all the commands' bindings, merged */
     size_t access_count;
     runnable_use kernels[SLOT_MOST_RUNNABLES];
+
+    /* split.h sets these. The halves are pinned, and may be read once `has_halves` is set. */
+    _Atomic uint32_t launch_count; /* It stops counting when the split has been tried. */
+    atomic_bool has_halves;
+    struct compiled_graph *halves[2];
 } compiled_graph;
 
 /* Compiles a command list, which it takes over even if it fails. The result has one pin. The caller

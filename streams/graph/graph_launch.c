@@ -1,12 +1,14 @@
 /* Launches a compiled graph on a stream. Normally that is a single command, which executes the
- * graph's secondary command buffer.
+ * graph's secondary command buffer. A graph that has been split (split.h) is two such commands, of
+ * which one runs on another queue.
  *
  * The graph's commands are queued one by one instead in three cases: the graph might run long
  * enough to trip a driver's watchdog, the stream is itself recording a graph, or a trace, a profile
  * or a capture needs to see each kernel. */
+#include "streams/core/device.h"
 #include "streams/core/failure.h"
 #include "streams/core/hooks.h"
-#include "streams/graph/compiled_graph.h"
+#include "streams/graph/split.h"
 #include "streams/launcher/device_copy.h"
 #include "streams/launcher/launcher.h"
 
@@ -70,7 +72,8 @@ static millrace_status skip_from(millrace_stream on, const command *c)
         return stream_leave(s, MILLRACE_ERROR_OUT_OF_MEMORY);
     failure_interrupt(s);
     TRY(stream_leave(s, MILLRACE_OK));
-    return launcher_queue(on, c);
+    bool declined;
+    return launcher_try_queue(on, c, &declined);
 }
 
 static millrace_status queue_one_by_one(millrace_stream on, stored_command *const *commands,
@@ -96,15 +99,67 @@ static millrace_status launch_one_by_one(const compiled_graph *g, millrace_strea
                   : queue_one_by_one(on, g->sorted, 0, g->sorted_count);
 }
 
-millrace_status compiled_graph_launch(compiled_graph *g, millrace_stream on)
+static command as_one_command(compiled_graph *g)
 {
-    command whole = {COMMAND_GRAPH_LAUNCH,    .graph = {g->secondary, &g->counters},
+    return (command){COMMAND_GRAPH_LAUNCH,    .graph = {g->secondary, &g->counters},
                      .bound_on = g->device,   .runs = &g->base,
                      .bindings = g->accesses, .binding_count = g->access_count};
+}
+
+/* Submits the second half on a side stream, behind all the work that `s` has so far. Returns its
+ * ticket, or one for no work if that could not be done. */
+static ticket fork_half(compiled_graph *half, stream *s)
+{
+    side_stream *side = side_stream_borrow(s);
+    if (!side)
+        return (ticket){0};
+    command fork = {COMMAND_WAIT, .earlier = stream_flush(s)}, work = as_one_command(half);
+    bool queued = launcher_queue(side->handle, &fork) == MILLRACE_OK &&
+                  launcher_queue(side->handle, &work) == MILLRACE_OK;
+    ticket done = side_stream_return(side);
+    return queued ? done : (ticket){0};
+}
+
+/* Starts the graph's second half on another queue, if it has halves and the stream can use them.
+ * Otherwise `forked` stays a ticket for no work, and nothing has been queued. */
+static millrace_status try_to_fork(compiled_graph *g, millrace_stream on, const command *whole,
+                                   ticket *forked)
+{
+    if (!split_is_possible(g))
+        return MILLRACE_OK;
+    stream *s;
+    TRY(launcher_check(on, whole, NULL, NULL));
+    TRY(stream_enter(on, &s));
+    bool suits = !s->recording && !stream_has_failed(s);
+    device *d = stream_leave_for_device(s);
+    if (suits && split_if_due(g) && is_short(g->halves[0]) && is_short(g->halves[1]))
+        *forked = fork_half(g->halves[1], s);
+    return device_leave(d, MILLRACE_OK);
+}
+
+/* Queues the first half, and has the stream's later work and its waits follow the second. */
+static millrace_status finish_fork(compiled_graph *half, millrace_stream on, ticket forked)
+{
+    command work = as_one_command(half), join = {COMMAND_WAIT, .earlier = forked};
+    bool declined = false;
+    millrace_status status = launcher_try_queue(on, &work, &declined);
+    TRY(status == MILLRACE_ERROR_OUT_OF_MEMORY ? skip_from(on, &work) : status);
+    if (declined)
+        return FAIL_INVALID("another thread began to record on the stream during the launch");
+    status = launcher_queue(on, &join);
+    return status == MILLRACE_ERROR_OUT_OF_MEMORY ? skip_from(on, &join) : status;
+}
+
+millrace_status compiled_graph_launch(compiled_graph *g, millrace_stream on)
+{
+    command whole = as_one_command(g);
     if (g->secondary_count == 0 || hooks_need_each_command() || !is_short(g))
         return launch_one_by_one(g, on, &whole);
-    bool declined;
-    TRY(launcher_try_queue(on, &whole, &declined));
+    ticket forked = {0};
+    bool declined = false;
+    TRY(try_to_fork(g, on, &whole, &forked));
+    TRY(forked.stream ? finish_fork(g->halves[0], on, forked)
+                      : launcher_try_queue(on, &whole, &declined));
     if (declined)
         return launch_one_by_one(g, on, &whole);
     /* Only the trailing downloads are left. */

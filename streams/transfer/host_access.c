@@ -6,7 +6,6 @@
 
 #include "runtime/base/parallel_memcpy.h"
 #include "runtime/base/uncached_memcpy.h"
-#include "streams/core/failure.h"
 #include "streams/core/hooks.h"
 #include "streams/resources/host_claims.h"
 #include "streams/resources/host_wait.h"
@@ -43,15 +42,8 @@ millrace_status host_access_run(device *d, millrace_status (*queue)(millrace_str
     /* The stream is found by its entry, because a close may have revoked its handle. Whatever the
      * outcome, no download may be left that would write to the caller's memory after this call. */
     stream *s = (stream *)handle_find(&stream_table, host.id);
-    ticket last = stream_flush(s);
-    millrace_status waited = stream_wait_and_clear(last, MILLRACE_FOREVER);
-    /* No user can wait for this stream, so a failure must be cleared here or later host accesses
-     * would inherit it. */
-    bool drained =
-        waited == MILLRACE_ERROR_OUT_OF_MEMORY && stream_has_failed(s) && gpu_drain(d->gpu);
+    millrace_status waited = stream_wait_internal(stream_flush(s));
     uv_mutex_lock(&s->lock);
-    if (drained)
-        failure_clear(s, last.serial);
     if (waited != MILLRACE_OK)
         slots_cancel_downloads(s);
     slots_open_ahead(s);

@@ -5,6 +5,7 @@
  * $MILLRACE_TEST_FIRST_SEED the first seed. */
 #include "tests/streams/model.h"
 
+#include "streams/graph/split.h"
 #include "tests/support/cuda_mix.h"
 #include "tests/support/order.h"
 
@@ -28,6 +29,7 @@ static const struct variant {
     bool maps;     /* poses as a GPU whose memory is mapped for small reads and writes */
     bool arenas;
     bool cuda;
+    bool splits; /* Every graph that has two independent parts runs on two queues. */
 } variants[] = {
     {.disabled = ""},
     {1, .disabled = ""},
@@ -45,6 +47,7 @@ static const struct variant {
     {4, "", .arenas = true},
     {3, "", .cuda = true},
     {4, "", .maps = true},
+    {8, "", .splits = true},
 };
 
 static model_operation operations[MOST_OPERATIONS];
@@ -131,6 +134,7 @@ static void run_programs(struct variant variant, unsigned long number)
         cuda_mix_prepare();
     if (variant.maps)
         pose_as_a_mapping_gpu();
+    split_eagerly = variant.splits;
     spy_fake_queues(variant.faked_queues);
     spy_record_start();
     model m = {
@@ -164,8 +168,10 @@ TEST_REPEATED(random_programs_run_as_if_in_order, COUNT_OF(variants))
 }
 END_TEST
 
-TEST_REPEATED(random_programs_neither_hang_nor_race_when_submissions_fail, 2)
+TEST_REPEATED(random_programs_neither_hang_nor_race_when_submissions_fail, 3)
 {
-    run_programs((struct variant){4, "", .failing = true, .arenas = _i}, COUNT_OF(variants) + _i);
+    run_programs((struct variant){_i == 2 ? 8 : 4, "", .failing = true, .arenas = _i == 1,
+                                  .splits = _i == 2},
+                 COUNT_OF(variants) + _i);
 }
 END_TEST

@@ -1,5 +1,6 @@
 /* Fails the Nth call of the workload, for each N in turn, on a new device each time.
  * $MILLRACE_TEST_SWEEP=all does so on a GPU and under sanitizers too, and prints the counts. */
+#include "streams/graph/split.h"
 #include "tests/streams/workload.h"
 #include "tests/support/cuda_mix.h"
 #include "tests/support/folder.h"
@@ -197,6 +198,16 @@ TEST(any_vulkan_call_may_fail_where_device_memory_is_mapped)
     pose_as_a_mapping_gpu();
     setenv("MILLRACE_TEST_CHAPTER", "memory_and_transfers", 0);
     sweep(kinds[0]);
+}
+END_TEST
+
+TEST_REPEATED(any_call_or_allocation_may_fail_while_a_graph_runs_in_halves, 2)
+{
+    test_needs_default_path();
+    split_eagerly = true;
+    spy_fake_queues(8);
+    setenv("MILLRACE_TEST_CHAPTER", "graphs", 0);
+    sweep(kinds[_i ? 2 : 0]);
 }
 END_TEST
 

@@ -346,7 +346,7 @@ static millrace_status graphs(workload *w)
 {
     static const uint32_t one_group[] = {1, 1, 1}, thousand = 1000;
     millrace_kernel adder;
-    millrace_buffer data, spare, grid;
+    millrace_buffer data, spare, grid, apart;
     millrace_prepared prepared;
     millrace_graph graph;
     DO(millrace_kernel_shared(w->device, "adder", 5,
@@ -354,6 +354,7 @@ static millrace_status graphs(workload *w)
     BUFFER(&data, .size = BYTES, .data = zeros);
     BUFFER(&spare, .size = BYTES, .memory = MILLRACE_MEMORY_READBACK, .data = zeros);
     BUFFER(&grid, .size = sizeof one_group);
+    BUFFER(&apart, .size = BYTES, .data = zeros);
     const millrace_arg arg = millrace_whole(data);
     DO(millrace_prepared_create(
         w->device,
@@ -363,6 +364,7 @@ static millrace_status graphs(workload *w)
 
     DO(millrace_graph_begin(w->other));
     DO(launch_on(w->other, adder, arg, 10));
+    DO(launch_on(w->other, adder, millrace_whole(apart), 100));
     DO(millrace_upload(w->other, grid, 0, one_group, sizeof one_group));
     DO(millrace_launch_indirect(w->other, adder, grid, 0, &arg, 1, &two, sizeof two));
     DO(millrace_prepared_launch(w->other, prepared, ONE_GROUP, &one, sizeof one));
@@ -385,6 +387,7 @@ static millrace_status graphs(workload *w)
     DO(millrace_graph_destroy(graph));
     EXPECT(data, 19);
     EXPECT(spare, 1003);
+    EXPECT(apart, 300);
     DO(millrace_stream_synchronize(w->stream));
     EXPECT_ARRAY(w->downloaded, WORDS, 1003);
     return MILLRACE_OK;

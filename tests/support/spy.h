@@ -45,6 +45,10 @@ void spy_fake_format_lacks(VkFormat format, VkFormatFeatureFlags2 in_images,
 /* Gives every queue family `count` queues, which all lead to its first real one. */
 void spy_fake_queues(uint32_t count);
 
+/* Fakes them only on a driver that has just one queue, so that a GPU runs the test on its own. It
+ * outlasts a later spy_fake_queues(0). */
+void spy_fake_queues_if_single(uint32_t count);
+
 /* Timelines seem exportable on a driver where they are not. The descriptors are /dev/null. */
 void spy_fake_exportable_timelines(void);
 

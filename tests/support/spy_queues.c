@@ -12,11 +12,16 @@ typedef struct fake_queue {
     VkQueue real;
 } fake_queue;
 
-static uint32_t fake_count;
+static uint32_t fake_count, count_if_single;
 
 void spy_fake_queues(uint32_t count)
 {
     fake_count = count;
+}
+
+void spy_fake_queues_if_single(uint32_t count)
+{
+    count_if_single = count;
 }
 
 static VkQueue real_queue(VkQueue queue)
@@ -28,6 +33,8 @@ HOOK(void, vkGetPhysicalDeviceQueueFamilyProperties, VkPhysicalDevice adapter, u
      VkQueueFamilyProperties *families)
 {
     NEXT(vkGetPhysicalDeviceQueueFamilyProperties)(adapter, count, families);
+    if (count_if_single && families && *count == 1 && families[0].queueCount == 1)
+        fake_count = count_if_single;
     for (uint32_t i = 0; fake_count && families && i < *count; i++)
         families[i].queueCount = fake_count;
 }

@@ -1,0 +1,69 @@
+/* Lends side streams, and creates each on first use. */
+#include "streams/core/side_streams.h"
+
+#include "streams/core/device.h"
+
+/* Returns whether work on the queue would be in no other stream's way. The default stream usually
+ * has queue 0, so there it is enough that it is idle. */
+static bool is_free(device *d, uint32_t queue)
+{
+    registry *r = &d->registry;
+    spinlock_take(&r->lock);
+    uint32_t users = r->queue_users[queue];
+    spinlock_release(&r->lock);
+    if (queue != 0 || users != 1)
+        return users == 0;
+    stream *first = (stream *)handle_find(&stream_table, d->default_stream.id);
+    return atomic_load(&first->queue) == 0 && !atomic_load(&first->has_open_work) &&
+           ticket_poll((ticket){first, atomic_load(&first->progress.submitted)}) == TICKET_COMPLETE;
+}
+
+/* It has the most slots, so that it never blocks a launch which the stream it serves would not. */
+static bool make_ready(device *d, side_stream *side, uint32_t queue)
+{
+    if (side->handle.id)
+        return true;
+    millrace_stream_desc desc = {
+        .label = "side", .wait_policy = d->registry.host_wait_policy, .slot_count = MOST_SLOTS};
+    if (registry_add(d, &desc, STREAM_INTERNAL, &side->handle) != MILLRACE_OK)
+        return false;
+    atomic_store(&((stream *)handle_find(&stream_table, side->handle.id))->queue, queue);
+    return true;
+}
+
+/* On NVIDIA's GPUs the barriers of two queues overlap only if one of them is queue 0. A stream on
+ * that queue takes the one that a new stream would get last, and every other stream takes queue 0.
+ * Queues of the high priority take no part, as the device switches between priorities. Nor does a
+ * device that shares work with another API, which may hold a queue up for as long as it likes. */
+side_stream *side_stream_borrow(stream *s)
+{
+    registry *r = &s->device->registry;
+    uint32_t own = atomic_load(&s->queue);
+    if (own >= r->plan.urgent.first || atomic_load(&r->has_exported))
+        return NULL;
+    for (uint32_t queue = own == 0 ? r->plan.urgent.first : 1; queue-- > (own == 0);) {
+        side_stream *side = &r->sides[queue];
+        if (!is_free(s->device, queue) || atomic_exchange(&side->lent, true))
+            continue;
+        if ((side->served == s || ticket_poll(side->last) == TICKET_COMPLETE) &&
+            make_ready(s->device, side, queue)) {
+            side->served = s;
+            return side;
+        }
+        atomic_store(&side->lent, false);
+    }
+    return NULL;
+}
+
+ticket side_stream_return(side_stream *side)
+{
+    /* The stream is found by its entry, because a close may have revoked its handle. */
+    ticket last = side->last = stream_flush((stream *)handle_find(&stream_table, side->handle.id));
+    ticket_state state = ticket_peek(last);
+    if (state != TICKET_SUBMITTED && state != TICKET_COMPLETE) {
+        stream_wait_internal(last);
+        last = (ticket){0};
+    }
+    atomic_store(&side->lent, false);
+    return last;
+}
