@@ -333,6 +333,7 @@ void memory_trim(memory_pool *pool)
         remove_block(pool, block);
     }
     uv_mutex_unlock(&pool->lock);
+    gpu_secondary_trim(pool->gpu);
 }
 
 bool memory_set_limit(memory_pool *pool, uint64_t limit)

@@ -70,7 +70,7 @@ millrace_status memory_export(memory_pool *pool, const allocation *piece, int *f
 /* Frees an allocation that the device has finished with, and zeroes `piece`. */
 void memory_free(memory_pool *pool, allocation *piece);
 
-/* Gives empty blocks back to the driver. */
+/* Gives empty blocks back to the driver, and the memory of a recycled command buffer. */
 void memory_trim(memory_pool *pool);
 
 /* Sets the limit on reserved device memory; 0 lifts it. It frees nothing, and returns whether what

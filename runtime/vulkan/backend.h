@@ -175,6 +175,13 @@ millrace_status gpu_commands_begin(gpu_commands *commands);
  * number of batches may execute it at once. */
 millrace_status gpu_secondary_create(gpu *device, gpu_commands **result);
 
+/* Destroys a secondary command buffer, but keeps its memory for the next one, which then need not
+ * ask the driver for any. Only the last is kept. */
+void gpu_secondary_recycle(gpu_commands *secondary);
+
+/* Frees what gpu_secondary_recycle has kept. */
+void gpu_secondary_trim(gpu *device);
+
 /* Ends a secondary command buffer's recording. Returns the first failure of that recording. */
 millrace_status gpu_secondary_end(gpu_commands *secondary);
 

@@ -74,9 +74,38 @@ millrace_status gpu_commands_create(gpu *device, gpu_commands **result)
     return create(device, false, result);
 }
 
+static VkResult reset(gpu_commands *commands)
+{
+    gpu *device = commands->device;
+    commands->bound = NULL;
+    VkResult result = device->vk.vkResetCommandPool(device->native, commands->pool, 0);
+    return result == VK_SUCCESS ? descriptor_pools_reset(device, &commands->descriptor_pools)
+                                : result;
+}
+
 millrace_status gpu_secondary_create(gpu *device, gpu_commands **result)
 {
-    return create(device, true, result);
+    gpu_commands *spare = atomic_exchange(&device->spare_secondary, NULL);
+    if (!spare)
+        return create(device, true, result);
+    millrace_status status = vulkan_check(reset(spare), "begin a recording");
+    if (status == MILLRACE_OK)
+        status = begin_secondary(spare);
+    if (status == MILLRACE_OK)
+        *result = spare;
+    else
+        gpu_commands_destroy(spare);
+    return status;
+}
+
+void gpu_secondary_recycle(gpu_commands *secondary)
+{
+    gpu_commands_destroy(atomic_exchange(&secondary->device->spare_secondary, secondary));
+}
+
+void gpu_secondary_trim(gpu *device)
+{
+    gpu_commands_destroy(atomic_exchange(&device->spare_secondary, NULL));
 }
 
 millrace_status gpu_secondary_end(gpu_commands *secondary)
@@ -135,15 +164,12 @@ static VkResult restart(gpu_commands *commands)
     if (result != VK_SUCCESS)
         return result;
     commands->fence_state = FENCE_CLEAR;
-    result = device->vk.vkResetCommandPool(device->native, commands->pool, 0);
-    if (result == VK_SUCCESS)
-        result = descriptor_pools_reset(device, &commands->descriptor_pools);
+    result = reset(commands);
     return result == VK_SUCCESS ? device->vk.vkBeginCommandBuffer(commands->native, &once) : result;
 }
 
 millrace_status gpu_commands_begin(gpu_commands *commands)
 {
-    commands->bound = NULL;
     commands->timestamp_count = 0;
     commands->failure = restart(commands);
     return vulkan_check(commands->failure, "begin a batch");

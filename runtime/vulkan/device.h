@@ -66,6 +66,7 @@ struct gpu {
     atomic_uint format_uses[FORMAT_END]; /* by format; 0 until it is first asked for */
     _Atomic uint64_t samplers[SAMPLER_KINDS];          /* 0 until first use */
     _Atomic uint64_t creations_begun, creations_ended; /* of pipelines; see stale_code.c */
+    _Atomic(gpu_commands *) spare_secondary;           /* see gpu_secondary_recycle */
     gpu_queue queues[GPU_MOST_QUEUES];
 };
 

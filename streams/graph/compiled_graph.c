@@ -16,7 +16,10 @@ static void release(void *entry)
     compiled_graph *g = entry;
     for (size_t i = 0; g->has_halves && i < COUNT_OF(g->halves); i++)
         handle_unpin(&g->halves[i]->base.handle);
-    gpu_commands_destroy(g->secondary);
+    if (g->was_updated)
+        gpu_secondary_recycle(g->secondary);
+    else
+        gpu_commands_destroy(g->secondary);
     command_list_free(g->list);
     free(g->accesses);
     free(g->sorted);

@@ -142,8 +142,10 @@ static millrace_status try_to_update(graph *g, const millrace_graph_update_desc 
         atomic_store(&made->base.pace, atomic_load(&old->base.pace));
         spinlock_take(&g->lock);
         *installed = g->latest == old;
-        if (*installed)
+        if (*installed) {
             g->latest = made;
+            old->was_updated = true;
+        }
         spinlock_release(&g->lock);
         handle_unpin(*installed ? &old->base.handle : &made->base.handle);
     }

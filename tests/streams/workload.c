@@ -450,7 +450,7 @@ static millrace_status profiled_graphs(workload *w)
     millrace_status status = graphs(w);
     TRY(CALL(millrace_profile_end(&profile)));
     if (status == MILLRACE_OK)
-        ck_assert(profile->row_count == 1 && profile->rows[0]->count == 10);
+        ck_assert(profile->row_count == 1 && profile->rows[0]->count == 13);
     millrace_profile_free(profile);
     return status;
 }

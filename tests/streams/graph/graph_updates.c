@@ -1,4 +1,5 @@
 /* New buffers and push values for a graph's later replays. */
+#include "streams/maintenance.h"
 #include "tests/streams/stage.h"
 
 static millrace_status replace(millrace_graph graph, millrace_buffer recorded,
@@ -79,6 +80,28 @@ TEST(an_update_of_push_values_keeps_the_levels_and_the_claims)
 
     OK(millrace_buffer_destroy(s.data));
     FAILS(set_push(graph, 0, &(uint32_t){5}, 4), DESTROYED, "buffer");
+    stage_close(&s);
+}
+END_TEST
+
+TEST(updates_record_into_the_command_pools_of_the_versions_that_they_replaced)
+{
+    maintenance_park_all(); /* It would trim the spare pool. */
+    stage s = stage_open(0);
+    OK(millrace_graph_begin(s.solver));
+    add(&s.f, s.solver, s.data, 1);
+    millrace_graph graph = end_graph(s.solver);
+    OK(set_push(graph, 0, &(uint32_t){2}, 4));
+    spy_keep_failing("vkCreateCommandPool", VK_ERROR_OUT_OF_HOST_MEMORY);
+    OK(set_push(graph, 0, &(uint32_t){3}, 4));
+    OK(set_push(graph, 0, &(uint32_t){4}, 4));
+    ck_assert(!spy_has_failed());
+    spy_stop_failing();
+    long pools = spy_live(VK_OBJECT_TYPE_COMMAND_POOL);
+    OK(millrace_memory_trim(s.f.device));
+    ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_COMMAND_POOL), pools - 1);
+    OK(millrace_graph_launch(s.solver, graph));
+    EXPECT_WORDS(s.data, 4);
     stage_close(&s);
 }
 END_TEST
