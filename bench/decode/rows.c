@@ -34,6 +34,7 @@ static const uint32_t prompt[PROMPT_LENGTH] = {1, 150, 7, 99};
 
 /* Each contestant keeps its weights from the first run of a row to the row's end. */
 static decoder *ours;
+static millrace_device our_device;
 static bool pytorch_has_model;
 
 static const uint32_t seed_code[] =
@@ -84,7 +85,8 @@ static double on_millrace(const bench_context *context, const void *parameters)
     const model *m = model_for(context, job);
     if (!ours) {
         const decoder_code code = {KERNEL(seed), KERNEL(embed), KERNEL(attend)};
-        bench_require(decoder_create(context->device, m->shape, &code, &ours));
+        our_device = context->device;
+        bench_require(decoder_create(our_device, m->shape, &code, &ours));
         if (strcmp(job->mode, "calls") != 0)
             bench_require(decoder_record(ours));
     }
@@ -134,6 +136,9 @@ static double on_pytorch(const bench_context *context, const void *parameters)
 static void free_weights(void)
 {
     bench_require(decoder_destroy(ours));
+    /* Or the gigabytes would go back to the driver a second later, and stall another row. */
+    if (ours)
+        bench_require(millrace_memory_trim(our_device));
     if (pytorch_has_model)
         script_ask(&pytorch_script, "decode close\n");
     ours = NULL;
