@@ -16,9 +16,9 @@ typedef struct spinlock {
 static inline bool spinlock_try(spinlock *lock, const void *holder)
 {
     const void *found = NULL;
-    return atomic_compare_exchange_strong_explicit(&lock->holder, &found, holder,
-                                                   memory_order_acquire, memory_order_relaxed) ||
-           found == holder;
+    return atomic_load_explicit(&lock->holder, memory_order_relaxed) == holder ||
+           atomic_compare_exchange_strong_explicit(&lock->holder, &found, holder,
+                                                   memory_order_acquire, memory_order_relaxed);
 }
 
 /* Whether spinlock_try took the lock for `holder`. A NULL `holder` asks whether the lock is

@@ -10,6 +10,7 @@
 #include "streams/launcher/texel_binding.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 millrace_status binding_storage_reserve(binding_storage *storage, size_t count)
 {
@@ -72,6 +73,11 @@ static const handle_table *table_of(const millrace_arg *arg)
     return arg->image.id ? &image_table : &buffer_table;
 }
 
+static bool writes(const millrace_arg *arg, uint32_t access_by_default)
+{
+    return (arg->access ? arg->access : access_by_default) & MILLRACE_ACCESS_WRITE;
+}
+
 /* Binds an argument that is a plain range of bytes. `p` is NULL unless the argument is a kernel's
  * parameter. */
 static millrace_status bind_argument(binding_storage *storage, const command *c, size_t index,
@@ -101,18 +107,37 @@ static millrace_status bind_argument(binding_storage *storage, const command *c,
             warn_of_misfit(c, index, r, size);
     }
 
-    bool write = (arg->access ? arg->access : access) & MILLRACE_ACCESS_WRITE;
     storage->descriptors[index] = allocation_range(&r->memory, arg->offset, size);
     if (size > 0)
         storage->bindings[index].access =
-            (byte_access){&r->tracking, arg->offset, arg->offset + size, write};
+            (byte_access){&r->tracking, arg->offset, arg->offset + size, writes(arg, access)};
     return MILLRACE_OK;
+}
+
+/* Binds an argument as the first was bound, if it is the same and would pass the same checks. A
+ * numeric kernel's output stands in for each of the inputs that a call leaves out. */
+static bool bind_as_first(binding_storage *storage, const command *c, size_t index,
+                          const parameter *p)
+{
+    const millrace_arg *arg = &c->args[index];
+    const parameter *first = p - index;
+    if (arg->buffer.id != c->args[0].buffer.id || memcmp(arg, c->args, sizeof *arg) != 0 ||
+        !p->access || !storage->bindings[0].access.on || p->has_texels || first->has_texels ||
+        p->alignment != first->alignment || p->largest != first->largest ||
+        !fit_sizes_have(&p->fitting, storage->descriptors[0].size))
+        return false;
+    storage->descriptors[index] = storage->descriptors[0];
+    storage->bindings[index].access = storage->bindings[0].access;
+    storage->bindings[index].access.write = writes(arg, p->access);
+    return true;
 }
 
 static millrace_status bind_arguments(binding_storage *storage, const command *c)
 {
     for (size_t i = 0; i < c->binding_count; i++) {
         const parameter *p = command_parameter(c, i);
+        if (p && i > 0 && bind_as_first(storage, c, i, p))
+            continue;
         millrace_status status = p && p->has_texels ? texel_binding_make(storage, c, i, p)
                                                     : bind_argument(storage, c, i, p);
         if (status == MILLRACE_OK)

@@ -108,13 +108,23 @@ static millrace_status make_room(attempt *a)
 
 /* ---- Ordering. The command's resources are locked. ------------------------------------------ */
 
+/* Returns whether one of the command's bindings needs a claim. One that repeats the bytes that the
+ * first writes does not, and numeric kernels often have several. */
+static inline bool needs_claim(const command *c, const binding *each)
+{
+    const byte_access *first = &c->bindings[0].access, *own = &each->access;
+    bool repeats = own->on == first->on && own != first && first->write &&
+                   own->begin == first->begin && own->end == first->end;
+    return own->on && !repeats;
+}
+
 /* Binds the command, and makes room for its claims. If that fails, nothing stays locked. */
 static inline millrace_status bind_and_reserve(stream *s, command *c)
 {
     TRY(command_bind(s->bindings, s->device, c));
     millrace_status status = MILLRACE_OK;
     for (size_t i = 0; i < c->binding_count && status == MILLRACE_OK; i++) {
-        if (c->bindings[i].access.on)
+        if (needs_claim(c, &c->bindings[i]))
             status = tracking_reserve(c->bindings[i].access.on, s);
     }
     if (status != MILLRACE_OK)
@@ -173,7 +183,7 @@ static void order_command(attempt *a)
     if (c->kind == COMMAND_WAIT)
         follow(a, c->earlier, NULL);
     for (size_t i = 0; i < c->binding_count && !a->obstacle.kind; i++) {
-        if (c->bindings[i].access.on) {
+        if (needs_claim(c, &c->bindings[i])) {
             order_access(a, &c->bindings[i].access);
             a->meets_host |= c->bindings[i].resource->host_claims != NULL;
         }
@@ -194,7 +204,7 @@ static inline bool publish_claims(const attempt *a)
     if (a->barrier_flags & GPU_BARRIER_INDIRECT)
         s->last_indirect_barrier = s->last_barrier;
     for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
-        if (each->access.on) {
+        if (needs_claim(c, each)) {
             tracking_publish(&each->access, s);
             each->resource->private_to = NULL;
             for_host |= each->access.write && each->resource->memory.mapped;

@@ -2,11 +2,28 @@
 #include "streams/core/device.h"
 #include "streams/resources/resource.h"
 
+/* Reads the size of a live buffer on a working device. The numeric kernels ask that of every array,
+ * so this does not pin the device, which cannot be freed while a live buffer is locked. */
+static bool peek_size(millrace_buffer which, uint64_t *size)
+{
+    resource *b = (resource *)handle_find(&buffer_table, which.id);
+    if (!b || process_check() != MILLRACE_OK)
+        return false;
+    spinlock_take(&b->lock);
+    bool usable = handle_is(&b->handle, which.id) && !device_is_lost(b->device);
+    if (usable)
+        *size = b->size;
+    spinlock_release(&b->lock);
+    return usable;
+}
+
 millrace_status millrace_buffer_size(millrace_buffer which, uint64_t *size)
 {
     resource *b;
     if (!size)
         return FAIL_NULL(size);
+    if (peek_size(which, size))
+        return MILLRACE_OK;
     TRY(buffer_enter(which, &b));
     *size = b->size;
     return resource_leave(b, MILLRACE_OK);

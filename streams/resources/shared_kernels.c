@@ -44,7 +44,10 @@ static size_t bucket_of(const unsigned char *key, size_t size)
     uint64_t hash = size;
     for (size_t done = 0; done < size; done += sizeof hash) {
         uint64_t word = 0;
-        memcpy(&word, key + done, smaller(sizeof word, size - done));
+        if (size - done >= sizeof word) /* A copy of a constant size is one load. */
+            memcpy(&word, key + done, sizeof word);
+        else
+            memcpy(&word, key + done, size - done);
         hash = (hash ^ word ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
     }
     return (hash >> 32) % SHARED_KERNEL_BUCKETS;

@@ -56,6 +56,33 @@ TEST(launches_on_disjoint_ranges_of_one_buffer_have_no_barrier)
 }
 END_TEST
 
+TEST(each_argument_of_a_launch_that_names_one_buffer_twice_is_ordered)
+{
+    maintenance_park_all(); /* It could end a batch where a barrier is expected. */
+    fixture f = fixture_open_recorded(0);
+    millrace_kernel reads_first =
+        new_kernel(&f, "reads first",
+                   KERNEL_START "readonly WORDS(0, from); WORDS(1, to);\n"
+                                "void main() { to[i] = from[i] + amount; }");
+    millrace_buffer data = new_words(&f, "data", 2 * WORDS, 1),
+                    out = new_words(&f, "out", WORDS, 0);
+    millrace_arg low = millrace_slice(data, 0, BYTES), high = millrace_slice(data, BYTES, BYTES);
+    const millrace_arg same[] = {low, low}, wider[] = {low, millrace_whole(data)};
+    const uint32_t ten = 10;
+    forget_the_set_up(&f);
+    spy_gate(SPY_GATE_CLOSED);
+    add(&f, f.stream, out, 0); /* It is submitted at once, so the rest share a batch. */
+    OK(millrace_launch(f.stream, reads_first, ONE_GROUP, same, 2, &ten, sizeof ten));
+    assign(&f, f.stream, out, data);
+    OK(millrace_launch(f.stream, f.assign, ONE_GROUP, wider, 2, &ten, sizeof ten));
+    OK(launch_on(f.stream, f.add, high, 1));
+    spy_gate(SPY_GATE_OPEN);
+    EXPECT_WORDS(out, 11);
+    ck_assert_uint_eq(count_inner_barriers(), 3);
+    fixture_close(&f);
+}
+END_TEST
+
 TEST(launches_that_share_only_what_they_read_have_no_barrier)
 {
     fixture f = fixture_open_recorded(0);
