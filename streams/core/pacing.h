@@ -20,7 +20,9 @@ enum {
     PACING_UNMEASURED_CAP = 32,
     /* The size of the second early batch. This many of the shortest dependent launches keep the
      * device busy while the host submits the next batch. */
-    PACING_SECOND_EARLY_COUNT = 8
+    PACING_SECOND_EARLY_COUNT = 8,
+    /* Early batches reach this size only in a chain of 30 short launches or more. */
+    PACING_CHAIN_EARLY_COUNT = 15
 };
 
 /* How long one launch of a kernel took in its last batch, and with how many workgroups. The time is
@@ -84,6 +86,14 @@ static inline uint32_t pacing_next_early_count(uint32_t early_submit_count, uint
 {
     uint64_t grown = early_submit_count + early_submit_count / 4;
     return (uint32_t)smaller(larger(grown, PACING_SECOND_EARLY_COUNT), cap);
+}
+
+/* Returns how many commands the first early batch after a wait needs. One starts the device
+ * soonest. But a long chain is usually followed by another, for which a batch of one would cost
+ * more than it gains. */
+static inline uint32_t pacing_early_count_after_wait(uint32_t early_submit_count)
+{
+    return early_submit_count >= PACING_CHAIN_EARLY_COUNT ? PACING_SECOND_EARLY_COUNT : 1;
 }
 
 #endif

@@ -184,7 +184,9 @@ millrace_status ticket_synchronize(ticket t, uint64_t deadline)
 {
     millrace_status status = ticket_wait(t, deadline);
     if (t.stream && (status == MILLRACE_OK || status == MILLRACE_ERROR_SUBMIT)) {
-        atomic_store_explicit(&t.stream->early_submit_count, 1, memory_order_relaxed);
+        _Atomic uint32_t *early = &t.stream->early_submit_count;
+        uint32_t reached = atomic_load_explicit(early, memory_order_relaxed);
+        atomic_store_explicit(early, pacing_early_count_after_wait(reached), memory_order_relaxed);
         TRY(staging_deliver_all(t.stream->device));
     }
     return status;

@@ -147,6 +147,35 @@ TEST(the_first_launch_after_a_wait_is_submitted_at_once)
 }
 END_TEST
 
+TEST(after_a_long_chain_and_a_wait_the_first_batch_has_several_launches)
+{
+    maintenance_park_all(); /* It would submit the first launch after a while. */
+    fixture f = fixture_open();
+    millrace_buffer data = new_words(&f, "data", WORDS, 0);
+    runnable *adder = (runnable *)handle_find(&kernel_table, f.add.id);
+    OK(millrace_stream_create(f.device, MILLRACE_DESC(millrace_stream_desc, .slot_count = 8),
+                              &f.stream));
+    atomic_store(&adder->pace, pacing_measure(MICROSECOND, 1, 1));
+    spy_gate(SPY_GATE_CLOSED); /* No batch ends, so the kernel is not measured again. */
+    for (int i = 0; i < 40; i++)
+        add(&f, f.stream, data, 1);
+    spy_gate(SPY_GATE_OPEN);
+    /* The first round is no long chain itself, so the second starts with one launch again. */
+    for (int round = 0; round < 2; round++) {
+        int wanted = round == 0 ? PACING_SECOND_EARLY_COUNT : 1;
+        OK(millrace_stream_synchronize(f.stream));
+        spy_gate(SPY_GATE_CLOSED);
+        for (int i = 1; i <= wanted; i++) {
+            add(&f, f.stream, data, 1);
+            ck_assert_uint_eq(spy_gate_held(), i == wanted);
+        }
+        spy_gate(SPY_GATE_OPEN);
+    }
+    EXPECT_WORDS(data, 40 + PACING_SECOND_EARLY_COUNT + 1);
+    fixture_close(&f);
+}
+END_TEST
+
 TEST_REPEATED(an_early_batch_is_queued_behind_a_short_batch_but_not_a_long_one, 2)
 {
     maintenance_park_all(); /* It would submit the batch after a while in either case. */
