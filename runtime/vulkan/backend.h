@@ -172,11 +172,11 @@ void gpu_commands_destroy(gpu_commands *commands);
 millrace_status gpu_commands_begin(gpu_commands *commands);
 
 /* Creates a secondary command buffer and begins its one recording. After gpu_secondary_end, any
- * number of batches may execute it at once. */
-millrace_status gpu_secondary_create(gpu *device, gpu_commands **result);
+ * number of batches may execute it at once. It will get `command_count` commands. */
+millrace_status gpu_secondary_create(gpu *device, size_t command_count, gpu_commands **result);
 
-/* Destroys a secondary command buffer, but keeps its memory for the next one, which then need not
- * ask the driver for any. Only the last is kept. */
+/* Destroys a secondary command buffer, but keeps its memory for the next one of as many commands,
+ * which then need not ask the driver for any. Only the last is kept. */
 void gpu_secondary_recycle(gpu_commands *secondary);
 
 /* Frees what gpu_secondary_recycle has kept. */

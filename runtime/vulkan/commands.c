@@ -83,11 +83,15 @@ static VkResult reset(gpu_commands *commands)
                                 : result;
 }
 
-millrace_status gpu_secondary_create(gpu *device, gpu_commands **result)
+millrace_status gpu_secondary_create(gpu *device, size_t command_count, gpu_commands **result)
 {
     gpu_commands *spare = atomic_exchange(&device->spare_secondary, NULL);
-    if (!spare)
-        return create(device, true, result);
+    if (!spare || spare->command_count != command_count) {
+        gpu_commands_destroy(spare);
+        TRY(create(device, true, result));
+        (*result)->command_count = command_count;
+        return MILLRACE_OK;
+    }
     millrace_status status = vulkan_check(reset(spare), "begin a recording");
     if (status == MILLRACE_OK)
         status = begin_secondary(spare);

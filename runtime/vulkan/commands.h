@@ -27,6 +27,7 @@ struct gpu_commands {
     pool_list descriptor_pools;
     VkQueryPool timestamps; /* made on first use */
     uint32_t timestamp_count;
+    size_t command_count; /* of a secondary command buffer, as gpu_secondary_create was told */
 };
 
 /* These enclose a launch in its kernel's label, which is NULL unless a tool is listening. */

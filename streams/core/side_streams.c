@@ -2,6 +2,22 @@
 #include "streams/core/side_streams.h"
 
 #include "streams/core/device.h"
+#include "streams/core/failure.h"
+
+/* A side stream's queue waits for the work that the stream already has, and so may the host, since
+ * the fork and the join each take a slot. That work must therefore be expected to end this soon. */
+#define LONGEST_BACKLOG_NS (10 * MILLISECOND)
+
+bool side_stream_suits(const stream *s)
+{
+    float backlog_ns = 0;
+    for (const slot *each = s->slots; each < s->slots + s->slot_count; each++) {
+        if (each->serial > atomic_load(&s->progress.completed))
+            backlog_ns += each->cost_ns;
+    }
+    return backlog_ns <= (float)LONGEST_BACKLOG_NS && s->slot_count > 1 && !s->recording &&
+           !stream_has_failed(s);
+}
 
 /* Returns whether work on the queue would be in no other stream's way. The default stream usually
  * has queue 0, so there it is enough that it is idle. */

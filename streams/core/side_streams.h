@@ -13,6 +13,9 @@ typedef struct side_stream {
     ticket last;            /* the end of that work */
 } side_stream;
 
+/* Returns whether a locked stream may work with a side stream now. */
+bool side_stream_suits(const stream *s);
+
 /* Lends a side stream to work for `s`, or returns NULL if none is to be had. It has no unfinished
  * work for any other stream. The caller has pinned the device, and holds no lock. */
 side_stream *side_stream_borrow(stream *s);

@@ -74,7 +74,7 @@ millrace_status ticket_wait(ticket t, uint64_t deadline);
 millrace_status ticket_sleep(ticket t, uint64_t deadline);
 
 /* Waits as ticket_wait does, on behalf of the user. It then delivers the complete downloads of
- * every stream, and lets this stream's next launch be submitted at once. */
+ * every stream, and lets this stream's batches start small again. */
 millrace_status ticket_synchronize(ticket t, uint64_t deadline);
 
 #endif

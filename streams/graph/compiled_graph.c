@@ -93,7 +93,7 @@ static millrace_status sort_commands(compiled_graph *g)
 
 static millrace_status record_secondary(compiled_graph *g)
 {
-    TRY(gpu_secondary_create(g->device->gpu, &g->secondary));
+    TRY(gpu_secondary_create(g->device->gpu, g->secondary_count, &g->secondary));
     for (size_t first = 0, end = 0; first < g->secondary_count; first = end) {
         unsigned flags = 0;
         for (; end < g->secondary_count && g->sorted[end]->level == g->sorted[first]->level; end++)

@@ -106,48 +106,46 @@ static command as_one_command(compiled_graph *g)
                      .bindings = g->accesses, .binding_count = g->access_count};
 }
 
-/* Submits the second half on a side stream, behind all the work that `s` has so far. Returns its
- * ticket, or one for no work if that could not be done. */
-static ticket fork_half(compiled_graph *half, stream *s)
+/* Queues the first half on `s`, and then the second on the side stream. Each follows the work that
+ * `s` had before, and the later work of `s` follows both. If the first half or the side stream
+ * fails, the second half goes to `s` instead, which skips it in the one case and runs it in the
+ * other. */
+static millrace_status launch_halves(compiled_graph *g, millrace_stream on, stream *s,
+                                     side_stream *side, bool *declined)
 {
-    side_stream *side = side_stream_borrow(s);
-    if (!side)
-        return (ticket){0};
-    command fork = {COMMAND_WAIT, .earlier = stream_flush(s)}, work = as_one_command(half);
-    bool queued = launcher_queue(side->handle, &fork) == MILLRACE_OK &&
-                  launcher_queue(side->handle, &work) == MILLRACE_OK;
-    ticket done = side_stream_return(side);
-    return queued ? done : (ticket){0};
+    command first = as_one_command(g->halves[0]), second = as_one_command(g->halves[1]);
+    command fork = {COMMAND_WAIT, .earlier = stream_flush(s)};
+    millrace_status status = launcher_try_queue(on, &first, declined);
+    bool forked = status == MILLRACE_OK && !*declined &&
+                  ticket_peek(stream_flush(s)) != TICKET_FAILED &&
+                  launcher_queue(side->handle, &fork) == MILLRACE_OK &&
+                  launcher_queue(side->handle, &second) == MILLRACE_OK;
+    command join = {COMMAND_WAIT, .earlier = side_stream_return(side)};
+    if (status != MILLRACE_OK || *declined)
+        return status;
+    const command *rest = forked && join.earlier.stream ? &join : &second;
+    status = launcher_try_queue(on, rest, declined);
+    if (*declined)
+        return FAIL_INVALID("another thread began to record on the stream during the launch");
+    return status == MILLRACE_ERROR_OUT_OF_MEMORY ? skip_from(on, rest) : status;
 }
 
-/* Starts the graph's second half on another queue, if it has halves and the stream can use them.
- * Otherwise `forked` stays a ticket for no work, and nothing has been queued. */
-static millrace_status try_to_fork(compiled_graph *g, millrace_stream on, const command *whole,
-                                   ticket *forked)
+/* Queues the graph in halves if it has them and a side stream can be had, and otherwise whole. */
+static millrace_status launch_secondaries(compiled_graph *g, millrace_stream on,
+                                          const command *whole, bool *declined)
 {
     if (!split_is_possible(g))
-        return MILLRACE_OK;
+        return launcher_try_queue(on, whole, declined);
     stream *s;
     TRY(launcher_check(on, whole, NULL, NULL));
     TRY(stream_enter(on, &s));
-    bool suits = !s->recording && !stream_has_failed(s);
+    bool suits = side_stream_suits(s);
     device *d = stream_leave_for_device(s);
-    if (suits && split_if_due(g) && is_short(g->halves[0]) && is_short(g->halves[1]))
-        *forked = fork_half(g->halves[1], s);
-    return device_leave(d, MILLRACE_OK);
-}
-
-/* Queues the first half, and has the stream's later work and its waits follow the second. */
-static millrace_status finish_fork(compiled_graph *half, millrace_stream on, ticket forked)
-{
-    command work = as_one_command(half), join = {COMMAND_WAIT, .earlier = forked};
-    bool declined = false;
-    millrace_status status = launcher_try_queue(on, &work, &declined);
-    TRY(status == MILLRACE_ERROR_OUT_OF_MEMORY ? skip_from(on, &work) : status);
-    if (declined)
-        return FAIL_INVALID("another thread began to record on the stream during the launch");
-    status = launcher_queue(on, &join);
-    return status == MILLRACE_ERROR_OUT_OF_MEMORY ? skip_from(on, &join) : status;
+    side_stream *side = NULL;
+    if (split_if_due(g) && suits && is_short(g->halves[0]) && is_short(g->halves[1]))
+        side = side_stream_borrow(s);
+    return device_leave(d, side ? launch_halves(g, on, s, side, declined)
+                                : launcher_try_queue(on, whole, declined));
 }
 
 millrace_status compiled_graph_launch(compiled_graph *g, millrace_stream on)
@@ -155,11 +153,8 @@ millrace_status compiled_graph_launch(compiled_graph *g, millrace_stream on)
     command whole = as_one_command(g);
     if (g->secondary_count == 0 || hooks_need_each_command() || !is_short(g))
         return launch_one_by_one(g, on, &whole);
-    ticket forked = {0};
     bool declined = false;
-    TRY(try_to_fork(g, on, &whole, &forked));
-    TRY(forked.stream ? finish_fork(g->halves[0], on, forked)
-                      : launcher_try_queue(on, &whole, &declined));
+    TRY(launch_secondaries(g, on, &whole, &declined));
     if (declined)
         return launch_one_by_one(g, on, &whole);
     /* Only the trailing downloads are left. */

@@ -327,6 +327,8 @@ millrace_status buffer_pool_reclaim(device *d)
             ticket_wait(last_retired_work(d->buffer_pool, s), MILLRACE_FOREVER);
         if (status != MILLRACE_ERROR_SUBMIT)
             TRY(status);
+        /* Work that was waited for only through another stream is not yet known to be complete. */
+        ticket_poll((ticket){s, atomic_load(&s->progress.submitted)});
         uv_mutex_lock(&s->lock);
         slots_reap_until_download(s);
         slots_trim(s);

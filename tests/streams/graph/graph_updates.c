@@ -100,6 +100,14 @@ TEST(updates_record_into_the_command_pools_of_the_versions_that_they_replaced)
     long pools = spy_live(VK_OBJECT_TYPE_COMMAND_POOL);
     OK(millrace_memory_trim(s.f.device));
     ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_COMMAND_POOL), pools - 1);
+    OK(set_push(graph, 0, &(uint32_t){4}, 4));
+
+    /* A graph of another size must not take the spare, or a small one could keep a large pool. */
+    OK(millrace_graph_begin(s.other));
+    add(&s.f, s.other, s.result, 1);
+    add(&s.f, s.other, s.result, 1);
+    spy_fail("vkCreateCommandPool", 1, VK_ERROR_OUT_OF_HOST_MEMORY);
+    FAILS(millrace_graph_end(s.other, &(millrace_graph){0}), MILLRACE_ERROR_OUT_OF_MEMORY, NULL);
     OK(millrace_graph_launch(s.solver, graph));
     EXPECT_WORDS(s.data, 4);
     stage_close(&s);

@@ -2,6 +2,7 @@
 #include "streams/graph/halves.h"
 
 #include "streams/graph/split.h"
+#include "streams/maintenance.h"
 #include "tests/streams/stage.h"
 
 #include <stdlib.h>
@@ -181,7 +182,7 @@ TEST(a_graph_runs_whole_if_its_second_half_fails_or_every_queue_has_a_stream)
 {
     stage s = open_with_queues();
     millrace_graph graph = record_two_chains(&s, 3);
-    spy_fail("vkQueueSubmit", 1, VK_ERROR_OUT_OF_DEVICE_MEMORY);
+    spy_fail("vkQueueSubmit", 2, VK_ERROR_OUT_OF_DEVICE_MEMORY);
     OK(millrace_graph_launch(s.solver, graph));
     for (int i = 0; i < GPU_MOST_QUEUES; i++)
         new_stream(&s.f, "idle");
@@ -231,16 +232,56 @@ TEST(the_default_stream_lends_its_queue_only_while_it_is_idle_and_borrows_anothe
 }
 END_TEST
 
-TEST(the_streams_wait_returns_the_failure_of_the_first_half)
+TEST(no_half_runs_if_the_first_cannot_be_submitted)
 {
     stage s = open_with_queues();
     millrace_graph graph = record_two_chains(&s, 3);
-    spy_fail("vkQueueSubmit", 2, VK_ERROR_OUT_OF_DEVICE_MEMORY);
+    spy_fail("vkQueueSubmit", 1, VK_ERROR_OUT_OF_DEVICE_MEMORY);
     OK(millrace_graph_launch(s.solver, graph));
     FAILS(millrace_stream_synchronize(s.solver), MILLRACE_ERROR_SUBMIT, "add x3");
     OK(millrace_graph_launch(s.solver, graph));
     EXPECT_WORDS(s.data, 3);
-    EXPECT_WORDS(s.result, 60);
+    EXPECT_WORDS(s.result, 30);
+    stage_close(&s);
+}
+END_TEST
+
+TEST(a_replay_behind_long_work_runs_whole_and_does_not_block)
+{
+    stage s = open_with_queues();
+    millrace_graph graph = record_two_chains(&s, 3);
+    millrace_kernel slow = new_kernel(&s.f, "slow", add_source);
+    runnable *measured = (runnable *)handle_find(&kernel_table, slow.id);
+    atomic_store(&measured->pace, pacing_measure(1000 * MILLISECOND, 1, 1));
+    spy_gate(SPY_GATE_CLOSED);
+    OK(launch_on(s.solver, slow, millrace_whole(s.data), 100));
+    OK(millrace_graph_launch(s.solver, graph));
+    spy_gate(SPY_GATE_OPEN);
+    EXPECT_WORDS(s.data, 103);
+    ck_assert_uint_eq(count_queues_with_launches(), 1);
+    stage_close(&s);
+}
+END_TEST
+
+TEST(trimming_frees_what_the_second_half_of_a_destroyed_graph_kept)
+{
+    maintenance_park_all(); /* It would find the side stream's work complete after a while. */
+    stage s = open_with_queues();
+    OK(millrace_memory_trim(s.f.device));
+    long pipelines = spy_live(VK_OBJECT_TYPE_PIPELINE);
+    millrace_kernel kept = new_kernel(&s.f, "kept", add_source);
+    split_eagerly = true;
+    OK(millrace_graph_begin(s.solver));
+    add(&s.f, s.solver, s.data, 1);
+    OK(launch_on(s.solver, kept, millrace_whole(s.result), 10));
+    millrace_graph graph = end_graph(s.solver);
+    OK(millrace_kernel_destroy(kept));
+    spy_gate(SPY_GATE_LAZY);
+    OK(millrace_graph_launch(s.solver, graph));
+    OK(millrace_stream_synchronize(s.solver));
+    OK(millrace_graph_destroy(graph));
+    OK(millrace_memory_trim(s.f.device));
+    ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_PIPELINE), pipelines);
     stage_close(&s);
 }
 END_TEST
