@@ -179,7 +179,7 @@ millrace_status gpu_secondary_create(gpu *device, size_t command_count, gpu_comm
  * which then need not ask the driver for any. Only the last is kept. */
 void gpu_secondary_recycle(gpu_commands *secondary);
 
-/* Frees what gpu_secondary_recycle has kept. */
+/* Frees what gpu_secondary_recycle has kept. That must be done before gpu_close. */
 void gpu_secondary_trim(gpu *device);
 
 /* Ends a secondary command buffer's recording. Returns the first failure of that recording. */

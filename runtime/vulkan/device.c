@@ -102,7 +102,6 @@ void gpu_close(gpu *device)
 {
     if (!device)
         return;
-    gpu_secondary_trim(device);
     samplers_destroy(device);
     device->vk.vkDestroyDevice(device->native, NULL);
     for (uint32_t i = 0; i < device->on->info.queue_count; i++)
