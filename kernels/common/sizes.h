@@ -15,8 +15,10 @@ static inline uint64_t divide_up(uint64_t count, uint64_t divisor)
  * sizes keeps the pipelines few. */
 static inline uint32_t power_of_two_for(uint64_t wanted, uint32_t limit)
 {
-    uint64_t least = smaller(wanted, limit);
-    return least <= 1 ? 1 : 2U << (63 - __builtin_clzll(least - 1));
+    uint32_t power = 1;
+    while (power < wanted && power < limit)
+        power *= 2;
+    return power;
 }
 
 #endif
