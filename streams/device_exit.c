@@ -17,7 +17,7 @@ static bool await_work(uint64_t deadline)
         if (!handle_pin(entry, atomic_load(&entry->id)))
             continue;
         for (stream *s = registry_first((device *)entry); s; s = s->next) {
-            ticket last = {s, atomic_load(&s->progress.submitted)};
+            ticket last = stream_submitted_ticket(s);
             ended &= ticket_peek(last) == TICKET_COMPLETE ||
                      ticket_sleep(last, deadline) != MILLRACE_NOT_READY;
         }

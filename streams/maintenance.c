@@ -70,9 +70,8 @@ static uint64_t clean_stream(maintenance *m, stream *s)
     if (uv_mutex_trylock(&s->lock) != 0)
         return m->now + CLEANING_TICK_NS;
     /* An open batch counts as unfinished, because submitting it will not bring us back here. */
-    bool complete =
-        !atomic_load(&s->has_open_work) &&
-        ticket_poll((ticket){s, atomic_load(&s->progress.submitted)}) == TICKET_COMPLETE;
+    bool complete = !atomic_load(&s->has_open_work) &&
+                    ticket_poll(stream_submitted_ticket(s)) == TICKET_COMPLETE;
     slots_reap_until_download(s);
     uint64_t due =
         complete ? atomic_load(&s->progress.completed_at) + IDLE_NS : m->now + CLEANING_TICK_NS;

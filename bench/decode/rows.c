@@ -136,7 +136,7 @@ static double on_pytorch(const bench_context *context, const void *parameters)
 static void free_weights(void)
 {
     bench_require(decoder_destroy(ours));
-    /* Or the gigabytes would go back to the driver a second later, and stall another row. */
+    /* Without this, the weights would be freed a second later, which would stall another row. */
     if (ours)
         bench_require(millrace_memory_trim(our_device));
     if (pytorch_has_model)

@@ -74,7 +74,7 @@ void operand_bind(operand *o, const adapter_traits *traits)
     uint32_t before = (uint32_t)(begin & (binding_alignment(traits) - 1));
     o->arg =
         millrace_slice(o->array.buffer, begin - before, o->span ? before + o->span * bytes : 0);
-    o->first = before >> __builtin_ctz(bytes);
+    o->first = before >> __builtin_ctz(bytes); /* divides by `bytes`, a power of two */
     o->needs_cutting = o->arg.size > traits->info.max_storage_binding;
 }
 

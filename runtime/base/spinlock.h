@@ -11,21 +11,21 @@ typedef struct spinlock {
     _Atomic(const void *) holder; /* NULL while the lock is free */
 } spinlock;
 
-/* Takes the lock for `holder`, any address that identifies the caller, if it is free. It also
- * succeeds if `holder` has the lock already, as happens when a launch names one buffer twice. */
-static inline bool spinlock_try(spinlock *lock, const void *holder)
-{
-    const void *found = NULL;
-    return atomic_load_explicit(&lock->holder, memory_order_relaxed) == holder ||
-           atomic_compare_exchange_strong_explicit(&lock->holder, &found, holder,
-                                                   memory_order_acquire, memory_order_relaxed);
-}
-
 /* Whether spinlock_try took the lock for `holder`. A NULL `holder` asks whether the lock is
  * free. */
 static inline bool spinlock_is_held_by(spinlock *lock, const void *holder)
 {
     return atomic_load_explicit(&lock->holder, memory_order_relaxed) == holder;
+}
+
+/* Takes the lock for `holder`, any address that identifies the caller, if it is free. It also
+ * succeeds if `holder` has the lock already, as happens when a launch names one buffer twice. */
+static inline bool spinlock_try(spinlock *lock, const void *holder)
+{
+    const void *found = NULL;
+    return spinlock_is_held_by(lock, holder) ||
+           atomic_compare_exchange_strong_explicit(&lock->holder, &found, holder,
+                                                   memory_order_acquire, memory_order_relaxed);
 }
 
 /* Returns once the lock has been seen free, without taking it. After a short spin it yields,

@@ -88,9 +88,9 @@ static inline uint32_t pacing_next_early_count(uint32_t early_submit_count, uint
     return (uint32_t)smaller(larger(grown, PACING_SECOND_EARLY_COUNT), cap);
 }
 
-/* Returns how many commands the first early batch after a wait needs. One starts the device
- * soonest. But a long chain is usually followed by another, for which a batch of one would cost
- * more than it gains. */
+/* Returns how many commands the first early batch after a wait needs. A batch of one command starts
+ * the device soonest. But a long chain of launches is usually followed by another, and there the
+ * extra submission costs more than the earlier start gains. */
 static inline uint32_t pacing_early_count_after_wait(uint32_t early_submit_count)
 {
     return early_submit_count >= PACING_CHAIN_EARLY_COUNT ? PACING_SECOND_EARLY_COUNT : 1;

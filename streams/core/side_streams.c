@@ -4,8 +4,9 @@
 #include "streams/core/device.h"
 #include "streams/core/failure.h"
 
-/* A side stream's queue waits for the work that the stream already has, and so may the host, since
- * the fork and the join each take a slot. That work must therefore be expected to end this soon. */
+/* The most unfinished work that a stream may have when it borrows a side stream. The side stream's
+ * queue is blocked until that work ends. The host may be blocked too, because a launch in halves
+ * takes two of the stream's slots. */
 #define LONGEST_BACKLOG_NS (10 * MILLISECOND)
 
 bool side_stream_suits(const stream *s)
@@ -31,10 +32,11 @@ static bool is_free(device *d, uint32_t queue)
         return users == 0;
     stream *first = (stream *)handle_find(&stream_table, d->default_stream.id);
     return atomic_load(&first->queue) == 0 && !atomic_load(&first->has_open_work) &&
-           ticket_poll((ticket){first, atomic_load(&first->progress.submitted)}) == TICKET_COMPLETE;
+           ticket_poll(stream_submitted_ticket(first)) == TICKET_COMPLETE;
 }
 
-/* It has the most slots, so that it never blocks a launch which the stream it serves would not. */
+/* Creates the side stream if it does not exist yet. It gets as many slots as a stream can have, so
+ * that the launching stream always runs out of slots first. */
 static bool make_ready(device *d, side_stream *side, uint32_t queue)
 {
     if (side->handle.id)
@@ -47,28 +49,37 @@ static bool make_ready(device *d, side_stream *side, uint32_t queue)
     return true;
 }
 
-/* On NVIDIA's GPUs the barriers of two queues overlap only if one of them is queue 0. A stream on
- * that queue takes the one that a new stream would get last, and every other stream takes queue 0.
- * Queues of the high priority take no part, as the device switches between priorities. Nor does a
- * device that shares work with another API, which may hold a queue up for as long as it likes. */
+/* Lends one queue's side stream, unless the queue or the side stream is busy for another stream. */
+static side_stream *borrow_on_queue(stream *s, uint32_t queue)
+{
+    side_stream *side = &s->device->registry.sides[queue];
+    if (!is_free(s->device, queue) || atomic_exchange(&side->lent, true))
+        return NULL;
+    if ((side->served == s || ticket_poll(side->last) == TICKET_COMPLETE) &&
+        make_ready(s->device, side, queue)) {
+        side->served = s;
+        return side;
+    }
+    atomic_store(&side->lent, false);
+    return NULL;
+}
+
 side_stream *side_stream_borrow(stream *s)
 {
     registry *r = &s->device->registry;
     uint32_t own = atomic_load(&s->queue);
+    /* Queues of different priorities take turns on the device, and do not overlap. And another API
+     * that shares work with this device may hold a queue up for as long as it likes. */
     if (own >= r->plan.urgent.first || atomic_load(&r->has_exported))
         return NULL;
-    for (uint32_t queue = own == 0 ? r->plan.urgent.first : 1; queue-- > (own == 0);) {
-        side_stream *side = &r->sides[queue];
-        if (!is_free(s->device, queue) || atomic_exchange(&side->lent, true))
-            continue;
-        if ((side->served == s || ticket_poll(side->last) == TICKET_COMPLETE) &&
-            make_ready(s->device, side, queue)) {
-            side->served = s;
-            return side;
-        }
-        atomic_store(&side->lent, false);
-    }
-    return NULL;
+    /* On NVIDIA's GPUs the barriers of two queues overlap only if one of them is queue 0. */
+    if (own != 0)
+        return borrow_on_queue(s, 0);
+    /* New streams get the lowest queues first, so the highest is the likeliest to stay free. */
+    side_stream *side = NULL;
+    for (uint32_t queue = r->plan.urgent.first - 1; queue > 0 && !side; queue--)
+        side = borrow_on_queue(s, queue);
+    return side;
 }
 
 ticket side_stream_return(side_stream *side)

@@ -110,6 +110,12 @@ static inline ticket stream_open_ticket(stream *s)
     return (ticket){s, atomic_load_explicit(&s->progress.submitted, memory_order_relaxed) + 1};
 }
 
+/* Returns the ticket of the last batch that the stream has submitted. It needs no lock. */
+static inline ticket stream_submitted_ticket(stream *s)
+{
+    return (ticket){s, atomic_load(&s->progress.submitted)};
+}
+
 /* Returns the barrier epoch that a locked stream's next command joins. Every batch ends in a
  * barrier, so the next batch begins a new epoch. */
 static inline uint64_t stream_epoch(stream *s)
@@ -133,9 +139,9 @@ ticket stream_flush(stream *s);
  * may be held. */
 millrace_status stream_wait_and_clear(ticket last, uint64_t deadline);
 
-/* Does the same, without a deadline, for an internal stream. No user can wait for that, so a
- * failure is cleared even if the driver had no memory to wait with, or later borrowers would
- * inherit it. */
+/* Waits as stream_wait_and_clear does, for an internal stream and with no deadline. It clears a
+ * failure even if the driver had no memory to wait with. No user can wait for such a stream, so its
+ * next borrower would otherwise inherit the failure. */
 millrace_status stream_wait_internal(ticket last);
 
 #endif

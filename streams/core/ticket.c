@@ -74,7 +74,7 @@ void ticket_check_for_loss(stream *s)
 {
     if (uv_mutex_trylock(&s->lock) != 0)
         return;
-    ticket last = {s, atomic_load(&s->progress.submitted)};
+    ticket last = stream_submitted_ticket(s);
     if (ticket_peek(last) == TICKET_SUBMITTED &&
         gpu_check_submission(slots_get(s, last.serial)->commands) == MILLRACE_ERROR_DEVICE_LOST)
         failure_lose_device(s->device);

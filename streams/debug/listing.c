@@ -111,7 +111,7 @@ static void list_batches(listing *l, stream *s)
 {
     ticket last = stream_last_ticket(s);
     last.serial -= stream_has_failed(s);
-    ticket_poll((ticket){s, atomic_load(&s->progress.submitted)});
+    ticket_poll(stream_submitted_ticket(s));
     for (uint64_t serial = atomic_load(&s->progress.completed) + 1; serial <= last.serial;
          serial++) {
         const slot *batch = slots_get(s, serial);

@@ -36,7 +36,7 @@ static void finish_work(unsigned listener, uint64_t deadline)
         /* A stream's failure is left for its owner's wait. Work that never ran has no time to
          * report. */
         for (stream *s = registry_first((device *)entry); s; s = s->next) {
-            ticket submitted = {s, atomic_load(&s->progress.submitted)};
+            ticket submitted = stream_submitted_ticket(s);
             millrace_status status = ticket_wait(deadline ? stream_flush(s) : submitted, deadline);
             if (status == MILLRACE_ERROR_OUT_OF_MEMORY)
                 (listener == TRACE_TO_FILE ? trace_file_note_loss : profile_note_loss)(

@@ -4,7 +4,6 @@
 #include "streams/graph/compiled_graph.h"
 
 #include "streams/core/device.h"
-#include "streams/graph/levels.h"
 #include "streams/launcher/counting.h"
 #include "streams/launcher/encode.h"
 
@@ -30,27 +29,35 @@ static handle_table compiled_graph_table = {.kind = HANDLE_COMPILED_GRAPH,
                                             .entry_size = HANDLE_ENTRY_SIZE(compiled_graph),
                                             .release = release};
 
-static size_t count_bindings(const command_list *list)
+static size_t count_bindings(stored_command *const *commands, size_t command_count)
 {
     size_t count = 0;
-    for (size_t i = 0; i < list->count; i++)
-        count += list->commands[i]->command.binding_count;
+    for (size_t i = 0; i < command_count; i++)
+        count += commands[i]->command.binding_count;
     return count;
+}
+
+level_access *compiled_graph_list_accesses(stored_command *const *commands, size_t command_count,
+                                           size_t *count)
+{
+    level_access *accesses = calloc(count_bindings(commands, command_count) + 1, sizeof *accesses);
+    *count = 0;
+    for (size_t i = 0; accesses && i < command_count; i++) {
+        const command *c = &commands[i]->command;
+        for (size_t j = 0; j < c->binding_count && !command_is_empty(c) && !c->trailing; j++) {
+            if (c->bindings[j].access.on)
+                accesses[(*count)++] = (level_access){c->bindings[j].access, i};
+        }
+    }
+    return accesses;
 }
 
 /* Gives each command its level. Trailing downloads come after all the levels. */
 static millrace_status assign_levels(const command_list *list)
 {
-    level_access *accesses = calloc(count_bindings(list) + 1, sizeof *accesses);
+    size_t count;
+    level_access *accesses = compiled_graph_list_accesses(list->commands, list->count, &count);
     uint32_t *levels = calloc(list->count + 1, sizeof *levels);
-    size_t count = 0;
-    for (size_t i = 0; accesses && i < list->count; i++) {
-        const command *c = &list->commands[i]->command;
-        for (size_t j = 0; j < c->binding_count && !command_is_empty(c) && !c->trailing; j++) {
-            if (c->bindings[j].access.on)
-                accesses[count++] = (level_access){c->bindings[j].access, i};
-        }
-    }
     millrace_status status = accesses && levels ? levels_assign(accesses, count, levels)
                                                 : FAIL_HOST_MEMORY("a graph's levels");
     for (size_t i = 0; status == MILLRACE_OK && i < list->count; i++)
@@ -170,7 +177,8 @@ static size_t merge_sorted(binding *all, size_t count)
 static millrace_status merge_accesses(compiled_graph *g)
 {
     size_t count = 0;
-    g->accesses = calloc(count_bindings(g->list) + 1, sizeof *g->accesses);
+    g->accesses =
+        calloc(count_bindings(g->list->commands, g->list->count) + 1, sizeof *g->accesses);
     if (!g->accesses)
         return FAIL_HOST_MEMORY("a graph's buffers");
     for (size_t i = 0; i < g->list->count; i++) {

@@ -4,6 +4,7 @@
 #ifndef STREAMS_GRAPH_COMPILED_GRAPH_H
 #define STREAMS_GRAPH_COMPILED_GRAPH_H
 
+#include "streams/graph/levels.h"
 #include "streams/launcher/command_list.h"
 
 typedef struct compiled_graph {
@@ -22,7 +23,7 @@ typedef struct compiled_graph {
     runnable_use kernels[SLOT_MOST_RUNNABLES];
     bool was_updated; /* A newer version has replaced it, so the next update may follow soon. */
 
-    /* split.h sets these. The halves are pinned, and may be read once `has_halves` is set. */
+    /* split.c sets these. The halves are pinned, and may be read once `has_halves` is set. */
     _Atomic uint32_t launch_count; /* It stops counting when the split has been tried. */
     atomic_bool has_halves;
     struct compiled_graph *halves[2];
@@ -36,5 +37,11 @@ millrace_status compiled_graph_create(device *d, command_list *recorded,
 
 /* Queues the graph's work on a stream. No lock may be held. */
 millrace_status compiled_graph_launch(compiled_graph *g, millrace_stream on);
+
+/* Returns a new array of the ranges that the commands read and write, or NULL if the host is out of
+ * memory. Each entry has its command's index in `commands`. Empty launches and trailing downloads
+ * are left out, because they are not in the secondary command buffer. */
+level_access *compiled_graph_list_accesses(stored_command *const *commands, size_t command_count,
+                                           size_t *count);
 
 #endif

@@ -107,9 +107,8 @@ static command as_one_command(compiled_graph *g)
 }
 
 /* Queues the first half on `s`, and then the second on the side stream. Each follows the work that
- * `s` had before, and the later work of `s` follows both. If the first half or the side stream
- * fails, the second half goes to `s` instead, which skips it in the one case and runs it in the
- * other. */
+ * `s` had before, and the later work of `s` follows both. If the first half fails, `s` skips the
+ * second half too. If the side stream fails, `s` runs the second half itself. */
 static millrace_status launch_halves(compiled_graph *g, millrace_stream on, stream *s,
                                      side_stream *side, bool *declined)
 {

@@ -1,5 +1,5 @@
-/* Finds a graph's independent chains, and deals them out to two halves. The chains are the sets of
- * a union-find structure over the commands. */
+/* Finds a graph's independent chains, and divides them between two halves. The chains are the sets
+ * of a union-find structure over the commands. */
 #include "streams/graph/halves.h"
 
 #include "runtime/base/status.h"
@@ -8,9 +8,9 @@
 
 /* What the shortest kernels cost an H100, in nanoseconds. Longer ones gain more from two queues. */
 enum {
-    LEVEL_NS = 2100,  /* A barrier drains its queue, which then starts nothing. */
-    COMMAND_NS = 240, /* A queue starts a level's commands one after the other. */
-    RIVALRY_NS = 250, /* A level takes this much longer beside another queue's. */
+    LEVEL_NS = 2100,     /* A barrier drains its queue, which then starts nothing. */
+    COMMAND_NS = 240,    /* A queue starts a level's commands one after the other. */
+    CONTENTION_NS = 250, /* A level takes this much longer while another queue is busy. */
     FORK_AND_JOIN_NS = 20000
 };
 
@@ -95,8 +95,8 @@ bool halves_pay(half_shape first, half_shape second)
 {
     half_shape merged = {first.commands + second.commands, larger(first.levels, second.levels)};
     uint64_t shared = merged.commands * COMMAND_NS; /* The queues take turns to start commands. */
-    uint64_t apart = larger(shared, larger(time_of(first, LEVEL_NS + RIVALRY_NS),
-                                           time_of(second, LEVEL_NS + RIVALRY_NS))) +
+    uint64_t apart = larger(shared, larger(time_of(first, LEVEL_NS + CONTENTION_NS),
+                                           time_of(second, LEVEL_NS + CONTENTION_NS))) +
                      FORK_AND_JOIN_NS;
     return 10 * apart < 9 * time_of(merged, LEVEL_NS);
 }

@@ -20,20 +20,10 @@ bool split_eagerly;
 /* Fills `in_second`, which has an entry for each command of the secondary command buffer. */
 static millrace_status assign(const compiled_graph *g, bool *in_second)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < g->secondary_count; i++)
-        count += g->sorted[i]->command.binding_count;
-    level_access *accesses = calloc(count + 1, sizeof *accesses);
+    size_t count;
+    level_access *accesses = compiled_graph_list_accesses(g->sorted, g->secondary_count, &count);
     if (!accesses)
         return FAIL_HOST_MEMORY("a graph's chains");
-    count = 0;
-    for (size_t i = 0; i < g->secondary_count; i++) {
-        const command *c = &g->sorted[i]->command;
-        for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
-            if (each->access.on)
-                accesses[count++] = (level_access){each->access, i};
-        }
-    }
     millrace_status status = halves_assign(accesses, count, in_second, g->secondary_count);
     free(accesses);
     return status;
@@ -102,7 +92,8 @@ static uint32_t launches_before_splitting(void)
     return split_eagerly ? 0 : LAUNCHES_BEFORE_SPLITTING;
 }
 
-/* What halves_pay and the side streams know of queues holds for NVIDIA's GPUs. */
+/* The times in halves.c and the choice of queues in side_streams.c were measured on NVIDIA's GPUs,
+ * so graphs are split only on those. */
 static bool device_suits(const device *d)
 {
     const millrace_adapter_info *info = &d->adapter->info;

@@ -4,7 +4,8 @@
 
 #include "streams/graph/compiled_graph.h"
 
-/* The tests set this before any launch, to split every graph that can be split at its first. */
+/* The tests set this before any launch, so that every graph that can be split is split at its first
+ * launch. */
 extern bool split_eagerly;
 
 /* Returns whether the graph has halves, or may yet get them. */

@@ -328,7 +328,7 @@ millrace_status buffer_pool_reclaim(device *d)
         if (status != MILLRACE_ERROR_SUBMIT)
             TRY(status);
         /* Work that was waited for only through another stream is not yet known to be complete. */
-        ticket_poll((ticket){s, atomic_load(&s->progress.submitted)});
+        ticket_poll(stream_submitted_ticket(s));
         uv_mutex_lock(&s->lock);
         slots_reap_until_download(s);
         slots_trim(s);

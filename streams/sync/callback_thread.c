@@ -158,7 +158,7 @@ static millrace_status queue_completion(completion *n)
         stream_leave(s, MILLRACE_ERROR_DEVICE_LOST);
         return MILLRACE_ERROR_DEVICE_LOST;
     }
-    n->last = (ticket){s, atomic_load(&s->progress.submitted)};
+    n->last = stream_submitted_ticket(s);
     if (stream_has_failed(s)) {
         n->status = MILLRACE_ERROR_SUBMIT;
         n->message = strdup(s->failure_text);

@@ -178,7 +178,7 @@ TEST(replays_in_halves_keep_their_order_with_other_streams_and_outlive_the_graph
 }
 END_TEST
 
-TEST(a_graph_runs_whole_if_its_second_half_fails_or_every_queue_has_a_stream)
+TEST(a_graph_stays_on_one_queue_if_the_side_stream_fails_or_every_queue_has_a_stream)
 {
     stage s = open_with_queues();
     millrace_graph graph = record_two_chains(&s, 3);
