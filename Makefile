@@ -16,7 +16,7 @@ NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc
 # Machine code for Hopper, and PTX that the driver compiles for any other card since Turing.
 CUDA_ARCH ?= -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75
 
-CHECKS := test sanitize fallbacks fuzz soak
+CHECKS := test sanitize fallbacks fuzz soak test-drivers test-windows test-arm
 .PHONY: all bench demo run-demo $(CHECKS) lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -74,7 +74,6 @@ embedded = $(patsubst %.comp,$(MAIN_BUILD)/spirv/%.inc,$(call files,$(1),*.comp)
 LIBRARY_OBJECTS := $(call objects,runtime streams kernels)
 # The shared library exports only public names, so the CLI links the text decoder itself.
 CLI_OBJECTS := $(call objects,tools/cli) $(BUILD)/objects/runtime/base/text.o
-TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams tests/kernels)
 BENCH_OBJECTS := $(call objects,bench) $(BUILD)/objects/specs/examples/decode/decoder.o
 cuda_objects = $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,$(1),*.cu))
 CUDA_LIBRARY_OBJECTS := $(call cuda_objects,bench/kernels/libraries)
@@ -107,7 +106,7 @@ $(BUILD)/objects/%.cu.o: %.cu
 		$(addprefix -Xcompiler=,-fPIC -fvisibility=hidden -Wall -Wextra $(filter -Werror,$(CFLAGS))) \
 		-c $< -o $@
 
-$(LIBRARY_OBJECTS) $(TEST_OBJECTS): | $(call embedded,runtime streams kernels)
+$(LIBRARY_OBJECTS): | $(call embedded,runtime streams kernels)
 $(BENCH_OBJECTS): | $(call embedded,bench specs/examples/decode)
 $(BUILD)/objects/runtime/shader/capabilities.o: $(MAIN_BUILD)/spirv/capability_names.inc
 $(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
@@ -137,9 +136,6 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL,--gc-sections
 CLI_LIBS = -lcjson -lpng -lSPIRV-Tools -lstdc++ -luv -lm
 link_cli = $(LINK) $(CLI_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN$(1)' $(CLI_LIBS)
 
-# The tests stand between the library and the Vulkan loader by wrapping dlsym and dlopen.
-TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=dlsym -Xlinker --wrap=dlopen)
-
 $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS) tools/exports.map
 	$(call show,LINK,$@) $(LINK) -shared \
 		-Wl,-soname,$(SONAME),-z,nodelete,-z,defs,--version-script=tools/exports.map \
@@ -156,18 +152,6 @@ $(BUILD)/libmillrace.a: $(LIBRARY_OBJECTS)
 
 $(BUILD)/millrace: $(CLI_OBJECTS) $(BUILD)/libmillrace.so
 	$(call show,LINK,$@) $(call link_cli) -o $@
-
-# The library's own allocations, and no dependency's, go through tests/support/heap.c.
-HEAP_FUNCTIONS = malloc calloc realloc strdup free open_memstream pthread_create
-$(BUILD)/objects/watched.o: $(LIBRARY_OBJECTS)
-	$(call show,LINK,$@) $(LD) -r $(addprefix --wrap=,$(HEAP_FUNCTIONS)) $^ -o $@
-
-$(BUILD)/millrace-tests: $(TEST_OBJECTS)
-$(BUILD)/millrace-test-specimens: $(call objects,tests/support) \
-	$(BUILD)/objects/tests/project/runner_specimens.o
-$(BUILD)/millrace-tests $(BUILD)/millrace-test-specimens: $(BUILD)/objects/watched.o
-	$(call show,LINK,$@) $(LINK) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) \
-		-lcjson -lSPIRV-Tools -lstdc++ $(shell pkg-config --libs check) -o $@
 
 # The program exports its malloc, and the functions that its CUDA module calls.
 $(BUILD)/millrace-bench: $(BENCH_OBJECTS) $(BUILD)/libmillrace.so
@@ -212,7 +196,7 @@ run-demo: $(BUILD)/millrace
 	$(BUILD)/millrace run specs/examples/heat.json --output u=$(BUILD)/heat.png
 	@echo 'The plate is pictured in $(BUILD)/heat.png'
 
--include tests/goals.mk
+-include tests/goals.mk $(wildcard tests/platforms/*.mk)
 
 # ---- Installing and packaging --------------------------------------------------------------------
 

@@ -11,6 +11,26 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/targets/*.c)))
 # $(1) is the build folder, and $(2) names folders or files.
 python_tests = MILLRACE_BUILD=$(abspath $(1)) $(PYTHON) -B tests/run_python.py $(2)
 
+# ---- The test programs -----------------------------------------------------------------------------
+
+TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams tests/kernels)
+$(TEST_OBJECTS): | $(call embedded,runtime streams kernels)
+
+# The tests stand between the library and the Vulkan loader by wrapping dlsym and dlopen.
+TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=dlsym -Xlinker --wrap=dlopen)
+
+# The library's own allocations, and no dependency's, go through tests/support/heap.c.
+HEAP_FUNCTIONS = malloc calloc realloc strdup free open_memstream pthread_create
+$(BUILD)/objects/watched.o: $(LIBRARY_OBJECTS)
+	$(call show,LINK,$@) $(LD) -r $(addprefix --wrap=,$(HEAP_FUNCTIONS)) $^ -o $@
+
+$(BUILD)/millrace-tests: $(TEST_OBJECTS)
+$(BUILD)/millrace-test-specimens: $(call objects,tests/support) \
+	$(BUILD)/objects/tests/project/runner_specimens.o
+$(BUILD)/millrace-tests $(BUILD)/millrace-test-specimens: $(BUILD)/objects/watched.o
+	$(call show,LINK,$@) $(LINK) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) \
+		-lcjson -lSPIRV-Tools -lstdc++ $(shell pkg-config --libs check) -o $@
+
 # ---- The plain build -----------------------------------------------------------------------------
 
 # It is there for the shaders that it can run, which are the same on both paths.
