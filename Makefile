@@ -16,12 +16,29 @@ NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc
 # Machine code for Hopper, and PTX that the driver compiles for any other card since Turing.
 CUDA_ARCH ?= -gencode arch=compute_90,code=sm_90 -gencode arch=compute_75,code=compute_75
 
+ifeq ($(filter grouped-target,$(.FEATURES)),)
+$(error Millrace needs GNU make 4.3 or later; on macOS that is Homebrew's, gmake)
+endif
+
 CHECKS := test sanitize fallbacks fuzz soak test-drivers test-windows test-arm
 .PHONY: all bench demo run-demo $(CHECKS) lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/libmillrace.so $(BUILD)/libmillrace.a $(BUILD)/millrace
+all:
+
+# ---- The system that is built for ----------------------------------------------------------------
+# Its file in tools/systems/ says how to compile, link and install there. A C file whose name ends
+# in _linux, _macos, _windows or _posix is left out on the other systems.
+
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
+is_for = $(strip $(foreach word,$(1),$(findstring $(word),$(MACHINE))))
+SYSTEM := $(if $(call is_for,mingw windows),windows,$(if $(call is_for,darwin macos),macos,linux))
+OTHER_SYSTEMS := $(filter-out $(SYSTEM) $(if $(filter windows,$(SYSTEM)),,posix),linux macos windows posix)
+
+version_part = $(shell sed -n 's/^.define MILLRACE_VERSION_$(1) //p' runtime/millrace.h)
+MAJOR := $(call version_part,MAJOR)
+VERSION = $(MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
 
 # ---- What make prints ----------------------------------------------------------------------------
 # A command that begins with $(call show,CC,file) is printed as the short line "CC file", and one
@@ -37,8 +54,8 @@ endif
 # They go on in a second make, which sees the machine as the set-up left it.
 
 SETUP = CC='$(CC)' GLSL='$(GLSL)' GLSLC='$(GLSLC)' PYTHON='$(PYTHON)' CONDA_TOOLS='$(CONDA_TOOLS)' \
-	CLANG='$(CLANG)' tools/setup
-JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+	CLANG='$(CLANG)' CPPFLAGS='$(CPPFLAGS)' tools/setup
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc 2>/dev/null || sysctl -n hw.ncpu))
 
 demo $(CHECKS):
 	@$(SETUP) $(if $(filter fallbacks soak,$@),test,$@)
@@ -49,7 +66,9 @@ clean:
 
 # ---- What this machine has -----------------------------------------------------------------------
 
-CHOICES := GLSL=$(GLSL) GLSLC=$(GLSLC) SHADERC_PREFIX=$(SHADERC_PREFIX)
+# A prefix's shaderc is for this machine, so a build for another takes only its glslc.
+IS_NATIVE_LINUX := $(and $(filter linux,$(SYSTEM)),$(filter $(shell uname -m)-%,$(MACHINE)))
+CHOICES := GLSL=$(GLSL) GLSLC=$(GLSLC) SHADERC_PREFIX=$(if $(IS_NATIVE_LINUX),$(SHADERC_PREFIX))
 ifneq ($(filter-out demo $(CHECKS) clean format dist uninstall,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/config.mk
 endif
@@ -61,19 +80,21 @@ endif
 $(BUILD)/config.mk: tools/configure
 	@$(SETUP) --check build
 	@mkdir -p $(@D)
-	@CC='$(CC)' tools/configure $(BUILD) $(CHOICES) > $@
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' tools/configure $(BUILD) $(CHOICES) > $@
 
 # ---- Compiling -----------------------------------------------------------------------------------
 
-PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -fPIC -fvisibility=hidden \
+PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra $(SYSTEM_CFLAGS) \
 	-I. -Iruntime -Ikernels -I$(MAIN_BUILD)/spirv $(CONFIGURED_DEFINES)
 
 files = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
-objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call files,$(1),*.c))
-embedded = $(patsubst %.comp,$(MAIN_BUILD)/spirv/%.inc,$(call files,$(1),*.comp))
+sources = $(filter-out $(OTHER_SYSTEMS:%=\%_%.c),$(call files,$(1),*.c))
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$(1)))
+embedded = $(patsubst %.comp,$(MAIN_BUILD)/spirv/%.inc,$(call files,$(1),*.comp)) \
+	$(patsubst %,$(MAIN_BUILD)/spirv/%.inc,$(call files,$(1),*.glsl) $(call files,$(1),*.ptx))
 LIBRARY_OBJECTS := $(call objects,runtime streams kernels)
-# The shared library exports only public names, so the CLI links the text decoder itself.
-CLI_OBJECTS := $(call objects,tools/cli) $(BUILD)/objects/runtime/base/text.o
+# The shared library exports only public names, so the CLI links the helpers that it shares.
+CLI_OBJECTS := $(call objects,tools/cli runtime/base/system runtime/base/text.c runtime/base/files.c)
 BENCH_OBJECTS := $(call objects,bench) $(BUILD)/objects/specs/examples/decode/decoder.o
 cuda_objects = $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,$(1),*.cu))
 CUDA_LIBRARY_OBJECTS := $(call cuda_objects,bench/kernels/libraries)
@@ -88,13 +109,18 @@ $(MAIN_BUILD)/spirv/%.inc: %.comp $(MAIN_BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call show,GLSLC,$<) $(GLSLC) -O --target-env=vulkan1.2 -mfmt=c -MD -MF $@.d $< -o $@
 
+# GLSL and PTX that are compiled at run time become C strings.
+$(MAIN_BUILD)/spirv/%.inc: %
+	@mkdir -p $(@D)
+	$(QUIET)sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $< > $@
+
 # The names of SPIR-V's capabilities, as rows of a C table. A shaderc from elsewhere comes with a
 # header that is as new as the capabilities it emits, so its names go before the system's.
 $(MAIN_BUILD)/spirv/capability_names.inc: $(MAIN_BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call show,NAMES,$@) { cat /dev/null $(wildcard $(SHADERC_PREFIX:=/include/glslang/SPIRV/spirv.hpp11)); \
 		$(CC) $(CPPFLAGS) -E -P runtime/shader/spirv.h; } | \
-		sed -En '/enum (class |Spv)Capability/,/}/s/^ *(SpvCapability)?(\w+) = ([0-9]+),$$/{\3, "\2"},/p' > $@
+		sed -En '/enum (class |Spv)Capability/,/}/s/^ *(SpvCapability)?([A-Za-z0-9_]+) = ([0-9]+),$$/{\3, "\2"},/p' > $@
 
 $(BUILD)/objects/%.o: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
@@ -109,48 +135,21 @@ $(BUILD)/objects/%.cu.o: %.cu
 $(LIBRARY_OBJECTS): | $(call embedded,runtime streams kernels)
 $(BENCH_OBJECTS): | $(call embedded,bench specs/examples/decode)
 $(BUILD)/objects/runtime/shader/capabilities.o: $(MAIN_BUILD)/spirv/capability_names.inc
-$(BUILD)/objects/bench/cache/child.o: bench/cache/product.glsl
-$(BUILD)/objects/kernels/map/source.o: $(call files,kernels/common kernels/elementwise kernels/map,*.glsl)
-$(BUILD)/objects/kernels/gemm/hopper/source.o: $(call files,kernels/gemm/hopper,*.ptx)
 
 -include $(call files,$(BUILD)/objects $(MAIN_BUILD)/spirv,*.d)
 
 # ---- Linking -------------------------------------------------------------------------------------
 
-version_part = $(shell sed -n 's/^.define MILLRACE_VERSION_$(1) //p' runtime/millrace.h)
-VERSION = $(call version_part,MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
-SONAME := libmillrace.so.$(call version_part,MAJOR)
+# Prints each name that the shared library exports, as sed's replacement $(1) has it.
+exported_names = sed -n 's/^ *\(millrace_[a-z0-9_]*\);$$/$(1)/p' tools/exports.map
 
-# A shaderc that exists only as shared libraries travels with the library, in the folder BUNDLE.
-# $(1) is the place of that folder when linking, and $(2) when running. It is named by
-# DT_RPATH, because DT_RUNPATH would let LD_LIBRARY_PATH put another shaderc in its place.
-bundle_flags = $(1)/$(BUNDLE)/$(BUNDLED_SHADERC) -Wl,--disable-new-dtags,-rpath,$(2)/$(BUNDLE)
-bundled_shaderc = $(if $(BUNDLE),$(bundle_flags))
-SYSTEM_LIBS = $(SYSTEM_SHADERC) -luv -lmd -ldl -lm -pthread
-dependencies = $(call bundled_shaderc,$(1),$(2)) $(SYSTEM_LIBS)
-LIBRARY_LIBS = $(call dependencies,$(BUILD),'$$ORIGIN')
+CLI_LIBS = -lcjson -lpng $(VALIDATOR_LIBS) -luv -lm
 
-# Symbols of static dependencies stay hidden, or they would replace those of another version of the
-# same dependency in the process.
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL,--gc-sections
-CLI_LIBS = -lcjson -lpng -lSPIRV-Tools -lstdc++ -luv -lm
-link_cli = $(LINK) $(CLI_OBJECTS) -L$(BUILD) -lmillrace -Wl,-rpath,'$$ORIGIN$(1)' $(CLI_LIBS)
+include tools/systems/$(SYSTEM).mk
 
-$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS) tools/exports.map
-	$(call show,LINK,$@) $(LINK) -shared \
-		-Wl,-soname,$(SONAME),-z,nodelete,-z,defs,--version-script=tools/exports.map \
-		$(LIBRARY_OBJECTS) $(LIBRARY_LIBS) -o $@
+all: $(LIBRARIES) $(BUILD)/millrace$(EXE)
 
-$(BUILD)/libmillrace.so: $(BUILD)/$(SONAME)
-	$(QUIET)ln -sf $(SONAME) $@
-
-# One object, so that every symbol but the public ones can be made local to it.
-$(BUILD)/libmillrace.a: $(LIBRARY_OBJECTS)
-	$(call show,AR,$@) $(LD) -r $^ -o $(BUILD)/objects/millrace.o
-	$(QUIET)$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='millrace_*' $(BUILD)/objects/millrace.o
-	$(QUIET)$(AR) rcs $@ $(BUILD)/objects/millrace.o
-
-$(BUILD)/millrace: $(CLI_OBJECTS) $(BUILD)/libmillrace.so
+$(BUILD)/millrace$(EXE): $(CLI_OBJECTS) $(LINKED_LIBRARY)
 	$(call show,LINK,$@) $(call link_cli) -o $@
 
 # The program exports its malloc, and the functions that its CUDA module calls.
@@ -192,7 +191,7 @@ bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(BUILD)/millrace-bench-pytorch
 
 # ---- Running -------------------------------------------------------------------------------------
 
-run-demo: $(BUILD)/millrace
+run-demo: $(BUILD)/millrace$(EXE)
 	$(BUILD)/millrace run specs/examples/heat.json --output u=$(BUILD)/heat.png
 	@echo 'The plate is pictured in $(BUILD)/heat.png'
 
@@ -221,7 +220,7 @@ lint: $(patsubst %.o,%.tidy,$(call objects,$(FOLDERS)))
 	$(RUFF) check .
 	$(RUFF) format --check .
 	$(QUIET)$(if $(TYPED_PYTHON),mypy $(TYPED_PYTHON))
-	shellcheck .ci/run tools/setup tools/configure tools/embed tools/package/deb tools/package/dist
+	shellcheck .ci/run tools/setup tools/configure tools/embed tools/cross/* tools/package/deb tools/package/dist
 	shellcheck --shell=bash tools/package/completion.bash
 
 format:

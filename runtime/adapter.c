@@ -2,10 +2,12 @@
 #include "runtime/adapter.h"
 
 #include "runtime/base/desc.h"
-#include "runtime/base/descriptors.h"
+#include "runtime/base/environment.h"
 #include "runtime/base/exit_guard.h"
+#include "runtime/base/monitor.h"
 #include "runtime/base/plain_locale.h"
 #include "runtime/base/process.h"
+#include "runtime/base/system/system.h"
 #include "runtime/local_rank.h"
 #include "runtime/vulkan/backend.h"
 
@@ -23,10 +25,10 @@ enum {
 
 /* The list is made on first use and never changes, so it is read without the lock after that. */
 static struct {
-    pthread_mutex_t lock; /* guards the making of the list, and with it the start of Vulkan */
+    monitor lock; /* guards the making of the list, and with it the start of Vulkan */
     adapter *adapters;
     uint32_t count;
-} list = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} list;
 
 static int compare_uuids(const adapter *one, const adapter *other)
 {
@@ -167,15 +169,15 @@ static millrace_status make_list(void)
     EXIT_GUARD();
     process_watch_forks();
     millrace_status status = MILLRACE_OK;
-    pthread_mutex_lock(&list.lock);
+    monitor_enter(&list.lock);
     if (!list.adapters) {
         EXIT_RENEWAL();
-        descriptors_reserve_standard();
+        system_reserve_standard_streams();
         status = gpu_list_adapters(&list.adapters, &list.count);
         if (status == MILLRACE_OK)
             adapter_rank(list.adapters, list.count);
     }
-    pthread_mutex_unlock(&list.lock);
+    monitor_leave(&list.lock);
     return status;
 }
 
@@ -184,15 +186,16 @@ millrace_status adapter_select(const char *wanted, const adapter **result)
     PLAIN_LOCALE();
     TRY(process_check());
     const char *source = "the device description";
+    const setting chosen = environment_get("MILLRACE_DEVICE");
     if (!wanted || !*wanted) {
         source = "MILLRACE_DEVICE";
-        wanted = getenv(source);
+        wanted = chosen.text;
     }
-    if (wanted && strcasecmp(wanted, "none") == 0)
+    if (strcasecmp(wanted, "none") == 0)
         return FAIL(MILLRACE_ERROR_NO_DEVICE, "the GPU is turned off: %s names adapter \"none\"",
                     source);
     TRY(make_list());
-    return adapter_match(list.adapters, list.count, wanted ? wanted : "", result);
+    return adapter_match(list.adapters, list.count, wanted, result);
 }
 
 millrace_status millrace_adapter_count(uint32_t *count)

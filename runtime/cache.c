@@ -1,19 +1,14 @@
 /* Stores the cache's entries on disk, one file each, and evicts the least recently used. */
 #include "runtime/cache.h"
 
-#include "runtime/base/descriptors.h"
+#include "runtime/base/arithmetic.h"
+#include "runtime/base/environment.h"
 #include "runtime/base/status.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <time.h>
 
 /* Raise the number whenever the layout of any entry or key changes. */
 #define FORMAT "millrace cache1"
@@ -31,23 +26,24 @@ enum {
 
 /* Where one entry's file is. */
 typedef struct entry_path {
-    char folder[PATH_MAX];
+    char folder[PATH_SIZE];
     char name[NAME_SIZE];
-    char path[PATH_MAX + NAME_SIZE];
+    char path[PATH_SIZE + NAME_SIZE];
 } entry_path;
 
 /* Returns false if the cache is turned off, or the environment gives it no usable folder. */
-static bool find_folder(char folder[PATH_MAX])
+static bool find_folder(char folder[PATH_SIZE])
 {
-    const char *chosen = secure_getenv("MILLRACE_CACHE");
-    const char *caches = secure_getenv("XDG_CACHE_HOME");
-    const char *home = secure_getenv("HOME");
-    if (chosen && chosen[0])
-        return strcmp(chosen, "none") != 0 && snprintf(folder, PATH_MAX, "%s", chosen) < PATH_MAX;
-    if (caches && caches[0] == '/')
-        return snprintf(folder, PATH_MAX, "%s/millrace", caches) < PATH_MAX;
-    return home && home[0] == '/' &&
-           snprintf(folder, PATH_MAX, "%s/.cache/millrace", home) < PATH_MAX;
+    const setting chosen = environment_get_path("MILLRACE_CACHE");
+    if (*chosen.text)
+        return strcmp(chosen.text, "none") != 0 &&
+               snprintf(folder, PATH_SIZE, "%s", chosen.text) < PATH_SIZE;
+    const setting caches = environment_get_path("XDG_CACHE_HOME");
+    if (path_is_absolute(caches.text))
+        return snprintf(folder, PATH_SIZE, "%s/millrace", caches.text) < PATH_SIZE;
+    const setting home = environment_get_path(this_system.cache_variable);
+    return path_is_absolute(home.text) && snprintf(folder, PATH_SIZE, "%s%s/millrace", home.text,
+                                                   this_system.cache_subfolder) < PATH_SIZE;
 }
 
 static bool find_entry_path(const digest *key, entry_path *at)
@@ -63,7 +59,7 @@ static bool find_entry_path(const digest *key, entry_path *at)
 
 bool cache_is_on(void)
 {
-    char folder[PATH_MAX];
+    char folder[PATH_SIZE];
     return find_folder(folder);
 }
 
@@ -92,22 +88,18 @@ bool cache_parse_entry(cache_bytes file, const digest *key, cache_bytes *payload
     return memcmp(file.data, &expected, sizeof expected) == 0;
 }
 
-static bool is_own_file(const struct stat *file)
-{
-    return S_ISREG(file->st_mode) && file->st_uid == geteuid();
-}
-
 /* An entry holds code that will be run, and anyone can compute a checksum. So a file is trusted
  * only if no other user can have written it. */
 static void *read_entry(int file, const digest *key, cache_bytes *payload)
 {
-    struct stat found;
-    if (fstat(file, &found) != 0 || !is_own_file(&found) || (found.st_mode & (S_IWGRP | S_IWOTH)) ||
-        found.st_size > CACHE_SHARD_SIZE)
+    uv_stat_t found;
+    if (!file_describe_open(file, &found) || !file_is_regular(&found) ||
+        system_trust_file(&found) != FILE_IS_PRIVATE || found.st_size > CACHE_SHARD_SIZE)
         return NULL;
     size_t size = (size_t)found.st_size;
     unsigned char *memory = malloc(size + 1);
-    if (memory && read(file, memory, size) == found.st_size &&
+    uv_buf_t whole = uv_buf_init((char *)memory, (unsigned)size);
+    if (memory && FILE_CALL(uv_fs_read, file, &whole, 1, 0) == (int)size &&
         cache_parse_entry((cache_bytes){memory, size}, key, payload))
         return memory;
     free(memory);
@@ -119,15 +111,16 @@ void *cache_load(const digest *key, cache_bytes *payload)
     entry_path at;
     if (!find_entry_path(key, &at))
         return NULL;
-    int file = open(at.path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int file = file_open(at.path, UV_FS_O_RDONLY | UV_FS_O_NOFOLLOW | UV_FS_O_NONBLOCK);
     if (file < 0)
         return NULL;
     void *memory = read_entry(file, key, payload);
-    if (memory)
-        futimens(file, NULL); /* eviction takes the modification time as the last use */
+    double now = (double)time(NULL);
+    if (memory) /* Eviction takes the modification time as the last use. */
+        FILE_CALL(uv_fs_utime, at.path, now, now);
     else
         log_line(LOG_INFO, "ignoring %s, which is damaged or not private", at.path);
-    close(file);
+    FILE_CALL(uv_fs_close, file);
     return memory;
 }
 
@@ -142,50 +135,52 @@ static bool is_our_name(const char *name)
                                          strncmp(rest, SUFFIX ".", strlen(SUFFIX ".")) == 0);
 }
 
-/* Returns the bytes in the shard of the entry named `newest`. It sets `oldest` to the name of that
- * shard's least recently used other file, or to "" if there is none. */
-static uint64_t measure_shard(DIR *folder, const char *newest, char oldest[NAME_SIZE])
+/* What a walk over the folder learns of the shard that holds the `newest` entry. */
+typedef struct shard {
+    const entry_path *newest;
+    uint64_t size;
+    char oldest[PATH_SIZE + NAME_SIZE]; /* its least recently used other file, or "" */
+    int64_t oldest_use;
+} shard;
+
+static void measure_file(const char *name, void *context)
 {
-    uint64_t total = 0;
-    time_t oldest_use = 0;
-    oldest[0] = '\0';
-    rewinddir(folder);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const char *name = entry->d_name;
-        struct stat file;
-        if (name[0] != newest[0] || !is_our_name(name) ||
-            fstatat(dirfd(folder), name, &file, AT_SYMLINK_NOFOLLOW) != 0 || !is_own_file(&file))
-            continue;
-        total += file.st_size > LEAST_COUNTED_SIZE ? (uint64_t)file.st_size : LEAST_COUNTED_SIZE;
-        if (strcmp(name, newest) != 0 && (!oldest[0] || file.st_mtime < oldest_use)) {
-            oldest_use = file.st_mtime;
-            memcpy(oldest, name, strlen(name) + 1);
-        }
+    shard *s = context;
+    if (name[0] != s->newest->name[0] || !is_our_name(name))
+        return;
+    char path[sizeof s->oldest];
+    snprintf(path, sizeof path, "%s/%s", s->newest->folder, name);
+    uv_stat_t file;
+    if (!file_describe_link(path, &file) || !file_is_regular(&file) ||
+        system_trust_file(&file) == FILE_IS_FOREIGN)
+        return;
+    s->size += larger(file.st_size, LEAST_COUNTED_SIZE);
+    if (strcmp(name, s->newest->name) != 0 &&
+        (!s->oldest[0] || file.st_mtim.tv_sec < s->oldest_use)) {
+        s->oldest_use = file.st_mtim.tv_sec;
+        memcpy(s->oldest, path, strlen(path) + 1);
     }
-    return total;
 }
 
 static void evict_from_shard(const entry_path *at)
 {
-    DIR *folder = opendir(at->folder);
-    if (!folder)
-        return;
-    char oldest[NAME_SIZE];
-    while (measure_shard(folder, at->name, oldest) > CACHE_SHARD_SIZE && oldest[0]) {
-        if (unlinkat(dirfd(folder), oldest, 0) != 0 && errno != ENOENT)
-            break;
+    for (bool goes_on = true; goes_on;) {
+        shard s = {.newest = at};
+        folder_list(at->folder, measure_file, &s);
+        goes_on = s.size > CACHE_SHARD_SIZE && s.oldest[0] &&
+                  (FILE_CALL(uv_fs_unlink, s.oldest) == 0 || errno == ENOENT);
     }
-    closedir(folder);
 }
 
 /* Creates the folders that lead to `path`. Errors are ignored, because creating the file will then
  * fail. */
 static void make_folders_for(char *path)
 {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
+    for (char *end = path; (end = strpbrk(end + 1, this_system.path_separators));) {
+        char separator = *end;
+        *end = '\0';
+        FILE_CALL(uv_fs_mkdir, path, FOLDER_MODE_PRIVATE);
+        *end = separator;
     }
 }
 
@@ -195,25 +190,18 @@ static bool write_entry(const entry_path *at, const cache_header *header, cache_
 {
     char temporary[sizeof at->path + sizeof TEMPORARY];
     snprintf(temporary, sizeof temporary, "%s" TEMPORARY, at->path);
-    if (access(at->folder, F_OK) != 0)
+    if (FILE_CALL(uv_fs_access, at->folder, F_OK) != 0)
         make_folders_for(temporary);
-    descriptors_reserve_standard();
-    int file = mkostemp(temporary, O_CLOEXEC);
+    int file = file_create_unique(temporary);
     if (file < 0)
         return false;
-    bool whole = write(file, header, sizeof *header) == sizeof *header &&
-                 write(file, payload.data, payload.size) == (ssize_t)payload.size;
-    if (close(file) == 0 && whole && rename(temporary, at->path) == 0)
+    bool whole = file_write(file, 0, header, sizeof *header) &&
+                 file_write(file, sizeof *header, payload.data, payload.size);
+    if (FILE_CALL(uv_fs_close, file) == 0 && whole &&
+        FILE_CALL(uv_fs_rename, temporary, at->path) == 0)
         return true;
-    unlink(temporary);
+    FILE_CALL(uv_fs_unlink, temporary);
     return false;
-}
-
-/* Writing past `ulimit -f` would end the process with SIGXFSZ. */
-static bool may_write(size_t size)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
 void cache_store(const digest *key, cache_bytes payload)
@@ -222,7 +210,7 @@ void cache_store(const digest *key, cache_bytes payload)
     if (payload.size > LARGEST_PAYLOAD || !find_entry_path(key, &at))
         return;
     cache_header header = cache_header_for(key, payload);
-    if (may_write(sizeof header + payload.size) && write_entry(&at, &header, payload))
+    if (write_entry(&at, &header, payload))
         evict_from_shard(&at);
     else
         log_line(LOG_INFO, "cannot write to the cache in %s", at.folder);

@@ -2,6 +2,7 @@
  * set. */
 #include "runtime/local_rank.h"
 
+#include "runtime/base/environment.h"
 #include "runtime/base/status.h"
 
 #include <stdlib.h>
@@ -52,9 +53,9 @@ millrace_status local_rank_parse(const char *selector, uint32_t *rank)
     if (has_rank_prefix(selector))
         return read_number("the choice of adapter", selector + strlen(RANK_PREFIX), rank);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        if (value && *value)
-            return read_number(variables[i], value, rank);
+        const setting value = environment_get(variables[i]);
+        if (*value.text)
+            return read_number(variables[i], value.text, rank);
     }
     *rank = 0;
     return MILLRACE_OK;

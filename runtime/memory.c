@@ -19,7 +19,7 @@ struct memory_block {
     gpu_block native;
     gpu_buffer whole;         /* covers the whole block, if the pool shares buffers */
     block_range *first_range; /* NULL if the block is dedicated */
-    LIST_ENTRY(memory_block) link;
+    list_link link;
 };
 
 void memory_init(memory_pool *pool, gpu *device, const adapter *on, bool robust)
@@ -146,7 +146,7 @@ static millrace_status add_shared_block(memory_pool *pool, const block_request *
         remove_block(pool, block);
         return FAIL_HOST_MEMORY("a block's free list");
     }
-    LIST_INSERT_HEAD(&pool->shared_blocks, block, link);
+    list_prepend(&pool->shared_blocks, &block->link);
     return MILLRACE_OK;
 }
 
@@ -324,12 +324,13 @@ void memory_free(memory_pool *pool, allocation *piece)
 void memory_trim(memory_pool *pool)
 {
     uv_mutex_lock(&pool->lock);
-    for (memory_block *block = LIST_FIRST(&pool->shared_blocks), *next; block; block = next) {
-        next = LIST_NEXT(block, link);
+    for (list_link *link = pool->shared_blocks.first, *next; link; link = next) {
+        memory_block *block = LIST_ITEM(link, memory_block, link);
+        next = link->next;
         if (!free_list_block_is_empty(block->first_range))
             continue;
-        free_list_remove_block(block->first_range);
-        LIST_REMOVE(block, link);
+        free_list_remove_block(block->free, block->first_range);
+        list_remove(&pool->shared_blocks, link);
         remove_block(pool, block);
     }
     uv_mutex_unlock(&pool->lock);

@@ -26,7 +26,7 @@ typedef struct memory_pool {
     _Atomic uint64_t device_used, host_used; /* bytes of live objects, by memory_count_used */
     uv_mutex_t lock; /* guards the members below, and the blocks' links and ranges */
     uint64_t peak_reserved;
-    LIST_HEAD(, memory_block) shared_blocks;  /* those that are not dedicated */
+    linked_list shared_blocks;                /* those that are not dedicated */
     uint64_t reserved[GPU_MEMORY_KIND_COUNT]; /* bytes held from the driver */
     free_list free[GPU_MEMORY_KIND_COUNT];    /* of the shared blocks */
     free_list mapped_free;                    /* of those that `maps_device` sets apart */

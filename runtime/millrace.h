@@ -21,10 +21,17 @@
 #define MILLRACE_VERSION_MINOR 0
 #define MILLRACE_VERSION_PATCH 0
 
+/* To GCC, plain "printf" means the system's, and that of Windows lacks formats of C99. */
+#if defined(__clang__)
+#define MILLRACE_PRINTF_DIALECT __printf__
+#else
+#define MILLRACE_PRINTF_DIALECT __gnu_printf__
+#endif
+
 #if defined(__GNUC__)
 #define MILLRACE_API __attribute__((visibility("default")))
 #define MILLRACE_CHECKED MILLRACE_API __attribute__((warn_unused_result))
-#define MILLRACE_PRINTF_LIKE __attribute__((format(printf, 1, 2)))
+#define MILLRACE_PRINTF_LIKE __attribute__((format(MILLRACE_PRINTF_DIALECT, 1, 2)))
 #else
 #define MILLRACE_API
 #define MILLRACE_CHECKED
@@ -340,8 +347,9 @@ MILLRACE_CHECKED millrace_status millrace_inbox_create(millrace_inbox *inbox);
 typedef struct millrace_inbox_info {
     size_t struct_size;
     uint64_t pending; /* callbacks that have yet to start, whether their work has ended or not */
-    /* A file descriptor that is readable while there is something to drain. It is the same until
-     * the inbox is destroyed. Only watch it: never read, write or close it. */
+    /* A file descriptor, or on Windows a SOCKET, that is readable while there is something to
+     * drain. It is the same until the inbox is destroyed. Only watch it: never read, write or close
+     * it. */
     int64_t descriptor;
 } millrace_inbox_info;
 

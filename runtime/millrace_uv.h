@@ -78,7 +78,7 @@ static inline millrace_status millrace_uv_init(uv_loop_t *loop, millrace_uv *han
         status = millrace_uv_private_describe(handle, &info);
     if (status != MILLRACE_OK)
         return status;
-    int error = uv_poll_init(loop, &handle->poll, (int)info.descriptor);
+    int error = uv_poll_init_socket(loop, &handle->poll, (uv_os_sock_t)info.descriptor);
     if (error) {
         status = millrace_inbox_destroy(handle->inbox);
         millrace_set_last_error("libuv cannot watch an inbox: %s", uv_strerror(error));

@@ -5,8 +5,6 @@
 #include "streams/maintenance.h"
 #include "streams/sync/callback_thread.h"
 
-#include <stdlib.h>
-
 /* Waits for the work that has been submitted, which a driver may be compiling on a thread of its
  * own. Open batches are left out, unless a trace needs their times. */
 static bool await_work(uint64_t deadline)
@@ -31,7 +29,7 @@ static bool await_work(uint64_t deadline)
  * driver's handlers, because it is registered after them. */
 static void park_threads(void)
 {
-    if (atomic_load(&process_forked))
+    if (process_has_lost_threads())
         return;
     exit_guard_set_work_waiter(NULL);
     callback_thread_park_all();
@@ -42,6 +40,6 @@ static void park_threads(void)
 void device_exit_register(void)
 {
     exit_guard_set_work_waiter(await_work);
-    if (atexit(park_threads) != 0)
+    if (!system_at_exit(park_threads))
         log_line(LOG_WARN, "no exit handler could be registered: close devices before exit");
 }

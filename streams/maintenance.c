@@ -29,7 +29,7 @@
 /* Only the thread itself uses the members from `now` on. */
 typedef struct maintenance {
     device *device;
-    pthread_t thread;
+    uv_thread_t thread;
     bool running;             /* guarded by the device's wakeup lock */
     uint64_t now;             /* when the current round began */
     uint64_t last_watched_at; /* when any stream was last seen with a batch to watch */
@@ -165,12 +165,12 @@ static void sleep_until_next_round(const maintenance *m, wakeup *w)
     if (level == MAINTENANCE_ASLEEP)
         uv_cond_wait(&w->raised, &w->lock);
     else if (level == MAINTENANCE_WATCHING || m->due == NEVER)
-        uv_cond_timedwait(&w->raised, &w->lock, WATCH_TICK_NS);
+        system_wait(&w->raised, &w->lock, WATCH_TICK_NS);
     else
-        uv_cond_timedwait(&w->raised, &w->lock, m->due - smaller(m->due, m->now));
+        system_wait(&w->raised, &w->lock, m->due - smaller(m->due, m->now));
 }
 
-static void *run(void *argument)
+static void run(void *argument)
 {
     maintenance *m = argument;
     wakeup *w = &m->device->wakeup;
@@ -189,7 +189,6 @@ static void *run(void *argument)
             sleep_until_next_round(m, w);
     }
     uv_mutex_unlock(&w->lock);
-    return NULL;
 }
 
 millrace_status maintenance_start(device *d)
@@ -218,7 +217,7 @@ void maintenance_finish(device *d)
         m->running = false;
         uv_cond_signal(&d->wakeup.raised);
         uv_mutex_unlock(&d->wakeup.lock);
-        pthread_join(m->thread, NULL);
+        uv_thread_join(&m->thread);
     }
     free(m);
 }

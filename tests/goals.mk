@@ -16,11 +16,11 @@ python_tests = MILLRACE_BUILD=$(abspath $(1)) $(PYTHON) -B tests/run_python.py $
 TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams tests/kernels)
 $(TEST_OBJECTS): | $(call embedded,runtime streams kernels)
 
-# The tests stand between the library and the Vulkan loader by wrapping dlsym and dlopen.
-TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=dlsym -Xlinker --wrap=dlopen)
+# The tests stand between the library and the Vulkan loader by wrapping uv_dlsym and uv_dlopen.
+TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=uv_dlsym -Xlinker --wrap=uv_dlopen)
 
 # The library's own allocations, and no dependency's, go through tests/support/heap.c.
-HEAP_FUNCTIONS = malloc calloc realloc strdup free open_memstream pthread_create
+HEAP_FUNCTIONS = malloc calloc realloc strdup free uv_thread_create
 $(BUILD)/objects/watched.o: $(LIBRARY_OBJECTS)
 	$(call show,LINK,$@) $(LD) -r $(addprefix --wrap=,$(HEAP_FUNCTIONS)) $^ -o $@
 
@@ -107,7 +107,7 @@ FUZZ = $(BUILD)/address/fuzz
 # Unlike LINK, it leaves libFuzzer's hooks where the sanitizer can find them.
 link_fuzzer = $(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer
 
-$(BUILD)/fuzz/batch: override LDFLAGS += -Wl,--wrap=fopen,--wrap=stat,--wrap=access,--wrap=realpath
+$(BUILD)/fuzz/batch: override LDFLAGS += -Wl,--wrap=uv_fs_open,--wrap=uv_fs_stat,--wrap=uv_fs_access,--wrap=uv_fs_realpath
 
 # The CLI and the library have some inner names in common, which the archive hides.
 $(BUILD)/fuzz/batch $(BUILD)/fuzz/npy $(BUILD)/fuzz/csv: $(BUILD)/fuzz/%: \

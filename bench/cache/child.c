@@ -10,11 +10,11 @@ enum {
     TILE = 32 /* as in product.glsl */
 };
 
-extern const char product_glsl[];
-__asm__(".pushsection .rodata\n"
-        "product_glsl: .incbin \"bench/cache/product.glsl\"\n"
-        ".byte 0\n"
-        ".popsection");
+/* clang-format off */
+static const char product_glsl[] =
+#include "bench/cache/product.glsl.inc"
+    ;
+/* clang-format on */
 
 static double seconds_now(void)
 {

@@ -29,50 +29,50 @@ _Static_assert(sizeof(kernel_form) == sizeof(uint32_t *) + sizeof(epilogue_form)
                "a key must have no padding");
 
 /* Writes the number of the array's matrix that serves matrix `matrix` of the output. */
-static void write_matrix(const epilogue_form *form, uint32_t axes, FILE *glsl)
+static void write_matrix(const epilogue_form *form, uint32_t axes, text_buffer *glsl)
 {
-    fputs(axes && !form->batch_rank ? "(matrix" : "(0u", glsl);
+    text_put(glsl, axes && !form->batch_rank ? "(matrix" : "(0u");
     for (uint32_t axis = 0, out_step = 1, step = 1; axis < form->batch_rank; axis++) {
         if (axes >> axis & 1) {
-            fprintf(glsl, " + matrix / %uu %% %uu * %uu", out_step, form->batch_extents[axis],
-                    step);
+            text_print(glsl, " + matrix / %uu %% %uu * %uu", out_step, form->batch_extents[axis],
+                       step);
             step *= form->batch_extents[axis];
         }
         out_step *= form->batch_extents[axis];
     }
-    fputs(")", glsl);
+    text_put(glsl, ")");
 }
 
 /* Writes the index in its binding of the array's element for (matrix, row, column). */
 static void write_index(const epilogue_form *form, const struct epilogue_input_form *input,
-                        FILE *glsl)
+                        text_buffer *glsl)
 {
-    fprintf(glsl, "epilogue_words[%d] + ", input->word);
+    text_print(glsl, "epilogue_words[%d] + ", input->word);
     if (input->kind == EPILOGUE_OUTPUT) {
-        fputs("matrix * EPILOGUE_STRIDE + row * EPILOGUE_LEADING + column", glsl);
+        text_put(glsl, "matrix * EPILOGUE_STRIDE + row * EPILOGUE_LEADING + column");
         return;
     }
-    fputs("(", glsl);
+    text_put(glsl, "(");
     write_matrix(form, input->batch_axes, glsl);
-    fputs(input->has_rows ? " * EPILOGUE_ROWS + row)" : ")", glsl);
-    fputs(input->has_columns ? " * EPILOGUE_COLUMNS + column" : "", glsl);
+    text_put(glsl, input->has_rows ? " * EPILOGUE_ROWS + row)" : ")");
+    text_put(glsl, input->has_columns ? " * EPILOGUE_COLUMNS + column" : "");
 }
 
 /* Writes epilogue_read(), or with `four`, epilogue_read4(). */
-static void write_reader(const bound_epilogue *e, bool four, FILE *glsl)
+static void write_reader(const bound_epilogue *e, bool four, text_buffer *glsl)
 {
     const char *suffix = four ? "4" : "";
-    fprintf(glsl,
-            "epilogue_values%s epilogue_read%s(uint matrix, uint row, uint column) {\n"
-            "epilogue_values%s values;\nuint at;\n",
-            suffix, suffix, suffix);
+    text_print(glsl,
+               "epilogue_values%s epilogue_read%s(uint matrix, uint row, uint column) {\n"
+               "epilogue_values%s values;\nuint at;\n",
+               suffix, suffix, suffix);
     for (int i = 0; i < e->form.product_count; i++)
-        fprintf(glsl, "values.of[%d] = NUMBER%s(0);\n", i, suffix);
+        text_print(glsl, "values.of[%d] = NUMBER%s(0);\n", i, suffix);
     for (int i = 0; i < e->form.input_count; i++) {
         const struct epilogue_input_form *input = &e->form.inputs[i];
         int value = e->form.product_count + i;
         if (input->kind == EPILOGUE_NUMBER) {
-            fprintf(
+            text_print(
                 glsl,
                 "values.of[%d] = NUMBER%s(number_of(epilogue_words[%d], epilogue_words[%d]));\n",
                 value, suffix, input->word, input->word + 1);
@@ -81,37 +81,37 @@ static void write_reader(const bound_epilogue *e, bool four, FILE *glsl)
         const char *reading = !four || !input->has_columns ? "ONE"
                               : input->aligned             ? "VEC4"
                                                            : "FOUR";
-        fputs("at = ", glsl);
+        text_put(glsl, "at = ");
         write_index(&e->form, input, glsl);
-        fprintf(glsl, ";\nvalues.of[%d] = NUMBER%s(EPILOGUE_%s(epilogue%d_, at, %s));\n", value,
-                suffix, reading, i, input->dtype == e->e.dtype ? "keep" : "decode");
+        text_print(glsl, ";\nvalues.of[%d] = NUMBER%s(EPILOGUE_%s(epilogue%d_, at, %s));\n", value,
+                   suffix, reading, i, input->dtype == e->e.dtype ? "keep" : "decode");
     }
-    fputs("return values;\n}\n", glsl);
+    text_put(glsl, "return values;\n}\n");
 }
 
-static millrace_status write_kernel(const call *c, const void *context, FILE *glsl)
+static millrace_status write_kernel(const call *c, const void *context, text_buffer *glsl)
 {
     const launch_with_epilogue *both = context;
     const launch *l = both->l;
     const bound_epilogue *e = both->e;
-    fprintf(glsl, "#version 450\n#define DTYPE_%s\n#define %s\n", dtype_name(l->dtype),
-            l->option ? l->shader->option_macro : "WITHOUT_OPTION");
-    fprintf(glsl, "#define EPILOGUE_VALUE_COUNT %zu\n#define EPILOGUE_WORD_COUNT %d\n",
-            e->e.input_count, e->form.word_count);
-    fputs(l->shader->source, glsl);
+    text_print(glsl, "#version 450\n#define DTYPE_%s\n#define %s\n", dtype_name(l->dtype),
+               l->option ? l->shader->option_macro : "WITHOUT_OPTION");
+    text_print(glsl, "#define EPILOGUE_VALUE_COUNT %zu\n#define EPILOGUE_WORD_COUNT %d\n",
+               e->e.input_count, e->form.word_count);
+    text_put(glsl, l->shader->source);
     TRY(source_write_compute(&e->e, c->traits, glsl));
     for (int i = 0; i < e->form.input_count; i++) {
         const struct epilogue_input_form *input = &e->form.inputs[i];
         if (input->kind != EPILOGUE_NUMBER)
-            fprintf(glsl, "EPILOGUE_INPUT(%zu, epilogue%d_, %s);\n", l->arg_count + input->arg, i,
-                    input->dtype == e->e.dtype ? "NUMBER, NUMBER4" : "STORED, STORED4");
+            text_print(glsl, "EPILOGUE_INPUT(%zu, epilogue%d_, %s);\n", l->arg_count + input->arg,
+                       i, input->dtype == e->e.dtype ? "NUMBER, NUMBER4" : "STORED, STORED4");
     }
     write_reader(e, false, glsl);
     write_reader(e, true, glsl);
-    fputs("NUMBER epilogue_compute(epilogue_values values) {\nreturn compute(", glsl);
+    text_put(glsl, "NUMBER epilogue_compute(epilogue_values values) {\nreturn compute(");
     for (size_t i = 0; i < e->e.input_count; i++)
-        fprintf(glsl, "%svalues.of[%zu]", i ? ", " : "", i);
-    fputs(");\n}\n", glsl);
+        text_print(glsl, "%svalues.of[%zu]", i ? ", " : "", i);
+    text_put(glsl, ");\n}\n");
     return MILLRACE_OK;
 }
 
@@ -136,7 +136,8 @@ millrace_status epilogue_launch(const call *c, const launch *l, const bound_epil
     memcpy(args, l->args, l->arg_count * sizeof *args);
     memcpy(args + l->arg_count, e->args, e->arg_count * sizeof *args);
     char push[PUSH_BYTES];
-    memcpy(mempcpy(push, l->push, l->push_size), e->words, word_bytes);
+    memcpy(push, l->push, l->push_size);
+    memcpy((char *)push + l->push_size, e->words, word_bytes);
 
     kernel_form form = {l->shader->variants[l->option][l->dtype].words, l->subgroup_size,
                         .epilogue = e->form};

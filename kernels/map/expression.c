@@ -416,25 +416,25 @@ millrace_status expression_check_numbers(const map_expression *e)
 static millrace_status write_glsl_step(void *glsl, const expression_step *step)
 {
     if (!step->operation) {
-        fprintf(glsl, "NUMBER v%d = literal(%uu, %uu);\n", step->value, step->bits[0],
-                step->bits[1]);
+        text_print(glsl, "NUMBER v%d = literal(%uu, %uu);\n", step->value, step->bits[0],
+                   step->bits[1]);
         return MILLRACE_OK;
     }
-    fprintf(glsl, "NUMBER v%d = op_%s(", step->value, step->operation);
+    text_print(glsl, "NUMBER v%d = op_%s(", step->value, step->operation);
     for (int i = 0; i < step->argument_count; i++)
-        fprintf(glsl, "%sv%d", i ? ", " : "", step->arguments[i]);
-    fputs(");\n", glsl);
+        text_print(glsl, "%sv%d", i ? ", " : "", step->arguments[i]);
+    text_put(glsl, ");\n");
     return MILLRACE_OK;
 }
 
-millrace_status expression_write(const map_expression *e, FILE *glsl)
+millrace_status expression_write(const map_expression *e, text_buffer *glsl)
 {
     int result;
-    fputs("NUMBER compute(", glsl);
+    text_put(glsl, "NUMBER compute(");
     for (size_t i = 0; i < e->input_count; i++)
-        fprintf(glsl, "%sNUMBER v%zu", i ? ", " : "", i);
-    fputs(") {\n", glsl);
+        text_print(glsl, "%sNUMBER v%zu", i ? ", " : "", i);
+    text_put(glsl, ") {\n");
     TRY(expression_parse(e, write_glsl_step, glsl, &result));
-    fprintf(glsl, "return v%d;\n}\n", result);
+    text_print(glsl, "return v%d;\n}\n", result);
     return MILLRACE_OK;
 }

@@ -4,8 +4,7 @@
 #define KERNELS_MAP_EXPRESSION_H
 
 #include "kernels/common/operand.h"
-
-#include <stdio.h>
+#include "runtime/base/text_buffer.h"
 
 /* The limits on a call, which also bound the size of its kernel's key. */
 enum {
@@ -83,6 +82,6 @@ millrace_status expression_parse(const map_expression *e, expression_writer *wri
 
 /* Writes the expression to `glsl` as `NUMBER compute(NUMBER v0, NUMBER v1, ...)`, with one
  * parameter for each input. */
-millrace_status expression_write(const map_expression *e, FILE *glsl);
+millrace_status expression_write(const map_expression *e, text_buffer *glsl);
 
 #endif

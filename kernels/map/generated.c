@@ -15,9 +15,9 @@ static kernel_key write_key(const generated_kernel *g, char bytes[LONGEST_KEY])
 {
     INVARIANT(g->form_size <= GENERATED_LARGEST_FORM);
     uintptr_t family = (uintptr_t)g->generator;
-    char *end = mempcpy(bytes, &family, sizeof family);
-    end = mempcpy(end, g->form, g->form_size);
-    end = stpcpy(end, g->e->text) + 1;
+    memcpy(bytes, &family, sizeof family);
+    memcpy(bytes + sizeof family, g->form, g->form_size);
+    char *end = stpcpy(bytes + sizeof family + g->form_size, g->e->text) + 1;
     for (size_t i = 0; i < g->e->input_count; i++)
         end = stpcpy(end, g->e->inputs[i].name) + 1;
     return (kernel_key){bytes, (size_t)(end - bytes)};
@@ -26,18 +26,13 @@ static kernel_key write_key(const generated_kernel *g, char bytes[LONGEST_KEY])
 static millrace_status generate(const call *c, const generated_kernel *g, kernel_key key,
                                 millrace_kernel *kernel)
 {
-    char *code = NULL;
-    size_t size;
-    FILE *text = open_memstream(&code, &size);
-    if (!text)
-        return FAIL_HOST_MEMORY("a kernel's source");
-    millrace_status status = g->generator->write(c, g->context, text);
-    bool failed = ferror(text);
-    if (fclose(text) != 0 || failed)
+    text_buffer code = {0};
+    millrace_status status = g->generator->write(c, g->context, &code);
+    if (code.failed)
         status = FAIL_HOST_MEMORY("a kernel's source");
     if (status == MILLRACE_OK)
-        status = g->generator->make(c, g->context, key, code, kernel);
-    free(code);
+        status = g->generator->make(c, g->context, key, code.data, kernel);
+    free(code.data);
     return status;
 }
 

@@ -17,7 +17,7 @@ enum {
  */
 typedef struct kernel_generator {
     /* Writes the kernel's code. */
-    millrace_status (*write)(const call *c, const void *context, FILE *code);
+    millrace_status (*write)(const call *c, const void *context, text_buffer *code);
     /* Makes the kernel from that code, as a shared kernel with MILLRACE_KERNEL_EVICTABLE. */
     millrace_status (*make)(const call *c, const void *context, kernel_key key, const char *code,
                             millrace_kernel *kernel);

@@ -5,6 +5,7 @@
 #include "kernels/map/generated.h"
 #include "kernels/map/source.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef struct map {
@@ -117,7 +118,7 @@ static millrace_status check_push_size(const map *m, const adapter_traits *trait
                 traits->info.max_push_size, m->form.word_count - room);
 }
 
-static millrace_status write_kernel(const call *c, const void *context, FILE *glsl)
+static millrace_status write_kernel(const call *c, const void *context, text_buffer *glsl)
 {
     const map *m = context;
     return source_write(&m->form, &m->e, c->traits, glsl);

@@ -3,77 +3,76 @@
  * generated. */
 #include "kernels/map/source.h"
 
-/* Embeds the .glsl files as four strings. The compiler does not report .incbin files as
- * dependencies, so the Makefile names their folders. */
-__asm__(".pushsection .rodata\n"
-        "map_prelude: .incbin \"kernels/common/numbers.glsl\"\n"
-        ".incbin \"kernels/common/workgroup.glsl\"\n"
-        ".incbin \"kernels/elementwise/vec4s.glsl\"\n"
-        ".incbin \"kernels/map/inputs.glsl\"\n"
-        ".byte 0\n"
-        "map_operators: .incbin \"kernels/map/operators.glsl\"\n"
-        ".byte 0\n"
-        "map_functions: .incbin \"kernels/elementwise/series.glsl\"\n"
-        ".incbin \"kernels/map/functions.glsl\"\n"
-        ".byte 0\n"
-        "map_main: .incbin \"kernels/map/main.glsl\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char map_prelude[] __attribute__((visibility("hidden")));
-extern const char map_operators[] __attribute__((visibility("hidden")));
-extern const char map_functions[] __attribute__((visibility("hidden")));
-extern const char map_main[] __attribute__((visibility("hidden")));
+/* The build turns each .glsl file into a string. */
+/* clang-format off */
+static const char map_prelude[] =
+#include "kernels/common/numbers.glsl.inc"
+#include "kernels/common/workgroup.glsl.inc"
+#include "kernels/elementwise/vec4s.glsl.inc"
+#include "kernels/map/inputs.glsl.inc"
+    ;
+static const char map_operators[] =
+#include "kernels/map/operators.glsl.inc"
+    ;
+static const char map_functions[] =
+#include "kernels/elementwise/series.glsl.inc"
+#include "kernels/map/functions.glsl.inc"
+    ;
+static const char map_main[] =
+#include "kernels/map/main.glsl.inc"
+    ;
+/* clang-format on */
 
 millrace_status source_write_compute(const map_expression *e, const adapter_traits *traits,
-                                     FILE *glsl)
+                                     text_buffer *glsl)
 {
     bool is_double = e->dtype == MILLRACE_F64;
     if (traits_have(traits, is_double ? "shaderSignedZeroInfNanPreserveFloat64"
                                       : "shaderSignedZeroInfNanPreserveFloat32"))
-        fprintf(glsl, "#define PRESERVED_WIDTH %d\n", is_double ? 64 : 32);
+        text_print(glsl, "#define PRESERVED_WIDTH %d\n", is_double ? 64 : 32);
     if (traits->is_cpu)
-        fputs("#define HIDDEN_LITERALS\n", glsl);
+        text_put(glsl, "#define HIDDEN_LITERALS\n");
     else if (!is_double)
-        fputs("#define ROUGH_DIVISION\n", glsl);
-    fputs(map_operators, glsl);
+        text_put(glsl, "#define ROUGH_DIVISION\n");
+    text_put(glsl, map_operators);
     if (DTYPE_BIT(e->dtype) & FLOAT_DTYPES)
-        fputs(map_functions, glsl);
+        text_put(glsl, map_functions);
     return expression_write(e, glsl);
 }
 
 /* Writes the inputs' bindings, and compute_vec4(), which reads the inputs for four elements of the
  * output and evaluates the expression for each. main.glsl calls it. */
-static void write_inputs(const map_form *form, FILE *glsl)
+static void write_inputs(const map_form *form, text_buffer *glsl)
 {
     static const char *const readings[] = {
         "NUMBER",       "SINGLE",    "SINGLE_WIDE",       "FULL",
         "FULL_ALIGNED", "BROADCAST", "BROADCAST_ALIGNED", "BROADCAST_REPEATED"};
     for (int i = 0, binding = 1; i < form->input_count; i++) {
         if (form->inputs[i].reading != READ_NUMBER)
-            fprintf(glsl, "INPUT(%d, x%d_);\n", binding++, i);
+            text_print(glsl, "INPUT(%d, x%d_);\n", binding++, i);
     }
-    fputs("NUMBER4 compute_vec4(uvec4 at, bool whole) {\n", glsl);
+    text_put(glsl, "NUMBER4 compute_vec4(uvec4 at, bool whole) {\n");
     for (int i = 0; i < form->input_count; i++)
-        fprintf(glsl, "NUMBER4 v%d = READ_%s(x%d_, %d, %du);\n", i,
-                readings[form->inputs[i].reading], i, form->inputs[i].word, form->inputs[i].axes);
-    fputs("NUMBER4 results;\n[[unroll]] for (int i = 0; i < 4; i++)\n"
-          "results[i] = compute(",
-          glsl);
+        text_print(glsl, "NUMBER4 v%d = READ_%s(x%d_, %d, %du);\n", i,
+                   readings[form->inputs[i].reading], i, form->inputs[i].word,
+                   form->inputs[i].axes);
+    text_put(glsl, "NUMBER4 results;\n[[unroll]] for (int i = 0; i < 4; i++)\n"
+                   "results[i] = compute(");
     for (int i = 0; i < form->input_count; i++)
-        fprintf(glsl, "%sv%d[i]", i ? ", " : "", i);
-    fputs(");\nreturn results;\n}\n", glsl);
+        text_print(glsl, "%sv%d[i]", i ? ", " : "", i);
+    text_put(glsl, ");\nreturn results;\n}\n");
 }
 
 millrace_status source_write(const map_form *form, const map_expression *e,
-                             const adapter_traits *traits, FILE *glsl)
+                             const adapter_traits *traits, text_buffer *glsl)
 {
-    fprintf(glsl, "#version 450\n#define DTYPE_%s\n#define RANK %d\n#define WORD_COUNT %d\n",
-            dtype_name(form->dtype), form->rank, form->word_count);
+    text_print(glsl, "#version 450\n#define DTYPE_%s\n#define RANK %d\n#define WORD_COUNT %d\n",
+               dtype_name(form->dtype), form->rank, form->word_count);
     if (form->dtype == MILLRACE_F16 && traits->has_native_f16)
-        fputs("#define NATIVE_F16\n", glsl);
-    fputs(map_prelude, glsl);
+        text_put(glsl, "#define NATIVE_F16\n");
+    text_put(glsl, map_prelude);
     TRY(source_write_compute(e, traits, glsl));
     write_inputs(form, glsl);
-    fputs(map_main, glsl);
+    text_put(glsl, map_main);
     return MILLRACE_OK;
 }

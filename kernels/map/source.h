@@ -35,11 +35,11 @@ typedef struct map_form {
 
 /* Writes the kernel's whole source. */
 millrace_status source_write(const map_form *form, const map_expression *e,
-                             const adapter_traits *traits, FILE *glsl);
+                             const adapter_traits *traits, text_buffer *glsl);
 
 /* Writes the part of it that an epilogue's kernel has too: the operations for this device, and the
  * expression as compute(). It must follow numbers.glsl. */
 millrace_status source_write_compute(const map_expression *e, const adapter_traits *traits,
-                                     FILE *glsl);
+                                     text_buffer *glsl);
 
 #endif

@@ -1,16 +1,16 @@
 /* Runs the exit handler that stops the library's calls, and keeps it ahead of all other handlers.
  *
  * Exit handlers run newest first, and a driver can register one at any time: LLVM does so on
- * lavapipe's own thread, when a kernel first runs. But `exit` runs the calling thread's destructors
- * before any handler, so a destructor that registers ours makes it the newest. */
+ * lavapipe's own thread, when a kernel first runs. So a thread that calls the library asks the
+ * system to run ours first if it exits, and ours is registered anew for the sake of the others. */
 #include "runtime/base/exit_guard.h"
 
 #include "runtime/base/arithmetic.h"
+#include "runtime/base/monitor.h"
 #include "runtime/base/process.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
+#include <string.h>
 
 /* How long exit waits for calls and work. A kernel that never ends must not hang it. */
 #define PATIENCE_NS (3000 * MILLISECOND)
@@ -36,37 +36,29 @@ typedef enum gate_state {
     GATE_LOCKED    /* All handlers have ended, so none can be waiting for a thread that is held. */
 } gate_state;
 
-/* These are glibc's interface for the destructors of C++. A handler that is registered with an
- * `owner` can be run and removed early, by run_exit_handlers_of. */
-extern int at_thread_exit(void (*run)(void *), void *argument,
-                          void *in_library) __asm__("__cxa_thread_atexit_impl")
-    __attribute__((weak));
-extern int at_exit_for(void (*run)(void *), void *argument, void *owner) __asm__("__cxa_atexit");
-extern void run_exit_handlers_of(void *owner) __asm__("__cxa_finalize");
-
-static _Thread_local guarded_thread this_thread;
-static pthread_key_t thread_key;
 static _Atomic gate_state gate;
 static _Atomic uint64_t closed_at;
 static _Atomic(bool (*)(uint64_t)) work_waiter;
 static atomic_bool is_due = true; /* something has entered since the handler last ran */
 
 /* This lock guards the list. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, guarded_thread) threads;
+static monitor lock;
+static linked_list threads;
 
-static void pause_briefly(void)
+static guarded_thread *this_thread(void)
 {
-    nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
+    _Static_assert(sizeof(guarded_thread) <= SYSTEM_THREAD_MEMORY_SIZE, "the record must fit");
+    return system_thread_memory();
 }
 
 static bool has_other_thread(uint32_t least_depth)
 {
-    pthread_mutex_lock(&lock);
-    const guarded_thread *each = LIST_FIRST(&threads);
-    while (each && (each == &this_thread || atomic_load(&each->depth) < least_depth))
-        each = LIST_NEXT(each, link);
-    pthread_mutex_unlock(&lock);
+    const guarded_thread *self = this_thread();
+    monitor_enter(&lock);
+    const guarded_thread *each = LIST_ITEM(threads.first, guarded_thread, link);
+    while (each && (each == self || atomic_load(&each->depth) < least_depth))
+        each = LIST_ITEM(each->link.next, guarded_thread, link);
+    monitor_leave(&lock);
     return each != NULL;
 }
 
@@ -77,19 +69,18 @@ static bool await_calls(uint64_t deadline)
     for (uint32_t least_depth = 0; has_other_thread(least_depth); least_depth = 1) {
         if (process_now() > deadline)
             return false;
-        pause_briefly();
+        system_sleep(POLL_NS);
     }
     return true;
 }
 
-static void handle_exit(void *unused)
+static void handle_exit(void)
 {
     static atomic_bool has_given_up;
-    (void)unused;
-    if (this_thread.ended || atomic_load(&process_forked) || !atomic_exchange(&is_due, false))
+    if (process_has_lost_threads() || !atomic_exchange(&is_due, false))
         return;
-    this_thread.exiting = true;
-    atomic_store(&this_thread.depth, 0); /* It never returns to the calls that it was in. */
+    this_thread()->exiting = true;
+    atomic_store(&this_thread()->depth, 0); /* It never returns to the calls that it was in. */
     atomic_store(&gate, GATE_CLOSING);
     uint64_t deadline = process_now() + (atomic_load(&has_given_up) ? GRACE_NS : PATIENCE_NS);
     bool (*await_work)(uint64_t) = atomic_load(&work_waiter);
@@ -111,7 +102,7 @@ static void handle_exit(void *unused)
 static void run_again(void)
 {
     if (!atomic_exchange(&is_due, true))
-        (void)at_exit_for(handle_exit, NULL, NULL);
+        system_at_exit(handle_exit);
 }
 
 static void reopen(void)
@@ -123,7 +114,7 @@ static void reopen(void)
 
 void exit_guard_release(void)
 {
-    if (this_thread.exiting)
+    if (this_thread()->exiting)
         reopen();
 }
 
@@ -140,7 +131,7 @@ static void hold(guarded_thread *self)
          atomic_store(&self->depth, depth)) {
         atomic_store(&self->depth, 0);
         while (atomic_load(&gate) != GATE_OPEN) {
-            pause_briefly();
+            system_sleep(POLL_NS);
             if (atomic_load(&gate) == GATE_CLOSED &&
                 process_now() > atomic_load(&closed_at) + HOLD_NS)
                 reopen();
@@ -151,43 +142,34 @@ static void hold(guarded_thread *self)
 void exit_guard_yield(void)
 {
     if (atomic_load_explicit(&gate, memory_order_relaxed) >= GATE_YIELDING)
-        hold(&this_thread);
+        hold(this_thread());
 }
 
-/* This destructor runs both when its thread calls exit and when its thread merely ends. */
-static void register_handler(void *self)
-{
-    (void)at_exit_for(handle_exit, NULL, self);
-}
-
-/* This destructor runs only when its thread merely ends, after register_handler. */
 static void forget_thread(void *argument)
 {
     guarded_thread *self = argument;
-    pthread_mutex_lock(&lock);
-    LIST_REMOVE(self, link);
-    pthread_mutex_unlock(&lock);
+    monitor_enter(&lock);
+    list_remove(&threads, &self->link);
+    monitor_leave(&lock);
     self->ended = true;
-    if (self->watched)
-        run_exit_handlers_of(self);
     self->watched = true; /* It is too late to add a destructor. */
 }
 
 static void list_thread(guarded_thread *self)
 {
-    if (self->listed || pthread_setspecific(thread_key, self) != 0)
+    if (self->listed || !system_at_thread_end(forget_thread))
         return;
-    pthread_mutex_lock(&lock);
-    LIST_INSERT_HEAD(&threads, self, link);
-    pthread_mutex_unlock(&lock);
+    monitor_enter(&lock);
+    list_prepend(&threads, &self->link);
+    monitor_leave(&lock);
     self->listed = true;
 }
 
 static void watch_thread(guarded_thread *self)
 {
     list_thread(self);
-    if (self->listed && at_thread_exit)
-        at_thread_exit(register_handler, self, &thread_key);
+    if (self->listed)
+        system_first_at_exit(handle_exit);
     self->watched = true;
 }
 
@@ -202,7 +184,7 @@ static bool step_in(guarded_thread *self)
 
 guarded_thread *exit_guard_enter(void)
 {
-    guarded_thread *self = &this_thread;
+    guarded_thread *self = this_thread();
     if (__builtin_expect(!self->watched, 0))
         watch_thread(self);
     if (__builtin_expect(step_in(self), 0))
@@ -212,7 +194,7 @@ guarded_thread *exit_guard_enter(void)
 
 guarded_thread *exit_guard_try_enter(void)
 {
-    guarded_thread *self = &this_thread;
+    guarded_thread *self = this_thread();
     list_thread(self);
     if (!step_in(self))
         return self;
@@ -228,14 +210,13 @@ void exit_guard_set_work_waiter(bool (*await_work)(uint64_t deadline))
 bool exit_guard_renew(void)
 {
     static _Atomic uint64_t count;
-    return atomic_fetch_add(&count, 1) < MOST_RENEWALS && at_exit_for(handle_exit, NULL, NULL) == 0;
+    return atomic_fetch_add(&count, 1) < MOST_RENEWALS && system_at_exit(handle_exit);
 }
 
-static void *keep_renewing(void *renewal)
+static void keep_renewing(void *renewal)
 {
     while (!atomic_load(&((exit_renewal *)renewal)->ended) && exit_guard_renew())
-        nanosleep(&(struct timespec){.tv_nsec = RENEWAL_NS}, NULL);
-    return NULL;
+        system_sleep(RENEWAL_NS);
 }
 
 void exit_renewal_begin(exit_renewal *renewal, atomic_bool *has_happened)
@@ -249,23 +230,24 @@ void exit_renewal_end(exit_renewal *renewal)
 {
     atomic_store(&renewal->ended, true);
     if (renewal->has_thread)
-        pthread_join(renewal->thread, NULL);
+        uv_thread_join(&renewal->thread);
     exit_guard_renew();
 }
 
 /* A forked child has only the thread that forked. */
 static void forget_other_threads(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    LIST_INIT(&threads);
-    if (this_thread.listed && !this_thread.ended)
-        LIST_INSERT_HEAD(&threads, &this_thread, link);
+    guarded_thread *self = this_thread();
+    memset(&lock, 0, sizeof lock);
+    threads = (linked_list){0};
+    if (self->listed && !self->ended)
+        list_prepend(&threads, &self->link);
     atomic_store(&gate, GATE_OPEN);
 }
 
-static void lock_gate(void *unused)
+static void lock_gate(void)
 {
-    handle_exit(unused);
+    handle_exit();
     atomic_store(&gate, GATE_LOCKED);
 }
 
@@ -273,14 +255,13 @@ static void lock_gate(void *unused)
  * is registered while the libraries' destructors run is the last of all. */
 __attribute__((destructor)) static void end_guard(void)
 {
-    (void)at_exit_for(lock_gate, NULL, NULL);
+    system_at_exit(lock_gate);
 }
 
 /* The thread that loads the library is usually the main one, which may never call it. */
 __attribute__((constructor(101))) static void start_guard(void)
 {
-    INVARIANT(pthread_key_create(&thread_key, forget_thread) == 0);
-    pthread_atfork(NULL, NULL, forget_other_threads);
-    watch_thread(&this_thread);
+    system_at_fork(forget_other_threads);
+    watch_thread(this_thread());
     exit_guard_renew();
 }

@@ -6,11 +6,12 @@
 #ifndef RUNTIME_BASE_EXIT_GUARD_H
 #define RUNTIME_BASE_EXIT_GUARD_H
 
-#include <pthread.h>
+#include "runtime/base/list.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/queue.h>
+#include <uv.h>
 
 /* What the guard knows of one thread. Only that thread writes to it, except for `link`. */
 typedef struct guarded_thread {
@@ -18,8 +19,8 @@ typedef struct guarded_thread {
     bool listed;            /* the exit handler knows of it, or it has ended */
     bool watched;           /* if it calls exit, the exit handler runs first */
     bool exiting;           /* it has called exit */
-    bool ended;             /* its destructors are running, and it has not called exit */
-    LIST_ENTRY(guarded_thread) link;
+    bool ended;             /* its destructors are running */
+    list_link link;
 } guarded_thread;
 
 /* Begins a guarded call. While another thread is exiting, an outermost call waits here. It goes on
@@ -59,7 +60,7 @@ bool exit_guard_renew(void);
 
 /* This struct and the two functions below are the parts of EXIT_RENEWAL. */
 typedef struct exit_renewal {
-    pthread_t thread;
+    uv_thread_t thread;
     bool has_thread;
     atomic_bool ended;
 } exit_renewal;

@@ -17,7 +17,12 @@ static size_t class_of(uint64_t size)
 
 static void link_to_class(free_list *list, block_range *range)
 {
-    LIST_INSERT_HEAD(&list->classes[class_of(range->size)], range, link);
+    list_prepend(&list->classes[class_of(range->size)], &range->link);
+}
+
+static void unlink_from_class(free_list *list, block_range *range)
+{
+    list_remove(&list->classes[class_of(range->size)], &range->link);
 }
 
 block_range *free_list_add_block(free_list *list, void *block, uint64_t size)
@@ -31,33 +36,35 @@ block_range *free_list_add_block(free_list *list, void *block, uint64_t size)
     return whole;
 }
 
-void free_list_remove_block(block_range *first)
+void free_list_remove_block(free_list *list, block_range *first)
 {
-    LIST_REMOVE(first, link);
+    unlink_from_class(list, first);
     free(first);
 }
 
 block_range *free_list_find(const free_list *list, uint64_t size, size_t most_looks)
 {
     size_t size_class = class_of(size);
-    block_range *range = LIST_FIRST(&list->classes[size_class]);
-    for (; range && most_looks > 0; most_looks--, range = LIST_NEXT(range, link)) {
+    list_link *link = list->classes[size_class].first;
+    for (; link && most_looks > 0; most_looks--, link = link->next) {
+        block_range *range = LIST_ITEM(link, block_range, link);
         if (range->size >= size)
             return range;
     }
     while (++size_class < FREE_LIST_CLASS_COUNT) {
-        if (!LIST_EMPTY(&list->classes[size_class]))
-            return LIST_FIRST(&list->classes[size_class]);
+        if (list->classes[size_class].first)
+            return LIST_ITEM(list->classes[size_class].first, block_range, link);
     }
     return NULL;
 }
 
 bool free_list_take(free_list *list, block_range *range, uint64_t size)
 {
-    if (size < range->size) {
-        block_range *rest = malloc(sizeof *rest);
-        if (!rest)
-            return false;
+    block_range *rest = size < range->size ? malloc(sizeof *rest) : NULL;
+    if (size < range->size && !rest)
+        return false;
+    unlink_from_class(list, range);
+    if (rest) {
         *rest = (block_range){range->block, range->offset + size, range->size - size,
                               .before = range, .after = range->after};
         if (rest->after)
@@ -66,7 +73,6 @@ bool free_list_take(free_list *list, block_range *range, uint64_t size)
         range->size = size;
         link_to_class(list, rest);
     }
-    LIST_REMOVE(range, link);
     range->taken = true;
     return true;
 }
@@ -86,12 +92,12 @@ void free_list_give(free_list *list, block_range *range)
 {
     range->taken = false;
     if (range->after && !range->after->taken) {
-        LIST_REMOVE(range->after, link);
+        unlink_from_class(list, range->after);
         merge_with_next(range);
     }
     if (range->before && !range->before->taken) {
         range = range->before;
-        LIST_REMOVE(range, link);
+        unlink_from_class(list, range);
         merge_with_next(range);
     }
     link_to_class(list, range);

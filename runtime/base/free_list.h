@@ -4,10 +4,11 @@
 #ifndef RUNTIME_BASE_FREE_LIST_H
 #define RUNTIME_BASE_FREE_LIST_H
 
+#include "runtime/base/list.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/queue.h>
 
 /* A run of bytes in one block. A block's ranges cover it, and no two free ones touch. */
 typedef struct block_range {
@@ -15,7 +16,7 @@ typedef struct block_range {
     uint64_t offset, size;
     bool taken;
     struct block_range *before, *after; /* its neighbours in the block, or NULL at the ends */
-    LIST_ENTRY(block_range) link;       /* in its size class, while it is free */
+    list_link link;                     /* in its size class, while it is free */
 } block_range;
 
 enum {
@@ -25,7 +26,7 @@ enum {
 
 /* A zeroed list has no blocks. */
 typedef struct free_list {
-    LIST_HEAD(, block_range) classes[FREE_LIST_CLASS_COUNT];
+    linked_list classes[FREE_LIST_CLASS_COUNT];
 } free_list;
 
 /* Adds a block of less than 4 GiB whose bytes are all free. Returns its first range, which stays
@@ -38,7 +39,7 @@ static inline bool free_list_block_is_empty(const block_range *first)
 }
 
 /* Removes an empty block from its list. */
-void free_list_remove_block(block_range *first);
+void free_list_remove_block(free_list *list, block_range *first);
 
 /* Returns a free range of at least `size` bytes from the smallest class that has one, or NULL.
  * Ranges in the class of `size` itself may be too small, and at most `most_looks` of them are

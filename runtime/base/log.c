@@ -2,21 +2,24 @@
  *
  * A line may be logged under any lock, or from inside the driver, where the user's code must not
  * run. So lines for the callback wait in a queue, and a thread of the log's own delivers them. */
+#include "runtime/base/arithmetic.h"
+#include "runtime/base/environment.h"
+#include "runtime/base/monitor.h"
 #include "runtime/base/process.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     /* This holds over 100,000 lines. Later ones are dropped, because a callback that is stuck must
      * not cost the program all its memory. */
-    MOST_QUEUED_BYTES = 16 << 20,
-    /* How long an exiting process waits for queued lines. A stuck callback must not hang it. */
-    EXIT_TIMEOUT_S = 1
+    MOST_QUEUED_BYTES = 16 << 20
 };
+
+/* How long an exiting process waits for queued lines. A stuck callback must not hang it. */
+#define EXIT_PATIENCE_NS (1000 * MILLISECOND)
 
 typedef struct listener {
     millrace_log_callback callback;
@@ -36,8 +39,7 @@ static _Atomic uint32_t wanted_level; /* the callback's millrace_log_level; 0 wi
 static _Thread_local bool is_log_thread;
 
 /* This lock guards all the variables that follow it. It is never held during a callback. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static monitor lock;
 static listener current;
 static line *first, *last;
 static size_t queued_bytes;
@@ -56,28 +58,28 @@ static void deliver(const line *next)
                       next->to.context);
 }
 
-static void *deliver_lines(void *unused)
+static void deliver_lines(void *unused)
 {
+    (void)unused;
     is_log_thread = process_in_callback_thread = true;
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     while (!exiting) {
         line *next = first;
         if (!next) {
-            pthread_cond_wait(&changed, &lock);
+            monitor_wait(&lock);
             continue;
         }
         first = next->next;
         last = first ? last : NULL;
         queued_bytes -= next->size;
-        pthread_mutex_unlock(&lock);
+        monitor_leave(&lock);
         deliver(next);
         free(next);
-        pthread_mutex_lock(&lock);
+        monitor_enter(&lock);
         delivered_count++;
-        pthread_cond_broadcast(&changed);
+        monitor_wake_all(&lock);
     }
-    pthread_mutex_unlock(&lock);
-    return unused;
+    monitor_leave(&lock);
 }
 
 /* Queues the first `length` bytes of a message for the callback, or counts it as dropped. Returns
@@ -89,7 +91,7 @@ static bool enqueue(millrace_log_message message, size_t length)
         return false;
     size_t name_size = message.kernel ? strlen(message.kernel) + 1 : 0;
     size_t size = sizeof(line) + name_size + length + 1;
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     bool taken = current.callback && !exiting;
     line *made = taken && queued_bytes < MOST_QUEUED_BYTES ? calloc(1, size) : NULL;
     if (made) {
@@ -101,51 +103,45 @@ static bool enqueue(millrace_log_message message, size_t length)
         last = made;
         queued_bytes += size;
         queued_count++;
-        pthread_cond_broadcast(&changed);
+        monitor_wake_all(&lock);
     } else if (taken && last) {
         last->dropped_after++;
     } else {
         taken = false;
     }
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     return taken;
 }
 
-/* Waits until every line queued so far has been delivered, or until `deadline` unless that is NULL.
- * The caller holds the lock. The log's own thread returns at once, since it would wait for
- * itself. */
-static void await_delivery(const struct timespec *deadline)
+/* Waits until every line queued so far has been delivered, or until `deadline`. The caller holds
+ * the lock. The log's own thread returns at once, since it would wait for itself. */
+static void await_delivery(uint64_t deadline)
 {
     for (uint64_t count = queued_count; delivered_count < count && !exiting && !is_log_thread;) {
-        if (!deadline)
-            pthread_cond_wait(&changed, &lock);
-        else if (pthread_cond_timedwait(&changed, &lock, deadline) != 0)
+        uint64_t now = process_now();
+        if (now >= deadline)
             return;
+        system_wait(&lock.changed, &lock.mutex, smaller(deadline - now, EXIT_PATIENCE_NS));
     }
 }
 
 static void finish_at_exit(void)
 {
-    if (atomic_load(&process_forked))
+    if (process_has_lost_threads())
         return;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += EXIT_TIMEOUT_S;
-    pthread_mutex_lock(&lock);
-    await_delivery(&deadline);
+    monitor_enter(&lock);
+    await_delivery(process_now() + EXIT_PATIENCE_NS);
     exiting = true;
-    pthread_cond_broadcast(&changed);
-    pthread_mutex_unlock(&lock);
+    monitor_wake_all(&lock);
+    monitor_leave(&lock);
 }
 
 static millrace_status start_thread(void)
 {
-    pthread_t thread;
     process_watch_forks();
-    if (atexit(finish_at_exit) != 0)
+    if (!system_at_exit(finish_at_exit))
         return FAIL_HOST_MEMORY("the log's exit handler");
-    TRY(process_start_thread(&thread, "millrace-log", deliver_lines, NULL));
-    pthread_detach(thread);
+    TRY(process_start_thread(NULL, "millrace-log", deliver_lines, NULL));
     has_thread = true;
     return MILLRACE_OK;
 }
@@ -156,23 +152,23 @@ millrace_status millrace_log_set_callback(uint32_t level, millrace_log_callback 
     TRY(process_check());
     if (callback && (level < MILLRACE_LOG_ERROR || level > MILLRACE_LOG_DEBUG))
         return FAIL_INVALID("`level` is %u, which is no millrace_log_level", level);
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     millrace_status status = callback && !has_thread ? start_thread() : MILLRACE_OK;
     if (status == MILLRACE_OK) {
         current = (listener){callback, context};
         atomic_store(&wanted_level, callback ? level : 0);
-        await_delivery(NULL);
+        await_delivery(MILLRACE_FOREVER);
     }
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     return status;
 }
 
 millrace_status millrace_log_flush(void)
 {
     TRY(process_check());
-    pthread_mutex_lock(&lock);
-    await_delivery(NULL);
-    pthread_mutex_unlock(&lock);
+    monitor_enter(&lock);
+    await_delivery(MILLRACE_FOREVER);
+    monitor_leave(&lock);
     return MILLRACE_OK;
 }
 
@@ -180,10 +176,10 @@ void log_line(log_level level, const char *format, ...)
 {
     static const char *const names[] = {
         [LOG_ERROR] = "error", [LOG_WARN] = "warn", [LOG_INFO] = "info", [LOG_DEBUG] = "debug"};
-    const char *wanted = getenv("MILLRACE_LOG");
+    const setting wanted = environment_get("MILLRACE_LOG");
     bool for_stderr = false, for_callback = level <= atomic_load(&wanted_level);
-    for (size_t i = level; wanted && i < COUNT_OF(names); i++)
-        for_stderr |= strcmp(wanted, names[i]) == 0;
+    for (size_t i = level; i < COUNT_OF(names); i++)
+        for_stderr |= strcmp(wanted.text, names[i]) == 0;
     if (!for_stderr && !for_callback)
         return;
 

@@ -5,11 +5,10 @@
 #include "runtime/base/parallel_memcpy.h"
 
 #include "runtime/base/arithmetic.h"
+#include "runtime/base/monitor.h"
 #include "runtime/base/process.h"
 
-#include <sched.h>
 #include <string.h>
-#include <uv.h>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -42,10 +41,9 @@ static struct {
     size_t size;
     _Alignas(CACHE_LINE) atomic_size_t unclaimed;  /* pieces that no thread has begun */
     _Alignas(CACHE_LINE) atomic_size_t unfinished; /* pieces that are not yet copied */
-    atomic_uint sleepers;                          /* workers that are waiting on `wake` */
-    pthread_mutex_t lock; /* keeps a worker from missing a wake-up as it falls asleep */
-    pthread_cond_t wake;
-} job = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    atomic_uint sleepers;                          /* workers that are waiting in `lock` */
+    monitor lock; /* keeps a worker from missing a wake-up as it falls asleep */
+} job;
 
 static void copy_non_temporal(char *to, const char *from, size_t size)
 {
@@ -94,21 +92,21 @@ static void await_pieces(void)
         if (atomic_load(&job.unclaimed) > 0)
             return;
     }
-    pthread_mutex_lock(&job.lock);
+    monitor_enter(&job.lock);
     atomic_fetch_add(&job.sleepers, 1);
     while (atomic_load(&job.unclaimed) == 0)
-        pthread_cond_wait(&job.wake, &job.lock);
+        monitor_wait(&job.lock);
     atomic_fetch_sub(&job.sleepers, 1);
-    pthread_mutex_unlock(&job.lock);
+    monitor_leave(&job.lock);
 }
 
-static void *run_worker(void *unused)
+static void run_worker(void *unused)
 {
+    (void)unused;
     for (;;) {
         await_pieces();
         copy_pieces();
     }
-    return unused;
 }
 
 unsigned parallel_memcpy_thread_count(unsigned cores)
@@ -119,11 +117,8 @@ unsigned parallel_memcpy_thread_count(unsigned cores)
 static void start_workers(void)
 {
     unsigned count = parallel_memcpy_thread_count(uv_available_parallelism());
-    for (unsigned i = 1; i < count; i++) {
-        pthread_t thread;
-        if (process_start_thread(&thread, "millrace-memcpy", run_worker, NULL) == MILLRACE_OK)
-            pthread_detach(thread);
-    }
+    for (unsigned i = 1; i < count; i++)
+        process_try_thread(NULL, "millrace-memcpy", run_worker, NULL);
     job.started = true;
 }
 
@@ -141,16 +136,16 @@ void parallel_memcpy(void *to, const void *from, size_t size)
     atomic_store(&job.unfinished, piece_count(size));
     atomic_store(&job.unclaimed, piece_count(size));
     if (atomic_load(&job.sleepers) > 0) {
-        pthread_mutex_lock(&job.lock);
-        pthread_cond_broadcast(&job.wake);
-        pthread_mutex_unlock(&job.lock);
+        monitor_enter(&job.lock);
+        monitor_wake_all(&job.lock);
+        monitor_leave(&job.lock);
     }
     copy_pieces();
     for (unsigned spins = 0; atomic_load(&job.unfinished) > 0; spins++) {
         if (spins < SPINS_BEFORE_YIELDING)
             process_relax();
         else
-            sched_yield();
+            system_yield();
     }
     atomic_store(&job.in_use, false);
 }

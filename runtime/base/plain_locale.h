@@ -3,17 +3,15 @@
 #ifndef RUNTIME_BASE_PLAIN_LOCALE_H
 #define RUNTIME_BASE_PLAIN_LOCALE_H
 
-#include <locale.h>
+#include "runtime/base/system/system.h"
 
-static inline void plain_locale_end(const locale_t *before)
+static inline void plain_locale_end(void *const *before)
 {
-    freelocale(uselocale(*before));
+    system_restore_locale(*before);
 }
 
-/* Gives this thread the "C" locale for the rest of the enclosing block. That locale is a static
- * object of the C library, so nothing is allocated and nothing can fail. */
-#define PLAIN_LOCALE()                                                     \
-    __attribute__((cleanup(plain_locale_end))) const locale_t own_locale = \
-        uselocale(newlocale(LC_ALL_MASK, "C", NULL))
+/* Gives this thread the "C" locale for the rest of the enclosing block. */
+#define PLAIN_LOCALE() \
+    __attribute__((cleanup(plain_locale_end))) void *const own_locale = system_use_plain_locale()
 
 #endif

@@ -2,11 +2,7 @@
 #include "runtime/base/process.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-#include <uv.h>
 
 atomic_bool process_forked;
 _Thread_local bool process_in_callback_thread;
@@ -18,7 +14,7 @@ static void mark_forked(void)
 
 static void register_fork_handler(void)
 {
-    pthread_atfork(NULL, NULL, mark_forked);
+    system_at_fork(mark_forked);
 }
 
 void process_watch_forks(void)
@@ -39,7 +35,7 @@ bool process_expand_path(const char *pattern, char *path, size_t size)
     for (const char *at = pattern; *at && length < size; at++) {
         bool is_id = at[0] == '%' && at[1] == 'p';
         at += is_id || (at[0] == '%' && at[1] == '%');
-        length += (size_t)(is_id ? snprintf(path + length, size - length, "%d", (int)getpid())
+        length += (size_t)(is_id ? snprintf(path + length, size - length, "%d", (int)uv_os_getpid())
                                  : snprintf(path + length, size - length, "%c", *at));
     }
     if (length >= size)
@@ -47,25 +43,28 @@ bool process_expand_path(const char *pattern, char *path, size_t size)
     return length < size;
 }
 
-/* This uses pthreads, because libuv can neither name a thread nor mask its signals. */
-int process_try_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+int process_try_thread(uv_thread_t *thread, const char *name, uv_thread_cb run, void *argument)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!error)
-        pthread_setname_np(*thread, name);
-    return error;
+    uv_thread_t started;
+    system_hold_signals();
+    int error = uv_thread_create(&started, run, argument);
+    system_release_signals();
+    if (error)
+        return error;
+    system_name_thread(started, name);
+    if (thread)
+        *thread = started;
+    else
+        system_detach_thread(started);
+    return 0;
 }
 
-millrace_status process_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
+millrace_status process_start_thread(uv_thread_t *thread, const char *name, uv_thread_cb run,
                                      void *argument)
 {
     int error = process_try_thread(thread, name, run, argument);
     if (error)
         return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY, "cannot start thread %s: %s", name,
-                    strerror(error));
+                    uv_strerror(error));
     return MILLRACE_OK;
 }

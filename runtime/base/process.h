@@ -4,8 +4,8 @@
 #define RUNTIME_BASE_PROCESS_H
 
 #include "runtime/base/status.h"
+#include "runtime/base/system/system.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 /* True in a child that was forked after process_watch_forks. */
@@ -29,6 +29,13 @@ static inline millrace_status process_check(void)
     return MILLRACE_OK;
 }
 
+/* Whether this is the only thread that is left of those that used the library. An exit handler then
+ * does nothing, because the others may have held any lock. */
+static inline bool process_has_lost_threads(void)
+{
+    return atomic_load(&process_forked) || system_has_stopped_threads();
+}
+
 /* Returns nanoseconds on a monotonic clock. */
 uint64_t process_now(void);
 
@@ -37,13 +44,13 @@ uint64_t process_now(void);
 bool process_expand_path(const char *pattern, char *path, size_t size);
 
 /* Starts a thread with every signal blocked, so that it takes none of the program's. `name` has at
- * most 15 bytes, which is Linux's limit. */
-millrace_status process_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
+ * most 15 bytes. If `thread` is NULL, the thread is never joined. */
+millrace_status process_start_thread(uv_thread_t *thread, const char *name, uv_thread_cb run,
                                      void *argument);
 
-/* Does the same for a thread that the caller can do without. It returns pthread_create's result,
- * and leaves the last error alone. */
-int process_try_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+/* Does the same for a thread that the caller can do without. It returns 0 or libuv's error, and
+ * leaves the last error alone. */
+int process_try_thread(uv_thread_t *thread, const char *name, uv_thread_cb run, void *argument);
 
 /* Tells the processor that this thread is spinning. */
 static inline void process_relax(void)

@@ -5,8 +5,6 @@
 
 #include "runtime/base/process.h"
 
-#include <sched.h>
-
 typedef struct spinlock {
     _Atomic(const void *) holder; /* NULL while the lock is free */
 } spinlock;
@@ -36,7 +34,7 @@ static inline void spinlock_await(spinlock *lock)
         if (spins < 100)
             process_relax();
         else
-            sched_yield();
+            system_yield();
     }
 }
 

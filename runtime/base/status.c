@@ -43,19 +43,29 @@ const char *millrace_version(void)
     return VERSION(MILLRACE_VERSION_MAJOR, MILLRACE_VERSION_MINOR, MILLRACE_VERSION_PATCH);
 }
 
-void status_set_text(const char *format, ...)
+static void set_text(const char *format, va_list arguments)
 {
     PLAIN_LOCALE();
     char text[STATUS_TEXT_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     memcpy(last_error, text, strlen(text) + 1);
 }
 
+void status_set_text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_text(format, arguments);
+    va_end(arguments);
+}
+
 void millrace_set_last_error(const char *format, ...)
-    __attribute__((cold, alias("status_set_text")));
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_text(format, arguments);
+    va_end(arguments);
+}
 
 void status_abort(const char *file, int line, const char *condition)
 {

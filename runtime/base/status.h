@@ -5,7 +5,8 @@
 
 #include "millrace.h"
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define PRINTF_LIKE(format_index) \
+    __attribute__((format(MILLRACE_PRINTF_DIALECT, format_index, (format_index) + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 enum {

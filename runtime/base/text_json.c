@@ -3,6 +3,7 @@
 
 #include "runtime/base/text.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -45,11 +46,11 @@ size_t text_json_quote(char *to, size_t room, const char *text)
     return length;
 }
 
-void text_json_print(FILE *to, const char *text)
+void text_json_print(text_buffer *to, const char *text)
 {
     char piece[PRINTED_PIECE_SIZE];
-    fputc('"', to);
+    text_put(to, "\"");
     while (*text)
-        fwrite(piece, 1, escape_what_fits(piece, sizeof piece, &text), to);
-    fputc('"', to);
+        text_put_bytes(to, piece, escape_what_fits(piece, sizeof piece, &text));
+    text_put(to, "\"");
 }

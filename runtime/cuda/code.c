@@ -6,8 +6,8 @@
 #include "runtime/base/desc.h"
 #include "runtime/base/dtype.h"
 #include "runtime/base/text.h"
+#include "runtime/cuda/elf.h"
 
-#include <elf.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -59,7 +59,8 @@ static millrace_status read_code(cuda_code *code, arena *kept)
     if (size > SOURCE_LARGEST_SIZE)
         return FAIL(MILLRACE_ERROR_COMPILE, "the CUDA code has %zu bytes; the most is %d MiB", size,
                     SOURCE_LARGEST_MIB);
-    code->is_cubin = size >= SELFMAG && memcmp(desc->code, ELFMAG, SELFMAG) == 0;
+    code->is_cubin =
+        size >= strlen(ELF_MAGIC) && memcmp(desc->code, ELF_MAGIC, strlen(ELF_MAGIC)) == 0;
     TRY(code->is_cubin ? read_cubin(code, kept) : read_ptx(code, size, kept));
     desc->entry = code->entry.name;
     return MILLRACE_OK;

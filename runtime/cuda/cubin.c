@@ -3,8 +3,8 @@
 #include "runtime/cuda/entry.h"
 
 #include "runtime/base/arithmetic.h"
+#include "runtime/cuda/elf.h"
 
-#include <elf.h>
 #include <string.h>
 
 enum {
@@ -26,7 +26,7 @@ enum {
 
 typedef struct cubin {
     source_bytes file;
-    Elf64_Ehdr header;
+    elf_header header;
 } cubin;
 
 static bool is_inside(const cubin *c, uint64_t offset, uint64_t size)
@@ -35,15 +35,15 @@ static bool is_inside(const cubin *c, uint64_t offset, uint64_t size)
 }
 
 /* An index past the table gives an empty section. */
-static Elf64_Shdr section_at(const cubin *c, size_t index)
+static elf_section section_at(const cubin *c, size_t index)
 {
-    Elf64_Shdr section = {0};
+    elf_section section = {0};
     if (index < c->header.e_shnum)
         memcpy(&section, c->file.data + c->header.e_shoff + index * sizeof section, sizeof section);
     return section;
 }
 
-static source_bytes contents_of(const cubin *c, Elf64_Shdr section)
+static source_bytes contents_of(const cubin *c, elf_section section)
 {
     if (section.sh_type == SHT_NOBITS || !is_inside(c, section.sh_offset, section.sh_size))
         return (source_bytes){0};
@@ -59,20 +59,20 @@ static const char *string_at(const cubin *c, size_t table, size_t offset)
 }
 
 /* Returns the section that is named `prefix` and then `rest`, or an empty one. */
-static Elf64_Shdr find_section(const cubin *c, const char *prefix, const char *rest)
+static elf_section find_section(const cubin *c, const char *prefix, const char *rest)
 {
     for (size_t i = 0; i < c->header.e_shnum; i++) {
         const char *name = string_at(c, c->header.e_shstrndx, section_at(c, i).sh_name);
         if (strncmp(name, prefix, strlen(prefix)) == 0 && strcmp(name + strlen(prefix), rest) == 0)
             return section_at(c, i);
     }
-    return (Elf64_Shdr){0};
+    return (elf_section){0};
 }
 
 /* The driver is given the same bytes, and may trust these offsets. */
 static millrace_status read_header(cubin *c)
 {
-    Elf64_Ehdr *header = &c->header;
+    elf_header *header = &c->header;
     if (c->file.size < sizeof *header)
         return FAIL_CUBIN("it is cut short");
     memcpy(header, c->file.data, sizeof *header);
@@ -81,12 +81,12 @@ static millrace_status read_header(cubin *c)
                                             "`nvcc -cubin` makes a cubin");
     if (header->e_type != ET_EXEC)
         return FAIL(MILLRACE_ERROR_COMPILE, "the cubin is not linked; compile it without -rdc");
-    if (header->e_shentsize != sizeof(Elf64_Shdr) ||
-        !is_inside(c, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)) ||
+    if (header->e_shentsize != sizeof(elf_section) ||
+        !is_inside(c, header->e_shoff, header->e_shnum * sizeof(elf_section)) ||
         !is_inside(c, header->e_phoff, (uint64_t)header->e_phnum * header->e_phentsize))
         return FAIL_CUBIN("it is cut short");
     for (size_t i = 0; i < header->e_shnum; i++) {
-        Elf64_Shdr section = section_at(c, i);
+        elf_section section = section_at(c, i);
         if (section.sh_type != SHT_NOBITS && !is_inside(c, section.sh_offset, section.sh_size))
             return FAIL_CUBIN("a section lies outside it");
     }
@@ -99,12 +99,12 @@ static millrace_status choose_entry(const cubin *c, const char *name, const char
 {
     char known[STATUS_TEXT_SIZE] = "";
     size_t matches = 0;
-    Elf64_Shdr table = find_section(c, ".symtab", "");
+    elf_section table = find_section(c, ".symtab", "");
     source_bytes symbols = contents_of(c, table);
-    for (uint32_t i = 0; i < symbols.size / sizeof(Elf64_Sym); i++) {
-        Elf64_Sym symbol;
+    for (uint32_t i = 0; i < symbols.size / sizeof(elf_symbol); i++) {
+        elf_symbol symbol;
         memcpy(&symbol, symbols.data + i * sizeof symbol, sizeof symbol);
-        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !(symbol.st_other & SYMBOL_IS_ENTRY))
+        if ((symbol.st_info & STT_MASK) != STT_FUNC || !(symbol.st_other & SYMBOL_IS_ENTRY))
             continue;
         const char *own = string_at(c, table.sh_link, symbol.st_name);
         text_append(known, sizeof known, "%s\"%.512s\"", *known ? ", " : "", own);

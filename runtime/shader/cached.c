@@ -6,6 +6,7 @@
  * first. */
 #include "runtime/shader/cached.h"
 
+#include "runtime/base/text_buffer.h"
 #include "runtime/shader/identity.h"
 
 #include <stdio.h>
@@ -135,24 +136,19 @@ static millrace_status load(const digest *key, const millrace_kernel_desc *desc,
 
 static void store(const digest *key, const source_output *output, const source_record *record)
 {
-    char *payload = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&payload, &size);
-    if (!stream)
-        return;
     const includes *state = record->includes;
     payload_start start = {digest_of_includes(state), output->word_count * sizeof(uint32_t)};
-    bool whole = fwrite(&start, sizeof start, 1, stream) == 1 &&
-                 fwrite(output->words, start.spirv_size, 1, stream) == 1 &&
-                 fprintf(stream, "%s%c", record->warnings, 0) > 0;
-    for (size_t i = 0; whole && i < state->count; i++) {
+    text_buffer payload = {0};
+    text_put_bytes(&payload, &start, sizeof start);
+    text_put_bytes(&payload, output->words, start.spirv_size);
+    text_print(&payload, "%s%c", record->warnings, 0);
+    for (size_t i = 0; i < state->count; i++) {
         const include_request *request = &state->requests[i];
-        whole = fprintf(stream, "%c%s%c%s%c", (int)request->depth, request->name, 0, request->from,
-                        0) > 0;
+        text_print(&payload, "%c%s%c%s%c", (int)request->depth, request->name, 0, request->from, 0);
     }
-    if (fclose(stream) == 0 && whole && payload)
-        cache_store(key, (cache_bytes){(const unsigned char *)payload, size});
-    free(payload);
+    if (!payload.failed)
+        cache_store(key, (cache_bytes){(const unsigned char *)payload.data, payload.size});
+    free(payload.data);
 }
 
 millrace_status cached_compile_glsl(const millrace_kernel_desc *desc, const char *text,

@@ -1,9 +1,10 @@
 /* Resolves #include lines: searches for the file, reads it, and honours #pragma once. */
 #include "runtime/shader/includes.h"
 
+#include "runtime/base/files.h"
+
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Looks for the file `name` in the folder that the first `length` bytes of `folder` spell. It sets
  * `path` if the file is there, and leaves it alone otherwise. */
@@ -14,9 +15,9 @@ static millrace_status look_in(includes *state, const char *folder, size_t lengt
     char *joined;
     TRY(ALLOCATE(state->scratch, joined, size));
     snprintf(joined, size, "%.*s%s%s", (int)length, folder,
-             length > 0 && folder[length - 1] != '/' ? "/" : "", name);
-    struct stat found;
-    if (stat(joined, &found) == 0 && S_ISREG(found.st_mode))
+             length > 0 && !path_is_separator(folder[length - 1]) ? "/" : "", name);
+    uv_stat_t found;
+    if (file_describe(joined, &found) && file_is_regular(&found))
         *path = joined;
     return MILLRACE_OK;
 }
@@ -27,13 +28,12 @@ static millrace_status find(includes *state, const char *name, const char *from,
     const millrace_kernel_desc *desc = state->desc;
     char searched[STATUS_TEXT_SIZE / 4] = "";
     *path = NULL;
-    if (name[0] == '/') {
+    if (path_is_absolute(name)) {
         TRY(look_in(state, "", 0, name, path));
         return *path ? MILLRACE_OK : FAIL(MILLRACE_ERROR_COMPILE, "there is no file %s", name);
     }
     if (depth > 1 || desc->file) {
-        const char *slash = strrchr(from, '/');
-        TRY(look_in(state, from, slash ? (size_t)(slash + 1 - from) : 0, name, path));
+        TRY(look_in(state, from, (size_t)(path_file_name(from) - from), name, path));
         text_append(searched, sizeof searched, " beside %s or", from);
     }
     text_append(searched, sizeof searched, " in the include folders (%s",
@@ -49,9 +49,9 @@ static millrace_status find(includes *state, const char *name, const char *from,
 /* Returns the identity of the file at `path`, which is all zero if the file has gone. */
 static file_identity identify(const char *path)
 {
-    struct stat found;
-    return stat(path, &found) == 0 ? (file_identity){found.st_dev, found.st_ino}
-                                   : (file_identity){0};
+    uv_stat_t found;
+    return file_describe(path, &found) ? (file_identity){found.st_dev, found.st_ino}
+                                       : (file_identity){0};
 }
 
 static bool is_same_file(file_identity a, file_identity b)

@@ -1,6 +1,7 @@
 /* Reads a shader's source files, decodes them for the compiler, and finds directives in them. */
 #include "runtime/shader/source.h"
 
+#include "runtime/base/files.h"
 #include "runtime/base/text.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ static millrace_status read_all(FILE *file, const char *path, arena *memory, sou
 
 millrace_status source_read_file(const char *path, arena *memory, source_bytes *bytes)
 {
-    FILE *file = fopen(path, "rbe");
+    FILE *file = file_open_stream(path, UV_FS_O_RDONLY);
     if (!file)
         return FAIL_INVALID("cannot open %s: %s", path, strerror(errno));
     millrace_status status = read_all(file, path, memory, bytes);

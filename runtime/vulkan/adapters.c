@@ -1,4 +1,5 @@
 /* Enumerates Vulkan's physical devices and describes each as an adapter. */
+#include "runtime/base/environment.h"
 #include "runtime/cuda/architecture.h"
 #include "runtime/vulkan/device.h"
 #include "runtime/vulkan/disable.h"
@@ -270,7 +271,7 @@ millrace_status gpu_list_adapters(adapter **adapters, uint32_t *count)
 {
     feature_set disabled;
     INVARIANT(!instance.native);
-    TRY(disable_parse(getenv("MILLRACE_DISABLE"), &disabled));
+    TRY(disable_parse(environment_get("MILLRACE_DISABLE").text, &disabled));
     vulkan_instance opened;
     TRY(instance_open(&opened));
     instance = opened;

@@ -215,10 +215,10 @@ static VkResult submit(gpu_commands *commands, gpu_queue *queue, const gpu_point
         .signalSemaphoreCount = 1,
         .pSignalSemaphores = &signalled,
     };
-    pthread_mutex_lock(&queue->lock);
+    uv_mutex_lock(&queue->lock);
     queue->call_count++;
     VkResult result = commands->device->vk.vkQueueSubmit(queue->native, 1, &info, commands->fence);
-    pthread_mutex_unlock(&queue->lock);
+    uv_mutex_unlock(&queue->lock);
     return result;
 }
 

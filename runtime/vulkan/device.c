@@ -1,9 +1,8 @@
 /* Creates, drains and destroys a VkDevice, and names its objects for debugging tools. */
 #include "runtime/vulkan/device.h"
-#include "runtime/base/descriptors.h"
+#include "runtime/base/system/system.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 /* vkQueueWaitIdle may itself fail for lack of memory, which another thread may soon give back. So
  * it is tried again for one second. */
@@ -47,7 +46,7 @@ static VkResult create_device(const adapter *on, const gpu_options *options, VkD
 
 millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result)
 {
-    descriptors_reserve_standard();
+    system_reserve_standard_streams();
     INVARIANT(!on->info.unusable);
     gpu *device = calloc(1, sizeof *device);
     if (!device)
@@ -65,7 +64,7 @@ millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **re
     volkLoadDeviceTable(&device->vk, device->native);
     for (uint32_t i = 0; i < on->info.queue_count; i++) {
         gpu_queue *queue = &device->queues[i];
-        pthread_mutex_init(&queue->lock, NULL);
+        INVARIANT(uv_mutex_init(&queue->lock) == 0);
         device->vk.vkGetDeviceQueue(device->native, device->physical->family, i, &queue->native);
     }
     millrace_status status = device_choose_memory(device);
@@ -79,13 +78,13 @@ millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **re
 static bool drain_queue(const gpu *device, gpu_queue *queue)
 {
     for (int attempt = 0; attempt < DRAIN_ATTEMPTS; attempt++) {
-        pthread_mutex_lock(&queue->lock);
+        uv_mutex_lock(&queue->lock);
         queue->call_count++;
         VkResult result = device->vk.vkQueueWaitIdle(queue->native);
-        pthread_mutex_unlock(&queue->lock);
+        uv_mutex_unlock(&queue->lock);
         if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)
             return true;
-        nanosleep(&(struct timespec){.tv_nsec = DRAIN_PAUSE_NS}, NULL);
+        system_sleep(DRAIN_PAUSE_NS);
     }
     return false;
 }
@@ -105,7 +104,7 @@ void gpu_close(gpu *device)
     samplers_destroy(device);
     device->vk.vkDestroyDevice(device->native, NULL);
     for (uint32_t i = 0; i < device->on->info.queue_count; i++)
-        pthread_mutex_destroy(&device->queues[i].lock);
+        uv_mutex_destroy(&device->queues[i].lock);
     free(device);
 }
 

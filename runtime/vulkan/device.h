@@ -5,8 +5,8 @@
 #include "runtime/vulkan/choice.h"
 #include "runtime/vulkan/features.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
+#include <uv.h>
 
 /* backend.h carries Vulkan's handles as integers, whereas on 64-bit hosts they are pointers. */
 #define TO_NATIVE(handle) ((uint64_t)(handle))
@@ -44,7 +44,7 @@ typedef struct physical_device {
 
 typedef struct gpu_queue {
     /* Guards `native`, as Vulkan requires, and the count; held only around calls to the driver. */
-    pthread_mutex_t lock;
+    uv_mutex_t lock;
     VkQueue native;
     uint64_t call_count;      /* of the calls to the driver that were given this queue */
     char padding[CACHE_LINE]; /* keeps threads on different queues off each other's cache lines */
@@ -73,6 +73,8 @@ struct gpu {
 /* Whether a tool that shows names and labels is attached. `physical->offer` must have been
  * filled. */
 bool tools_want_labels(const physical_device *physical);
+
+bool renderdoc_is_attached(void);
 
 /* Names a Vulkan object for debugging tools, if one is listening. */
 void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name);

@@ -1,6 +1,6 @@
 /* Exports memory and timeline semaphores to another API. They leave as opaque file descriptors, the
  * one handle type that CUDA imports for both. */
-#include "runtime/base/descriptors.h"
+#include "runtime/base/system/system.h"
 #include "runtime/vulkan/commands.h"
 
 static bool exports_buffers(const physical_device *physical, const feature_set *features)
@@ -51,7 +51,7 @@ static millrace_status check_export(VkResult result, const char *what)
 
 millrace_status gpu_block_export(gpu *device, const gpu_block *block, int *fd)
 {
-    descriptors_reserve_standard();
+    system_reserve_standard_streams();
     VkMemoryGetFdInfoKHR info = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR,
         .memory = FROM_NATIVE(VkDeviceMemory, block->native),
@@ -62,7 +62,7 @@ millrace_status gpu_block_export(gpu *device, const gpu_block *block, int *fd)
 
 millrace_status gpu_timeline_export(gpu *device, gpu_timeline timeline, int *fd)
 {
-    descriptors_reserve_standard();
+    system_reserve_standard_streams();
     VkSemaphoreGetFdInfoKHR info = {
         .sType = VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR,
         .semaphore = FROM_NATIVE(VkSemaphore, timeline.native),

@@ -2,6 +2,7 @@
  * for. */
 #include "runtime/vulkan/instance.h"
 
+#include "runtime/base/environment.h"
 #include "runtime/vulkan/printing.h"
 
 #include <stdlib.h>
@@ -49,19 +50,35 @@ static const VkDebugUtilsMessengerCreateInfoEXT messenger_info = {
     .pfnUserCallback = print_message,
 };
 
+/* The library that is found stays loaded for good. */
+static bool find_loader(void)
+{
+    for (const char *const *name = this_system.vulkan_loaders; *name; name++) {
+        uv_lib_t library;
+        void *look_up;
+        if (uv_dlopen(*name, &library) == 0 &&
+            uv_dlsym(&library, "vkGetInstanceProcAddr", &look_up) == 0) {
+            volkInitializeCustom((PFN_vkGetInstanceProcAddr)look_up);
+            return true;
+        }
+        uv_dlclose(&library);
+    }
+    return false;
+}
+
 static millrace_status load_loader(uint32_t *version)
 {
-    if (volkInitialize() != VK_SUCCESS)
+    if (!find_loader())
         return FAIL(MILLRACE_ERROR_NO_DEVICE,
-                    "there is no Vulkan loader (libvulkan.so.1); install it and a driver (Debian: "
-                    "libvulkan1 and mesa-vulkan-drivers, or your GPU's driver)");
+                    "there is no Vulkan loader (%s); install it and a driver (%s)",
+                    this_system.vulkan_loaders[0], this_system.vulkan_advice);
     uint32_t offered = VK_API_VERSION_1_0;
     if (vkEnumerateInstanceVersion)
         TRY(vulkan_check_listing(vkEnumerateInstanceVersion(&offered), "read Vulkan's version"));
     if (offered < VK_API_VERSION_1_2)
         return FAIL(MILLRACE_ERROR_NO_DEVICE,
-                    "the Vulkan loader has version 1.%u; install 1.2 or later (Debian: libvulkan1)",
-                    VK_API_VERSION_MINOR(offered));
+                    "the Vulkan loader has version 1.%u; install 1.2 or later (%s)",
+                    VK_API_VERSION_MINOR(offered), this_system.vulkan_advice);
     *version = offered < VK_API_VERSION_1_3 ? VK_API_VERSION_1_2 : VK_API_VERSION_1_3;
     return MILLRACE_OK;
 }
@@ -183,8 +200,8 @@ static void report_missing_layer(void)
 
 static bool is_switched_on(const char *variable)
 {
-    const char *setting = getenv(variable);
-    return setting && *setting && strcmp(setting, "0") != 0;
+    const setting value = environment_get(variable);
+    return *value.text && strcmp(value.text, "0") != 0;
 }
 
 millrace_status instance_open(vulkan_instance *instance)

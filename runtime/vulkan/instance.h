@@ -2,6 +2,7 @@
 #ifndef RUNTIME_VULKAN_INSTANCE_H
 #define RUNTIME_VULKAN_INSTANCE_H
 
+#include "runtime/base/system/system.h"
 #include "runtime/vulkan/api.h"
 
 typedef struct vulkan_instance {
@@ -23,9 +24,9 @@ millrace_status instance_open(vulkan_instance *instance);
 /* Destroys the instance and its messenger, and zeroes `instance`. */
 void instance_close(vulkan_instance *instance);
 
-#define FAIL_NO_DRIVER()                                                                          \
-    FAIL(MILLRACE_ERROR_NO_DEVICE,                                                                \
-         "the Vulkan loader finds no driver with a device; install your GPU's Vulkan driver, or " \
-         "Mesa's, which also runs on the CPU (Debian: mesa-vulkan-drivers)")
+#define FAIL_NO_DRIVER()                                                      \
+    FAIL(MILLRACE_ERROR_NO_DEVICE,                                            \
+         "the Vulkan loader finds no driver with a device; install one (%s)", \
+         this_system.vulkan_advice)
 
 #endif

@@ -22,9 +22,9 @@ static uint64_t count_queue_calls(gpu *device)
 {
     uint64_t calls = 0;
     for (uint32_t i = 0; i < device->on->info.queue_count; i++) {
-        pthread_mutex_lock(&device->queues[i].lock);
+        uv_mutex_lock(&device->queues[i].lock);
         calls += device->queues[i].call_count;
-        pthread_mutex_unlock(&device->queues[i].lock);
+        uv_mutex_unlock(&device->queues[i].lock);
     }
     return calls;
 }
@@ -43,13 +43,13 @@ static VkResult load_with_queues_locked(gpu *device, VkPipelineLayout layout, Vk
     };
     VkPipeline pipeline;
     for (uint32_t i = 0; i < device->on->info.queue_count; i++)
-        pthread_mutex_lock(&device->queues[i].lock);
+        uv_mutex_lock(&device->queues[i].lock);
     VkResult result = device->vk.vkCreateComputePipelines(device->native, VK_NULL_HANDLE, 1, &info,
                                                           NULL, &pipeline);
     if (result == VK_SUCCESS)
         device->vk.vkDestroyPipeline(device->native, pipeline, NULL);
     for (uint32_t i = 0; i < device->on->info.queue_count; i++)
-        pthread_mutex_unlock(&device->queues[i].lock);
+        uv_mutex_unlock(&device->queues[i].lock);
     return result;
 }
 

@@ -3,7 +3,6 @@
 
 #include "streams/core/device.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,19 +69,19 @@ static millrace_status wake(stream *s)
     return MILLRACE_OK;
 }
 
-static void append(registry *r, stream_list *list, stream *s)
+static void append(registry *r, linked_list *list, stream *s)
 {
     spinlock_take(&r->lock);
-    TAILQ_INSERT_TAIL(list, s, unused);
+    list_append(list, &s->unused);
     spinlock_release(&r->lock);
 }
 
-static stream *take_last(registry *r, stream_list *list)
+static stream *take_last(registry *r, linked_list *list)
 {
     spinlock_take(&r->lock);
-    stream *s = TAILQ_LAST(list, stream_list);
+    stream *s = LIST_ITEM(list->last, stream, unused);
     if (s)
-        TAILQ_REMOVE(list, s, unused);
+        list_remove(list, &s->unused);
     spinlock_release(&r->lock);
     return s;
 }
@@ -130,7 +129,7 @@ static bool try_to_claim(registry *r, stream *s)
     taken &= s->vacant;
     if (taken) {
         s->vacant = false;
-        TAILQ_REMOVE(&r->vacant[s->exportable], s, unused);
+        list_remove(&r->vacant[s->exportable], &s->unused);
     }
     spinlock_release(&r->lock);
     return taken;
@@ -138,15 +137,15 @@ static bool try_to_claim(registry *r, stream *s)
 
 /* Returns a vacant entry that has been claimed and locked, or NULL. Each entry that is tried moves
  * to the end of the list, so that busy ones cannot hide the rest. */
-static stream *reuse_vacant(registry *r, stream_list *vacant)
+static stream *reuse_vacant(registry *r, linked_list *vacant)
 {
     const stream *first_tried = NULL;
     for (int look = 0; look < MOST_LOOKS; look++) {
         spinlock_take(&r->lock);
-        stream *s = TAILQ_FIRST(vacant);
+        stream *s = LIST_ITEM(vacant->first, stream, unused);
         if (s) {
-            TAILQ_REMOVE(vacant, s, unused);
-            TAILQ_INSERT_TAIL(vacant, s, unused);
+            list_remove(vacant, &s->unused);
+            list_append(vacant, &s->unused);
         }
         spinlock_release(&r->lock);
         if (!s || s == first_tried)
@@ -182,7 +181,7 @@ void entries_make_dormant_if_unused(stream *s)
     atomic_store(s->previous ? &s->previous->next : &r->first, s->next);
     if (s->next)
         s->next->previous = s->previous;
-    TAILQ_INSERT_TAIL(&r->dormant[s->exportable], s, unused);
+    list_append(&r->dormant[s->exportable], &s->unused);
     spinlock_release(&r->lock);
     atomic_fetch_add(&r->untrimmed_count, 1);
 }
@@ -192,7 +191,7 @@ void entries_trim_heap(registry *r)
     if (atomic_load(&r->untrimmed_count) < WORTH_TRIMMING)
         return;
     atomic_store(&r->untrimmed_count, 0);
-    malloc_trim(0);
+    system_trim_heap();
 }
 
 void entries_finish(device *d)

@@ -16,11 +16,6 @@ queue_plan registry_plan_queues(uint32_t count)
 void registry_init(registry *r, uint32_t queue_count)
 {
     r->plan = registry_plan_queues(queue_count);
-    TAILQ_INIT(&r->spare_hosts);
-    for (int exportable = 0; exportable < 2; exportable++) {
-        TAILQ_INIT(&r->vacant[exportable]);
-        TAILQ_INIT(&r->dormant[exportable]);
-    }
 }
 
 static uint32_t take_least_used_queue(registry *r, queue_range range)
@@ -83,7 +78,7 @@ void registry_vacate(stream *s)
     spinlock_take(&r->lock);
     r->queue_users[atomic_load(&s->queue)]--;
     s->vacant = true;
-    TAILQ_INSERT_TAIL(&r->vacant[s->exportable], s, unused);
+    list_append(&r->vacant[s->exportable], &s->unused);
     counters_add(&r->past_counters, &s->counters);
     r->change_count++;
     spinlock_release(&r->lock);
@@ -118,9 +113,9 @@ millrace_status registry_borrow_host(device *d, millrace_stream *result)
 {
     registry *r = &d->registry;
     spinlock_take(&r->lock);
-    stream *s = TAILQ_LAST(&r->spare_hosts, stream_list);
+    stream *s = LIST_ITEM(r->spare_hosts.last, stream, unused);
     if (s)
-        TAILQ_REMOVE(&r->spare_hosts, s, unused);
+        list_remove(&r->spare_hosts, &s->unused);
     spinlock_release(&r->lock);
     if (!s) {
         millrace_stream_desc desc = {.label = "host", .wait_policy = r->host_wait_policy};
@@ -134,7 +129,7 @@ void registry_return_host(device *d, millrace_stream borrowed)
 {
     stream *s = (stream *)handle_find(&stream_table, borrowed.id);
     spinlock_take(&d->registry.lock);
-    TAILQ_INSERT_TAIL(&d->registry.spare_hosts, s, unused);
+    list_append(&d->registry.spare_hosts, &s->unused);
     spinlock_release(&d->registry.lock);
 }
 

@@ -23,8 +23,6 @@ typedef struct queue_plan {
  * too if more than five exist. */
 queue_plan registry_plan_queues(uint32_t count);
 
-typedef TAILQ_HEAD(stream_list, stream) stream_list;
-
 typedef struct registry {
     _Atomic(stream *) first;
     queue_plan plan;
@@ -34,8 +32,8 @@ typedef struct registry {
     _Atomic uint32_t untrimmed_count; /* entries made dormant since entries_trim_heap acted */
     spinlock lock;                    /* guards the members below it, and changes to the list */
     uint32_t queue_users[GPU_MOST_QUEUES];
-    stream_list vacant[2], dormant[2]; /* by `exportable`, oldest first */
-    stream_list spare_hosts;
+    linked_list vacant[2], dormant[2]; /* by `exportable`, oldest first */
+    linked_list spare_hosts;
     millrace_counters_info past_counters; /* of the destroyed streams */
     /* This grows when `past_counters` does, and when an entry stops being dormant. */
     uint64_t change_count;

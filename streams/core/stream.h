@@ -3,11 +3,11 @@
 #ifndef STREAMS_CORE_STREAM_H
 #define STREAMS_CORE_STREAM_H
 
+#include "runtime/base/list.h"
 #include "streams/core/hooks.h"
 #include "streams/core/order.h"
 #include "streams/core/tracking.h"
 
-#include <sys/queue.h>
 #include <uv.h>
 
 enum {
@@ -71,7 +71,7 @@ struct stream {
     _Atomic(stream *) next;
     stream *previous;
     /* Its place in the list of vacant entries, of dormant ones or of spare host streams. */
-    TAILQ_ENTRY(stream) unused;
+    list_link unused;
     bool vacant; /* The stream is destroyed, so the entry can be reused after its work. */
 
     spinlock label_lock;   /* guards the handle's label, which a trace reads without `lock` */

@@ -1,6 +1,7 @@
 /* Lists a device's live objects and unfinished work, for millrace_device_list. The listing is
  * copied first and shown afterwards, so the user's callback runs with no lock held. It submits
  * nothing and waits for no work, because the device may be lost or hung. */
+#include "runtime/base/monitor.h"
 #include "streams/core/device.h"
 #include "streams/graph/graph.h"
 #include "streams/launcher/prepared.h"
@@ -11,10 +12,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* A stream's lock is held for microseconds, unless its holder is stuck in the driver. */
-#define LOCK_PATIENCE_S 1
+#define LOCK_PATIENCE_NS (1000 * MILLISECOND)
 
 typedef struct row {
     millrace_item item;
@@ -132,10 +132,7 @@ static void list_batches(listing *l, stream *s)
 static void list_streams(listing *l, const device *d)
 {
     for (stream *s = registry_first(d); s; s = s->next) {
-        struct timespec deadline;
-        clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_sec += l->stuck_streams ? 0 : LOCK_PATIENCE_S;
-        if (pthread_mutex_timedlock(&s->lock, &deadline) != 0) {
+        if (!mutex_lock_within(&s->lock, l->stuck_streams ? 0 : LOCK_PATIENCE_NS)) {
             l->stuck_streams++;
             continue;
         }

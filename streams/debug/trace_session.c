@@ -2,6 +2,8 @@
  * waits for the work that it has seen queued, because that work has no times until it has run. */
 #include "streams/debug/trace_session.h"
 
+#include "runtime/base/environment.h"
+#include "runtime/base/monitor.h"
 #include "streams/debug/trace_batches.h"
 #include "streams/trace/file.h"
 #include "streams/trace/profile.h"
@@ -54,7 +56,7 @@ void trace_finish_work(uint64_t deadline)
 
 void trace_end_at_exit(void)
 {
-    if (atomic_load(&process_forked) || !(atomic_load(&trace_listeners) & TRACE_TO_FILE))
+    if (process_has_lost_threads() || !(atomic_load(&trace_listeners) & TRACE_TO_FILE))
         return;
     finish_work(TRACE_TO_FILE, 0);
     if (trace_file_close() != MILLRACE_OK)
@@ -67,7 +69,7 @@ void trace_end_at_exit(void)
 static void register_exit_handler(void)
 {
     process_watch_forks();
-    if (atexit(trace_end_at_exit) != 0)
+    if (!system_at_exit(trace_end_at_exit))
         log_line(LOG_WARN, "no exit handler could be registered: end the trace before exit");
 }
 
@@ -91,23 +93,23 @@ millrace_status millrace_trace_end(void)
 
 static millrace_status begin_at_pattern(const char *pattern)
 {
-    char path[PATH_MAX];
+    char path[PATH_SIZE];
     if (!process_expand_path(pattern, path, sizeof path))
-        return FAIL(MILLRACE_ERROR_IO, "the path has over %d bytes", PATH_MAX - 1);
+        return FAIL(MILLRACE_ERROR_IO, "the path has over %d bytes", PATH_SIZE - 1);
     return millrace_trace_begin(path);
 }
 
 millrace_status trace_begin_from_environment(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `settled` */
+    static monitor lock; /* guards `settled` */
     static bool settled;
     TRY(process_check());
-    pthread_mutex_lock(&lock);
-    const char *path = settled ? NULL : getenv("MILLRACE_TRACE");
-    bool wanted = path && *path && !(atomic_load(&trace_listeners) & TRACE_TO_FILE);
-    millrace_status status = wanted ? begin_at_pattern(path) : MILLRACE_OK;
+    monitor_enter(&lock);
+    const setting path = environment_get_path("MILLRACE_TRACE");
+    bool wanted = !settled && *path.text && !(atomic_load(&trace_listeners) & TRACE_TO_FILE);
+    millrace_status status = wanted ? begin_at_pattern(path.text) : MILLRACE_OK;
     settled = status == MILLRACE_OK;
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     return status == MILLRACE_OK ? status
                                  : FAIL(status, "MILLRACE_TRACE: %s", millrace_last_error());
 }

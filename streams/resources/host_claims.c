@@ -17,7 +17,7 @@ static void await_and_unlock(resource *r, host_claim *const *first, const byte_a
 {
     while (any_conflicts(*first, a)) {
         spinlock_release(&r->lock);
-        sched_yield();
+        system_yield();
         spinlock_take(&r->lock);
     }
     spinlock_release(&r->lock);

@@ -2,6 +2,7 @@
 #include "streams/resources/kernel.h"
 
 #include "runtime/base/desc.h"
+#include "runtime/base/files.h"
 #include "streams/core/device.h"
 
 #include <string.h>
@@ -18,10 +19,7 @@ handle_table kernel_table = {
 
 static const char *label_for(const millrace_kernel_desc *desc)
 {
-    if (desc->label || !desc->file)
-        return desc->label;
-    const char *slash = strrchr(desc->file, '/');
-    return slash ? slash + 1 : desc->file;
+    return desc->label || !desc->file ? desc->label : path_file_name(desc->file);
 }
 
 millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool shared,

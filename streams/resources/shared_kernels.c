@@ -7,11 +7,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 typedef struct shared_kernel {
-    LIST_ENTRY(shared_kernel) in_bucket;
-    TAILQ_ENTRY(shared_kernel) by_use; /* if it is evictable */
+    list_link in_bucket;
+    list_link by_use; /* if it is evictable */
     bool evictable;
     millrace_kernel kernel;
     size_t key_size;
@@ -26,8 +25,8 @@ enum {
 typedef struct shared_kernels {
     spinlock lock; /* guards all the members, and the entries' links */
     size_t evictable_count;
-    TAILQ_HEAD(, shared_kernel) evictable; /* the least recently used first */
-    LIST_HEAD(, shared_kernel) buckets[SHARED_KERNEL_BUCKETS];
+    linked_list evictable; /* the least recently used first */
+    linked_list buckets[SHARED_KERNEL_BUCKETS];
 } shared_kernels;
 
 millrace_status shared_kernels_start(device *d)
@@ -35,7 +34,6 @@ millrace_status shared_kernels_start(device *d)
     d->shared_kernels = calloc(1, sizeof *d->shared_kernels);
     if (!d->shared_kernels)
         return FAIL_HOST_MEMORY("a table of shared kernels");
-    TAILQ_INIT(&d->shared_kernels->evictable);
     return MILLRACE_OK;
 }
 
@@ -53,18 +51,23 @@ static size_t bucket_of(const unsigned char *key, size_t size)
     return (hash >> 32) % SHARED_KERNEL_BUCKETS;
 }
 
+static shared_kernel *in_bucket(list_link *link)
+{
+    return LIST_ITEM(link, shared_kernel, in_bucket);
+}
+
 static bool find(shared_kernels *all, const void *key, size_t key_size, millrace_kernel *result)
 {
     size_t bucket = bucket_of(key, key_size);
     spinlock_take(&all->lock);
-    shared_kernel *entry = LIST_FIRST(&all->buckets[bucket]);
+    shared_kernel *entry = in_bucket(all->buckets[bucket].first);
     while (entry && (entry->key_size != key_size || memcmp(entry->key, key, key_size) != 0))
-        entry = LIST_NEXT(entry, in_bucket);
+        entry = in_bucket(entry->in_bucket.next);
     if (entry)
         *result = entry->kernel;
-    if (entry && entry->evictable && TAILQ_NEXT(entry, by_use)) {
-        TAILQ_REMOVE(&all->evictable, entry, by_use);
-        TAILQ_INSERT_TAIL(&all->evictable, entry, by_use);
+    if (entry && entry->evictable && entry->by_use.next) {
+        list_remove(&all->evictable, &entry->by_use);
+        list_append(&all->evictable, &entry->by_use);
     }
     spinlock_release(&all->lock);
     return entry != NULL;
@@ -84,13 +87,14 @@ static void insert(shared_kernels *all, shared_kernel *entry)
     size_t bucket = bucket_of(entry->key, entry->key_size);
     shared_kernel *evicted = NULL;
     spinlock_take(&all->lock);
-    LIST_INSERT_HEAD(&all->buckets[bucket], entry, in_bucket);
+    list_prepend(&all->buckets[bucket], &entry->in_bucket);
     if (entry->evictable) {
-        TAILQ_INSERT_TAIL(&all->evictable, entry, by_use);
+        list_append(&all->evictable, &entry->by_use);
         if (all->evictable_count == MOST_EVICTABLE) {
-            evicted = TAILQ_FIRST(&all->evictable);
-            TAILQ_REMOVE(&all->evictable, evicted, by_use);
-            LIST_REMOVE(evicted, in_bucket);
+            evicted = LIST_ITEM(all->evictable.first, shared_kernel, by_use);
+            list_remove(&all->evictable, &evicted->by_use);
+            list_remove(&all->buckets[bucket_of(evicted->key, evicted->key_size)],
+                        &evicted->in_bucket);
         }
         all->evictable_count += !evicted;
     }
@@ -144,8 +148,8 @@ void shared_kernels_finish(device *d)
 {
     shared_kernels *all = d->shared_kernels;
     for (size_t i = 0; all && i < SHARED_KERNEL_BUCKETS; i++) {
-        for (shared_kernel *entry = LIST_FIRST(&all->buckets[i]), *next; entry; entry = next) {
-            next = LIST_NEXT(entry, in_bucket);
+        for (shared_kernel *entry = in_bucket(all->buckets[i].first), *next; entry; entry = next) {
+            next = in_bucket(entry->in_bucket.next);
             destroy(entry);
         }
     }

@@ -6,6 +6,7 @@
  * to run. */
 #include "streams/sync/callback_thread.h"
 
+#include "runtime/base/monitor.h"
 #include "streams/core/device.h"
 #include "streams/sync/inbox.h"
 
@@ -19,15 +20,14 @@ typedef struct callback_thread {
     millrace_stream stream;
     device *device;
     uint64_t device_id;
-    pthread_cond_t wake;
+    uv_cond_t wake;
     completion_list waiting; /* Their work has not ended yet. */
     completion_list settled; /* Their work has ended, and they are ready to run. */
     bool dismissed;
 } callback_thread;
 
 /* This lock guards every callback_thread, and the variables below it. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static monitor lock;
 static callback_thread *threads;
 static bool exiting;
 
@@ -37,7 +37,7 @@ static bool exiting;
 static void settle_first(callback_thread *self, uint64_t deadline)
 {
     completion *n = self->waiting.first;
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     millrace_status status = ticket_sleep(n->last, deadline);
     if (status == MILLRACE_OK)
         status = ticket_synchronize(n->last, 0);
@@ -50,25 +50,24 @@ static void settle_first(callback_thread *self, uint64_t deadline)
         n->message = strdup(millrace_last_error());
         n->status = status;
     }
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     if (status != MILLRACE_NOT_READY)
         completion_append(&self->settled, completion_take_first(&self->waiting));
     handle_unpin(&self->device->handle);
 }
 
 /* Runs or posts the first settled completion. The caller holds the lock, which this releases
- * meanwhile. */
+ * meanwhile, and for good in the child of a callback that forks. */
 static void deliver_first(callback_thread *self)
 {
     completion *n = completion_take_first(&self->settled);
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     if (n->inbox)
         inbox_post(n->inbox, n);
     else
         completion_run(n);
-    if (atomic_load(&process_forked))
-        pthread_exit(NULL); /* The callback forked, and this is the child. */
-    pthread_mutex_lock(&lock);
+    if (!atomic_load(&process_forked))
+        monitor_enter(&lock);
 }
 
 static void forget(callback_thread *self)
@@ -77,18 +76,18 @@ static void forget(callback_thread *self)
     while (*link != self)
         link = &(*link)->next;
     *link = self->next;
-    pthread_cond_destroy(&self->wake);
+    uv_cond_destroy(&self->wake);
     free(self);
-    pthread_cond_broadcast(&changed);
+    monitor_wake_all(&lock);
 }
 
 /* Delivers or settles one completion, and returns false if it has to wait before it can. The
  * caller holds the lock, which this releases meanwhile. */
 static bool serve_one(callback_thread *self)
 {
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     EXIT_GUARD();
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     if (exiting)
         return false;
     if (self->settled.first)
@@ -100,19 +99,20 @@ static bool serve_one(callback_thread *self)
     return true;
 }
 
-static void *run(void *argument)
+static void run(void *argument)
 {
     callback_thread *self = argument;
     process_in_callback_thread = true;
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     while (!self->dismissed || self->waiting.first || self->settled.first) {
         bool has_task = self->settled.first || self->waiting.first;
         if (!has_task || !serve_one(self))
-            pthread_cond_wait(&self->wake, &lock);
+            uv_cond_wait(&self->wake, &lock.mutex);
+        if (atomic_load(&process_forked))
+            return;
     }
     forget(self);
-    pthread_mutex_unlock(&lock);
-    return NULL;
+    monitor_leave(&lock);
 }
 
 static callback_thread *find(millrace_stream which)
@@ -131,17 +131,18 @@ static millrace_status find_or_start(stream *s, millrace_stream which, callback_
     if (*result)
         return MILLRACE_OK;
     callback_thread *made = malloc(sizeof *made);
-    if (!made)
+    if (made)
+        *made = (callback_thread){threads, which, s->device, .device_id = s->device->id};
+    if (!made || uv_cond_init(&made->wake) != 0) {
+        free(made);
         return FAIL_HOST_MEMORY("a stream's callbacks");
-    *made = (callback_thread){threads, which, s->device, s->device->id,
-                              .wake = PTHREAD_COND_INITIALIZER};
-    pthread_t thread;
-    millrace_status status = process_start_thread(&thread, "millrace-notify", run, made);
+    }
+    millrace_status status = process_start_thread(NULL, "millrace-notify", run, made);
     if (status != MILLRACE_OK) {
+        uv_cond_destroy(&made->wake);
         free(made);
         return status;
     }
-    pthread_detach(thread);
     *result = threads = made;
     return MILLRACE_OK;
 }
@@ -163,13 +164,13 @@ static millrace_status queue_completion(completion *n)
         n->status = MILLRACE_ERROR_SUBMIT;
         n->message = strdup(s->failure_text);
     }
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     millrace_status status = find_or_start(s, n->stream, &to);
     if (status == MILLRACE_OK) {
         completion_append(&to->waiting, n);
-        pthread_cond_signal(&to->wake);
+        uv_cond_signal(&to->wake);
     }
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     /* This is not stream_leave, because a loss of the device is now for the callback to report. */
     uv_mutex_unlock(&s->lock);
     return status;
@@ -215,21 +216,21 @@ millrace_status millrace_stream_notify_inbox(millrace_stream which, millrace_inb
 static void dismiss(callback_thread *which)
 {
     which->dismissed = true;
-    pthread_cond_signal(&which->wake);
+    uv_cond_signal(&which->wake);
 }
 
 void callback_thread_dismiss(millrace_stream which)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     callback_thread *found = find(which);
     if (found)
         dismiss(found);
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
 }
 
 void callback_thread_settle_all(device *d)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     /* A thread does not end while it has a completion waiting, so `each` stays valid while
      * settle_first releases the lock. */
     for (callback_thread *each = threads; each; each = each->next) {
@@ -241,7 +242,7 @@ void callback_thread_settle_all(device *d)
         }
         dismiss(each);
     }
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
 }
 
 static bool has_thread(uint64_t device_id)
@@ -254,18 +255,18 @@ static bool has_thread(uint64_t device_id)
 
 void callback_thread_await_all(uint64_t device_id)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     while (!process_in_callback_thread && !exiting && has_thread(device_id)) {
         exit_guard_release();
-        pthread_cond_wait(&changed, &lock);
+        monitor_wait(&lock);
     }
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
 }
 
 void callback_thread_park_all(void)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     exiting = true;
-    pthread_cond_broadcast(&changed);
-    pthread_mutex_unlock(&lock);
+    monitor_wake_all(&lock);
+    monitor_leave(&lock);
 }

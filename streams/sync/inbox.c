@@ -1,22 +1,19 @@
 /* Implements inboxes, where completions wait for a thread of the user's to run them. An inbox's
- * descriptor is an eventfd that is readable exactly while a completion is waiting. Every arrival
- * writes to it, so that an edge-triggered event loop hears of those that a drain leaves behind. */
+ * descriptor is a doorbell that is readable exactly while a completion is waiting. Every arrival
+ * rings it, so that an edge-triggered event loop hears of those that a drain leaves behind. */
 #include "streams/sync/inbox.h"
 
 #include "runtime/base/desc.h"
-#include "runtime/base/descriptors.h"
+#include "runtime/base/system/system.h"
 #include "streams/core/device.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 struct inbox {
     handle handle;
-    int descriptor;
+    doorbell bell;
     _Atomic uint64_t pending;
-    uv_mutex_t lock; /* guards the members below it, and the eventfd's count */
+    uv_mutex_t lock; /* guards the members below it, and ringing and clearing the bell */
     completion_list arrived;
     uint64_t posted_count, taken_count;
 };
@@ -31,7 +28,7 @@ static void release(void *entry)
     inbox *box = entry;
     for (completion *n; (n = completion_take_first(&box->arrived));)
         completion_free(n);
-    close(box->descriptor);
+    doorbell_close(&box->bell);
 }
 
 static handle_table inbox_table = {.kind = HANDLE_INBOX,
@@ -65,7 +62,7 @@ void inbox_post(inbox *box, completion *n)
     uv_mutex_lock(&box->lock);
     completion_append(&box->arrived, n);
     box->posted_count++;
-    eventfd_write(box->descriptor, 1);
+    doorbell_ring(&box->bell);
     uv_mutex_unlock(&box->lock);
     handle_unpin(&box->handle);
 }
@@ -80,10 +77,11 @@ millrace_status millrace_inbox_create(millrace_inbox *result)
     process_watch_forks();
     TRY(handle_take(&inbox_table, &entry));
     inbox *box = (inbox *)entry;
-    descriptors_reserve_standard();
-    box->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (box->descriptor < 0) {
-        status_set_text("cannot make an inbox's file descriptor: %s", strerror(errno));
+    system_reserve_standard_streams();
+    int error = doorbell_open(&box->bell);
+    if (error) {
+        status_set_text("cannot make an inbox's file descriptor: %s",
+                        strerror(system_errno(error)));
         handle_give_back(entry);
         return MILLRACE_ERROR_OUT_OF_MEMORY;
     }
@@ -98,7 +96,7 @@ millrace_status millrace_inbox_describe(millrace_inbox which, millrace_inbox_inf
     inbox *box;
     TRY(pin(which, &box));
     millrace_inbox_info known = {.pending = atomic_load(&box->pending),
-                                 .descriptor = box->descriptor};
+                                 .descriptor = box->bell.readable};
     handle_unpin(&box->handle);
     return DESC_WRITE(millrace_inbox_info, info, &known);
 }
@@ -114,7 +112,7 @@ static completion *take_if_among_first(inbox *box, uint64_t count)
         atomic_fetch_sub(&box->pending, 1);
     }
     if (!box->arrived.first)
-        eventfd_read(box->descriptor, &(eventfd_t){0});
+        doorbell_clear(&box->bell);
     uv_mutex_unlock(&box->lock);
     return n;
 }

@@ -2,6 +2,7 @@
  * semaphores as file descriptors, and hands buffers over and back. A handover is a command that
  * counts as a write to all of its buffers. */
 #include "runtime/base/desc.h"
+#include "runtime/base/files.h"
 #include "streams/core/device.h"
 #include "streams/core/failure.h"
 #include "streams/core/hooks.h"
@@ -9,7 +10,6 @@
 #include "streams/resources/lifetime.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* A thread that waits for a signal wakes this often, because the device may be closing. */
 #define SLEEP_NS (20 * MILLISECOND)
@@ -65,7 +65,7 @@ millrace_status millrace_buffer_export(millrace_buffer which, millrace_buffer_ex
     if (status == MILLRACE_OK)
         status = DESC_WRITE(millrace_buffer_export_info, info, &full);
     if (status != MILLRACE_OK && full.fd >= 0)
-        close(full.fd);
+        FILE_CALL(uv_fs_close, full.fd);
     return status;
 }
 
@@ -91,7 +91,7 @@ millrace_status millrace_stream_export(millrace_stream which, millrace_stream_ex
         status = DESC_WRITE(millrace_stream_export_info, info, &full);
     }
     while (status != MILLRACE_OK && made > 0)
-        close(fds[--made]);
+        FILE_CALL(uv_fs_close, fds[--made]);
     return status;
 }
 

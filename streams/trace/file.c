@@ -3,20 +3,14 @@
  * a forked child would write a second time. */
 #include "streams/trace/file.h"
 
-#include "runtime/base/descriptors.h"
+#include "runtime/base/files.h"
+#include "runtime/base/monitor.h"
 #include "runtime/base/process.h"
 #include "runtime/base/text_json.h"
 #include "streams/trace/listeners.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <uv.h>
 
 #define ENDING "\n]\n"
 
@@ -30,41 +24,20 @@ enum {
     LONGEST_EVENT = (TRACE_MOST_DETAILS + 3) * LONGEST_STRING + 1024
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `file` */
+static monitor lock; /* guards `file` */
 static struct {
-    bool is_open, has_events, is_regular, has_thread;
+    bool is_open, has_events, has_thread;
     int descriptor;
+    int64_t end;        /* where the next event goes, or FILE_POSITION if it is no regular file */
     uint64_t opened_at; /* the trace's time 0, which also tells this file from earlier ones */
     uint64_t track_count;
     int write_error;
     millrace_status loss;
     const char *loss_reason;
     size_t used;
-    char path[PATH_MAX];
+    char path[PATH_SIZE];
     char buffer[BUFFER_SIZE];
 } file;
-
-/* Writes out the buffer. SIGPIPE and SIGXFSZ are blocked meanwhile, so that a closed pipe or a
- * limit on file sizes is an error and does not end the program. */
-static void write_buffer(void)
-{
-    sigset_t fatal, before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    for (size_t done = 0; done < file.used && !file.write_error;) {
-        ssize_t written = write(file.descriptor, file.buffer + done, file.used - done);
-        if (written > 0)
-            done += (size_t)written;
-        else if (written == 0 || errno != EINTR)
-            file.write_error = written == 0 ? EIO : errno;
-    }
-    if (file.write_error == EPIPE || file.write_error == EFBIG)
-        sigtimedwait(&fatal, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    file.used = 0;
-}
 
 static void put_bytes(const void *bytes, size_t size)
 {
@@ -82,27 +55,29 @@ static void put(const char *literal)
  * list's ending. */
 static void flush(void)
 {
-    if (file.is_regular || !file.is_open)
+    int64_t offset = file.end;
+    if (offset != FILE_POSITION)
+        file.end += (int64_t)file.used;
+    if (offset != FILE_POSITION || !file.is_open)
         put(ENDING);
-    write_buffer();
-    if (file.is_regular && !file.write_error &&
-        lseek(file.descriptor, -(off_t)strlen(ENDING), SEEK_CUR) < 0)
+    if (!file.write_error && !file_write(file.descriptor, offset, file.buffer, file.used))
         file.write_error = errno;
+    file.used = 0;
 }
 
 /* Flushes regularly. That takes a thread, because a program that hangs makes no further call that
  * could do it. */
-static void *flush_while_open(void *unused)
+static void flush_while_open(void *unused)
 {
+    (void)unused;
     for (bool goes_on = true; goes_on;) {
         uv_sleep(LINGER_MS);
-        pthread_mutex_lock(&lock);
+        monitor_enter(&lock);
         goes_on = file.has_thread = file.is_open;
         if (goes_on && file.used > 0)
             flush();
-        pthread_mutex_unlock(&lock);
+        monitor_leave(&lock);
     }
-    return unused;
 }
 
 /* Writes `value` divided by 10 to the power of `decimals`, with a decimal point whatever the
@@ -144,9 +119,9 @@ static void put_name(const trace_place *place, const char *of, const char *name)
 
 static void name_track(const trace_place *place)
 {
-    char thread[16] = "";
+    char thread[64] = "";
     if (!place->name)
-        pthread_getname_np(pthread_self(), thread, sizeof thread);
+        system_get_thread_name(thread, sizeof thread);
     place->track->number = ++file.track_count;
     place->track->named_in = file.opened_at;
     put_name(place, "process_name", place->process_name);
@@ -179,7 +154,7 @@ void trace_file_write(const trace_place *place, const trace_event *event)
 {
     if (!(atomic_load(&trace_listeners) & TRACE_TO_FILE))
         return;
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     if (file.is_open && !file.write_error && event->start >= file.opened_at) {
         if (place->track->named_in != file.opened_at)
             name_track(place);
@@ -187,15 +162,15 @@ void trace_file_write(const trace_place *place, const trace_event *event)
         if (file.used > BUFFER_SIZE - LONGEST_EVENT)
             flush();
     }
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
 }
 
 void trace_file_note_loss(millrace_status status, const char *reason)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     file.loss = status;
     file.loss_reason = reason;
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
 }
 
 static millrace_status fail_to_write(const char *path, int error)
@@ -208,19 +183,17 @@ static millrace_status open_locked(const char *path)
     if (file.is_open)
         return FAIL_INVALID("a trace to \"%s\" is running; end it first", file.path);
     if (!file.has_thread) {
-        pthread_t thread;
-        TRY(process_start_thread(&thread, "millrace-trace", flush_while_open, NULL));
-        pthread_detach(thread);
+        TRY(process_start_thread(NULL, "millrace-trace", flush_while_open, NULL));
         file.has_thread = true;
     }
-    struct stat facts;
-    descriptors_reserve_standard();
-    file.descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    uv_stat_t facts;
+    file.descriptor = file_open(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC);
     if (file.descriptor < 0)
         return fail_to_write(path, errno);
     snprintf(file.path, sizeof file.path, "%s", path);
     file.is_open = true;
-    file.is_regular = fstat(file.descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
+    file.end =
+        file_describe_open(file.descriptor, &facts) && file_is_regular(&facts) ? 0 : FILE_POSITION;
     file.has_events = false;
     file.opened_at = process_now();
     file.track_count = file.used = 0;
@@ -239,7 +212,7 @@ static millrace_status close_locked(void)
     atomic_fetch_and(&trace_listeners, ~(unsigned)TRACE_TO_FILE);
     file.is_open = false;
     flush();
-    if (close(file.descriptor) != 0 && !file.write_error)
+    if (FILE_CALL(uv_fs_close, file.descriptor) != 0 && !file.write_error)
         file.write_error = errno;
     if (file.write_error)
         return fail_to_write(file.path, file.write_error);
@@ -250,16 +223,16 @@ static millrace_status close_locked(void)
 
 millrace_status trace_file_open(const char *path)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     millrace_status status = open_locked(path);
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     return status;
 }
 
 millrace_status trace_file_close(void)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     millrace_status status = close_locked();
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     return status;
 }

@@ -12,7 +12,9 @@ enum {
 
 /* The TRACE_TO_... bits of what is running. It is declared hidden so that every public call can
  * read it with one instruction. */
-extern __attribute__((visibility("hidden"))) atomic_uint trace_listeners;
+#pragma GCC visibility push(hidden)
+extern atomic_uint trace_listeners;
+#pragma GCC visibility pop
 
 static inline bool trace_is_on(void)
 {

@@ -2,6 +2,7 @@
  * that is created again stays in one row. */
 #include "streams/trace/profile.h"
 
+#include "runtime/base/monitor.h"
 #include "runtime/base/process.h"
 #include "streams/trace/listeners.h"
 
@@ -21,7 +22,7 @@ typedef struct table {
     const char *loss_reason;
 } table;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `running` and its rows */
+static monitor lock; /* guards `running` and its rows */
 static table *running;
 
 static millrace_profile_row *find_or_add(table *t, const char *label)
@@ -53,7 +54,7 @@ static millrace_profile_row *find_or_add(table *t, const char *label)
 
 void profile_add(const char *label, uint64_t elapsed_ns)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     table *t = running;
     millrace_profile_row *sums = t ? find_or_add(t, label) : NULL;
     if (sums) {
@@ -61,32 +62,32 @@ void profile_add(const char *label, uint64_t elapsed_ns)
         sums->total_ns += elapsed_ns;
         t->whole.total_ns += elapsed_ns;
     }
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     if (t && !sums)
         profile_note_loss(MILLRACE_ERROR_OUT_OF_MEMORY, "out of host memory");
 }
 
 void profile_note_loss(millrace_status status, const char *reason)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     if (running) {
         running->loss = status;
         running->loss_reason = reason;
     }
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
 }
 
 millrace_status profile_open(void)
 {
     millrace_status status = MILLRACE_OK;
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     if (running)
         status = FAIL_INVALID("a profile is running; end it first");
     else if ((running = calloc(1, sizeof *running)))
         atomic_fetch_or(&trace_listeners, TRACE_TO_PROFILE);
     else
         status = FAIL_HOST_MEMORY("a profile");
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     return status;
 }
 
@@ -101,11 +102,11 @@ static int longest_first(const void *left, const void *right)
 
 millrace_status profile_close(const millrace_profile **result)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
     table *t = running;
     running = NULL;
     atomic_fetch_and(&trace_listeners, ~(unsigned)TRACE_TO_PROFILE);
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
     if (!t)
         return FAIL_INVALID("no profile is running");
     millrace_status status = t->loss;

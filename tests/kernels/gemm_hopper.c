@@ -186,9 +186,7 @@ END_TEST
 
 TEST(a_template_expands_loops_conditions_macros_and_nested_names)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *output = open_memstream(&text, &size);
+    text_buffer text = {0};
     template_expand("#define TYPE f32\n"
                     "#let a_COUNT 7 - 2 * (1 + 1) // a comment\n"
                     "#use list a\n"
@@ -202,10 +200,9 @@ TEST(a_template_expands_loops_conditions_macros_and_nested_names)
                     "    #end\n"
                     "#end\n"
                     "last\n",
-                    output);
-    fclose(output);
-    ck_assert_str_eq(text, "first.f32 3;\n{%a2}\n{%a5}\nlast\n");
-    free(text);
+                    &text);
+    ck_assert_str_eq(text.data, "first.f32 3;\n{%a2}\n{%a5}\nlast\n");
+    free(text.data);
 }
 END_TEST
 

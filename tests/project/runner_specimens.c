@@ -57,18 +57,17 @@ TEST(plain_replaces_its_fault)
 }
 END_TEST
 
-static void *sleep_with_signals_blocked(void *unused)
+static void sleep_with_signals_blocked(void *unused)
 {
     while (!unused)
         pause();
-    return unused;
 }
 
 TEST(never_ends)
 {
-    pthread_t thread;
+    uv_thread_t thread;
     OK(process_start_thread(&thread, "sleeper", sleep_with_signals_blocked, NULL));
-    join_thread(thread);
+    uv_thread_join(&thread);
 }
 END_TEST
 

@@ -84,6 +84,7 @@ def library_references():
         str(BUILD / "objects" / PurePosixPath(source).with_suffix(".o")): source
         for source in project_sources()
         if source.endswith(".c") and source.startswith(("runtime/", "streams/", "kernels/"))
+        if not source.endswith(("_macos.c", "_windows.c"))
     }
     defined, needed = {}, []
     for line in output_of("nm", "--extern-only", "--portability", "-A", *objects).splitlines():

@@ -5,9 +5,7 @@ import unittest
 
 from project import ROOT
 
-DECLARATION = re.compile(
-    r"\b(?:spinlock|(?:pthread|uv)_(?:mutex|rwlock)_t) +(\w+(?:, *\w+)*) *[;=\[]"
-)
+DECLARATION = re.compile(r"\b(?:spinlock|monitor|uv_(?:mutex|rwlock)_t) +(\w+(?:, *\w+)*) *[;=\[]")
 
 
 def declared_locks():
@@ -15,6 +13,7 @@ def declared_locks():
         (name.strip(), str(path.relative_to(ROOT)))
         for folder in ("runtime", "streams", "kernels")
         for path in (ROOT / folder).rglob("*.[ch]")
+        if path.name != "monitor.h"  # It holds the parts of every monitor.
         for names in DECLARATION.findall(path.read_text())
         for name in names.split(",")
     )

@@ -5,9 +5,9 @@ import unittest
 
 from project import ROOT, attempt, scratch_folder
 
-REAL_TOOLS = ["make", "cp", "dirname", "env", "find", "grep", "mkdir", "nproc", "sed", "sort"]
+REAL_TOOLS = "make cp dirname env find grep mkdir nproc sed sort uname".split()
 BUILD_FILES = ["Makefile", "tools/setup", "tools/configure", "tools/package/goals.mk"]
-BUILD_FILES += ["runtime/millrace.h"]
+BUILD_FILES += ["runtime/millrace.h", "tools/systems/linux.mk"]
 
 
 class Setup(unittest.TestCase):
@@ -27,7 +27,7 @@ class Setup(unittest.TestCase):
         for name in ["c++", "objcopy", "pkg-config", "python"]:
             self.mock(name, "")
         self.mock("id", "echo 0")
-        self.mock("cc", "[ -f installed ] || ! grep -q '<uv.h>'")
+        self.mock("cc", "[ $1 = -dumpmachine ] || [ -f installed ] || ! grep -q '<uv.h>'")
         self.mock("sudo", 'echo "sudo $1" >> log; "$@"')
         self.mock("micromamba", 'echo "micromamba $*" >> log')
         install = ": > installed; cp commands/c++ commands/glslc"
@@ -87,6 +87,27 @@ class Setup(unittest.TestCase):
         result = self.attempt("tools/setup", "build")
         self.assertEqual(result.returncode, 1)
         self.assertIn(": glslc libuv1-dev\nThere is no apt-get", result.stderr)
+
+    def test_macos_and_msys2_install_by_their_own_names(self):
+        (self.commands / "uname").unlink()
+        for name in ["gmake", "ginstall"]:
+            self.mock(name, "")
+        prefix = "mingw-w64-ucrt-x86_64"
+        for system, manager, line in [
+            ("Darwin", "brew", "install shaderc libuv"),
+            ("MINGW64_NT", "pacman", f"-S --needed --noconfirm {prefix}-shaderc {prefix}-libuv"),
+        ]:
+            with self.subTest(system=system):
+                (self.folder / "installed").unlink(missing_ok=True)
+                (self.commands / "glslc").unlink(missing_ok=True)
+                self.mock("uname", f"echo {system}")
+                install = 'echo "$*" > log; : > installed; cp commands/c++ commands/glslc'
+                self.mock(manager, f'[ "$1" = --prefix ] || {{ {install}; }}')
+                result = self.attempt(
+                    "env", f"MINGW_PACKAGE_PREFIX={prefix}", "tools/setup", "build"
+                )
+                self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertEqual(self.log.read_text(), line + "\n")
 
     def test_demo_and_test_install_first_and_stop_if_that_fails(self):
         self.mock("apt-get", 'echo "apt-get $*" >> log; exit 100')

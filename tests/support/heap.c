@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uv.h>
 
 enum {
     MOST_LIVE = 16384
@@ -132,13 +133,7 @@ void __wrap_free(void *memory)
     free(memory);
 }
 
-FILE *__wrap_open_memstream(char **text, size_t *size)
+int __wrap_uv_thread_create(uv_thread_t *thread, uv_thread_cb run, void *argument)
 {
-    return refuses() ? NULL : open_memstream(text, size);
-}
-
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
-                          void *argument)
-{
-    return refuses() ? EAGAIN : pthread_create(thread, attributes, run, argument);
+    return refuses() ? UV_EAGAIN : uv_thread_create(thread, run, argument);
 }

@@ -1,9 +1,10 @@
-/* The test program is linked with --wrap=dlopen and --wrap=dlsym, so the library's one way into
- * Vulkan, vkGetInstanceProcAddr, can be ours without a line of test code in the library. */
+/* The test program is linked with --wrap=uv_dlopen and --wrap=uv_dlsym, so the library's one way
+ * into Vulkan, vkGetInstanceProcAddr, can be ours without a line of test code in the library. */
 #include "tests/support/report.h"
 #include "tests/support/spy_hook.h"
 
 #include <stdatomic.h>
+#include <uv.h>
 
 #define SPY_LAYER SPY_LAYER_LOADER
 
@@ -67,23 +68,22 @@ HOOK(PFN_vkVoidFunction, vkGetDeviceProcAddr, VkDevice device, const char *name)
     return hooked(last_instance, name, NEXT(vkGetDeviceProcAddr)(device, name));
 }
 
-void *__real_dlopen(const char *file, int flags);
-void *__real_dlsym(void *library, const char *name);
+int __real_uv_dlopen(const char *file, uv_lib_t *library);
+int __real_uv_dlsym(uv_lib_t *library, const char *name, void **found);
 
-void *__wrap_dlopen(const char *file, int flags)
+int __wrap_uv_dlopen(const char *file, uv_lib_t *library)
 {
-    if (loader_hidden && file && strstr(file, "libvulkan"))
-        file = "/nonexistent/libvulkan.so.1";
-    return __real_dlopen(file, flags);
+    return __real_uv_dlopen(loader_hidden ? "/nonexistent/loader" : file, library);
 }
 
-void *__wrap_dlsym(void *library, const char *name)
+int __wrap_uv_dlsym(uv_lib_t *library, const char *name, void **found)
 {
-    void *found = __real_dlsym(library, name);
-    if (!found || strcmp(name, "vkGetInstanceProcAddr") != 0)
-        return found;
-    real_lookup = (PFN_vkGetInstanceProcAddr)found;
-    return (void *)look_up;
+    int error = __real_uv_dlsym(library, name, found);
+    if (!error && strcmp(name, "vkGetInstanceProcAddr") == 0) {
+        real_lookup = (PFN_vkGetInstanceProcAddr)*found;
+        *found = (void *)look_up;
+    }
+    return error;
 }
 
 void spy_hide_loader(void)

@@ -1,17 +1,15 @@
 /* Tells the spy what one CUDA entry does. Its launches then enter the record, and where CUDA is
  * faked a shader runs in their place. That shader's pipeline stays bound afterwards, so a library
  * that trusted its own to be bound would give wrong results. */
+#include "runtime/base/system/system.h"
 #include "runtime/shader/shader.h"
 #include "tests/support/spy_cuda.h"
 #include "tests/support/spy_hook.h"
 
-#include <dlfcn.h>
-
 #define SPY_LAYER SPY_LAYER_ADAPTERS
 
 /* The loader's own function, which no layer of the spy sees. */
-#define UNSEEN(name) ((PFN_##name)__real_dlsym(loader, #name))
-void *__real_dlsym(void *library, const char *name);
+#define UNSEEN(name) ((PFN_##name)system_find_loaded_function(this_system.vulkan_loaders[0], #name))
 
 enum {
     PUSH_SIZE = 128
@@ -25,7 +23,6 @@ typedef struct function_notes {
 
 static const spy_stand_in *known;
 static const shader *compiled;
-static void *loader;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list of buffers */
 static struct addressed_buffer {
@@ -37,8 +34,6 @@ static size_t buffer_count;
 void spy_set_stand_in(const spy_stand_in *stand_in)
 {
     known = stand_in;
-    loader = dlopen("libvulkan.so.1", RTLD_NOW);
-    ck_assert_ptr_nonnull(loader);
     OK(shader_build(MILLRACE_DESC(millrace_kernel_desc, .glsl = stand_in->glsl), &compiled));
 }
 

@@ -1,7 +1,8 @@
 /* Finds the command that the command line names, and runs it. Only this file turns a failure into
  * an exit code. */
+#include "runtime/base/system/console.h"
 #include "tools/cli/base/names.h"
-#include "tools/cli/base/signals.h"
+#include "tools/cli/base/outputs.h"
 #include "tools/cli/base/standard_output.h"
 #include "tools/cli/commands/commands.h"
 
@@ -97,9 +98,22 @@ static bool dispatch(const char *name, char *const *words, size_t word_count)
     return suggest(&guess);
 }
 
+/* This may run in a signal handler. */
+static void say_interrupted(const char *cause)
+{
+    outputs_abandon();
+    char line[80];
+    stpcpy(stpcpy(stpcpy(line, "\nmillrace: interrupted by "), cause), "\n");
+    console_write_last_words(standard_output_is_within_line() ? line : line + 1);
+}
+
 int main(int argc, char **argv)
 {
-    signals_prepare();
+    if (!console_prepare(&argc, &argv)) {
+        tell_user("the host is out of memory");
+        return EXIT_BAD_INPUT;
+    }
+    console_before_ending(say_interrupted);
     standard_output_prepare();
     if (argc < 2) {
         print_help(stderr);

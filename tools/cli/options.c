@@ -41,7 +41,7 @@ static const option_info known[OPTION_COUNT] = {
 
 const char *option_split(arena *memory, const char *assignment, const char **value)
 {
-    const char *equals = strchrnul(assignment, '=');
+    const char *equals = assignment + strcspn(assignment, "=");
     *value = *equals ? equals + 1 : NULL;
     return arena_format(memory, "%.*s", (int)(equals - assignment), assignment);
 }

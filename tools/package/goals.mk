@@ -9,29 +9,31 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 # None by default: pip knows better where a Python's packages go.
 PYTHONDIR ?=
 
+INSTALL ?= install
+REALPATH ?= realpath
+
 .PHONY: install uninstall dist deb
 
 PUBLIC_HEADERS = $(wildcard $(addsuffix /millrace*.h,runtime streams kernels))
 
 # Quoted, so that a folder's name may hold spaces.
 staged = '$(DESTDIR)$(1)'
-relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
+relative = $(shell $(REALPATH) -ms --relative-to='$(1)' '$(2)')
 under_prefix = $(shell printf %s '$(1)' | sed 's|^$(PREFIX)/|$${prefix}/|')
-refresh_loader = $(if $(DESTDIR),,if [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi)
 
 show_install = $(call show,INSTALL,$(DESTDIR)$(1))
 
-copy = $(call show_install,$(2)) install -D -m 644 $(1) $(call staged,$(2))
+copy = $(call show_install,$(2)) $(INSTALL) -D -m 644 $(1) $(call staged,$(2))
 
 # Installs the template $(1) as $(2), with the sed expressions $(3).
 fill = $(call show_install,$(2)) sed -e 's|@VERSION@|$(VERSION)|g' $(3) tools/package/$(1) | \
-	install -D -m 644 /dev/stdin $(call staged,$(2))
+	$(INSTALL) -D -m 644 /dev/stdin $(call staged,$(2))
 
-PKG_CONFIG_VALUES = -e 's|@PREFIX@|$(PREFIX)|' \
+PKG_CONFIG_VALUES = -e 's|@PREFIX@|$(PREFIX)|' -e 's|@RPATH@|$(PKG_CONFIG_RPATH:%= %)|' \
 	-e 's|@INCLUDEDIR@|$(call under_prefix,$(INCLUDEDIR))|' \
 	-e 's|@LIBDIR@|$(call under_prefix,$(LIBDIR))|' \
 	-e 's|@DEPENDENCIES@|$(strip $(call dependencies,$${libdir},$${libdir}))|'
-CMAKE_VALUES = -e 's|@SONAME@|$(SONAME)|' \
+CMAKE_VALUES = -e 's|@SONAME@|$(SONAME)|' -e 's|@SHARED_FROM_LIBDIR@|$(SHARED_FROM_LIBDIR)|' \
 	-e 's|@LIBDIR_TO_INCLUDEDIR@|$(call relative,$(LIBDIR),$(INCLUDEDIR))|' \
 	-e 's|@BUNDLED_SHADERC@|$(if $(BUNDLE),$(BUNDLE)/$(BUNDLED_SHADERC))|' \
 	-e 's|@DEPENDENCIES@|$(SYSTEM_LIBS)|'
@@ -44,7 +46,7 @@ $(call copy,$(1),$(INCLUDEDIR)/$(notdir $(1)))
 endef
 
 define install_python
-$(call show_install,$(PYTHONDIR)/millrace) install -D -m 644 -t $(call staged,$(PYTHONDIR)/millrace) \
+$(call show_install,$(PYTHONDIR)/millrace) $(INSTALL) -D -m 644 -t $(call staged,$(PYTHONDIR)/millrace) \
 	tools/python/millrace/*.py tools/python/millrace/py.typed
 $(QUIET)ln -sf '$(call relative,$(PYTHONDIR)/millrace,$(LIBDIR))/$(SONAME)' $(call staged,$(PYTHONDIR)/millrace/$(SONAME))
 endef
@@ -52,16 +54,11 @@ endef
 # The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
 install: all
 	$(foreach header,$(PUBLIC_HEADERS),$(call install_header,$(header)))
-	$(call copy,$(BUILD)/libmillrace.a,$(LIBDIR)/libmillrace.a)
-	$(call copy,$(BUILD)/$(SONAME),$(LIBDIR)/libmillrace.so.$(VERSION))
-	$(QUIET)ln -sf libmillrace.so.$(VERSION) $(call staged,$(LIBDIR)/$(SONAME))
-	$(QUIET)ln -sf $(SONAME) $(call staged,$(LIBDIR)/libmillrace.so)
-	$(if $(BUNDLE),$(call show_install,$(LIBDIR)/$(BUNDLE)) \
-		install -D -m 644 -t $(call staged,$(LIBDIR)/$(BUNDLE)) $(BUILD)/$(BUNDLE)/*)
-	$(QUIET)install -d $(call staged,$(BINDIR))
-	$(call show_install,$(BINDIR)/millrace) \
-		$(call link_cli,/$(call relative,$(BINDIR),$(LIBDIR))) -o $(call staged,$(BINDIR)/millrace)
-	$(QUIET)chmod 755 $(call staged,$(BINDIR)/millrace)
+	$(install_libraries)
+	$(QUIET)$(INSTALL) -d $(call staged,$(BINDIR))
+	$(call show_install,$(BINDIR)/millrace$(EXE)) \
+		$(call link_cli,/$(call relative,$(BINDIR),$(LIBDIR))) -o $(call staged,$(BINDIR)/millrace$(EXE))
+	$(QUIET)chmod 755 $(call staged,$(BINDIR)/millrace$(EXE))
 	$(call fill,millrace.pc.in,$(LIBDIR)/pkgconfig/millrace.pc,$(PKG_CONFIG_VALUES))
 	$(call fill,MillraceConfig.cmake.in,$(CMAKE_FOLDER)/MillraceConfig.cmake,$(CMAKE_VALUES))
 	$(call fill,MillraceConfigVersion.cmake.in,$(CMAKE_FOLDER)/MillraceConfigVersion.cmake)
@@ -73,16 +70,15 @@ install: all
 	$(QUIET)$(refresh_loader)
 
 uninstall:
-	rm -f $(call staged,$(BINDIR)/millrace) $(call staged,$(MANDIR)/man1/millrace.1)
+	rm -f $(call staged,$(BINDIR)/millrace$(EXE)) $(call staged,$(MANDIR)/man1/millrace.1)
 	rm -f $(foreach name,$(notdir $(PUBLIC_HEADERS)),$(call staged,$(INCLUDEDIR)/$(name)))
-	rm -f $(foreach name,libmillrace.a libmillrace.so $(SONAME) libmillrace.so.$(VERSION) \
-		pkgconfig/millrace.pc,$(call staged,$(LIBDIR)/$(name)))
+	rm -f $(STAGED_LIBRARIES) $(call staged,$(LIBDIR)/pkgconfig/millrace.pc)
 	rm -f $(call staged,$(DATADIR)/bash-completion/completions/millrace) $(call staged,$(ZSHDIR)/_millrace)
 	rm -rf $(call staged,$(CMAKE_FOLDER)) $(call staged,$(LIBDIR)/millrace-shaderc)
 	$(if $(PYTHONDIR),rm -rf $(call staged,$(PYTHONDIR)/millrace))
 	rm -f $(call staged,$(DATADIR)/millrace/batch.schema.json)
-	[ ! -d $(call staged,$(DATADIR)/millrace) ] || \
-		rmdir --ignore-fail-on-non-empty $(call staged,$(DATADIR)/millrace)
+	[ ! -d $(call staged,$(DATADIR)/millrace) ] || [ -n "$$(ls -A $(call staged,$(DATADIR)/millrace))" ] || \
+		rmdir $(call staged,$(DATADIR)/millrace)
 	$(refresh_loader)
 
 dist:

@@ -4,6 +4,7 @@
 #include "kernels/gemm/hopper/plan.h"
 #include "kernels/gemm/hopper/source.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -80,7 +81,7 @@ static uint32_t add_tiles(hopper_launch *l, const gemm_shape *s, const gemm_plan
     return tile_count;
 }
 
-static millrace_status write_kernel(const call *c, const void *context, FILE *ptx)
+static millrace_status write_kernel(const call *c, const void *context, text_buffer *ptx)
 {
     const hopper_launch *l = context;
     (void)c;

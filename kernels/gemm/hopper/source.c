@@ -4,19 +4,21 @@
 #include "kernels/gemm/hopper/template.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-/* The compiler does not report .incbin files as dependencies, so the Makefile names the folder. */
-__asm__(".pushsection .rodata\n"
-        "hopper_text: .incbin \"kernels/gemm/hopper/product.ptx\"\n"
-        ".incbin \"kernels/gemm/hopper/load.ptx\"\n"
-        ".incbin \"kernels/gemm/hopper/multiply.ptx\"\n"
-        ".incbin \"kernels/gemm/hopper/store.ptx\"\n"
-        "hopper_operations: .incbin \"kernels/gemm/hopper/operations.ptx\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char hopper_text[] __attribute__((visibility("hidden")));
-extern const char hopper_operations[] __attribute__((visibility("hidden")));
+/* The build turns each .ptx file into a string. */
+/* clang-format off */
+static const char hopper_text[] =
+#include "kernels/gemm/hopper/product.ptx.inc"
+#include "kernels/gemm/hopper/load.ptx.inc"
+#include "kernels/gemm/hopper/multiply.ptx.inc"
+#include "kernels/gemm/hopper/store.ptx.inc"
+    ;
+static const char hopper_operations[] =
+#include "kernels/gemm/hopper/operations.ptx.inc"
+    ;
+/* clang-format on */
 
 enum {
     /* The expression stands in the kernel 32 times. A longer one takes seconds to compile, and so
@@ -44,24 +46,24 @@ millrace_status hopper_can_write(const map_expression *e, bool *can)
 static millrace_status write_step(void *text, const expression_step *step)
 {
     if (!step->operation) {
-        fprintf(text, "mov.f32 %%v%d, 0f%08" PRIx32 ";\n", step->value, step->bits[0]);
+        text_print(text, "mov.f32 %%v%d, 0f%08" PRIx32 ";\n", step->value, step->bits[0]);
         return MILLRACE_OK;
     }
-    fprintf(text, "#use op_%s %%v%d", step->operation, step->value);
+    text_print(text, "#use op_%s %%v%d", step->operation, step->value);
     for (int i = 0; i < step->argument_count; i++)
-        fprintf(text, " %%v%d", step->arguments[i]);
-    fputc('\n', text);
+        text_print(text, " %%v%d", step->arguments[i]);
+    text_put(text, "\n");
     return MILLRACE_OK;
 }
 
-static void write_array(const char *name, const hopper_array_form *array, FILE *text)
+static void write_array(const char *name, const hopper_array_form *array, text_buffer *text)
 {
-    fprintf(text, "#define %s_TYPE %s\n", name, dtype_name(array->dtype));
-    fprintf(text, "#let %s_BYTES %u\n", name, (unsigned)dtype_bytes(array->dtype));
-    fprintf(text, "#let %s_IS_ARRAY %d\n", name, array->is_array);
-    fprintf(text, "#let %s_HAS_ROWS %d\n", name, array->has_rows);
-    fprintf(text, "#let %s_HAS_COLUMNS %d\n", name, array->has_columns);
-    fprintf(text, "#let %s_ALIGNED %d\n", name, array->aligned);
+    text_print(text, "#define %s_TYPE %s\n", name, dtype_name(array->dtype));
+    text_print(text, "#let %s_BYTES %u\n", name, (unsigned)dtype_bytes(array->dtype));
+    text_print(text, "#let %s_IS_ARRAY %d\n", name, array->is_array);
+    text_print(text, "#let %s_HAS_ROWS %d\n", name, array->has_rows);
+    text_print(text, "#let %s_HAS_COLUMNS %d\n", name, array->has_columns);
+    text_print(text, "#let %s_ALIGNED %d\n", name, array->aligned);
 }
 
 /* Returns how many passes can have their loads in registers at once: four values for each pass of
@@ -74,12 +76,13 @@ static uint32_t passes_at_once(const hopper_form *form)
     return 8 / power_of_two_for(arrays, 8);
 }
 
-static void write_settings(const hopper_form *form, FILE *text)
+static void write_settings(const hopper_form *form, text_buffer *text)
 {
     uint32_t sum = dtype_widened(form->dtype);
-    fprintf(text, "#define MULTIPLIED %s\n",
-            form->dtype == MILLRACE_F32 ? "tf32" : dtype_name(form->dtype));
-    fprintf(text, "#define STORED %s\n#define SUM %s\n", dtype_name(form->dtype), dtype_name(sum));
+    text_print(text, "#define MULTIPLIED %s\n",
+               form->dtype == MILLRACE_F32 ? "tf32" : dtype_name(form->dtype));
+    text_print(text, "#define STORED %s\n#define SUM %s\n", dtype_name(form->dtype),
+               dtype_name(sum));
     const struct {
         const char *name;
         uint32_t value;
@@ -95,7 +98,7 @@ static void write_settings(const hopper_form *form, FILE *text)
                    {"VALUES", MOST_VALUES},
                    {"PASSES_AT_ONCE", passes_at_once(form)}};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        fprintf(text, "#let %s %" PRIu32 "\n", numbers[i].name, numbers[i].value);
+        text_print(text, "#let %s %" PRIu32 "\n", numbers[i].name, numbers[i].value);
     write_array("out", &form->out, text);
     for (int i = 0; i < form->input_count; i++) {
         char name[16];
@@ -104,23 +107,19 @@ static void write_settings(const hopper_form *form, FILE *text)
     }
 }
 
-millrace_status hopper_write(const hopper_form *form, const map_expression *e, FILE *ptx)
+millrace_status hopper_write(const hopper_form *form, const map_expression *e, text_buffer *ptx)
 {
-    char *source = NULL;
-    size_t size;
-    FILE *text = open_memstream(&source, &size);
-    if (!text)
-        return FAIL_HOST_MEMORY("a kernel's source");
+    text_buffer source = {0}, *text = &source;
     int result = 0;
     write_settings(form, text);
-    fputs("#macro expression\n", text);
+    text_put(text, "#macro expression\n");
     millrace_status status = expression_parse(e, write_step, text, &result);
-    fprintf(text, "mov.${SUM} %%value, %%v%d;\n#end\n%s", result, hopper_text);
-    bool failed = ferror(text);
-    if (fclose(text) != 0 || failed)
+    text_print(text, "mov.${SUM} %%value, %%v%d;\n#end\n%s%s", result, hopper_text,
+               hopper_operations);
+    if (source.failed)
         status = FAIL_HOST_MEMORY("a kernel's source");
     if (status == MILLRACE_OK)
-        template_expand(source, ptx);
-    free(source);
+        template_expand(source.data, ptx);
+    free(source.data);
     return status;
 }

@@ -24,6 +24,6 @@ typedef struct hopper_form {
 millrace_status hopper_can_write(const map_expression *e, bool *can);
 
 /* Writes the kernel. The expression's inputs are the product and then those of the form. */
-millrace_status hopper_write(const hopper_form *form, const map_expression *e, FILE *ptx);
+millrace_status hopper_write(const hopper_form *form, const map_expression *e, text_buffer *ptx);
 
 #endif

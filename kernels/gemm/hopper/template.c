@@ -4,6 +4,8 @@
 #include "runtime/base/status.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +21,7 @@ typedef struct word {
 
 typedef struct expander {
     const char *source;
-    FILE *output;
+    text_buffer *output;
     struct {
         word name, value;
     } names[MOST_NAMES]; /* a stack: later ones hide earlier ones */
@@ -48,10 +50,10 @@ static word take_word(const char **at)
     return take(at, strcspn(*at, " \n"));
 }
 
-static word word_of(long number)
+static word word_of(int64_t number)
 {
     word made;
-    snprintf(made.text, sizeof made.text, "%ld", number);
+    snprintf(made.text, sizeof made.text, "%" PRId64, number);
     return made;
 }
 
@@ -73,9 +75,9 @@ static const char *look_up(const expander *e, const char *name)
 
 /* ---- Expressions ---------------------------------------------------------------------------- */
 
-static long evaluate(const expander *e, const char **at, int loosest);
+static int64_t evaluate(const expander *e, const char **at, int loosest);
 
-static long evaluate_operand(const expander *e, const char **at)
+static int64_t evaluate_operand(const expander *e, const char **at)
 {
     if (**at == '!') {
         take(at, 1);
@@ -83,7 +85,7 @@ static long evaluate_operand(const expander *e, const char **at)
     }
     if (**at == '(') {
         take(at, 1);
-        long inner = evaluate(e, at, 0);
+        int64_t inner = evaluate(e, at, 0);
         INVARIANT(take(at, 1).text[0] == ')');
         return inner;
     }
@@ -94,34 +96,34 @@ static long evaluate_operand(const expander *e, const char **at)
     const char *digits =
         isdigit((unsigned char)operand.text[0]) ? operand.text : look_up(e, operand.text);
     INVARIANT(digits && isdigit((unsigned char)digits[0]));
-    return strtol(digits, NULL, 10);
+    return strtoll(digits, NULL, 10);
 }
 
 /* Evaluates as far as the operators bind at least as tightly as `loosest`. */
-static long evaluate(const expander *e, const char **at, int loosest)
+static int64_t evaluate(const expander *e, const char **at, int loosest)
 {
     static const struct {
         const char *symbol;
         int binds;
     } operators[] = {{"||", 0}, {"&&", 1}, {"==", 2}, {"<", 3}, {"+", 4},
                      {"-", 4},  {"*", 5},  {"/", 5},  {"%", 5}};
-    for (long a = evaluate_operand(e, at);;) {
+    for (int64_t a = evaluate_operand(e, at);;) {
         size_t i = 0;
         while (i < COUNT_OF(operators) && operators[i].symbol[0] != **at)
             i++;
         if (i == COUNT_OF(operators) || operators[i].binds < loosest)
             return a;
         take(at, strlen(operators[i].symbol));
-        long b = evaluate(e, at, operators[i].binds + 1);
-        const long results[] = {a || b, a && b, a == b,        a < b,        a + b,
-                                a - b,  a * b,  b ? a / b : 0, b ? a % b : 0};
+        int64_t b = evaluate(e, at, operators[i].binds + 1);
+        const int64_t results[] = {a || b, a && b, a == b,        a < b,        a + b,
+                                   a - b,  a * b,  b ? a / b : 0, b ? a % b : 0};
         a = results[i];
     }
 }
 
-static long value_of(const expander *e, const char *expression)
+static int64_t value_of(const expander *e, const char *expression)
 {
-    long value = evaluate(e, &expression, 0);
+    int64_t value = evaluate(e, &expression, 0);
     INVARIANT(*expression == 0);
     return value;
 }
@@ -207,7 +209,7 @@ static void repeat(expander *e, const char *words, const char *body)
 {
     size_t name_count = e->name_count;
     word name = take_word(&words);
-    for (long round = 0, count = value_of(e, words); round < count; round++) {
+    for (int64_t round = 0, count = value_of(e, words); round < count; round++) {
         define(e, name, word_of(round));
         expand_lines(e, body);
         e->name_count = name_count;
@@ -253,11 +255,11 @@ static void expand_lines(expander *e, const char *line)
         if (text[0] == '#')
             line = obey(e, text, line);
         else if (text[0])
-            fprintf(e->output, "%s\n", text);
+            text_print(e->output, "%s\n", text);
     }
 }
 
-void template_expand(const char *source, FILE *output)
+void template_expand(const char *source, text_buffer *output)
 {
     expander e = {.source = source, .output = output};
     expand_lines(&e, source);

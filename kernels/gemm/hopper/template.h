@@ -15,12 +15,13 @@
 #ifndef KERNELS_GEMM_HOPPER_TEMPLATE_H
 #define KERNELS_GEMM_HOPPER_TEMPLATE_H
 
+#include "runtime/base/text_buffer.h"
+
 #include <stdbool.h>
-#include <stdio.h>
 
 /* Writes the expansion of `source`, whose lines all end with a newline, without its comments. The
  * source is the library's own, so a mistake in it is a broken invariant. */
-void template_expand(const char *source, FILE *output);
+void template_expand(const char *source, text_buffer *output);
 
 /* Tells whether `source` defines the macro. */
 bool template_has_macro(const char *source, const char *name);

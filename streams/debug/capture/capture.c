@@ -235,8 +235,8 @@ static void add_event_step(const stream *s, millrace_event which, bool recorded)
     if (!record || !*record->name)
         return;
     const char *stream_name = captured_stream(s);
-    FILE *to = folder_begin_step();
-    fputs(recorded ? "\"record\": " : "\"wait\": ", to);
+    text_buffer *to = folder_begin_step();
+    text_put(to, recorded ? "\"record\": " : "\"wait\": ");
     text_json_print(to, record->name);
     steps_end(to, stream_name);
 }

@@ -3,32 +3,28 @@
  * and the manifest is replaced by renaming. */
 #include "streams/debug/capture/folder.h"
 
-#include "runtime/base/descriptors.h"
+#include "runtime/base/arithmetic.h"
+#include "runtime/base/environment.h"
+#include "runtime/base/monitor.h"
 #include "runtime/base/process.h"
 #include "runtime/base/text_json.h"
 #include "streams/core/hooks.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define BATCH_START "{\"version\": 1, \"capture\": \"manifest.json\", \"steps\": ["
 #define BATCH_END "\n]}\n"
+#define EXIT_PATIENCE_NS (2000 * MILLISECOND)
 
 enum {
     FOLDER_VERSION = 1,
     MOST_STEPS = 1000000, /* This and the next are limits of the batch format. */
     LARGEST_BATCH = 128 << 20,
     MOST_NOTES = 64,
-    NOTE_SIZE = 320,
-    EXIT_PATIENCE_SECONDS = 2
+    NOTE_SIZE = 320
 };
 
 typedef struct notes {
@@ -38,16 +34,15 @@ typedef struct notes {
 
 static atomic_bool has_lost_work;
 /* Guards `folder`, and all the capture's records. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static monitor lock;
 
 static struct {
     bool tried, exiting;
-    int directory, batch;
+    char path[PATH_SIZE]; /* absolute, because the program may change its working folder */
+    int batch;
     folder_mark end; /* where the last step ends */
     size_t open_devices;
-    FILE *step;
-    char *step_text;
-    size_t step_size;
+    text_buffer step;
     notes adapters, gaps;
     char stop_cause[NOTE_SIZE];
 } folder;
@@ -57,27 +52,20 @@ static bool is_running(void)
     return atomic_load(&hooks_capture_is_running);
 }
 
-static bool write_at(int file, uint64_t offset, const char *data, uint64_t size)
+typedef struct full_path {
+    char text[PATH_SIZE + sizeof(resource_path)];
+} full_path;
+
+static full_path inside(const char *name)
 {
-    /* A write past the limit on file sizes would kill the program with SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) {
-        errno = EFBIG;
-        return false;
-    }
-    for (uint64_t done = 0; done < size;) {
-        ssize_t count = pwrite(file, data + done, size - done, (off_t)(offset + done));
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count < 0 ? 0 : (uint64_t)count;
-    }
-    return true;
+    full_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder.path, name);
+    return path;
 }
 
 static int create_file(const char *name)
 {
-    descriptors_reserve_standard();
-    return openat(folder.directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file_open(inside(name).text, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL);
 }
 
 /* Writes a file under a temporary name and then renames it, so that it is never seen in part. */
@@ -86,48 +74,45 @@ static bool put_file(const char *name, const void *data, uint64_t size)
     int file = create_file("partial");
     if (file < 0)
         return false;
-    bool done = write_at(file, 0, data, size);
-    done = close(file) == 0 && done &&
-           renameat(folder.directory, "partial", folder.directory, name) == 0;
+    bool done = file_write(file, 0, data, size);
+    done = FILE_CALL(uv_fs_close, file) == 0 && done &&
+           FILE_CALL(uv_fs_rename, inside("partial").text, inside(name).text) == 0;
     int cause = errno;
     if (!done)
-        unlinkat(folder.directory, "partial", 0);
+        FILE_CALL(uv_fs_unlink, inside("partial").text);
     errno = cause;
     return done;
 }
 
-static void print_notes(FILE *to, const char *key, const notes *list)
+static void print_notes(text_buffer *to, const char *key, const notes *list)
 {
-    fprintf(to, ",\n  \"%s\": [", key);
+    text_print(to, ",\n  \"%s\": [", key);
     for (size_t i = 0; i < list->count; i++) {
-        fputs(i ? ",\n    " : "\n    ", to);
+        text_put(to, i ? ",\n    " : "\n    ");
         text_json_print(to, list->texts[i]);
     }
-    fputs(list->count ? "\n  ]" : "]", to);
+    text_put(to, list->count ? "\n  ]" : "]");
 }
 
 static bool write_manifest(void)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *to = open_memstream(&text, &size);
-    if (!to)
-        return false;
+    text_buffer text = {0}, *to = &text;
     bool complete = is_running() && (folder.exiting || folder.open_devices == 0);
-    fprintf(to,
-            "{\n  \"format\": \"millrace-capture\",\n  \"version\": %d,\n  \"library\": \"%s\",\n"
-            "  \"complete\": %s",
-            FOLDER_VERSION, millrace_version(), complete ? "true" : "false");
+    text_print(
+        to,
+        "{\n  \"format\": \"millrace-capture\",\n  \"version\": %d,\n  \"library\": \"%s\",\n"
+        "  \"complete\": %s",
+        FOLDER_VERSION, millrace_version(), complete ? "true" : "false");
     if (*folder.stop_cause) {
-        fputs(",\n  \"stopped\": ", to);
+        text_put(to, ",\n  \"stopped\": ");
         text_json_print(to, folder.stop_cause);
     }
     print_notes(to, "adapters", &folder.adapters);
     print_notes(to, "not_captured", &folder.gaps);
-    fputs("\n}\n", to);
-    bool done = !ferror(to);
-    done = fclose(to) == 0 && done && put_file("manifest.json", text, size);
-    free(text);
+    text_put(to, "\n}\n");
+    errno = ENOMEM;
+    bool done = !text.failed && put_file("manifest.json", text.data, text.size);
+    free(text.data);
     return done;
 }
 
@@ -139,7 +124,7 @@ void folder_fail(const char *cause)
     fprintf(stderr, "millrace: the capture has stopped and is not complete: %s\n", cause);
     /* It is better to have no manifest than an old one that says "complete". */
     if (!write_manifest() && (folder.exiting || folder.open_devices == 0))
-        unlinkat(folder.directory, "manifest.json", 0);
+        FILE_CALL(uv_fs_unlink, inside("manifest.json").text);
 }
 
 static void update_manifest(void)
@@ -147,7 +132,7 @@ static void update_manifest(void)
     if (!is_running() || write_manifest())
         return;
     const char *cause = strerror(errno);
-    unlinkat(folder.directory, "manifest.json", 0);
+    FILE_CALL(uv_fs_unlink, inside("manifest.json").text);
     folder_fail(cause);
 }
 
@@ -182,14 +167,14 @@ void folder_note_lost_work(void)
 
 void folder_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    monitor_enter(&lock);
 }
 
 void folder_unlock(void)
 {
     if (atomic_exchange(&has_lost_work, false))
         folder_note_gap("some work failed or was skipped on the device; the replay runs all of it");
-    pthread_mutex_unlock(&lock);
+    monitor_leave(&lock);
 }
 
 resource_path folder_store(const void *data, uint64_t size)
@@ -200,7 +185,7 @@ resource_path folder_store(const void *data, uint64_t size)
     digest sum = hash_finish(hash);
     for (size_t i = 0; i < sizeof sum.bytes; i++)
         text_append(path.text, sizeof path.text, "%02x", sum.bytes[i]);
-    if (is_running() && faccessat(folder.directory, path.text, F_OK, 0) != 0 &&
+    if (is_running() && FILE_CALL(uv_fs_access, inside(path.text).text, F_OK) != 0 &&
         !put_file(path.text, data, size))
         folder_fail(strerror(errno));
     return path;
@@ -214,8 +199,8 @@ folder_mark folder_position(void)
 static bool end_batch_at(folder_mark end)
 {
     folder.end = end;
-    return write_at(folder.batch, end.size, BATCH_END, strlen(BATCH_END)) &&
-           ftruncate(folder.batch, (off_t)(end.size + strlen(BATCH_END))) == 0;
+    return file_write(folder.batch, end.size, BATCH_END, strlen(BATCH_END)) &&
+           FILE_CALL(uv_fs_ftruncate, folder.batch, (int64_t)(end.size + strlen(BATCH_END))) == 0;
 }
 
 void folder_rewind(folder_mark to)
@@ -224,25 +209,25 @@ void folder_rewind(folder_mark to)
         folder_fail(strerror(errno));
 }
 
-FILE *folder_begin_step(void)
+text_buffer *folder_begin_step(void)
 {
-    rewind(folder.step);
-    fputs(folder.end.step_count ? ",\n{" : "\n{", folder.step);
-    return folder.step;
+    folder.step.size = 0;
+    text_put(&folder.step, folder.end.step_count ? ",\n{" : "\n{");
+    return &folder.step;
 }
 
 void folder_end_step(void)
 {
-    fputs("}" BATCH_END, folder.step);
+    text_put(&folder.step, "}" BATCH_END);
     if (!is_running())
         return;
-    if (fflush(folder.step) != 0 || ferror(folder.step)) {
+    if (folder.step.failed) {
         folder_fail(strerror(ENOMEM));
     } else if (folder.end.step_count == MOST_STEPS ||
-               folder.end.size + folder.step_size > LARGEST_BATCH) {
+               folder.end.size + folder.step.size > LARGEST_BATCH) {
         folder_fail("a batch file holds at most 1,000,000 steps and 128 MiB");
-    } else if (write_at(folder.batch, folder.end.size, folder.step_text, folder.step_size)) {
-        folder.end.size += folder.step_size - strlen(BATCH_END);
+    } else if (file_write(folder.batch, folder.end.size, folder.step.data, folder.step.size)) {
+        folder.end.size += folder.step.size - strlen(BATCH_END);
         folder.end.step_count++;
     } else {
         const char *cause = strerror(errno);
@@ -256,10 +241,7 @@ void folder_end_step(void)
  * stays incomplete. */
 static void complete_at_exit(void)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += EXIT_PATIENCE_SECONDS;
-    if (atomic_load(&process_forked) || pthread_mutex_timedlock(&lock, &deadline) != 0)
+    if (process_has_lost_threads() || !mutex_lock_within(monitor_mutex(&lock), EXIT_PATIENCE_NS))
         return;
     folder.exiting = true;
     update_manifest();
@@ -268,44 +250,35 @@ static void complete_at_exit(void)
 
 static bool is_empty(const char *path)
 {
-    DIR *listing = opendir(path);
-    if (!listing)
-        return false;
-    const struct dirent *entry = readdir(listing);
-    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
-        entry = readdir(listing);
-    bool empty = !entry;
-    closedir(listing);
-    errno = ENOTEMPTY;
-    return empty;
+    int count = folder_list(path, NULL, NULL);
+    if (count > 0)
+        errno = ENOTEMPTY;
+    return count == 0;
 }
 
 /* Starts the capture in a new or empty folder. If several processes find the same folder empty, the
  * one that creates the batch file gets it. */
 static bool claim_folder(const char *path)
 {
-    if ((mkdir(path, 0777) != 0 && errno != EEXIST) || !is_empty(path))
+    if ((FILE_CALL(uv_fs_mkdir, path, FOLDER_MODE_USUAL) != 0 && errno != EEXIST) ||
+        !is_empty(path) || !path_resolve(path, folder.path))
         return false;
-    descriptors_reserve_standard();
-    folder.directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    folder.batch = folder.directory < 0 ? -1 : create_file("batch.json");
-    if (folder.batch < 0)
-        return false;
-    folder.step = open_memstream(&folder.step_text, &folder.step_size);
-    return folder.step && mkdirat(folder.directory, "resources", 0777) == 0 &&
-           write_at(folder.batch, 0, BATCH_START, strlen(BATCH_START)) &&
+    folder.batch = create_file("batch.json");
+    return folder.batch >= 0 &&
+           FILE_CALL(uv_fs_mkdir, inside("resources").text, FOLDER_MODE_USUAL) == 0 &&
+           file_write(folder.batch, 0, BATCH_START, strlen(BATCH_START)) &&
            end_batch_at((folder_mark){.size = strlen(BATCH_START)}) &&
-           atexit(complete_at_exit) == 0;
+           system_at_exit(complete_at_exit);
 }
 
 static void start(void)
 {
-    const char *pattern = secure_getenv("MILLRACE_CAPTURE");
-    char path[PATH_MAX];
+    const setting pattern = environment_get_path("MILLRACE_CAPTURE");
+    char path[PATH_SIZE];
     folder.tried = true;
-    if (!pattern || !*pattern)
+    if (!*pattern.text)
         return;
-    if (process_expand_path(pattern, path, sizeof path) && claim_folder(path))
+    if (process_expand_path(pattern.text, path, sizeof path) && claim_folder(path))
         atomic_store(&hooks_capture_is_running, true);
     else
         fprintf(stderr,

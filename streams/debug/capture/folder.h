@@ -6,8 +6,7 @@
 
 #include "runtime/base/hash.h"
 #include "runtime/base/status.h"
-
-#include <stdio.h>
+#include "runtime/base/text_buffer.h"
 
 /* Counts a device that has opened. The first one starts the capture, if the environment asks for
  * one. This takes the lock itself. */
@@ -36,9 +35,9 @@ typedef struct resource_path {
 /* Stores bytes in a file named after their SHA-256, and returns its path within the folder. */
 resource_path folder_store(const void *data, uint64_t size);
 
-/* Starts a step, and returns the stream to print its members to. Only one step is open at a
+/* Starts a step, and returns the buffer to print its members to. Only one step is open at a
  * time. */
-FILE *folder_begin_step(void);
+text_buffer *folder_begin_step(void);
 void folder_end_step(void);
 
 /* A position in the batch file. folder_rewind takes back the steps that were added after it. */

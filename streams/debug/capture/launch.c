@@ -134,52 +134,52 @@ static const char *find_stray_address(const work *w)
     return NULL;
 }
 
-static void print_sampler(FILE *to, gpu_sampling how)
+static void print_sampler(text_buffer *to, gpu_sampling how)
 {
     static const char *const modes[] = {"clamp", "repeat", "mirror", "border"};
     static const char *const borders[] = {"transparent", "black", "white"};
-    fprintf(to, "\"sampler\": {\"filter\": \"%s\", \"address\": \"%s\"",
-            how.linear ? "linear" : "nearest", modes[how.address_mode]);
+    text_print(to, "\"sampler\": {\"filter\": \"%s\", \"address\": \"%s\"",
+               how.linear ? "linear" : "nearest", modes[how.address_mode]);
     if (how.address_mode == MILLRACE_ADDRESS_BORDER)
-        fprintf(to, ", \"border\": \"%s\"", borders[how.border]);
-    fputs(how.unnormalized ? ", \"unnormalized\": true}" : "}", to);
+        text_print(to, ", \"border\": \"%s\"", borders[how.border]);
+    text_put(to, how.unnormalized ? ", \"unnormalized\": true}" : "}");
 }
 
-static void print_argument(FILE *to, const work *w, size_t index)
+static void print_argument(text_buffer *to, const work *w, size_t index)
 {
     const parameter *p = command_parameter(&w->command, index);
     if (!p->access) {
-        fputs("null", to);
+        text_put(to, "null");
     } else if (p->resource->kind < MILLRACE_RESOURCE_SAMPLER) {
         steps_print_view(to, w, index);
     } else {
-        fputc('{', to);
+        text_put(to, "{");
         if (p->resource->kind == MILLRACE_RESOURCE_IMAGE_AND_SAMPLER) {
-            fputs("\"image\": ", to);
+            text_put(to, "\"image\": ");
             steps_print_view(to, w, index);
-            fputs(", ", to);
+            text_put(to, ", ");
         }
         print_sampler(to, w->command.bindings[index].sampling);
-        fputc('}', to);
+        text_put(to, "}");
     }
 }
 
-static void print_push(FILE *to, const work *w)
+static void print_push(text_buffer *to, const work *w)
 {
     size_t size = command_program(&w->command)->push_size, count = 0, index;
     uint64_t offset;
-    fputs(", \"push_bytes\": ", to);
+    text_put(to, ", \"push_bytes\": ");
     steps_print_bytes(to, w->command.launch.push, size);
     for (size_t at = 0; at + ADDRESS_SIZE <= size; at += sizeof(uint32_t)) {
         if (!find_target(w, at, &index, &offset))
             continue;
-        fprintf(to, "%s{\"at\": %zu, \"of\": ", count++ ? ", " : ", \"addresses\": [", at);
+        text_print(to, "%s{\"at\": %zu, \"of\": ", count++ ? ", " : ", \"addresses\": [", at);
         steps_open_view(to, work_resource(w, index)->name, offset, offset);
-        fputs("}}", to);
+        text_put(to, "}}");
         at += sizeof(uint32_t);
     }
     if (count)
-        fputc(']', to);
+        text_put(to, "]");
 }
 
 void steps_add_launch(const work *w)
@@ -191,22 +191,22 @@ void steps_add_launch(const work *w)
         folder_note_gap("launches of kernel \"%s\" are left out: %s", name, obstacle);
         return;
     }
-    FILE *to = folder_begin_step();
-    fputs("\"launch\": ", to);
+    text_buffer *to = folder_begin_step();
+    text_put(to, "\"launch\": ");
     text_json_print(to, name);
     if (c->indirect) {
-        fputs(", \"indirect\": ", to);
+        text_put(to, ", \"indirect\": ");
         steps_print_view(to, w, c->binding_count - 1);
     } else {
-        fprintf(to, ", \"groups\": [%u, %u, %u]", c->launch.groups.x, c->launch.groups.y,
-                c->launch.groups.z);
+        text_print(to, ", \"groups\": [%u, %u, %u]", c->launch.groups.x, c->launch.groups.y,
+                   c->launch.groups.z);
     }
-    fputs(", \"args\": [", to);
+    text_put(to, ", \"args\": [");
     for (size_t i = 0; i < command_program(&w->command)->parameter_count; i++) {
-        fputs(i ? ", " : "", to);
+        text_put(to, i ? ", " : "");
         print_argument(to, w, i);
     }
-    fputc(']', to);
+    text_put(to, "]");
     if (command_program(&w->command)->push_size > 0)
         print_push(to, w);
     steps_end(to, w->stream);

@@ -14,6 +14,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,37 +68,37 @@ void captured_name(captured *record, const char *label)
     snprintf(record->name, sizeof record->name, "%s#%" PRIu64, label, ++count);
 }
 
-static FILE *begin_declaration(captured *record, const char *label, const char *kind)
+static text_buffer *begin_declaration(captured *record, const char *label, const char *kind)
 {
     captured_name(record, label);
-    FILE *to = folder_begin_step();
-    fputs("\"declare\": ", to);
+    text_buffer *to = folder_begin_step();
+    text_put(to, "\"declare\": ");
     text_json_print(to, record->name);
-    fprintf(to, ", \"%s\": {", kind);
+    text_print(to, ", \"%s\": {", kind);
     return to;
 }
 
 void captured_declare_bytes(captured *record, const char *label, uint64_t size)
 {
-    fprintf(begin_declaration(record, label, "buffer"),
-            "\"dtype\": \"u8\", \"shape\": %" PRIu64 "}", size);
+    text_print(begin_declaration(record, label, "buffer"),
+               "\"dtype\": \"u8\", \"shape\": %" PRIu64 "}", size);
     folder_end_step();
 }
 
 static void declare_image(captured *record, const char *label, const millrace_image_info *shape)
 {
-    FILE *to = begin_declaration(record, label, "image");
-    fprintf(to, "\"format\": \"%s\", ", formats[shape->format].name);
+    text_buffer *to = begin_declaration(record, label, "image");
+    text_print(to, "\"format\": \"%s\", ", formats[shape->format].name);
     if (shape->dimensions == MILLRACE_DIMENSIONS_CUBE)
-        fputs("\"cube\": true, ", to);
+        text_put(to, "\"cube\": true, ");
     else if (shape->layers > 1)
-        fputs("\"layered\": true, ", to);
-    fputs("\"shape\": [", to);
+        text_put(to, "\"layered\": true, ");
+    text_put(to, "\"shape\": [");
     if (shape->layers > 1 || shape->dimensions == MILLRACE_DIMENSIONS_3D)
-        fprintf(to, "%u, ", shape->layers * shape->depth);
+        text_print(to, "%u, ", shape->layers * shape->depth);
     if (shape->dimensions != MILLRACE_DIMENSIONS_1D)
-        fprintf(to, "%u, ", shape->height);
-    fprintf(to, "%u]}", shape->width);
+        text_print(to, "%u, ", shape->height);
+    text_print(to, "%u]}", shape->width);
     folder_end_step();
 }
 
@@ -120,21 +121,21 @@ captured *captured_resource(const binding *bound)
     return NULL;
 }
 
-static void print_constant(FILE *to, const millrace_constant_info *constant)
+static void print_constant(text_buffer *to, const millrace_constant_info *constant)
 {
     uint32_t dtype = constant->dtype;
-    fprintf(to, "\"%u\": \"", constant->id);
+    text_print(to, "\"%u\": \"", constant->id);
     if (dtype == MILLRACE_I64) {
-        fprintf(to, "%" PRId64, (int64_t)constant->bits);
+        text_print(to, "%" PRId64, (int64_t)constant->bits);
     } else if (dtype == MILLRACE_U64) {
-        fprintf(to, "%" PRIu64, constant->bits);
+        text_print(to, "%" PRIu64, constant->bits);
     } else if (dtype > MILLRACE_BF16 || !isfinite(constant->value)) {
-        fprintf(to, "%.0f", constant->value);
+        text_print(to, "%.0f", constant->value);
     } else {
         PLAIN_LOCALE();
-        fprintf(to, "%.16e", constant->value);
+        text_print(to, "%.16e", constant->value);
     }
-    fputc('"', to);
+    text_put(to, "\"");
 }
 
 /* The batch format can spell only the plain NaN of each sign. */
@@ -146,58 +147,58 @@ static bool is_nan_with_payload(const millrace_constant_info *constant)
            constant->bits % (UINT64_C(1) << payload_bits[constant->dtype]) != 0;
 }
 
-static void print_shader(FILE *to, const captured *record, const kernel *k, const char *path)
+static void print_shader(text_buffer *to, const captured *record, const kernel *k, const char *path)
 {
     const shader *code = k->program.code;
-    fprintf(to, "\"file\": \"%s\"", path);
+    text_print(to, "\"file\": \"%s\"", path);
     if (*code->reflection.entry) {
-        fputs(", \"entry\": ", to);
+        text_put(to, ", \"entry\": ");
         text_json_print(to, code->reflection.entry);
     }
     for (size_t i = 0; i < code->reflection.constant_count; i++) {
-        fputs(i ? ", " : ", \"constants\": {", to);
+        text_put(to, i ? ", " : ", \"constants\": {");
         print_constant(to, code->reflection.constants[i]);
         if (is_nan_with_payload(code->reflection.constants[i]))
             folder_note_gap("constant %u of kernel \"%s\" is a NaN whose payload is left out",
                             code->reflection.constants[i]->id, record->name);
     }
     if (code->reflection.constant_count)
-        fputc('}', to);
+        text_put(to, "}");
     if (code->subgroup_size)
-        fprintf(to, ", \"subgroup_size\": %u", code->subgroup_size);
+        text_print(to, ", \"subgroup_size\": %u", code->subgroup_size);
     if (code->full_subgroups)
-        fputs(", \"full_subgroups\": true", to);
+        text_put(to, ", \"full_subgroups\": true");
     if (k->program.descriptor_count)
-        fprintf(to, ", \"descriptor_count\": %u", k->program.descriptor_count);
+        text_print(to, ", \"descriptor_count\": %u", k->program.descriptor_count);
 }
 
-static void print_cuda_parameter(FILE *to, const millrace_cuda_parameter *p)
+static void print_cuda_parameter(text_buffer *to, const millrace_cuda_parameter *p)
 {
     static const char *const uses[] = {"null", "read", "write", "read-write"};
-    fputc('{', to);
+    text_put(to, "{");
     if (*p->name) {
-        fputs("\"name\": ", to);
+        text_put(to, "\"name\": ");
         text_json_print(to, p->name);
-        fputs(", ", to);
+        text_put(to, ", ");
     }
     if (p->is_value)
-        fprintf(to, "\"dtype\": \"%s\", \"count\": %u}",
-                dtype_name(p->dtype == MILLRACE_BOOL32 ? MILLRACE_U32 : p->dtype), p->count);
+        text_print(to, "\"dtype\": \"%s\", \"count\": %u}",
+                   dtype_name(p->dtype == MILLRACE_BOOL32 ? MILLRACE_U32 : p->dtype), p->count);
     else
-        fprintf(to, "\"pointer\": \"%s\"}", uses[p->is_null ? 0 : p->access]);
+        text_print(to, "\"pointer\": \"%s\"}", uses[p->is_null ? 0 : p->access]);
 }
 
-static void print_cuda(FILE *to, const millrace_cuda_desc *cuda, const char *path)
+static void print_cuda(text_buffer *to, const millrace_cuda_desc *cuda, const char *path)
 {
-    fprintf(to, "\"cuda\": {\"file\": \"%s\", \"entry\": ", path);
+    text_print(to, "\"cuda\": {\"file\": \"%s\", \"entry\": ", path);
     text_json_print(to, cuda->entry);
-    fprintf(to, ", \"block_size\": [%u, %u, %u], \"shared_size\": %u, \"parameters\": [",
-            cuda->block_size[0], cuda->block_size[1], cuda->block_size[2], cuda->shared_size);
+    text_print(to, ", \"block_size\": [%u, %u, %u], \"shared_size\": %u, \"parameters\": [",
+               cuda->block_size[0], cuda->block_size[1], cuda->block_size[2], cuda->shared_size);
     for (size_t i = 0; i < cuda->parameter_count; i++) {
-        fputs(i ? ", " : "", to);
+        text_put(to, i ? ", " : "");
         print_cuda_parameter(to, &cuda->parameters[i]);
     }
-    fputs("]}", to);
+    text_put(to, "]}");
 }
 
 /* Where a kernel's code is stored. A path is empty for code that is left out. */
@@ -220,14 +221,14 @@ static code_paths store_code(const program *p)
 
 static void declare_kernel(captured *record, const kernel *k, const code_paths *paths)
 {
-    FILE *to = begin_declaration(record, k->base.handle.label, "kernel");
+    text_buffer *to = begin_declaration(record, k->base.handle.label, "kernel");
     if (*paths->shader.text)
         print_shader(to, record, k, paths->shader.text);
     if (*paths->cuda.text) {
-        fputs(*paths->shader.text ? ", " : "", to);
+        text_put(to, *paths->shader.text ? ", " : "");
         print_cuda(to, k->program.code->reflection.cuda, paths->cuda.text);
     }
-    fputc('}', to);
+    text_put(to, "}");
     folder_end_step();
 }
 

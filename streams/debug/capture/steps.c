@@ -9,23 +9,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-void steps_end(FILE *to, const char *stream_name)
+void steps_end(text_buffer *to, const char *stream_name)
 {
     if (stream_name) {
-        fputs(", \"stream\": ", to);
+        text_put(to, ", \"stream\": ");
         text_json_print(to, stream_name);
     }
     folder_end_step();
 }
 
-void steps_open_view(FILE *to, const char *name, uint64_t begin, uint64_t end)
+void steps_open_view(text_buffer *to, const char *name, uint64_t begin, uint64_t end)
 {
-    fputs("{\"buffer\": ", to);
+    text_put(to, "{\"buffer\": ");
     text_json_print(to, name);
-    fprintf(to, ", \"offset\": %" PRIu64 ", \"count\": %" PRIu64, begin, end - begin);
+    text_print(to, ", \"offset\": %" PRIu64 ", \"count\": %" PRIu64, begin, end - begin);
 }
 
-void steps_print_view(FILE *to, const work *w, size_t index)
+void steps_print_view(text_buffer *to, const work *w, size_t index)
 {
     const binding *bound = &w->command.bindings[index];
     const char *name = work_resource(w, index)->name;
@@ -36,26 +36,26 @@ void steps_print_view(FILE *to, const work *w, size_t index)
     }
     steps_open_view(to, name, bound->access.begin, bound->access.end);
     if (bound->format)
-        fprintf(to, ", \"format\": \"%s\"", formats[bound->format].name);
-    fputc('}', to);
+        text_print(to, ", \"format\": \"%s\"", formats[bound->format].name);
+    text_put(to, "}");
 }
 
-void steps_print_bytes(FILE *to, const void *data, size_t size)
+void steps_print_bytes(text_buffer *to, const void *data, size_t size)
 {
-    fputc('"', to);
+    text_put(to, "\"");
     for (size_t i = 0; i < size; i++)
-        fprintf(to, "%02x", ((const unsigned char *)data)[i]);
-    fputc('"', to);
+        text_print(to, "%02x", ((const unsigned char *)data)[i]);
+    text_put(to, "\"");
 }
 
 static void add_raw(const work *w, const char *name, const char *verb, const void *data,
                     uint64_t begin, uint64_t end)
 {
     resource_path path = folder_store(data, end - begin);
-    FILE *to = folder_begin_step();
-    fprintf(to, "\"%s\": ", verb);
+    text_buffer *to = folder_begin_step();
+    text_print(to, "\"%s\": ", verb);
     steps_open_view(to, name, begin, end);
-    fprintf(to, "}, \"raw\": \"%s\"", path.text);
+    text_print(to, "}, \"raw\": \"%s\"", path.text);
     steps_end(to, w->stream);
 }
 
@@ -81,10 +81,10 @@ void steps_add_bytes(const work *w, size_t index, const char *verb, const void *
     add_raw(w, record->name, verb, data, begin, end);
 }
 
-static void print_region(FILE *to, const char *key, millrace_region box)
+static void print_region(text_buffer *to, const char *key, millrace_region box)
 {
-    fprintf(to, ", \"%s\": [%u, %u, %u, %u, %u, %u]", key, box.x, box.y, box.z, box.width,
-            box.height, box.depth);
+    text_print(to, ", \"%s\": [%u, %u, %u, %u, %u, %u]", key, box.x, box.y, box.z, box.width,
+               box.height, box.depth);
 }
 
 static void add_image_transfer(const work *w, const void *texels, uint64_t size)
@@ -94,10 +94,10 @@ static void add_image_transfer(const work *w, const void *texels, uint64_t size)
     captured_declare_bytes(&between, "texels", size);
     if (up)
         add_raw(w, between.name, "write", texels, 0, size);
-    FILE *to = folder_begin_step();
-    fputs("\"copy_texels\": ", to);
+    text_buffer *to = folder_begin_step();
+    text_put(to, "\"copy_texels\": ");
     text_json_print(to, up ? between.name : work_resource(w, 0)->name);
-    fputs(", \"to\": ", to);
+    text_put(to, ", \"to\": ");
     text_json_print(to, up ? work_resource(w, 0)->name : between.name);
     print_region(to, up ? "to_region" : "region", w->command.staged.box);
     steps_end(to, w->stream);
@@ -129,7 +129,7 @@ static void add_staged(const work *w)
 }
 
 /* Prints the members that a "copy_texels" step has and a "copy" step lacks. */
-static void print_texel_members(FILE *to, const command *c)
+static void print_texel_members(text_buffer *to, const command *c)
 {
     if (c->kind == COMMAND_COPY_IMAGE) {
         print_region(to, "region", c->image_copy.from);
@@ -137,18 +137,18 @@ static void print_texel_members(FILE *to, const command *c)
         return;
     }
     print_region(to, c->kind == COMMAND_COPY_TO_IMAGE ? "to_region" : "region", c->texels.box);
-    fprintf(to, ", \"row_pitch\": %" PRIu64 ", \"slice_pitch\": %" PRIu64,
-            c->texels.layout.row_pitch, c->texels.layout.slice_pitch);
+    text_print(to, ", \"row_pitch\": %" PRIu64 ", \"slice_pitch\": %" PRIu64,
+               c->texels.layout.row_pitch, c->texels.layout.slice_pitch);
 }
 
 static void add_copy(const work *w)
 {
     bool of_texels = w->command.kind != COMMAND_COPY;
     work_resource(w, 0)->holds_addresses |= work_resource(w, 1)->holds_addresses;
-    FILE *to = folder_begin_step();
-    fputs(of_texels ? "\"copy_texels\": " : "\"copy\": ", to);
+    text_buffer *to = folder_begin_step();
+    text_put(to, of_texels ? "\"copy_texels\": " : "\"copy\": ");
     steps_print_view(to, w, 1);
-    fputs(", \"to\": ", to);
+    text_put(to, ", \"to\": ");
     steps_print_view(to, w, 0);
     if (of_texels)
         print_texel_members(to, &w->command);
@@ -157,10 +157,10 @@ static void add_copy(const work *w)
 
 static void add_fill(const work *w)
 {
-    FILE *to = folder_begin_step();
-    fputs("\"fill\": ", to);
+    text_buffer *to = folder_begin_step();
+    text_put(to, "\"fill\": ");
     steps_print_view(to, w, 0);
-    fputs(", \"bytes\": ", to);
+    text_put(to, ", \"bytes\": ");
     steps_print_bytes(to, &w->command.fill_word, sizeof w->command.fill_word);
     steps_end(to, w->stream);
 }

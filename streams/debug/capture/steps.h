@@ -28,15 +28,15 @@ void steps_add_bytes(const work *w, size_t index, const char *verb, const void *
                      uint64_t begin, uint64_t end);
 
 /* Prints the step's stream, unless that is NULL, and ends the step. */
-void steps_end(FILE *to, const char *stream_name);
+void steps_end(text_buffer *to, const char *stream_name);
 
 /* Prints a binding's range: the buffer's name if it is whole, and otherwise a view of it. */
-void steps_print_view(FILE *to, const work *w, size_t index);
+void steps_print_view(text_buffer *to, const work *w, size_t index);
 
 /* Prints a view of a buffer, but leaves its JSON object open for more members. */
-void steps_open_view(FILE *to, const char *name, uint64_t begin, uint64_t end);
+void steps_open_view(text_buffer *to, const char *name, uint64_t begin, uint64_t end);
 
 /* Prints bytes as a string of hexadecimal digits. */
-void steps_print_bytes(FILE *to, const void *data, size_t size);
+void steps_print_bytes(text_buffer *to, const void *data, size_t size);
 
 #endif

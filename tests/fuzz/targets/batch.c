@@ -4,10 +4,9 @@
 #include "tests/fuzz/target.h"
 #include "tools/cli/plan/plan.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char batch_name[] = "batch.json";
@@ -21,39 +20,52 @@ static bool is_visible(const char *path)
     size_t length = strlen(folder);
     bool inside =
         path[0] != '/' || (strncmp(path, folder, length) == 0 && strchr("/", path[length]));
-    if (!input || (inside && !strstr(path, "..")))
-        return true;
-    errno = ENOENT;
-    return false;
+    return !input || (inside && !strstr(path, ".."));
+}
+
+/* A path that the batch must not see becomes the empty one, which names no file. */
+static const char *if_visible(const char *path)
+{
+    return is_visible(path) ? path : "";
+}
+
+static int open_input(void)
+{
+    int descriptor = memfd_create(batch_name, MFD_CLOEXEC);
+    REQUIRE(pwrite(descriptor, input, input_size, 0) == (ssize_t)input_size);
+    return descriptor;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-FILE *__real_fopen(const char *path, const char *mode);
-int __real_stat(const char *path, struct stat *status);
-int __real_access(const char *path, int mode);
-char *__real_realpath(const char *path, char *resolved);
+__typeof__(uv_fs_open) __real_uv_fs_open;
+__typeof__(uv_fs_stat) __real_uv_fs_stat;
+__typeof__(uv_fs_access) __real_uv_fs_access;
+__typeof__(uv_fs_realpath) __real_uv_fs_realpath;
 
-FILE *__wrap_fopen(const char *path, const char *mode)
+int __wrap_uv_fs_open(uv_loop_t *loop, uv_fs_t *request, const char *path, int flags, int mode,
+                      uv_fs_cb done)
 {
-    REQUIRE(!input || !strpbrk(mode, "wa+"));
-    if (input && strcmp(path, batch_name) == 0)
-        return fmemopen((void *)input, input_size, "r");
-    return is_visible(path) ? __real_fopen(path, mode) : NULL;
+    REQUIRE(!input || flags == UV_FS_O_RDONLY);
+    bool is_input = input && strcmp(path, batch_name) == 0;
+    int result =
+        __real_uv_fs_open(loop, request, is_input ? "" : if_visible(path), flags, mode, done);
+    return is_input ? open_input() : result;
 }
 
-int __wrap_stat(const char *path, struct stat *status)
+int __wrap_uv_fs_stat(uv_loop_t *loop, uv_fs_t *request, const char *path, uv_fs_cb done)
 {
-    return is_visible(path) ? __real_stat(path, status) : -1;
+    return __real_uv_fs_stat(loop, request, if_visible(path), done);
 }
 
-int __wrap_access(const char *path, int mode)
+int __wrap_uv_fs_access(uv_loop_t *loop, uv_fs_t *request, const char *path, int mode,
+                        uv_fs_cb done)
 {
-    return is_visible(path) ? __real_access(path, mode) : -1;
+    return __real_uv_fs_access(loop, request, if_visible(path), mode, done);
 }
 
-char *__wrap_realpath(const char *path, char *resolved)
+int __wrap_uv_fs_realpath(uv_loop_t *loop, uv_fs_t *request, const char *path, uv_fs_cb done)
 {
-    return is_visible(path) ? __real_realpath(path, resolved) : NULL;
+    return __real_uv_fs_realpath(loop, request, if_visible(path), done);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 

@@ -10,14 +10,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0 || size > MAP_LONGEST_EXPRESSION)
         return 0;
     char *text = terminated_copy(data + 1, size - 1);
-    char *glsl = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&glsl, &length);
-    REQUIRE(stream);
+    text_buffer written = {0};
     millrace_set_last_error("%s", "");
     millrace_status status =
-        expression_write(&(map_expression){text, dtypes[data[0] % 4], inputs, 3}, stream);
-    REQUIRE(fclose(stream) == 0);
+        expression_write(&(map_expression){text, dtypes[data[0] % 4], inputs, 3}, &written);
+    char *glsl = written.data;
+    REQUIRE(!written.failed);
     if (status == MILLRACE_OK) {
         REQUIRE(!strchr(glsl, '#') && !strstr(glsl, "//") && !strstr(glsl, "/*"));
         REQUIRE(strchr(glsl, '}') && strchr(glsl, '}') == strrchr(glsl, '}'));

@@ -69,7 +69,7 @@ TEST(pieces_come_from_about_the_smallest_gap_that_fits_and_gaps_merge)
     }
     for (int block = 0; block < BLOCKS; block++) {
         ck_assert(free_list_block_is_empty(firsts[block]) && firsts[block]->size == SIZE);
-        free_list_remove_block(firsts[block]);
+        free_list_remove_block(&list, firsts[block]);
     }
     ck_assert_ptr_null(free_list_find(&list, 1, SIZE_MAX));
 }

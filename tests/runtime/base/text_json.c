@@ -8,12 +8,9 @@
 /* The caller frees the result. */
 static char *printed(const char *text)
 {
-    char *json;
-    size_t size;
-    FILE *stream = open_memstream(&json, &size);
-    text_json_print(stream, text);
-    fclose(stream);
-    return json;
+    text_buffer json = {0};
+    text_json_print(&json, text);
+    return json.data;
 }
 
 TEST(only_what_json_forbids_is_escaped)

@@ -7,7 +7,8 @@
 
 #include <cjson/cJSON.h>
 
-#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+#define PRINTF_LIKE(position) \
+    __attribute__((format(MILLRACE_PRINTF_DIALECT, position, (position) + 1)))
 
 typedef enum exit_code {
     EXIT_DONE = 0,

@@ -2,6 +2,7 @@
  * the size they claim, so pipes work too. */
 #include "tools/cli/base/input.h"
 
+#include "runtime/base/arithmetic.h"
 #include "runtime/base/text.h"
 #include "tools/cli/base/watched.h"
 
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 static bool fail_too_large(const char *name, uint64_t limit)
 {
@@ -19,20 +19,21 @@ static bool fail_too_large(const char *name, uint64_t limit)
 
 bool input_read_stream(arena *memory, FILE *stream, const char *name, uint64_t limit, bytes *read)
 {
-    struct stat status;
-    bool sized = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
-    if (sized && (uint64_t)status.st_size > limit)
+    limit = smaller(limit, PTRDIFF_MAX / 2); /* which matters only with 32-bit addresses */
+    uv_stat_t status;
+    bool sized = file_describe_open(fileno(stream), &status) && file_is_regular(&status);
+    if (sized && status.st_size > limit)
         return fail_too_large(name, limit);
 
     char *data = NULL;
     size_t size = 0;
     for (size_t capacity = sized ? (size_t)status.st_size + 1 : 65536;; capacity *= 2) {
-        char *larger = realloc(data, capacity);
-        if (!larger) {
+        char *grown = realloc(data, capacity);
+        if (!grown) {
             free(data);
             return fail("the host has too little memory to read %s", name);
         }
-        data = larger;
+        data = grown;
         size += fread(data + size, 1, capacity - size, stream);
         if (size < capacity || size > limit)
             break;
@@ -53,7 +54,7 @@ bool input_read_file(arena *memory, const char *path, uint64_t limit, bytes *rea
 {
     if (!watched_add(path))
         return false;
-    FILE *stream = fopen(path, "rb");
+    FILE *stream = file_open_stream(path, UV_FS_O_RDONLY);
     if (!stream)
         return fail("cannot read %s: %s", path, strerror(errno));
     bool done = input_read_stream(memory, stream, path, limit, read);
@@ -85,15 +86,9 @@ bool input_decode_text(arena *memory, const char *name, bytes *text)
     return true;
 }
 
-const char *path_file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *path_beside(arena *memory, const char *neighbour, const char *path)
 {
-    int folder_length = path[0] == '/' ? 0 : (int)(path_file_name(neighbour) - neighbour);
+    int folder_length = path_is_absolute(path) ? 0 : (int)(path_file_name(neighbour) - neighbour);
     return arena_format(memory, "%.*s%s", folder_length, neighbour, path);
 }
 

@@ -2,6 +2,7 @@
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
 
+#include "runtime/base/files.h"
 #include "tools/cli/base/arena.h"
 
 #include <stdio.h>
@@ -20,7 +21,6 @@ bool input_decode_text(arena *memory, const char *name, bytes *text);
 
 /* Returns `path` as seen from the folder of the file `neighbour`. */
 const char *path_beside(arena *memory, const char *neighbour, const char *path);
-const char *path_file_name(const char *path);
 
 /* Ignores case. */
 bool path_has_suffix(const char *path, const char *suffix);

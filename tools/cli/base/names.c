@@ -2,9 +2,10 @@
  * distance. */
 #include "tools/cli/base/names.h"
 
+#include "runtime/base/arithmetic.h"
+
 #include <ctype.h>
 #include <string.h>
-#include <sys/param.h>
 
 /* Longer names get no suggestion, which bounds the cost of one. */
 enum {
@@ -31,14 +32,14 @@ void *names_find(const name_table *table, const char *name)
 
 static bool grow(name_table *table, arena *memory)
 {
-    name_table larger = {.capacity = MAX(16, 2 * table->capacity), .count = table->count};
-    larger.slots = arena_array(memory, larger.capacity, sizeof *larger.slots);
-    if (!larger.slots)
+    name_table grown = {.capacity = larger(16, 2 * table->capacity), .count = table->count};
+    grown.slots = arena_array(memory, grown.capacity, sizeof *grown.slots);
+    if (!grown.slots)
         return false;
     for (size_t i = 0; i < table->capacity; i++)
         if (table->slots[i].name)
-            *slot_for(&larger, table->slots[i].name) = table->slots[i];
-    *table = larger;
+            *slot_for(&grown, table->slots[i].name) = table->slots[i];
+    *table = grown;
     return true;
 }
 
@@ -62,10 +63,10 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
                 continue;
             }
             bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            size_t best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-            best = MIN(best, cost[i - 1][j - 1] + differ);
+            size_t best = smaller(cost[i - 1][j], cost[i][j - 1]) + 1;
+            best = smaller(best, cost[i - 1][j - 1] + differ);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = MIN(best, cost[i - 2][j - 2] + 1);
+                best = smaller(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     }
@@ -77,7 +78,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 static bool is_near(const char *given, const char *known, size_t distance)
 {
     size_t given_length = strlen(given), known_length = strlen(known);
-    size_t longer = MAX(given_length, known_length);
+    size_t longer = larger(given_length, known_length);
     return distance <= (longer + 1) / 4 || (distance == 1 && given_length + known_length == 3) ||
            (given_length >= 3 && strncmp(given, known, given_length) == 0);
 }
@@ -94,7 +95,7 @@ void suggestion_offer(suggestion *guess, const char *known)
     const char *given = guess->given + strspn(guess->given, "-"),
                *bare = known + strspn(known, "-");
     size_t given_length = strlen(given), bare_length = strlen(bare);
-    if (MAX(given_length, bare_length) > LONGEST_COMPARED)
+    if (larger(given_length, bare_length) > LONGEST_COMPARED)
         return;
     size_t distance = edit_distance(given, given_length, bare, bare_length);
     if (is_near(given, bare, distance) && (!guess->nearest || distance < guess->distance)) {
@@ -109,7 +110,7 @@ bool suggest(const suggestion *guess)
         failure_append("; did you mean \"%s\"?", guess->nearest);
         return false;
     }
-    size_t shown = MIN(guess->choice_count, sizeof guess->choices / sizeof *guess->choices);
+    size_t shown = smaller(guess->choice_count, sizeof guess->choices / sizeof *guess->choices);
     for (size_t i = 0; i < shown; i++)
         failure_append("%s\"%s\"", i ? ", " : "; the choices are ", guess->choices[i]);
     if (shown < guess->choice_count)

@@ -3,24 +3,21 @@
  * SIGKILL leaves nothing behind. */
 #include "tools/cli/base/outputs.h"
 
+#include "runtime/base/arithmetic.h"
+#include "runtime/base/system/console.h"
+#include "runtime/base/system/system.h"
 #include "tools/cli/base/input.h"
 #include "tools/cli/base/watched.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-#include <uv.h>
 
 enum {
     /* Each nameless file stays open, and the usual limit is 1,024. */
-    MOST_DESCRIPTORS = 200
+    MOST_DESCRIPTORS = 200,
+    PERMISSION_BITS = 0777
 };
 
 /* Who may touch `running`, and its files' names. */
@@ -41,10 +38,10 @@ static bool fail_to_write(const char *path)
 static const char *resolve_new_file(arena *memory, const char *path)
 {
     const char *folder = path_beside(memory, path, ".");
-    char resolved[PATH_MAX];
+    char resolved[PATH_SIZE];
     if (!folder || !watched_add(folder))
         return NULL;
-    if (!realpath(folder, resolved)) {
+    if (!path_resolve(folder, resolved)) {
         failure_record(EXIT_BAD_INPUT, NULL, "cannot write %s: %s", path,
                        errno == ENOENT ? "its folder does not exist" : strerror(errno));
         return NULL;
@@ -57,7 +54,7 @@ static bool name_temporary(arena *memory, output *file)
     const char *folder = path_beside(memory, file->target, "");
     if (!folder)
         return false;
-    if (access(folder, W_OK | X_OK) != 0)
+    if (FILE_CALL(uv_fs_access, folder, W_OK | X_OK) != 0)
         return fail("cannot write %s: folder %s: %s", file->path, folder, strerror(errno));
     uint64_t unique;
     if (uv_random(NULL, NULL, &unique, sizeof unique, 0, NULL) != 0)
@@ -69,23 +66,23 @@ static bool name_temporary(arena *memory, output *file)
 
 static bool find_target(arena *memory, output *file)
 {
-    struct stat status;
-    if (stat(file->path, &status) != 0) {
+    uv_stat_t status;
+    if (!file_describe(file->path, &status)) {
         if (errno != ENOENT)
             return fail_to_write(file->path);
         file->target = resolve_new_file(memory, file->path);
         return file->target && name_temporary(memory, file);
     }
-    if (S_ISDIR(status.st_mode))
+    if (file_is_folder(&status))
         return fail("cannot write %s: it is a folder", file->path);
-    if (access(file->path, W_OK) != 0)
+    if (FILE_CALL(uv_fs_access, file->path, W_OK) != 0)
         return fail_to_write(file->path);
-    if (!S_ISREG(status.st_mode)) {
+    if (!file_is_regular(&status)) {
         file->target = file->path;
         return true;
     }
-    char resolved[PATH_MAX];
-    if (!realpath(file->path, resolved))
+    char resolved[PATH_SIZE];
+    if (!path_resolve(file->path, resolved))
         return fail_to_write(file->path);
     file->target = arena_format(memory, "%s", resolved);
     return file->target && name_temporary(memory, file);
@@ -111,8 +108,8 @@ output *outputs_declare(output_set *outputs, arena *memory, const char *path)
 
 bool outputs_include(const output_set *outputs, const char *path)
 {
-    char resolved[PATH_MAX];
-    if (realpath(path, resolved))
+    char resolved[PATH_SIZE];
+    if (path_resolve(path, resolved))
         return names_find(&outputs->by_target, resolved);
     arena scratch = {0};
     const char *target = resolve_new_file(&scratch, path);
@@ -122,22 +119,21 @@ bool outputs_include(const output_set *outputs, const char *path)
 }
 
 /* Signals are held off meanwhile, as a handler on this thread would wait for itself. */
-static sigset_t keep_files(void)
+static void keep_files(void)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    system_hold_signals();
     keeper none = KEPT_BY_NONE;
     if (atomic_compare_exchange_strong(&kept_by, &none, KEPT_BY_RUN))
-        return before;
+        return;
+    system_release_signals();
     for (;;)
-        sigsuspend(&before); /* another thread is ending the process */
+        system_sleep(1000 * MILLISECOND); /* Another thread is ending the process. */
 }
 
-static void release_files(const sigset_t *before)
+static void release_files(void)
 {
     kept_by = KEPT_BY_NONE;
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    system_release_signals();
 }
 
 static void discard(output *file)
@@ -145,7 +141,7 @@ static void discard(output *file)
     if (file->nameless)
         close(file->nameless);
     else if (file->staged)
-        unlink(file->temporary);
+        FILE_CALL(uv_fs_unlink, file->temporary);
     file->nameless = 0;
     file->staged = false;
 }
@@ -155,81 +151,71 @@ void outputs_abandon(void)
     for (keeper seen = KEPT_BY_NONE;
          !atomic_compare_exchange_strong(&kept_by, &seen, KEPT_FOR_EXIT) && seen == KEPT_BY_RUN;
          seen = KEPT_BY_NONE)
-        poll(NULL, 0, 1);
+        system_sleep(MILLISECOND);
     for (output *file = running ? running->first : NULL; file; file = file->next) {
         if (file->staged && !file->nameless)
-            unlink(file->temporary);
+            FILE_CALL(uv_fs_unlink, file->temporary);
     }
 }
 
 void outputs_begin(output_set *outputs)
 {
-    sigset_t before = keep_files();
+    keep_files();
     running = outputs;
-    release_files(&before);
+    release_files();
 }
 
 void outputs_end(output_set *outputs)
 {
-    sigset_t before = keep_files();
+    keep_files();
     for (output *file = outputs->first; file; file = file->next)
         discard(file);
     running = NULL;
-    release_files(&before);
+    release_files();
 }
 
-typedef struct descriptor_path {
-    char text[32];
-} descriptor_path;
-
-/* Only through this path can an ordinary user give a nameless file a name. */
-static descriptor_path path_of_descriptor(int descriptor)
-{
-    descriptor_path path;
-    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
-    return path;
-}
-
+/* Returns a stream on a second descriptor, because closing the last one removes the file. */
 static FILE *create_nameless(output *file)
 {
-    char folder[PATH_MAX];
+    char folder[PATH_SIZE];
     snprintf(folder, sizeof folder, "%.*s", (int)(path_file_name(file->target) - file->target),
              file->target);
-    int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
-    if (descriptor < 0)
+    int kept = console_create_nameless_file(folder);
+    if (kept < 0)
         return NULL;
-    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    bool usable =
-        kept >= 0 && kept < MOST_DESCRIPTORS && access(path_of_descriptor(kept).text, F_OK) == 0;
-    FILE *stream = usable ? fdopen(descriptor, "wb") : NULL;
+    int descriptor = kept < MOST_DESCRIPTORS ? dup(kept) : -1;
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (stream) {
         file->nameless = kept;
         return stream;
     }
-    if (kept >= 0)
-        close(kept);
-    close(descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
+    close(kept);
     return NULL;
 }
 
 static FILE *create_temporary(output *file)
 {
-    sigset_t before = keep_files();
+    keep_files();
     discard(file);
     FILE *stream = create_nameless(file);
     if (!stream)
-        stream = fopen(file->temporary, "wbx");
+        stream = file_open_stream(file->temporary, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL);
     file->staged = stream;
-    release_files(&before);
-    struct stat older;
-    if (stream && stat(file->target, &older) == 0)
-        fchmod(fileno(stream), older.st_mode & ACCESSPERMS); /* some file systems have no modes */
+    release_files();
+    uv_stat_t older;
+    if (stream && file_describe(file->target, &older)) /* Some file systems have no modes. */
+        FILE_CALL(uv_fs_fchmod, fileno(stream), (int)(older.st_mode & PERMISSION_BITS));
     return stream;
 }
 
 FILE *output_open(output *file)
 {
-    FILE *stream = file->temporary ? create_temporary(file) : fopen(file->target, "wb");
+    FILE *stream =
+        file->temporary
+            ? create_temporary(file)
+            : file_open_stream(file->target, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC);
     if (!stream)
         fail_to_write(file->path);
     return stream;
@@ -237,8 +223,9 @@ FILE *output_open(output *file)
 
 bool output_close(output *file, FILE *stream)
 {
-    bool written = fflush(stream) == 0 && !ferror(stream) &&
-                   (!file->temporary || fsync(fileno(stream)) == 0 || errno == EINVAL);
+    bool written =
+        fflush(stream) == 0 && !ferror(stream) &&
+        (!file->temporary || FILE_CALL(uv_fs_fsync, fileno(stream)) == 0 || errno == EINVAL);
     if (!written)
         fail_to_write(file->path);
     if (fclose(stream) != 0 && written)
@@ -248,8 +235,7 @@ bool output_close(output *file, FILE *stream)
 
 static bool give_name(output *file)
 {
-    if (linkat(AT_FDCWD, path_of_descriptor(file->nameless).text, AT_FDCWD, file->temporary,
-               AT_SYMLINK_FOLLOW) != 0)
+    if (!console_name_file(file->nameless, file->temporary))
         return fail_to_write(file->path);
     close(file->nameless);
     file->nameless = 0;
@@ -258,7 +244,7 @@ static bool give_name(output *file)
 
 static bool put_in_place(output *file)
 {
-    if (rename(file->temporary, file->target) != 0)
+    if (FILE_CALL(uv_fs_rename, file->temporary, file->target) != 0)
         return fail_to_write(file->path);
     file->staged = false;
     file->saved = true;
@@ -268,12 +254,12 @@ static bool put_in_place(output *file)
 /* A name may need room on the disk, so all have theirs before any target is replaced. */
 bool outputs_commit(output_set *outputs)
 {
-    sigset_t before = keep_files();
+    keep_files();
     bool done = true;
     for (output *file = outputs->first; done && file; file = file->next)
         done = !file->nameless || give_name(file);
     for (output *file = outputs->first; done && file; file = file->next)
         done = !file->staged || put_in_place(file);
-    release_files(&before);
+    release_files();
     return done;
 }

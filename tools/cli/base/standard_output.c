@@ -2,15 +2,12 @@
  * under the lock of standard error, and a line that takes a whole run is kept back. */
 #include "tools/cli/base/standard_output.h"
 
-#include "runtime/base/descriptors.h"
+#include "runtime/base/files.h"
 #include "tools/cli/base/failure.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool shares_with_messages;
@@ -21,26 +18,27 @@ static FILE *held, *appendix;
 static int real_output; /* while `held` stands in its place */
 
 /* Two writers do not disturb each other on a device such as /dev/null. */
-static bool is_standard_output(const struct stat *other)
+static bool is_standard_output(const uv_stat_t *other)
 {
-    struct stat own;
-    return fstat(STDOUT_FILENO, &own) == 0 && own.st_dev == other->st_dev &&
-           own.st_ino == other->st_ino && (!S_ISCHR(own.st_mode) || isatty(STDOUT_FILENO));
+    uv_stat_t own;
+    return file_describe_open(STDOUT_FILENO, &own) && own.st_dev == other->st_dev &&
+           own.st_ino == other->st_ino &&
+           ((own.st_mode & S_IFMT) != S_IFCHR || uv_guess_handle(STDOUT_FILENO) == UV_TTY);
 }
 
 void standard_output_prepare(void)
 {
-    descriptors_reserve_standard();
-    struct stat messages;
-    shares_with_messages = fstat(STDERR_FILENO, &messages) == 0 && is_standard_output(&messages);
+    uv_stat_t messages;
+    shares_with_messages =
+        file_describe_open(STDERR_FILENO, &messages) && is_standard_output(&messages);
     if (shares_with_messages)
-        setvbuf(stdout, NULL, _IOLBF, 0);
+        setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
 }
 
 bool standard_output_is_named(const char *path)
 {
-    struct stat named;
-    return strcmp(path, "-") == 0 || (stat(path, &named) == 0 && is_standard_output(&named));
+    uv_stat_t named;
+    return strcmp(path, "-") == 0 || (file_describe(path, &named) && is_standard_output(&named));
 }
 
 void standard_output_lock(void)
@@ -67,13 +65,28 @@ bool standard_output_is_within_line(void)
     return within_line;
 }
 
+/* Returns a new temporary file, open for reading, and gives its path. */
+static FILE *create_temporary(char path[PATH_SIZE])
+{
+    static const char name[] = "/millrace-XXXXXX";
+    size_t length = PATH_SIZE - sizeof name;
+    errno = ENAMETOOLONG;
+    if (uv_os_tmpdir(path, &length) != 0)
+        return NULL;
+    memcpy(path + length, name, sizeof name);
+    int descriptor = file_create_unique(path);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "rb");
+}
+
 /* A line that a message may break is better than no run, so a failure here is passed over. */
 void standard_output_hold(void)
 {
-    held = shares_with_messages ? tmpfile() : NULL;
+    char path[PATH_SIZE];
+    held = shares_with_messages ? create_temporary(path) : NULL;
     if (!held)
         return;
-    real_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    FILE_CALL(uv_fs_unlink, path);
+    real_output = dup(STDOUT_FILENO);
     if (real_output >= 0) {
         dup2(fileno(held), STDOUT_FILENO);
         return;
@@ -82,18 +95,18 @@ void standard_output_hold(void)
     held = NULL;
 }
 
-const char *standard_output_make_appendix(void)
+bool standard_output_add_appendix(millrace_status (*open)(const char *path))
 {
-    static char path[32];
+    char path[PATH_SIZE];
+    FILE *made = create_temporary(path);
+    if (!made)
+        return fail("cannot make a temporary file: %s", strerror(errno));
     flockfile(stdout);
-    appendix = tmpfile();
-    if (appendix)
-        snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(appendix));
-    else
-        failure_record(EXIT_BAD_INPUT, NULL, "cannot make a temporary file: %s", strerror(errno));
-    const char *made = appendix ? path : NULL;
+    appendix = made;
     funlockfile(stdout);
-    return made;
+    bool opened = succeeded(open(path));
+    FILE_CALL(uv_fs_unlink, path);
+    return opened;
 }
 
 static void print_and_close(FILE *file)

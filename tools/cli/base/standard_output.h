@@ -4,7 +4,7 @@
 #ifndef CLI_STANDARD_OUTPUT_H
 #define CLI_STANDARD_OUTPUT_H
 
-#include <stdbool.h>
+#include "millrace.h"
 
 /* Call this before anything is opened or printed. */
 void standard_output_prepare(void);
@@ -24,8 +24,8 @@ bool standard_output_is_within_line(void);
  * collects in a temporary file until the release. */
 void standard_output_hold(void);
 
-/* Returns the path of a temporary file that the release prints last, or NULL after a failure. */
-const char *standard_output_make_appendix(void);
+/* Makes a temporary file that the release prints last, and has `open` open it for writing. */
+bool standard_output_add_appendix(millrace_status (*open)(const char *path));
 
 /* Prints what was kept back. A failed write shows in the stream's error flag. */
 void standard_output_release(void);

@@ -3,10 +3,10 @@
  * folder that comes or goes are all changes like any other. */
 #include "tools/cli/base/watched.h"
 
+#include "runtime/base/files.h"
 #include "tools/cli/base/names.h"
 
 #include <string.h>
-#include <uv.h>
 
 /* Text, so that it can be a table's key. Empty for a file that is not there. */
 typedef struct stamp {
@@ -23,18 +23,16 @@ static struct {
 static stamp stamp_of(const char *path)
 {
     stamp taken = {""};
-    uv_fs_t request;
-    const uv_stat_t *status = &request.statbuf;
-    bool exists = uv_fs_stat(NULL, &request, path, NULL) == 0;
+    uv_stat_t status;
+    bool exists = file_describe(path, &status);
     /* The times of a folder or a pipe move with every use. */
-    if (exists && !S_ISREG(status->st_mode))
+    if (exists && !file_is_regular(&status))
         strcpy(taken.text, "no plain file");
     else if (exists)
         snprintf(taken.text, sizeof taken.text, "%jx %jx %jx %lx.%lx %lx.%lx",
-                 (uintmax_t)status->st_dev, (uintmax_t)status->st_ino, (uintmax_t)status->st_size,
-                 status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
-                 status->st_ctim.tv_nsec);
-    uv_fs_req_cleanup(&request);
+                 (uintmax_t)status.st_dev, (uintmax_t)status.st_ino, (uintmax_t)status.st_size,
+                 status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                 status.st_ctim.tv_nsec);
     return taken;
 }
 

@@ -11,7 +11,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_BATCH_SIZE = 128 * 1024 * 1024,
@@ -69,7 +68,7 @@ static bool check_string(const document *batch, const char *opening, const char 
 static bool blank_comment(const document *batch, char *start)
 {
     bool is_block = start[0] == '/' && start[1] == '*';
-    char *end = is_block ? strstr(start + 2, "*/") : strchrnul(start, '\n');
+    char *end = is_block ? strstr(start + 2, "*/") : start + strcspn(start, "\n");
     if (!end)
         return fail_in_text(batch, start, "this comment is never closed");
     for (char *at = start; at < end + (is_block ? 2 : 0); at++)
@@ -209,11 +208,10 @@ static bool annotate(const document *batch, cJSON *node, char **cursor)
 /* A folder with a batch.json, as a capture is, stands for that file. */
 static const char *find_batch_file(arena *memory, const char *path)
 {
-    char *inside;
-    if (!*path ||
-        asprintf(&inside, "%s%sbatch.json", path, path[strlen(path) - 1] == '/' ? "" : "/") < 0)
-        return path;
-    return arena_adopt(memory, inside) && access(inside, F_OK) == 0 ? inside : path;
+    const char *inside =
+        *path ? arena_format(memory, "%s%sbatch.json", path, *path_file_name(path) ? "/" : "")
+              : NULL;
+    return inside && FILE_CALL(uv_fs_access, inside, F_OK) == 0 ? inside : path;
 }
 
 bool document_load(document *batch, const char *path)

@@ -145,8 +145,8 @@ static bool run_on_every_change(device_choice *choice)
 bool command_run(options *given)
 {
     if (given->given[OPTION_TRACE].count)
-        unsetenv("MILLRACE_TRACE");
-    if (given->given[OPTION_PRINTF].count && setenv("MILLRACE_PRINTF", "1", 1) != 0)
+        uv_os_unsetenv("MILLRACE_TRACE");
+    if (given->given[OPTION_PRINTF].count && uv_os_setenv("MILLRACE_PRINTF", "1") != 0)
         return fail("there is no memory to set MILLRACE_PRINTF");
     device_choice choice = {.given = given, .stays_open = given->given[OPTION_WATCH].count};
     if (!time_limit_read(given, &choice.timeout))

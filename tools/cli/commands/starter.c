@@ -1,6 +1,8 @@
 /* Implements `millrace inspect --batch`, which prints the smallest batch that launches a shader.
  * Every number is 1, since a 0 may be a divisor or a loop's stride. Paths are absolute, so that the
  * batch can be saved anywhere. */
+#include "runtime/base/arithmetic.h"
+#include "runtime/base/files.h"
 #include "tools/cli/base/json.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/plan/images.h"
@@ -10,7 +12,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum {
     IMAGE_SIDE = 4,
@@ -114,14 +115,14 @@ static void describe_buffer(const starter *out, cJSON *json, const millrace_reso
     const millrace_type *type = resource->type;
     uint64_t threads = (uint64_t)group[0] * group[1] * group[2];
     millrace_dtype dtype = type ? common_dtype(type) : format_of(resource).dtype;
-    uint64_t size = type ? MAX(type->size, 1) : threads * format_of(resource).texel_size;
+    uint64_t size = type ? larger(type->size, 1) : threads * format_of(resource).texel_size;
     for (size_t i = 0; type && i < type->member_count; i++) {
         const millrace_member *member = type->members[i];
         if (member->type->kind == MILLRACE_TYPE_ARRAY && !member->type->count)
-            size = MAX(size, member->offset + threads * member->type->stride);
+            size = larger(size, member->offset + threads * member->type->stride);
     }
     json_add_string(json, "dtype", dtype_describe(dtype)->name);
-    json_add_unsigned(json, "shape", howmany(size, dtype_size(dtype)));
+    json_add_unsigned(json, "shape", round_up(size, dtype_size(dtype)) / dtype_size(dtype));
 }
 
 static void describe_image(const starter *out, cJSON *json, const millrace_resource *resource)
@@ -131,7 +132,8 @@ static void describe_image(const starter *out, cJSON *json, const millrace_resou
     bool layered = cube || resource->arrayed;
     uint32_t sizes[] = {cube ? 6 : IMAGE_SIDE, IMAGE_SIDE, IMAGE_SIDE};
     json_add_string(json, "format", format_of(resource).name);
-    json_add_unsigned_list(json, "shape", sizes, cube ? 3 : MIN(resource->dimensions + layered, 3));
+    json_add_unsigned_list(json, "shape", sizes,
+                           cube ? 3 : smaller(resource->dimensions + layered, 3));
     if (layered)
         json_add_bool(json, cube ? "cube" : "layered", true);
 }
@@ -171,8 +173,8 @@ static void add_memory(const starter *out, cJSON *batch)
 
 static void add_path(cJSON *parent, const char *key, const char *path)
 {
-    char absolute[PATH_MAX];
-    json_add_string(parent, key, realpath(path, absolute) ? absolute : path);
+    char absolute[PATH_SIZE];
+    json_add_string(parent, key, path_resolve(path, absolute) ? absolute : path);
 }
 
 static void add_constants(const starter *out, cJSON *kernel)

@@ -1,11 +1,11 @@
 /* Reads CSV as spreadsheets and scripts write it, and writes CSV. What the batch does not state is
  * worked out from the whole file; where it could mean two things, the user hears of it. */
+#include "runtime/base/arithmetic.h"
 #include "tools/cli/data/csv_table.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/param.h>
 
 typedef struct row_summary {
     uint64_t width;
@@ -59,7 +59,7 @@ static void note_doubtful_heading(const table *csv, const row *heading, uint64_t
                                   uint64_t data_width)
 {
     const span text = heading->cells;
-    int length = (int)MIN(text.end - text.start, 60);
+    int length = (int)smaller(text.end - text.start, 60);
     if (width > data_width && csv->delimiter != ' ')
         tell_user("note: %s: line %zu has %" PRIu64 " headings, but only %" PRIu64
                   " columns have values",

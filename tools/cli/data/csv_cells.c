@@ -176,12 +176,14 @@ bool csv_parse_number(const cell *value, char decimal, number *parsed)
 
     size_t leading = strspn(at, "0123456789");
     bool may_group = leading >= 1 && leading <= 3 && *at != '0';
-    end = mempcpy(end, at, leading);
+    memcpy(end, at, leading);
+    end += leading;
     at += leading;
     char separator = *at;
     while (may_group && *at == separator && *at && *at != decimal && strchr(".,' ", *at) &&
            strspn(at + 1, "0123456789") == 3) {
-        end = mempcpy(end, at + 1, 3);
+        memcpy(end, at + 1, 3);
+        end += 3;
         at += 4;
     }
     for (; *at; at++) {

@@ -1,11 +1,12 @@
 /* Walks the rows of a CSV file, and in each the cells of the columns that the batch picks. */
 #include "tools/cli/data/csv_table.h"
 
+#include "runtime/base/arithmetic.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/param.h>
 
 static void split_row(const table *csv, row *at, span line)
 {
@@ -149,10 +150,10 @@ bool table_pick_columns(arena *memory, table *csv, row *heading)
     for (size_t i = 0; picks && i < request->column_count; i++) {
         if (!find_column(memory, csv, &headings, request->columns[i], &picks[i]))
             return false;
-        last = MAX(last, picks[i]);
+        last = larger(last, picks[i]);
     }
     for (row at = table_before_first_row(csv); width <= last && table_next_row(csv, &at);)
-        width = MAX(width, at.whole_width);
+        width = larger(width, at.whole_width);
     if (picks && width <= last)
         return fail("%s has no column %" PRIu64 "; it has %" PRIu64 ", counted from 0",
                     request->path, last, width);

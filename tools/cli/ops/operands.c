@@ -1,11 +1,11 @@
 /* Turns the JSON of an op's inputs and outputs into the library's arrays. Only what an output's
  * shape rests on is checked here; the library judges the rest when steps/op.c records the call as a
  * trial. */
+#include "runtime/base/arithmetic.h"
 #include "tools/cli/ops/op.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 static bool check_usable(const cJSON *node, const view *read)
 {
@@ -173,7 +173,7 @@ bool op_check_alike(const view *one, const view *other)
 
 bool op_broadcast(const shape *one, const shape *other, uint64_t *sizes, shape *both)
 {
-    uint32_t rank = MAX(one->rank, other->rank);
+    uint32_t rank = larger(one->rank, other->rank);
     uint64_t made[MILLRACE_MAX_RANK];
     for (uint32_t back = 1; back <= rank; back++) {
         uint64_t first = back <= one->rank ? one->sizes[one->rank - back] : 1;

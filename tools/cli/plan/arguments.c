@@ -2,13 +2,13 @@
  * launch is refused here, before anything has run. */
 #include "tools/cli/plan/arguments.h"
 
+#include "runtime/base/arithmetic.h"
 #include "tools/cli/base/warnings.h"
 #include "tools/cli/plan/image_arguments.h"
 #include "tools/cli/shader/shader.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum {
     UNIFORM_ROW = 16 /* drivers read a uniform block in whole vec4s */
@@ -71,7 +71,7 @@ static bool compile_values(const binder *state, const millrace_resource *resourc
     if (resource->kind != MILLRACE_RESOURCE_UNIFORM_BUFFER)
         return fail("\"values\" are for a uniform block, but %s is a %s",
                     shader_resource_label(resource).text, shader_resource_kind_name(resource));
-    uint64_t size = roundup(MAX(resource->type->size, 1), UNIFORM_ROW);
+    uint64_t size = round_up(larger(resource->type->size, 1), UNIFORM_ROW);
     uniform_values *values = ARENA_NEW(&batch->memory, uniform_values);
     named_buffer *buffer = buffers_add(batch, "values", node);
     if (!values || !buffer || !field_check_keys(node, KEYS("values")) ||

@@ -2,11 +2,11 @@
  * described; they take the device's memory when it runs. */
 #include "tools/cli/plan/buffers.h"
 
+#include "runtime/base/arithmetic.h"
 #include "tools/cli/plan/images.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 /* Generated contents pass through the host in pieces of this many elements. */
 enum {
@@ -140,9 +140,9 @@ static bool upload_generated(const plan *batch, named_buffer *buffer, millrace_b
 {
     const contents *first = &buffer->first;
     uint64_t total = first->values.shape.count, size = dtype_size(first->values.dtype);
-    char *piece = arena_array(&buffer->host_memory, MIN(total, PIECE_COUNT), size);
+    char *piece = arena_array(&buffer->host_memory, smaller(total, PIECE_COUNT), size);
     for (uint64_t start = 0; piece && start < total; start += PIECE_COUNT) {
-        uint64_t count = MIN(total - start, PIECE_COUNT);
+        uint64_t count = smaller(total - start, PIECE_COUNT);
         for (uint64_t i = 0; i < count; i++)
             if (!first->generate(first, start + i, piece + i * size))
                 return false;
@@ -211,7 +211,7 @@ static bool narrow(plan *batch, const cJSON *node, view *read)
     if (!field_count(field_find(node, "offset"), &offset) ||
         !field_shape(shape_node, &batch->memory, &read->shape))
         return false;
-    uint64_t count = shape_node ? read->shape.count : total - MIN(offset, total);
+    uint64_t count = shape_node ? read->shape.count : total - smaller(offset, total);
     if (!field_count(count_node, &count))
         return false;
     if (offset > total || count > total - offset)

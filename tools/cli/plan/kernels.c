@@ -153,7 +153,7 @@ static bool reflect_for_types(const cJSON *node, millrace_kernel_desc desc,
             continue;
         millrace_constant *next = &rough[desc.constant_count++];
         char *end;
-        unsigned long id = strtoul(member->string, &end, 10);
+        uint64_t id = strtoull(member->string, &end, 10);
         bool by_id = end != member->string && !*end && id <= UINT32_MAX;
         *next = (millrace_constant){.name = by_id ? NULL : member->string, .id = (uint32_t)id};
         if (!field_element(member, MILLRACE_F64, &next->value))

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 bool raw_compile_digits(plan *batch, const cJSON *node, bytes *read)
 {
@@ -29,16 +28,16 @@ static bool check_size(const char *path, uint64_t size, const view *place)
 
 bool raw_compile_file(plan *batch, const cJSON *node, const view *place, const char **path)
 {
-    struct stat file;
+    uv_stat_t file;
     if (!node || !plan_path(batch, node, path))
         return false;
     if (outputs_include(&batch->outputs, *path))
         return fail_at(node, "an earlier step saves %s, which appears only after the run", *path);
-    if (stat(*path, &file) != 0)
+    if (!file_describe(*path, &file))
         return fail_at(node, "cannot read %s: %s", *path, strerror(errno));
-    if (!S_ISREG(file.st_mode))
+    if (!file_is_regular(&file))
         return fail_at(node, "%s is not an ordinary file", *path);
-    return check_size(*path, (uint64_t)file.st_size, place) || blame(node);
+    return check_size(*path, file.st_size, place) || blame(node);
 }
 
 bool raw_read_file(arena *memory, const char *path, const view *place, bytes *read)

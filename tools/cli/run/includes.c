@@ -8,7 +8,6 @@
 #include "tools/cli/base/watched.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     /* Both are past what the library takes. */
@@ -29,13 +28,13 @@ typedef struct search {
 } search;
 
 /* A cycle may spell one file in ever new ways, so files are told apart by their place on disk. */
-static bool queue_once(search *state, const char *path, const struct stat *file)
+static bool queue_once(search *state, const char *path, const uv_stat_t *file)
 {
-    struct stat folder = {0};
+    uv_stat_t folder = {0};
     const char *folder_path = path_beside(state->scratch, path, ".");
     if (!folder_path)
         return false;
-    stat(folder_path, &folder); /* a link's includes start from the link's own folder */
+    file_describe(folder_path, &folder); /* a link's includes start from the link's own folder */
     const char *key = arena_format(state->scratch, "%jx %jx %jx", (uintmax_t)file->st_dev,
                                    (uintmax_t)file->st_ino, (uintmax_t)folder.st_ino);
     pending_file *entry = ARENA_NEW(state->scratch, pending_file);
@@ -53,10 +52,10 @@ static bool look_for(search *state, const char *name, const char *from)
 {
     const char *path = path_beside(state->scratch, from, name);
     for (size_t i = 0; path && watched_add(path); i++) {
-        struct stat file;
-        if (stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        uv_stat_t file;
+        if (file_describe(path, &file) && file_is_regular(&file))
             return queue_once(state, path, &file);
-        if (i == state->desc->include_folder_count || name[0] == '/')
+        if (i == state->desc->include_folder_count || path_is_absolute(name))
             return true;
         path = arena_format(state->scratch, "%s/%s", state->desc->include_folders[i], name);
     }

@@ -2,11 +2,11 @@
  * line moves while the host waits. */
 #include "tools/cli/run/progress.h"
 
+#include "runtime/base/environment.h"
+
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
 
@@ -38,10 +38,9 @@ static void draw_until_stopped(void *argument)
 /* A run goes on without the line if its thread cannot be made. */
 void progress_start(progress *meter, double total)
 {
-    const char *terminal = getenv("TERM");
     meter->total = total;
-    if (!isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0) ||
-        uv_mutex_init(&meter->lock) != 0)
+    if (uv_guess_handle(fileno(stderr)) != UV_TTY ||
+        strcmp(environment_get("TERM").text, "dumb") == 0 || uv_mutex_init(&meter->lock) != 0)
         return;
     if (uv_cond_init(&meter->stopped) == 0) {
         meter->active = uv_thread_create(&meter->thread, draw_until_stopped, meter) == 0;

@@ -1,24 +1,23 @@
 /* Ends the process when --timeout runs out, and says what the device was doing. A thread keeps the
- * time, since the run's own thread may be stuck anywhere. It leaves by _exit: closing the device,
+ * time, since the run's own thread may be stuck anywhere. It leaves by _Exit: closing the device,
  * like the driver's exit handlers, would wait for the kernel. */
 #include "tools/cli/run/time_limit.h"
 
+#include "runtime/base/system/system.h"
 #include "tools/cli/base/outputs.h"
 #include "tools/cli/base/standard_output.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <uv.h>
 
 #define MOST_SECONDS 1e9
 
 enum {
     /* For the last words, which a stuck driver or a full pipe could hold up too. */
-    GRACE_S = 5
+    GRACE_MS = 5000
 };
 
 static struct {
@@ -68,16 +67,17 @@ static void name_pending(const millrace_item *item, void *context)
         say(words, " x%" PRIu64, item->count);
 }
 
-static void leave(int signal_number)
+static void leave_after_grace(void *unused)
 {
-    (void)signal_number;
-    _exit(EXIT_DEVICE);
+    (void)unused;
+    uv_sleep(GRACE_MS);
+    _Exit(EXIT_DEVICE);
 }
 
 static void end_process(void)
 {
-    signal(SIGALRM, leave);
-    alarm(GRACE_S);
+    uv_thread_t last_resort;
+    uv_thread_create(&last_resort, leave_after_grace, NULL);
     outputs_abandon();
 
     last_words words = {0};
@@ -95,7 +95,7 @@ static void end_process(void)
     if (limit.json)
         report_end(limit.json, EXIT_DEVICE, words.text);
     standard_output_release();
-    leave(0);
+    _Exit(EXIT_DEVICE);
 }
 
 static void keep_time(void *unused)
@@ -104,7 +104,7 @@ static void keep_time(void *unused)
     uint64_t now = uv_hrtime(), end = now + (uint64_t)(limit.seconds * 1e9);
     uv_mutex_lock(&limit.lock);
     for (; !limit.stopping && now < end; now = uv_hrtime())
-        uv_cond_timedwait(&limit.stopped, &limit.lock, end - now);
+        system_wait(&limit.stopped, &limit.lock, end - now);
     if (!limit.stopping)
         end_process();
     uv_mutex_unlock(&limit.lock);

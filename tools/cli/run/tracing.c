@@ -11,12 +11,10 @@
 bool tracing_begin(tracing *running, const options *given)
 {
     const char *path = given->given[OPTION_TRACE].values[0];
-    if (path && standard_output_is_named(path)) {
-        path = standard_output_make_appendix(); /* the run's prints must not land in the trace */
-        if (!path)
-            return false;
-    }
-    if (path && !succeeded(millrace_trace_begin(path)))
+    /* The run's prints must not land in a trace that goes to standard output. */
+    if (path &&
+        !(standard_output_is_named(path) ? standard_output_add_appendix(millrace_trace_begin)
+                                         : succeeded(millrace_trace_begin(path))))
         return false;
     running->has_trace = path;
     running->has_profile = given->given[OPTION_PROFILE].count;

@@ -3,16 +3,16 @@
  * give none. */
 #include "tools/cli/run/watch.h"
 
+#include "runtime/base/arithmetic.h"
+#include "runtime/base/files.h"
+#include "runtime/base/system/console.h"
+#include "runtime/base/system/system.h"
 #include "tools/cli/base/outputs.h"
 #include "tools/cli/base/watched.h"
 
-#include <malloc.h>
-#include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <uv.h>
 
 enum {
@@ -41,15 +41,14 @@ static _Atomic phase current_phase;
 static uv_async_t end_request;
 
 /* A run may take hours and the device's work cannot be called back, so it is not waited for. */
-static void on_signal(int signal_number)
+static void on_interrupt(void)
 {
-    (void)signal_number;
     if (atomic_exchange(&current_phase, PHASE_ENDING) == PHASE_WAITING) {
         uv_async_send(&end_request); /* libuv allows this in a handler */
         return;
     }
     outputs_abandon();
-    _exit(EXIT_DONE);
+    _Exit(EXIT_DONE);
 }
 
 static void on_end_request(uv_async_t *request)
@@ -75,7 +74,7 @@ static void run_and_report(watcher *state)
         uv_stop(state->timer.loop);
         return;
     }
-    malloc_trim(0);
+    system_trim_heap();
     tell_user("%s; watching for changes (Ctrl-C ends)", done ? "done" : "failed");
 }
 
@@ -85,7 +84,7 @@ static void on_timer(uv_timer_t *timer)
     watcher *state = timer->data;
     uint64_t start = uv_hrtime();
     const char *changed = watched_find_change();
-    uint64_t pause_ms = MAX(LOOK_EVERY_MS, PAUSE_PER_LOOK * (uv_hrtime() - start) / 1000000);
+    uint64_t pause_ms = larger(LOOK_EVERY_MS, PAUSE_PER_LOOK * (uv_hrtime() - start) / 1000000);
     if (changed) {
         state->changed = changed;
         state->run_is_due = true;
@@ -100,10 +99,10 @@ static void on_timer(uv_timer_t *timer)
 
 bool watch_check_path(const char *path)
 {
-    struct stat status;
+    uv_stat_t status;
     bool is_input = strcmp(path, "-") == 0;
     if (is_input ||
-        (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+        (file_describe(path, &status) && !file_is_regular(&status) && !file_is_folder(&status)))
         return fail("--watch needs a batch file that it can read again, which %s is not",
                     is_input ? "standard input" : path);
     return true;
@@ -111,9 +110,7 @@ bool watch_check_path(const char *path)
 
 static void run_loop(uv_loop_t *loop, watcher *state)
 {
-    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    console_instead_of_ending(on_interrupt);
     uv_timer_init(loop, &state->timer);
     state->timer.data = state;
     uv_timer_start(&state->timer, on_timer, 0, 0);

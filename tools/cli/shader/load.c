@@ -3,11 +3,15 @@
  * against the module. */
 #include "tools/cli/shader/shader.h"
 
-#include <elf.h>
 #include <inttypes.h>
-#include <spirv-tools/libspirv.h>
 #include <stdio.h>
 #include <string.h>
+
+#ifndef MILLRACE_NO_VALIDATOR
+#include <spirv-tools/libspirv.h>
+#endif
+
+#define ELF_MAGIC "\177ELF"
 
 enum {
     MAX_SHADER_SIZE = 64 * 1024 * 1024,
@@ -52,6 +56,14 @@ static size_t remove_unlisted_ids(uint32_t *words, size_t count, const cJSON *ke
     return kept;
 }
 
+#ifdef MILLRACE_NO_VALIDATOR
+/* A build without GLSL may lack SPIRV-Tools too. Only the library's own checks are made then. */
+static bool validate(const char *path, const uint32_t *words, size_t count)
+{
+    (void)path, (void)words, (void)count;
+    return true;
+}
+#else
 static bool validate(const char *path, const uint32_t *words, size_t count)
 {
     spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_3);
@@ -74,6 +86,7 @@ static bool validate(const char *path, const uint32_t *words, size_t count)
     spvContextDestroy(context);
     return valid;
 }
+#endif
 
 static bool load_spirv(const char *path, bytes file, const cJSON *kept_ids,
                        millrace_kernel_desc *desc)
@@ -105,7 +118,7 @@ bool shader_load(arena *memory, const char *path, const cJSON *kept_ids, millrac
         memcpy(&magic, file.data, sizeof magic);
     if (magic == SPIRV_MAGIC || __builtin_bswap32(magic) == SPIRV_MAGIC)
         return load_spirv(path, file, kept_ids, desc);
-    if (file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0)
+    if (file.size >= strlen(ELF_MAGIC) && memcmp(file.data, ELF_MAGIC, strlen(ELF_MAGIC)) == 0)
         return fail("%s is an ELF file, not a shader; a cubin goes in a kernel's \"cuda\"", path);
     if (!input_decode_text(memory, path, &file)) {
         failure_append("; a shader is GLSL text, or SPIR-V that starts with its magic number");

@@ -1,9 +1,9 @@
 /* Implements the copy_texels step, which copies a region of an image bit for bit. All that the
  * library would refuse is refused here, before anything has run. */
+#include "runtime/base/arithmetic.h"
 #include "tools/cli/steps/step.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 typedef struct side {
     view place;
@@ -23,8 +23,8 @@ static bool read_side(plan *batch, const cJSON *place, const cJSON *region, side
     if (!image->is_image)
         return !region || fail_at(region, "\"%s\" is a buffer, which has no regions", image->name);
     const millrace_image_desc *desc = &image->form.desc;
-    const uint32_t sizes[3] = {desc->width, MAX(desc->height, 1),
-                               MAX(MAX(desc->depth, desc->layers), 1)};
+    const uint32_t sizes[3] = {desc->width, larger(desc->height, 1),
+                               larger(larger(desc->depth, desc->layers), 1)};
     uint32_t box[6] = {0, 0, 0, sizes[0], sizes[1], sizes[2]}, *next = box;
     if (region && (!cJSON_IsArray(region) || cJSON_GetArraySize(region) != 6))
         return field_mismatch(region, "[x, y, z, width, height, depth]");
@@ -81,9 +81,9 @@ static bool check_images(const cJSON *node, const texel_copy *work)
     if (a.width != b.width || a.height != b.height || a.depth != b.depth)
         return fail("one region is %u x %u x %u and the other %u x %u x %u", a.width, a.height,
                     a.depth, b.width, b.height, b.depth);
-    bool overlap = MAX(a.x, b.x) - MIN(a.x, b.x) < a.width &&
-                   MAX(a.y, b.y) - MIN(a.y, b.y) < a.height &&
-                   MAX(a.z, b.z) - MIN(a.z, b.z) < a.depth;
+    bool overlap = larger(a.x, b.x) - smaller(a.x, b.x) < a.width &&
+                   larger(a.y, b.y) - smaller(a.y, b.y) < a.height &&
+                   larger(a.z, b.z) - smaller(a.z, b.z) < a.depth;
     return from != to || !overlap || fail("the two regions of \"%s\" overlap", from->name);
 }
 

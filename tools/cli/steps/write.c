@@ -3,14 +3,14 @@
 #include "tools/cli/plan/raw.h"
 #include "tools/cli/steps/step.h"
 
-typedef struct file_write {
+typedef struct raw_write {
     view target;
     const char *path;
-} file_write;
+} raw_write;
 
 static bool compile_write(plan *batch, const cJSON *subject, step *compiled)
 {
-    file_write *work = compiled->details;
+    raw_write *work = compiled->details;
     return view_compile(batch, subject, &work->target) &&
            raw_compile_file(batch, field_require(compiled->node, "raw"), &work->target,
                             &work->path);
@@ -18,7 +18,7 @@ static bool compile_write(plan *batch, const cJSON *subject, step *compiled)
 
 static bool run_write(execution *run, const step *compiled)
 {
-    const file_write *work = compiled->details;
+    const raw_write *work = compiled->details;
     const buffer_storage *to = &work->target.buffer->storage;
     millrace_stream stream = step_stream(run, compiled);
     arena memory = {0};
@@ -33,5 +33,5 @@ static bool run_write(execution *run, const step *compiled)
 }
 
 /* A graph would hold a copy of the file for each round. */
-const step_kind write_step = {KEYS("write", "raw", "stream"), sizeof(file_write), compile_write,
+const step_kind write_step = {KEYS("write", "raw", "stream"), sizeof(raw_write), compile_write,
                               run_write, STEP_ON_HOST};

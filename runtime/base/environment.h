@@ -1,0 +1,31 @@
+/* Reads environment variables through libuv, as UTF-8 on every system. */
+#ifndef RUNTIME_BASE_ENVIRONMENT_H
+#define RUNTIME_BASE_ENVIRONMENT_H
+
+#include "runtime/base/files.h"
+#include "runtime/base/system/system.h"
+
+#include <string.h>
+
+typedef struct setting {
+    char text[PATH_SIZE + 1]; /* "" if the variable is not set */
+} setting;
+
+/* A value that does not fit reads as a row of question marks. That is too long for a path and means
+ * nothing else either, so its reader refuses it like any other wrong value. */
+static inline setting environment_get(const char *variable)
+{
+    setting value = {""};
+    size_t size = sizeof value.text;
+    if (uv_os_getenv(variable, value.text, &size) == UV_ENOBUFS)
+        memset(value.text, '?', PATH_SIZE);
+    return value;
+}
+
+/* Reads a variable that names where to write. A set-user-ID program finds it unset. */
+static inline setting environment_get_path(const char *variable)
+{
+    return system_is_privileged() ? (setting){""} : environment_get(variable);
+}
+
+#endif
