@@ -4,7 +4,11 @@ BUILD ?= build
 MAIN_BUILD ?= $(BUILD)
 CFLAGS ?= -O2 -g
 GLSL ?= 1
-OBJCOPY ?= objcopy
+# A cross compiler knows the programs that go with it.
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+ifeq ($(origin LD),default)
+LD = $(shell $(CC) -print-prog-name=ld)
+endif
 # Debian's own, because its packages of NumPy and the rest serve no other Python on the PATH.
 PYTHON ?= /usr/bin/python3
 # Where tools/setup puts what it takes from conda-forge. Every BUILD folder shares it.
@@ -20,7 +24,7 @@ ifeq ($(filter grouped-target,$(.FEATURES)),)
 $(error Millrace needs GNU make 4.3 or later; on macOS that is Homebrew's, gmake)
 endif
 
-CHECKS := test sanitize fallbacks fuzz soak test-drivers test-windows test-arm
+CHECKS := test sanitize fallbacks fuzz soak test-drivers test-windows test-arm cross
 .PHONY: all bench demo run-demo $(CHECKS) lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -37,8 +37,8 @@ static inline void exit_guard_leave(guarded_thread *const *self)
 }
 
 /* Makes the rest of the enclosing block a guarded call. */
-#define EXIT_GUARD()                                                                \
-    __attribute__((cleanup(exit_guard_leave))) guarded_thread *const guarded_call = \
+#define EXIT_GUARD()                                                                        \
+    __attribute__((cleanup(exit_guard_leave), unused)) guarded_thread *const guarded_call = \
         exit_guard_enter()
 
 /* Waits here, as a new call would, if the exit handler has run out of patience. A wait of unbounded
@@ -71,9 +71,9 @@ void exit_renewal_end(exit_renewal *renewal);
 /* Marks the rest of a block as running other libraries' code that may register exit handlers. Ours
  * is renewed at its end. Most are registered on first use, so the first time that the block runs, a
  * thread also renews ours meanwhile. */
-#define EXIT_RENEWAL()                                                     \
-    static atomic_bool has_happened;                                       \
-    __attribute__((cleanup(exit_renewal_end))) exit_renewal renewal = {0}; \
+#define EXIT_RENEWAL()                                                             \
+    static atomic_bool has_happened;                                               \
+    __attribute__((cleanup(exit_renewal_end), unused)) exit_renewal renewal = {0}; \
     exit_renewal_begin(&renewal, &has_happened)
 
 #endif

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <unistd.h> /* the modes of uv_fs_access */
 #include <uv.h>
 
 enum {

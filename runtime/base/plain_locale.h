@@ -11,7 +11,8 @@ static inline void plain_locale_end(void *const *before)
 }
 
 /* Gives this thread the "C" locale for the rest of the enclosing block. */
-#define PLAIN_LOCALE() \
-    __attribute__((cleanup(plain_locale_end))) void *const own_locale = system_use_plain_locale()
+#define PLAIN_LOCALE()                                                          \
+    __attribute__((cleanup(plain_locale_end), unused)) void *const own_locale = \
+        system_use_plain_locale()
 
 #endif

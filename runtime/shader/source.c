@@ -41,7 +41,7 @@ static void drop_tool_hints(source_output *output)
     uint32_t *to = output->words + SPIRV_HEADER_WORDS;
     for (uint32_t *at = to; at < end;) {
         uint32_t length = at[0] >> SpvWordCountShift;
-        bool is_whole = length > 0 && length <= end - at;
+        bool is_whole = length > 0 && length <= (size_t)(end - at);
         if (!is_whole)
             length = (uint32_t)(end - at); /* kept as it is, for reflection to report */
         else if ((at[0] & SpvOpCodeMask) == SpvOpSource && length > 1 &&

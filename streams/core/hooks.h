@@ -48,10 +48,10 @@ static inline void hooks_close_span(trace_span *span)
         trace_close_span(span);
 }
 
-#define HOOK_SPAN(open, what)                                        \
-    __attribute__((cleanup(hooks_close_span))) trace_span hook_span; \
-    hook_span.start = 0;                                             \
-    if (trace_is_on())                                               \
+#define HOOK_SPAN(open, what)                                                \
+    __attribute__((cleanup(hooks_close_span), unused)) trace_span hook_span; \
+    hook_span.start = 0;                                                     \
+    if (trace_is_on())                                                       \
     open(&hook_span, what)
 
 /* Reports the rest of the enclosing function as a public call, and guards it against exit. A public

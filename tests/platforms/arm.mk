@@ -1,0 +1,22 @@
+# Runs a sample of the tests on 64-bit Arm under qemu, with Debian's lavapipe for that machine.
+.PHONY: run-test-arm
+ARM = $(BUILD)/arm
+ARM_ROOT = $(abspath $(ARM)/root)
+ARM_PACKAGES = mesa-vulkan-drivers libvulkan-dev libvulkan-volk-dev spirv-headers spirv-tools libuv1-dev \
+	libmd-dev libcjson-dev libpng-dev librenderdoc-dev libshaderc-dev glslang-dev check libc6-dev
+# Between them these use every part of the library. An emulated test takes ten times as long.
+ARM_TESTS ?= runtime/base runtime/cache runtime/cuda_code runtime/shader/layouts streams/core/waits \
+	streams/launcher/launches streams/transfer/small_accesses streams/graph/graphs streams/sync/callbacks \
+	kernels/axpy kernels/cast kernels/transpose
+
+# Debian's programs carry no emulator, so each test's process is started through qemu too.
+ON_ARM = env QEMU_LD_PREFIX=$(ARM_ROOT) MILLRACE_VALIDATE=0 MILLRACE_TEST_PATH=default \
+	VK_DRIVER_FILES=$(ARM_ROOT)/usr/share/vulkan/icd.d/lvp_icd.aarch64.json qemu-aarch64
+
+$(ARM_ROOT):
+	@tools/cross/debian bookworm arm64 tree $@ $(ARM_PACKAGES)
+
+run-test-arm: shaders | $(ARM_ROOT)
+	+@$(MAKE) --no-print-directory BUILD=$(ARM) MAIN_BUILD=$(BUILD) \
+		CC='aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT)' all $(ARM)/millrace-tests
+	$(run_parts) 'The library on Arm' '$(ON_ARM) $(ARM)/millrace-tests $(ARM_TESTS)'
