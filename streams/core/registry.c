@@ -38,8 +38,8 @@ millrace_status registry_add(device *d, const millrace_stream_desc *desc, stream
     bool exportable = desc->flags & MILLRACE_STREAM_EXPORTABLE;
     gpu_timeline signal = {0};
     if (exportable && !d->adapter->features.has[FEATURE_externalSemaphoreFd])
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
-                    "a stream cannot be exportable: this device lacks externalSemaphoreFd");
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "a stream cannot be exportable: this device lacks "
+                                                "externalSemaphoreFd, which exists only on Linux");
     if (exportable) {
         TRY(gpu_timeline_create_exportable(d->gpu, &signal));
         atomic_store(&r->has_exported, true);

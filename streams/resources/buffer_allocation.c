@@ -101,8 +101,8 @@ static millrace_status check_flags(const device *d, const millrace_buffer_desc *
     if (desc->host_memory || desc->memory != MILLRACE_MEMORY_DEVICE || desc->size == 0)
         return FAIL_INVALID("an exportable buffer is in device memory, and is not empty");
     if (!d->adapter->features.has[FEATURE_externalMemoryFd])
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
-                    "it cannot be exportable: this device lacks externalMemoryFd");
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "it cannot be exportable: this device lacks "
+                                                "externalMemoryFd, which exists only on Linux");
     return MILLRACE_OK;
 }
 

@@ -23,6 +23,28 @@ SOURCE_SUFFIXES = {".c", ".h", ".cc", ".cpp", ".cu", ".comp", ".glsl"}
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)[>"]', re.MULTILINE)
 VULKAN_HEADER = re.compile(r"(^|/)(volk\.[ch]|vulkan\w*\.h(pp)?|vk_\w+\.h)$")
 
+SYSTEM_SEAM = "runtime/base/system/"
+SYSTEM_TEST = re.compile(
+    r"^[ \t]*#.*\b(_WIN\d+|__(APPLE|MACH|MINGW\d+|linux|unix|GLIBC)__)\b", re.M
+)
+# These have calls that libuv or the seam must make.
+SYSTEM_HEADER = re.compile(r"(sys/\w+|pthread|sched|signal|dlfcn|dirent|fcntl|poll|windows)\.h")
+SYSTEM_CALL = re.compile(r"\b(pthread_\w+|\w*getenv|fopen|[fl]?stat|realpath|atexit|nanosleep)\(")
+
+
+def system_dependences(files):
+    """Returns the places outside the seam that are written for one operating system."""
+    found = []
+    for source, text in files.items():
+        if source.startswith(SYSTEM_SEAM):
+            continue
+        found += [f"{source} tests {match[0]}" for match in SYSTEM_TEST.findall(text)]
+        if source.startswith(("runtime/", "streams/", "kernels/", "tools/")):
+            headers = filter(SYSTEM_HEADER.fullmatch, INCLUDE.findall(text))
+            calls = [call for call in SYSTEM_CALL.findall(text) if call != "uv_os_getenv"]
+            found += [f"{source} uses {name}" for name in [*headers, *calls]]
+    return found
+
 
 def resolve(source, name, files):
     """Returns the project's file that an include names, or None for one from elsewhere."""
@@ -166,6 +188,20 @@ class Layout(unittest.TestCase):
         sources = project_sources()
         self.assertIn(BACK_END_HEADER, sources)
         self.assertEqual(forbidden_includes(sources), [])
+
+    def test_only_the_seam_knows_the_operating_system(self):
+        self.assertEqual(system_dependences(project_sources()), [])
+
+    def test_a_dependence_on_the_operating_system_is_found(self):
+        for line in [
+            "#ifdef _WIN32",
+            "#if defined(__APPLE__)",
+            "#include <sys/stat.h>",
+            "fopen(a)",
+        ]:
+            with self.subTest(line=line):
+                self.assertEqual(len(system_dependences({"streams/a.c": line})), 1)
+                self.assertEqual(system_dependences({SYSTEM_SEAM + "a.c": line}), [])
 
     def test_a_forbidden_include_is_found_however_it_is_spelled(self):
         headers = ["runtime/millrace.h", "runtime/handle.h", "runtime/vulkan/inner.h"]
