@@ -137,6 +137,7 @@ $(BUILD)/objects/%.cu.o: %.cu
 		-c $< -o $@
 
 $(LIBRARY_OBJECTS): | $(call embedded,runtime streams kernels)
+$(CLI_OBJECTS): | $(call embedded,tools/cli)
 $(BENCH_OBJECTS): | $(call embedded,bench specs/examples/decode)
 $(BUILD)/objects/runtime/shader/capabilities.o: $(MAIN_BUILD)/spirv/capability_names.inc
 

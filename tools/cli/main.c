@@ -37,6 +37,10 @@ static const command commands[] = {
      command_devices},
     {"inspect", "SHADER", "show a shader's bindings, push members and constants", SHADER_OPTIONS,
      command_inspect},
+    {"selftest", NULL, "check a device against the CPU, and print a report",
+     COMMON_OPTIONS | OPTION_BIT(OPTION_DEVICE) | OPTION_BIT(OPTION_ONLY) |
+         OPTION_BIT(OPTION_NO_RETRY) | OPTION_BIT(OPTION_WORKER) | OPTION_BIT(OPTION_TIMEOUT),
+     command_selftest},
     {0},
 };
 
@@ -46,13 +50,13 @@ static void print_help(FILE *stream)
           "Runs compute shaders on the GPU, as a JSON batch file describes.\n\nCommands:\n",
           stream);
     for (const command *each = commands; each->name; each++)
-        fprintf(stream, "  %-7s %-7s %s\n", each->name, each->operand ? each->operand : "",
+        fprintf(stream, "  %-8s %-7s %s\n", each->name, each->operand ? each->operand : "",
                 each->summary);
     fputs("\n`millrace COMMAND --help` lists a command's options; `millrace --version` gives the "
           "version.\n\nA batch that prints 0, 2, 4, 6:\n"
           "  {\"buffers\": {\"x\": {\"shape\": 4, \"range\": {\"step\": 2}}}, "
           "\"steps\": [{\"print\": \"x\"}]}\n\n"
-          "Exit codes: 0 done; 1 an expect or until failed; 2 wrong usage or input;\n"
+          "Exit codes: 0 done; 1 an expect, until or check failed; 2 wrong usage or input;\n"
           "3 no device, it failed, or --timeout ran out.\n",
           stream);
 }

@@ -8,6 +8,10 @@ bool command_run(options *given);
 bool command_check(options *given);
 bool command_devices(options *given);
 bool command_inspect(options *given);
+bool command_selftest(options *given);
+
+/* Adds the members that `millrace devices --json` gives an adapter. */
+void describe_adapter(cJSON *json, const millrace_adapter_info *adapter);
 
 /* Prints a heading and a list of names that wraps at the terminal's usual width. */
 void print_name_list(const char *heading, const char *const *names, size_t count);

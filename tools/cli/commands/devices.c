@@ -80,7 +80,7 @@ static void describe_matrix_shape(cJSON *json, const millrace_matrix_shape *shap
     json_add_unsigned(json, "group_threads", shape->group_threads);
 }
 
-static void describe_adapter(cJSON *json, const millrace_adapter_info *adapter)
+void describe_adapter(cJSON *json, const millrace_adapter_info *adapter)
 {
     char version[24], uuid[2 * sizeof adapter->uuid + 1];
     snprintf(version, sizeof version, "%u.%u", adapter->vulkan_major, adapter->vulkan_minor);
