@@ -32,7 +32,7 @@ static bool add_family(arena *memory, const family *f, check_list *all)
                        : f->name;
             if (!name)
                 return false;
-            all->items[all->count] = (check){name, f, dtype};
+            all->items[all->count] = (check){name, f, dtype, dtypes && !f->unit};
         }
         all->count++;
     }

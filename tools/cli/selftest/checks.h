@@ -62,6 +62,8 @@ typedef struct check {
     const char *name; /* such as "order/event" or "gemm/f16" */
     const family *family;
     millrace_dtype dtype; /* if its samples have any */
+    bool is_numeric;      /* Other work on the device does not disturb it, as it would a race or a
+                             timing. */
 } check;
 
 typedef struct check_list {

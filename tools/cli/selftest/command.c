@@ -24,7 +24,7 @@ static const char *users_disabled(const setting *settings)
 
 static bool retry_failures(selftest *s, const setting *settings, bool prints)
 {
-    uint64_t deadline = uv_hrtime() + (uint64_t)(s->timeout * 1e9) * RETRY_TIMEOUTS;
+    double deadline = (double)uv_hrtime() + s->timeout * 1e9 * RETRY_TIMEOUTS;
     if (count_outcome(s, FAILED_CHECK))
         tell_user("note: trying each failed check again with optional features disabled");
     for (result *r = s->results; r < s->results + s->count; r++) {

@@ -97,25 +97,22 @@ static bool have_same_outcome(const result *a, const result *b)
            (a->outcome != SKIPPED || strcmp(a->message, b->message) == 0);
 }
 
-/* Lists the checks from `first` on that have its outcome. Neighbours share the start of their
- * names, as in "gemm/{f32,f64}". */
+/* Lists the checks from `first` on that have its outcome, by groups, as in "gemm/{f32,f64}". */
 static void print_names(const selftest *s, const result *first)
 {
     const char **names = arena_array(s->memory, s->count, sizeof *names);
     size_t count = 0;
-    for (const result *r = first, *end = s->results + s->count; names && r < end; r++) {
-        if (!have_same_outcome(r, first))
-            continue;
-        const char *name = r->check->name, *text = name;
-        int start = (int)strcspn(name, "/") + 1;
-        bool is_joined = false;
-        for (; text && r + 1 < end && have_same_outcome(r + 1, first) &&
-               strncmp(r[1].check->name, name, start) == 0;
-             r++, is_joined = true)
-            text = arena_format(s->memory, "%s,%s", text, r[1].check->name + start);
-        if (text && is_joined)
-            text = arena_format(s->memory, "%.*s{%s}", start, text, text + start);
-        names[count++] = text ? text : "...";
+    for (const result *r = first, *end = s->results + s->count; names && r < end;) {
+        const char *group = r->check->name, *members = "";
+        int length = (int)strcspn(group, "/") + 1;
+        for (; r < end && strncmp(r->check->name, group, length) == 0; r++)
+            if (members && have_same_outcome(r, first))
+                members = arena_format(s->memory, "%s,%s", members, r->check->name + length);
+        if (members && *members++) {
+            names[count] = arena_format(s->memory, strchr(members, ',') ? "%.*s{%s}" : "%.*s%s",
+                                        length, group, members);
+            count += names[count] != NULL;
+        }
     }
     print_name_list(" ", names, count);
 }

@@ -40,7 +40,7 @@ typedef struct search {
     selftest *test;
     result *failed;
     const char *users_value;
-    uint64_t deadline;
+    double deadline;
     bool is_broken; /* with a failure recorded */
 } search;
 
@@ -61,7 +61,7 @@ static const char *value_of(const search *s, path_set set)
 /* A check that is skipped for want of a disabled feature has not passed. */
 static bool passes_without(search *s, path_set set)
 {
-    if (!is_over(s) && uv_hrtime() > s->deadline)
+    if (!is_over(s) && (double)uv_hrtime() > s->deadline)
         s->failed->verdict = OUT_OF_TIME;
     if (is_over(s))
         return false;
@@ -107,7 +107,7 @@ static path_set paths_of_device(const search *s)
     return set;
 }
 
-bool retry(selftest *test, result *failed, const char *users_value, uint64_t deadline)
+bool retry(selftest *test, result *failed, const char *users_value, double deadline)
 {
     search s = {test, failed, users_value, .deadline = deadline};
     path_set all = paths_of_device(&s);

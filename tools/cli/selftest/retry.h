@@ -5,6 +5,6 @@
 #include "tools/cli/selftest/child.h"
 
 /* Gives `failed` its verdict. It starts no check after `deadline`, which is a time of uv_hrtime. */
-bool retry(selftest *s, result *failed, const char *users_value, uint64_t deadline);
+bool retry(selftest *s, result *failed, const char *users_value, double deadline);
 
 #endif
