@@ -23,7 +23,7 @@ enum {
     /* A CPU driver would take too long to run or to compile it. */
     GPU_ONLY = 1 << 0,
     /* The arrays start one element into their buffers, which rules out loading vectors. */
-    UNALIGNED = 1 << 1,
+    OFF_ALIGNMENT = 1 << 1,
     /* The inputs have so few digits that their sums are exact in any order. The bound on a long
      * sum's rounding would otherwise be wide enough to hide a lost term. */
     EXACT_SUMS = 1 << 2,

@@ -8,10 +8,11 @@
 #include <uv.h>
 
 enum {
-    /* No case needs more than a second or two, even with a slow compiler. */
-    USUAL_TIMEOUT = 20,
+    /* The longest case takes two seconds to compile on lavapipe, and a machine may be far slower.
+     */
+    USUAL_TIMEOUT = 30,
     /* The retries together get this many time limits, which is enough to find what helps a hang. */
-    RETRY_TIMEOUTS = 30
+    RETRY_TIMEOUTS = 24
 };
 
 static const char *users_disabled(const setting *settings)

@@ -12,7 +12,7 @@ enum {
 
 static const sample vectors[] = {
     {"aligned", {10007}, .dtypes = ARITHMETIC},
-    {"unaligned, alpha on the device", {1001}, F32, ALPHA_ON_DEVICE, .flags = UNALIGNED},
+    {"unaligned, alpha on the device", {1001}, F32, ALPHA_ON_DEVICE, .flags = OFF_ALIGNMENT},
     {0},
 };
 

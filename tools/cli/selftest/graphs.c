@@ -120,7 +120,7 @@ static void check_chains(trial *t)
     millrace_graph graph = record(t, mixes, count);
     for (size_t i = 0; i < 16; i++) {
         /* A plain launch on one of the chains stands between each two replays. */
-        const mix *link = &mixes[i % chains * length];
+        const mix *link = &mixes[draw_below(t, chains) * length];
         replay(t, t->streams[0], graph, mixes, count);
         mix_run(t, t->streams[0], link[1].to, link[1].from, i % 4 ? QUICK : SLOW);
         if (i % 4 == 3)

@@ -76,7 +76,7 @@ static void check_transpose(trial *t)
 /* The sizes are the lengths of y and x. */
 static const sample gemvs[] = {
     {"rows", {67, 256}, .dtypes = ARITHMETIC},
-    {"columns, unaligned", {131, 77}, F32, TRANSPOSE_A | NO_BETA, .flags = UNALIGNED},
+    {"columns, unaligned", {131, 77}, F32, TRANSPOSE_A | NO_BETA, .flags = OFF_ALIGNMENT},
     {"a few long rows", {6, 70001}, F32, .flags = EXACT_SUMS},
     {"columns, into f32", {136, 300}, F16, TRANSPOSE_A, .flags = WIDE_OUTPUT},
     {"many rows", {2048, 1024}, F16, .flags = GPU_ONLY | EXACT_SUMS},
@@ -137,7 +137,7 @@ static const sample gemms[] = {
     {"tiles", {1, 136, 72, 96}, .dtypes = ARITHMETIC},
     {"small matrices", {50, 5, 7, 6}, .dtypes = F32 | F16},
     {"thin", {1, 3, 201, 301}, F32 | F16, .variant = TRANSPOSE_B | NO_BETA},
-    {"ragged tiles", {2, 67, 45, 51}, F32 | F16, TRANSPOSE_A | NO_BETA, .flags = UNALIGNED},
+    {"ragged tiles", {2, 67, 45, 51}, F32 | F16, TRANSPOSE_A | NO_BETA, .flags = OFF_ALIGNMENT},
     {"a long k", {1, 40, 48, 4400}, F32, .flags = EXACT_SUMS},
     {"a long k", {1, 40, 48, 4400}, F16, TRANSPOSE_B, GPU_ONLY | EXACT_SUMS | WIDE_OUTPUT},
     {"the largest tiles", {1, 1160, 1288, 72}, F32 | F16, NO_BETA, .flags = GPU_ONLY},

@@ -86,7 +86,7 @@ static void check_reduce(trial *t)
 
 static const sample dots[] = {
     {"rows", {7, 500, 1}, .dtypes = ARITHMETIC},
-    {"long rows", {6, 70001, 1}, F32, .flags = EXACT_SUMS | UNALIGNED},
+    {"long rows", {6, 70001, 1}, F32, .flags = EXACT_SUMS | OFF_ALIGNMENT},
     {0},
 };
 

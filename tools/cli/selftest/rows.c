@@ -8,7 +8,7 @@
 /* A long row does not fit in a workgroup's registers on any device. */
 static const sample samples[] = {
     {"short rows", {37, 24}, .dtypes = FLOATS},
-    {"rows for a whole workgroup", {7, 2001}, F32, .flags = GPU_ONLY | UNALIGNED},
+    {"rows for a whole workgroup", {7, 2001}, F32, .flags = GPU_ONLY | OFF_ALIGNMENT},
     {"long rows", {6, 40000}, .dtypes = F32},
     {0},
 };

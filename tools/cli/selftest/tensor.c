@@ -33,7 +33,7 @@ static double as_stored(millrace_dtype dtype, double value)
 static tensor *new_tensor(trial *t, millrace_dtype dtype, const uint32_t *shape)
 {
     tensor *x = trial_memory(t, 1, sizeof *x);
-    x->array = (millrace_array){.dtype = dtype, .offset = t->sample->flags & UNALIGNED ? 1 : 0};
+    x->array = (millrace_array){.dtype = dtype, .offset = t->sample->flags & OFF_ALIGNMENT ? 1 : 0};
     for (x->count = 1; *shape; shape++) {
         x->array.shape[x->array.rank++] = *shape;
         x->count *= *shape;
