@@ -91,10 +91,15 @@ static void race(trial *t, bool first_writes, bool second_writes)
             words_new(t, who == MAPPING ? MILLRACE_MEMORY_READBACK : MILLRACE_MEMORY_DEVICE);
         words *of_first = words_new(t, MILLRACE_MEMORY_DEVICE);
         words *of_second = words_new(t, MILLRACE_MEMORY_DEVICE);
+        words *unrelated = words_new(t, MILLRACE_MEMORY_DEVICE);
         must(t, millrace_device_synchronize(t->device));
+        /* An idle stream submits at once. So every other time the stream is kept busy, which leaves
+         * the slow kernel in a batch that is still open when the second access comes. */
+        bool stays_open = i % 2;
+        if (stays_open)
+            mix_run(t, first, unrelated, of_first, SLOW);
         mix_run(t, first, first_writes ? shared : of_first, first_writes ? of_first : shared, SLOW);
-        /* Every other time, the kernel is sure to be in an earlier submission. */
-        if (i % 2)
+        if (!stays_open)
             must(t, millrace_stream_flush(first));
         if (second_writes)
             write_words(t, who, second, shared, of_second);
