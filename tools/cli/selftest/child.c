@@ -4,7 +4,6 @@
 #include "runtime/base/arithmetic.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <uv.h>
