@@ -171,6 +171,10 @@ typedef struct millrace_adapter_info {
     /* Since 1.1, with cudaKernels: 90 for sm_90, or 0 for a GPU that Millrace does not know. */
     uint32_t cuda_architecture;
     uint32_t max_cuda_shared_memory; /* the bytes, static and dynamic, that a CUDA block can have */
+    /* Since 1.1. The most subgroups in a workgroup whose subgroup size is required, or 0 if a
+     * kernel cannot require a size. */
+    uint32_t max_group_subgroups;
+    uint32_t reserved;
 } millrace_adapter_info;
 
 /* Counts the adapters, unusable ones included. They are numbered best first.

@@ -139,7 +139,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     info->min_subgroup_size = sizes.minSubgroupSize ? sizes.minSubgroupSize : info->subgroup_size;
     info->max_subgroup_size = sizes.maxSubgroupSize ? sizes.maxSubgroupSize : info->subgroup_size;
     if (sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT)
-        physical->max_subgroups = sizes.maxComputeWorkgroupSubgroups;
+        info->max_group_subgroups = sizes.maxComputeWorkgroupSubgroups;
     info->compute_unit_count = has[PART_multiprocessors]
                                    ? nvidia.shaderSMCount
                                    : amd.shaderEngineCount * amd.shaderArraysPerEngineCount *
@@ -224,6 +224,8 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
         info->queue_count = (uint32_t)smaller(info->queue_count, 1);
     if (!result->features.has[FEATURE_externalMemoryHost])
         info->import_alignment = 0;
+    if (!result->features.has[FEATURE_subgroupSizeControl])
+        info->max_group_subgroups = 0;
     if (result->features.has[FEATURE_cudaKernels])
         cuda_describe_adapter(info);
     for (feature which = 0; which < FEATURE_COUNT; which++) {

@@ -25,9 +25,6 @@ typedef struct physical_device {
     feature_offer offer;
     VkDriverId driver_id;
     uint32_t max_push_descriptors;
-    /* The most subgroups in a workgroup that requires a subgroup size; 0 if compute shaders cannot
-     * require one. */
-    uint32_t max_subgroups;
     uint32_t family; /* the index of the queue family in use */
     uint32_t timestamp_bits;
     bool validating; /* the validation layer is loaded */

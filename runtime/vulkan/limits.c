@@ -62,24 +62,17 @@ static millrace_status check_workgroup(const millrace_adapter_info *info,
     return check_most(reflection->shared_size, "bytes of shared memory", info->max_shared_memory);
 }
 
-bool limits_can_set_subgroup_size(const adapter *on)
-{
-    const physical_device *physical = on->native;
-    return on->features.has[FEATURE_subgroupSizeControl] && physical->max_subgroups > 0;
-}
-
 static millrace_status check_subgroup_size(const adapter *on, const shader *code)
 {
-    const physical_device *physical = on->native;
     const uint32_t *group = code->reflection.group_size;
     uint32_t size = code->subgroup_size;
     uint32_t least = on->info.min_subgroup_size, most = on->info.max_subgroup_size;
     if (size < least || size > most)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE, "subgroup_size is %u; this device allows %u to %u",
                     size, least, most);
-    if (limits_can_set_subgroup_size(on))
+    if (on->info.max_group_subgroups)
         return check_most((group[0] * group[1] * group[2] + size - 1) / size,
-                          "subgroups in a workgroup", physical->max_subgroups);
+                          "subgroups in a workgroup", on->info.max_group_subgroups);
     if (least != most)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED,
                     "the shader needs subgroupSizeControl, which \"%s\" lacks for compute shaders",

@@ -36,9 +36,6 @@ descriptor_counts bindings_count(const millrace_reflection *reflection);
  * layout. */
 millrace_status bindings_compact(const shader *code, uint32_t **words);
 
-/* Whether a compute pipeline on this adapter can require a subgroup size. */
-bool limits_can_set_subgroup_size(const adapter *on);
-
 /* Refuses a shader that needs more than the adapter has, as gpu_pipeline_create describes. */
 millrace_status limits_check(const adapter *on, const shader *code);
 

@@ -35,6 +35,7 @@ static bool get_limit(const millrace_adapter_info *adapter, size_t index, limit 
         {"subgroup_size", adapter->subgroup_size},
         {"min_subgroup_size", adapter->min_subgroup_size},
         {"max_subgroup_size", adapter->max_subgroup_size},
+        {"max_group_subgroups", adapter->max_group_subgroups},
         {"max_group_threads", adapter->max_group_threads},
         {"cuda_architecture", adapter->cuda_architecture},
         {"max_cuda_shared_memory", adapter->max_cuda_shared_memory},
