@@ -17,7 +17,7 @@ struct memory_block {
     gpu_memory_kind kind;
     free_list *free; /* where a shared block's free ranges are listed */
     gpu_block native;
-    gpu_buffer whole;         /* covers the whole block, if the pool shares buffers */
+    gpu_buffer whole; /* covers the block, unless its allocations have buffers of their own */
     block_range *first_range; /* NULL if the block is dedicated */
     list_link link;
 };
@@ -44,7 +44,7 @@ static void destroy_block(memory_pool *pool, memory_block *block)
 typedef enum block_purpose {
     BLOCK_ORDINARY, /* holds buffers, and the images that suit the same memory type */
     BLOCK_MAPPED, /* holds only buffers, as a driver may allow no images in mapped device memory */
-    BLOCK_FOR_IMAGE, /* holds one image that needs another memory type, and no VkBuffer */
+    BLOCK_FOR_IMAGE, /* holds one image that is large or needs another memory type */
     BLOCK_EXPORTABLE /* holds one buffer, which another API can import */
 } block_purpose;
 
@@ -53,7 +53,6 @@ typedef struct block_request {
     gpu_memory_kind kind;
     uint64_t size;
     const gpu_image *image; /* BLOCK_FOR_IMAGE: the image */
-    gpu_buffer *exported;   /* BLOCK_EXPORTABLE: receives the block's one VkBuffer */
 } block_request;
 
 static millrace_status allocate_from_driver(memory_pool *pool, const block_request *wanted,
@@ -61,19 +60,26 @@ static millrace_status allocate_from_driver(memory_pool *pool, const block_reque
 {
     if (wanted->purpose == BLOCK_FOR_IMAGE)
         return gpu_block_allocate_for_image(pool->gpu, wanted->image, wanted->size, &block->native);
-    if (wanted->purpose == BLOCK_EXPORTABLE) {
-        TRY(gpu_block_allocate_exportable(pool->gpu, wanted->size, &block->native,
-                                          wanted->exported));
-        if (pool->shares_buffers)
-            block->whole = *wanted->exported;
-        return MILLRACE_OK;
-    }
+    if (wanted->purpose == BLOCK_EXPORTABLE)
+        return gpu_block_allocate_exportable(pool->gpu, wanted->size, &block->native,
+                                             &block->whole);
+    uint64_t size = wanted->size;
+    if (pool->shares_buffers)
+        TRY(gpu_buffer_create(pool->gpu, wanted->size, false, &block->whole, &size));
     TRY(wanted->purpose == BLOCK_MAPPED
-            ? gpu_block_allocate_mapped(pool->gpu, wanted->size, &block->native)
-            : gpu_block_allocate(pool->gpu, wanted->kind, wanted->size, &block->native));
-    return pool->shares_buffers
-               ? gpu_buffer_create(pool->gpu, &block->native, 0, wanted->size, &block->whole)
-               : MILLRACE_OK;
+            ? gpu_block_allocate_mapped(pool->gpu, size, &block->native)
+            : gpu_block_allocate(pool->gpu, wanted->kind, size, &block->native));
+    return pool->shares_buffers ? gpu_buffer_bind(pool->gpu, &block->whole, &block->native, 0)
+                                : MILLRACE_OK;
+}
+
+static millrace_status check_limit(const memory_pool *pool, gpu_memory_kind kind, uint64_t size)
+{
+    uint64_t limit = atomic_load(&pool->limit);
+    if (kind == GPU_MEMORY_DEVICE && limit != 0 && pool->reserved[kind] + size > limit)
+        return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY,
+                    "its limit is %" PRIu64 " bytes; destroy buffers, or raise the limit", limit);
+    return MILLRACE_OK;
 }
 
 /* Reserves a new block. The caller holds the pool's lock. */
@@ -81,14 +87,14 @@ static millrace_status add_block(memory_pool *pool, const block_request *wanted,
                                  memory_block **result)
 {
     gpu_memory_kind kind = wanted->kind;
-    uint64_t limit = atomic_load(&pool->limit);
-    if (kind == GPU_MEMORY_DEVICE && limit != 0 && pool->reserved[kind] + wanted->size > limit)
-        return FAIL(MILLRACE_ERROR_OUT_OF_MEMORY,
-                    "its limit is %" PRIu64 " bytes; destroy buffers, or raise the limit", limit);
+    TRY(check_limit(pool, kind, wanted->size));
     memory_block *block = calloc(1, sizeof *block);
     if (!block)
         return FAIL_HOST_MEMORY("a block");
     millrace_status status = allocate_from_driver(pool, wanted, block);
+    /* The driver may have wanted more bytes for the block's buffer than that buffer has. */
+    if (status == MILLRACE_OK)
+        status = check_limit(pool, kind, block->native.size);
     if (status != MILLRACE_OK) {
         destroy_block(pool, block);
         return status;
@@ -170,17 +176,17 @@ static millrace_status find_range(memory_pool *pool, const block_request *piece,
     return MILLRACE_OK;
 }
 
-/* Places `piece` in a shared block or a dedicated one. The caller holds the pool's lock. */
-static millrace_status find_room(memory_pool *pool, block_purpose purpose, gpu_memory_kind kind,
-                                 allocation *piece)
+/* Finds `piece` a range of a shared block, or a dedicated block. The caller holds the pool's
+ * lock. */
+static millrace_status find_room(memory_pool *pool, const block_request *wanted, allocation *piece)
 {
-    block_request wanted = {purpose, kind, .size = piece->size};
-    if (piece->size < MEMORY_DEDICATED_SIZE)
-        TRY(find_range(pool, &wanted, &piece->range));
+    bool may_share = wanted->purpose == BLOCK_ORDINARY || wanted->purpose == BLOCK_MAPPED;
+    if (may_share && wanted->size < MEMORY_DEDICATED_SIZE)
+        TRY(find_range(pool, wanted, &piece->range));
     if (!piece->range)
-        return add_block(pool, &wanted, &piece->block);
+        return add_block(pool, wanted, &piece->block);
     piece->block = piece->range->block;
-    return free_list_take(piece->block->free, piece->range, piece->size)
+    return free_list_take(piece->block->free, piece->range, wanted->size)
                ? MILLRACE_OK
                : FAIL_HOST_MEMORY("a block's free list");
 }
@@ -198,70 +204,89 @@ static uint64_t host_reserved(const memory_pool *pool)
     return total;
 }
 
-static millrace_status allocate(memory_pool *pool, block_purpose purpose, gpu_memory_kind kind,
-                                uint64_t size, allocation *result)
+static uint64_t aligned_size(const memory_pool *pool, uint64_t size)
 {
-    allocation piece = {.size = round_up(larger(size, 1), gpu_memory_alignment(pool->gpu))};
+    return round_up(larger(size, 1), gpu_memory_alignment(pool->gpu));
+}
+
+/* Gives an allocation of at least `wanted.size` bytes, to which nothing has been bound but its
+ * block's buffer. `asked` is the size that the user knows it by, for the message. */
+static millrace_status reserve(memory_pool *pool, block_request wanted, uint64_t asked,
+                               allocation *result)
+{
+    wanted.size = aligned_size(pool, wanted.size);
+    allocation piece = {.size = wanted.size};
     uv_mutex_lock(&pool->lock);
-    millrace_status status = find_room(pool, purpose, kind, &piece);
+    millrace_status status = find_room(pool, &wanted, &piece);
     if (status == MILLRACE_ERROR_OUT_OF_MEMORY)
         status_set_text(
-            "no room for %" PRIu64 " bytes beside the %" PRIu64 " that this device holds: %s", size,
-            kind == GPU_MEMORY_DEVICE ? pool->reserved[kind] : host_reserved(pool),
+            "no room for %" PRIu64 " bytes beside the %" PRIu64 " that this device holds: %s",
+            asked,
+            wanted.kind == GPU_MEMORY_DEVICE ? pool->reserved[wanted.kind] : host_reserved(pool),
             millrace_last_error());
     uv_mutex_unlock(&pool->lock);
     TRY(status);
 
     const gpu_block *native = &piece.block->native;
-    uint64_t offset = offset_in_block(&piece);
-    piece.mapped = native->mapped ? native->mapped + offset : NULL;
+    piece.buffer = piece.block->whole;
+    piece.offset = offset_in_block(&piece);
+    piece.mapped = native->mapped ? native->mapped + piece.offset : NULL;
     piece.uncached = native->uncached;
-    if (pool->shares_buffers) {
-        piece.buffer = piece.block->whole;
-        piece.offset = offset;
-    } else {
-        status = gpu_buffer_create(pool->gpu, native, offset, piece.size, &piece.buffer);
-    }
-    if (status != MILLRACE_OK)
-        memory_free(pool, &piece);
     *result = piece;
-    return status;
+    return MILLRACE_OK;
+}
+
+/* The buffer is created first, because only then does the driver tell how much room it takes. */
+static millrace_status allocate_with_own_buffer(memory_pool *pool, block_request wanted,
+                                                allocation *result)
+{
+    uint64_t asked = wanted.size, size = aligned_size(pool, asked);
+    gpu_buffer own;
+    allocation piece = {0};
+    TRY(gpu_buffer_create(pool->gpu, size, false, &own, &wanted.size));
+    millrace_status status = reserve(pool, wanted, asked, &piece);
+    if (status == MILLRACE_OK)
+        status = gpu_buffer_bind(pool->gpu, &own, &piece.block->native, piece.offset);
+    if (status != MILLRACE_OK) {
+        gpu_buffer_destroy(pool->gpu, &own);
+        memory_free(pool, &piece);
+        return status;
+    }
+    piece.buffer = own;
+    piece.offset = 0;
+    piece.size = size;
+    *result = piece;
+    return MILLRACE_OK;
 }
 
 millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
                                 allocation *result)
 {
     bool mapped = kind == GPU_MEMORY_DEVICE && pool->maps_device;
-    return allocate(pool, mapped ? BLOCK_MAPPED : BLOCK_ORDINARY, kind, size, result);
+    block_request wanted = {mapped ? BLOCK_MAPPED : BLOCK_ORDINARY, kind, .size = size};
+    return pool->shares_buffers ? reserve(pool, wanted, size, result)
+                                : allocate_with_own_buffer(pool, wanted, result);
 }
 
-/* Allocates device memory in a dedicated block. `wanted` gives the block's purpose and size. */
-static millrace_status allocate_dedicated(memory_pool *pool, block_request wanted,
-                                          allocation *piece)
+static millrace_status reserve_for_image(memory_pool *pool, const gpu_image *image,
+                                         allocation *result)
 {
-    wanted.kind = GPU_MEMORY_DEVICE;
-    wanted.size = round_up(wanted.size, gpu_memory_alignment(pool->gpu));
-    *piece = (allocation){.size = wanted.size};
-    uv_mutex_lock(&pool->lock);
-    millrace_status status = add_block(pool, &wanted, &piece->block);
-    uv_mutex_unlock(&pool->lock);
-    return status;
+    block_request own = {BLOCK_FOR_IMAGE, GPU_MEMORY_DEVICE, image->memory_size, image};
+    if (own.size >= MEMORY_DEDICATED_SIZE)
+        return reserve(pool, own, own.size, result);
+    /* In a shared block, the image needs slack in which to move up to its own alignment. */
+    block_request shared = {BLOCK_ORDINARY, GPU_MEMORY_DEVICE,
+                            .size = own.size + image->alignment - gpu_memory_alignment(pool->gpu)};
+    TRY(reserve(pool, shared, own.size, result));
+    if (image->memory_types >> result->block->native.type & 1)
+        return MILLRACE_OK;
+    memory_free(pool, result);
+    return reserve(pool, own, own.size, result);
 }
 
 millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, allocation *result)
 {
-    uint64_t size = image->memory_size;
-    /* A dedicated block starts aligned. In a shared block, the image needs slack in which to move
-     * up to its own alignment. */
-    if (size < MEMORY_DEDICATED_SIZE)
-        size += image->alignment - gpu_memory_alignment(pool->gpu);
-    TRY(allocate(pool, BLOCK_ORDINARY, GPU_MEMORY_DEVICE, size, result));
-    if (!(image->memory_types >> result->block->native.type & 1)) {
-        memory_free(pool, result);
-        block_request own = {
-            .purpose = BLOCK_FOR_IMAGE, .size = image->memory_size, .image = image};
-        TRY(allocate_dedicated(pool, own, result));
-    }
+    TRY(reserve_for_image(pool, image, result));
     result->mapped = NULL;
     millrace_status status = gpu_image_bind(pool->gpu, image, &result->block->native,
                                             round_up(offset_in_block(result), image->alignment));
@@ -272,11 +297,8 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
 
 millrace_status memory_allocate_exportable(memory_pool *pool, uint64_t size, allocation *result)
 {
-    gpu_buffer exported = {0};
-    block_request own = {.purpose = BLOCK_EXPORTABLE, .size = size, .exported = &exported};
-    TRY(allocate_dedicated(pool, own, result));
-    result->buffer = exported;
-    return MILLRACE_OK;
+    block_request own = {BLOCK_EXPORTABLE, GPU_MEMORY_DEVICE, .size = size};
+    return reserve(pool, own, size, result);
 }
 
 millrace_status memory_export(memory_pool *pool, const allocation *piece, int *fd, uint64_t *size)
@@ -285,14 +307,26 @@ millrace_status memory_export(memory_pool *pool, const allocation *piece, int *f
     return gpu_block_export(pool->gpu, &piece->block->native, fd);
 }
 
+static millrace_status import_block(memory_pool *pool, void *memory, uint64_t size,
+                                    memory_block *block)
+{
+    uint64_t needed;
+    TRY(gpu_block_import(pool->gpu, memory, size, &block->native));
+    TRY(gpu_buffer_create(pool->gpu, size, true, &block->whole, &needed));
+    if (needed > size)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "cannot import %" PRIu64 " bytes: the driver wants %" PRIu64
+                    " for a buffer of that size; use an upload or readback buffer",
+                    size, needed);
+    return gpu_buffer_bind(pool->gpu, &block->whole, &block->native, 0);
+}
+
 millrace_status memory_import(memory_pool *pool, void *memory, uint64_t size, allocation *result)
 {
     memory_block *block = calloc(1, sizeof *block);
     if (!block)
         return FAIL_HOST_MEMORY("a block");
-    millrace_status status = gpu_block_import(pool->gpu, memory, size, &block->native);
-    if (status == MILLRACE_OK)
-        status = gpu_buffer_create(pool->gpu, &block->native, 0, size, &block->whole);
+    millrace_status status = import_block(pool, memory, size, block);
     if (status != MILLRACE_OK) {
         destroy_block(pool, block);
         return status;
@@ -310,7 +344,7 @@ void memory_free(memory_pool *pool, allocation *piece)
         *piece = (allocation){0};
         return;
     }
-    if (!pool->shares_buffers)
+    if (piece->buffer.native != piece->block->whole.native)
         gpu_buffer_destroy(pool->gpu, &piece->buffer);
     uv_mutex_lock(&pool->lock);
     if (piece->range)

@@ -150,6 +150,10 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     uint64_t largest = smaller(maintenance4.maxBufferSize ? maintenance4.maxBufferSize
                                                           : version11.maxMemoryAllocationSize,
                                info->memory_size);
+    /* The Raspberry Pi's driver has one limit for a buffer and for an allocation, although its
+     * largest buffer needs a little more memory than its size. */
+    if (driver.driverID == VK_DRIVER_ID_MESA_V3DV)
+        largest--;
     info->max_buffer_size = largest - largest % LARGEST_ALIGNMENT;
     return version11.subgroupSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT
                ? version11.subgroupSupportedOperations

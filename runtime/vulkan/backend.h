@@ -66,7 +66,7 @@ typedef struct gpu_block {
     bool imported;
 } gpu_block;
 
-/* A VkBuffer that is bound to memory. */
+/* A VkBuffer. */
 typedef struct gpu_buffer {
     uint64_t native;
     uint64_t address; /* 0 without bufferDeviceAddress */
@@ -111,10 +111,16 @@ uint64_t gpu_memory_budget(const gpu *device);
 millrace_status gpu_block_invalidate(gpu *device, const gpu_block *block, uint64_t offset,
                                      uint64_t size);
 
-/* Creates a buffer and binds it to `size` bytes from `offset` of `block`. It serves every use:
- * storage, uniform, texel, indirect, transfer and device address. */
-millrace_status gpu_buffer_create(gpu *device, const gpu_block *block, uint64_t offset,
-                                  uint64_t size, gpu_buffer *buffer);
+/* Creates a buffer that has no memory yet. It serves every use: storage, uniform, texel, indirect,
+ * transfer and device address. `imported` says whether its block will come from gpu_block_import.
+ * `memory_size` receives the bytes that it takes in a block, which may be more than `size`. */
+millrace_status gpu_buffer_create(gpu *device, uint64_t size, bool imported, gpu_buffer *buffer,
+                                  uint64_t *memory_size);
+
+/* Binds a buffer to `block` at `offset`, where there is room for its `memory_size`, and sets its
+ * address. After a failure the caller still has the buffer to destroy. */
+millrace_status gpu_buffer_bind(gpu *device, gpu_buffer *buffer, const gpu_block *block,
+                                uint64_t offset);
 
 /* Destroys a buffer, but not its block, and zeroes `buffer`. */
 void gpu_buffer_destroy(gpu *device, gpu_buffer *buffer);
@@ -264,7 +270,7 @@ typedef struct gpu_image {
 millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, const char *label,
                                  gpu_image *image);
 
-/* Allocates a block for an image that the buffers' memory type cannot hold. The block is not
+/* Allocates a block for one image, of a memory type that suits it. The block is not
  * mapped. Returns UNSUPPORTED if no ordinary memory type suits the image. */
 millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image, uint64_t size,
                                              gpu_block *block);

@@ -296,36 +296,34 @@ millrace_status gpu_block_invalidate(gpu *device, const gpu_block *block, uint64
                         "make the device's writes visible");
 }
 
-/* Binds `native` to the block and fills `buffer`. On failure it destroys `native`. */
-static millrace_status bind_buffer(gpu *device, VkBuffer native, uint64_t needed_size,
-                                   const gpu_block *block, uint64_t offset, gpu_buffer *buffer)
+millrace_status gpu_buffer_create(gpu *device, uint64_t size, bool imported, gpu_buffer *buffer,
+                                  uint64_t *memory_size)
 {
-    /* Before maintenance4, nothing keeps a driver from wanting more bytes than the buffer has. */
-    VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
-    if (offset + needed_size <= block->size)
-        result = device->vk.vkBindBufferMemory(device->native, native,
-                                               FROM_NATIVE(VkDeviceMemory, block->native), offset);
-    if (result != VK_SUCCESS) {
-        device->vk.vkDestroyBuffer(device->native, native, NULL);
-        return vulkan_check(result, "give a buffer its memory");
-    }
+    VkBuffer native;
+    VkMemoryRequirements needs;
+    *buffer = (gpu_buffer){0};
+    TRY(create_unbound(device, size, imported ? HOST_HANDLE : 0, &native, &needs));
     buffer->native = TO_NATIVE(native);
+    /* Even with maintenance4, which forbids it, a driver may want more than the aligned size. The
+     * Raspberry Pi's does for a buffer that ends on a page, because its GPU reads ahead. */
+    *memory_size = round_up(needs.size, device->alignment);
+    return MILLRACE_OK;
+}
+
+millrace_status gpu_buffer_bind(gpu *device, gpu_buffer *buffer, const gpu_block *block,
+                                uint64_t offset)
+{
+    VkBuffer native = FROM_NATIVE(VkBuffer, buffer->native);
+    TRY(vulkan_check(device->vk.vkBindBufferMemory(device->native, native,
+                                                   FROM_NATIVE(VkDeviceMemory, block->native),
+                                                   offset),
+                     "give a buffer its memory"));
     if (has_addresses(device)) {
         VkBufferDeviceAddressInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                           .buffer = native};
         buffer->address = device->vk.vkGetBufferDeviceAddress(device->native, &info);
     }
     return MILLRACE_OK;
-}
-
-millrace_status gpu_buffer_create(gpu *device, const gpu_block *block, uint64_t offset,
-                                  uint64_t size, gpu_buffer *buffer)
-{
-    VkBuffer native;
-    VkMemoryRequirements needs;
-    *buffer = (gpu_buffer){0};
-    TRY(create_unbound(device, size, block->imported ? HOST_HANDLE : 0, &native, &needs));
-    return bind_buffer(device, native, needs.size, block, offset, buffer);
 }
 
 millrace_status gpu_block_allocate_exportable(gpu *device, uint64_t size, gpu_block *block,
@@ -341,14 +339,16 @@ millrace_status gpu_block_allocate_exportable(gpu *device, uint64_t size, gpu_bl
         choose_memory(&device->physical->memory, needs.memoryTypeBits,
                       device->on->info.kind == MILLRACE_ADAPTER_DISCRETE, GPU_MEMORY_DEVICE);
     block_sharing exportable = {.kind = SHARING_EXPORTABLE, .exported = native};
-    VkResult result = allocate_chosen(device, &choice, 0, exportable, needs.size, block);
-    if (result != VK_SUCCESS) {
-        device->vk.vkDestroyBuffer(device->native, native, NULL);
-        return vulkan_check(result, "allocate exportable memory");
-    }
-    millrace_status status = bind_buffer(device, native, needs.size, block, 0, buffer);
-    if (status != MILLRACE_OK)
+    buffer->native = TO_NATIVE(native);
+    millrace_status status =
+        vulkan_check(allocate_chosen(device, &choice, 0, exportable, needs.size, block),
+                     "allocate exportable memory");
+    if (status == MILLRACE_OK)
+        status = gpu_buffer_bind(device, buffer, block, 0);
+    if (status != MILLRACE_OK) {
+        gpu_buffer_destroy(device, buffer);
         gpu_block_free(device, block);
+    }
     return status;
 }
 

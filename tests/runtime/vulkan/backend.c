@@ -30,8 +30,10 @@ static millrace_status rig_open(rig *r)
 {
     TRY(adapter_select(NULL, &r->on));
     TRY(gpu_open(r->on, &(gpu_options){.robust = true, .first_urgent_queue = 1}, &r->device));
-    TRY(gpu_block_allocate(r->device, GPU_MEMORY_READBACK, CELLS * CELL, &r->block));
-    TRY(gpu_buffer_create(r->device, &r->block, 0, CELLS * CELL, &r->buffer));
+    uint64_t room;
+    TRY(gpu_buffer_create(r->device, CELLS * CELL, false, &r->buffer, &room));
+    TRY(gpu_block_allocate(r->device, GPU_MEMORY_READBACK, room, &r->block));
+    TRY(gpu_buffer_bind(r->device, &r->buffer, &r->block, 0));
     TRY(gpu_timeline_create(r->device, &r->done.timeline));
     TRY(gpu_commands_create(r->device, &r->commands));
     r->words = memset(r->block.mapped, 0, CELLS * CELL);
@@ -227,11 +229,12 @@ TEST_REPEATED(bytes_pass_through_every_kind_of_memory_at_any_alignment, GPU_MEMO
     gpu_buffer buffer;
     test_needs_staged_path(); /* unified device memory would be mapped too */
     OK(rig_open(&r));
-    uint64_t unit = gpu_memory_alignment(r.device);
+    uint64_t unit = gpu_memory_alignment(r.device), room;
     FAILS(gpu_block_allocate(r.device, _i, 1ull << 50, &block), MILLRACE_ERROR_OUT_OF_MEMORY,
           "1125899906842624 bytes");
-    OK(gpu_block_allocate(r.device, _i, 2 * unit, &block));
-    OK(gpu_buffer_create(r.device, &block, unit, unit, &buffer));
+    OK(gpu_buffer_create(r.device, unit, false, &buffer, &room));
+    OK(gpu_block_allocate(r.device, _i, unit + room, &block));
+    OK(gpu_buffer_bind(r.device, &buffer, &block, unit));
     ck_assert((block.mapped == NULL) == (_i == GPU_MEMORY_DEVICE));
     ck_assert((buffer.address != 0) == r.on->features.has[FEATURE_bufferDeviceAddress]);
 
