@@ -143,7 +143,8 @@ typedef struct millrace_adapter_info {
     uint8_t uuid[16];
     uint32_t vulkan_major;
     uint32_t vulkan_minor;
-    /* The size of the device's own memory, and four limits. All are in bytes. */
+    /* The size of the device's own memory, with what an integrated GPU shares with the host, and
+     * four limits. All are in bytes. */
     uint64_t memory_size;
     uint64_t max_buffer_size;
     uint64_t max_storage_binding;

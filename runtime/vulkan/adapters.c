@@ -66,12 +66,22 @@ static void describe_basics(physical_device *physical, millrace_adapter_info *in
     };
     memcpy(info->max_groups, limits->maxComputeWorkGroupCount, sizeof info->max_groups);
     memcpy(info->max_group_size, limits->maxComputeWorkGroupSize, sizeof info->max_group_size);
+}
 
-    memory_choice own = choose_memory(&physical->memory, UINT32_MAX, true, GPU_MEMORY_DEVICE);
-    for (uint32_t i = 0; i < own.count; i++) {
-        uint32_t heap = physical->memory.memoryTypes[own.types[i]].heapIndex;
-        info->memory_size = larger(info->memory_size, physical->memory.memoryHeaps[heap].size);
-    }
+/* An integrated GPU's buffers may lie in any of its heaps. Its device-local heap may be only the
+ * little that the firmware has set aside, such as 256 MiB on AMD's under Windows. */
+static void describe_memory(const physical_device *physical, millrace_adapter_info *info)
+{
+    const VkPhysicalDeviceMemoryProperties *memory = &physical->memory;
+    bool discrete = info->kind == MILLRACE_ADAPTER_DISCRETE;
+    VkDeviceSize sizes[VK_MAX_MEMORY_HEAPS] = {0};
+    for (uint32_t i = 0; i < memory->memoryHeapCount; i++)
+        sizes[i] = memory->memoryHeaps[i].size;
+    memory_choice own = choose_memory(memory, UINT32_MAX, discrete, GPU_MEMORY_DEVICE);
+    info->memory_size = choice_capacity(memory, &own, discrete, sizes);
+    for (uint32_t i = 0; i < own.count; i++)
+        info->max_buffer_size =
+            larger(info->max_buffer_size, sizes[memory->memoryTypes[own.types[i]].heapIndex]);
 }
 
 static void append_if(bool present, VkPhysicalDeviceProperties2 *head, void *properties)
@@ -149,7 +159,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
      * that is the limit only where the driver does not tell how large a buffer may be. */
     uint64_t largest = smaller(maintenance4.maxBufferSize ? maintenance4.maxBufferSize
                                                           : version11.maxMemoryAllocationSize,
-                               info->memory_size);
+                               info->max_buffer_size);
     /* The Raspberry Pi's driver has one limit for a buffer and for an allocation, although its
      * largest buffer needs a little more memory than its size. */
     if (driver.driverID == VK_DRIVER_ID_MESA_V3DV)
@@ -201,6 +211,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     physical->validating = instance.layer_version != 0;
     physical->printing = instance.printing;
     describe_basics(physical, info);
+    describe_memory(physical, info);
     /* An adapter that is too old is listed with the reason, and is asked nothing that its version
      * of Vulkan does not have. */
     uint32_t version = (uint32_t)smaller(physical->properties.apiVersion, instance.version);

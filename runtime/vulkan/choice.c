@@ -66,6 +66,17 @@ memory_choice choose_memory(const VkPhysicalDeviceMemoryProperties *memory, uint
     }
 }
 
+uint64_t choice_capacity(const VkPhysicalDeviceMemoryProperties *memory,
+                         const memory_choice *choice, bool discrete, const VkDeviceSize *of_heap)
+{
+    uint64_t capacity = 0;
+    for (uint32_t i = 0; i < choice->count; i++) {
+        uint64_t bytes = of_heap[memory->memoryTypes[choice->types[i]].heapIndex];
+        capacity = discrete ? larger(capacity, bytes) : capacity + bytes;
+    }
+    return capacity;
+}
+
 static uint32_t find_in_same_heap(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
                                   uint32_t type, VkMemoryPropertyFlags required)
 {
@@ -82,7 +93,10 @@ static uint32_t find_in_same_heap(const VkPhysicalDeviceMemoryProperties *memory
 uint32_t choose_unified_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
                              uint32_t type)
 {
-    return find_in_same_heap(memory, allowed, type, LOCAL | VISIBLE | COHERENT | CACHED);
+    VkMemoryPropertyFlags cached = 0;
+    for (uint32_t i = 0; i < memory->memoryTypeCount; i++)
+        cached |= memory->memoryTypes[i].propertyFlags & CACHED;
+    return find_in_same_heap(memory, allowed, type, LOCAL | VISIBLE | COHERENT | cached);
 }
 
 uint32_t choose_mapped_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,

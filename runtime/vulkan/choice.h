@@ -20,9 +20,14 @@ typedef struct memory_choice {
 memory_choice choose_memory(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
                             bool discrete, gpu_memory_kind kind);
 
-/* Returns an `allowed` memory type in the heap of `type` that is device-local and also as good as
- * ordinary memory to the host: visible, coherent and cached. Returns NO_MEMORY_TYPE if there is
- * none. */
+/* Returns the bytes that a choice's heaps offer together, where `of_heap` has each heap's. A
+ * discrete GPU's lesser heaps do not add to its largest, because they may be windows on it. */
+uint64_t choice_capacity(const VkPhysicalDeviceMemoryProperties *memory,
+                         const memory_choice *choice, bool discrete, const VkDeviceSize *of_heap);
+
+/* Returns an `allowed` memory type in the heap of `type` that is device-local and also as good to
+ * the host as staging memory would be: visible, coherent, and cached if any type is. Returns
+ * NO_MEMORY_TYPE if there is none. */
 uint32_t choose_unified_type(const VkPhysicalDeviceMemoryProperties *memory, uint32_t allowed,
                              uint32_t type);
 

@@ -10,6 +10,11 @@ static bool has_addresses(const gpu *device)
     return device->on->features.has[FEATURE_bufferDeviceAddress];
 }
 
+static bool is_discrete(const gpu *device)
+{
+    return device->on->info.kind == MILLRACE_ADAPTER_DISCRETE;
+}
+
 VkBufferUsageFlags device_buffer_usage(const feature_set *features)
 {
     VkBufferUsageFlags usage =
@@ -73,10 +78,9 @@ millrace_status device_choose_memory(gpu *device)
 
     /* Vulkan caps the binding alignments and nonCoherentAtomSize at 256. */
     device->alignment = larger(MILLRACE_BINDING_ALIGNMENT, needs.alignment);
-    bool discrete = device->on->info.kind == MILLRACE_ADAPTER_DISCRETE;
     for (gpu_memory_kind kind = 0; kind < GPU_MEMORY_KIND_COUNT; kind++) {
-        device->memory[kind] =
-            choose_memory(&device->physical->memory, needs.memoryTypeBits, discrete, kind);
+        device->memory[kind] = choose_memory(&device->physical->memory, needs.memoryTypeBits,
+                                             is_discrete(device), kind);
         if (device->memory[kind].count == 0)
             return FAIL(MILLRACE_ERROR_NO_DEVICE,
                         "\"%s\" has no coherent host memory for buffers, which Vulkan requires; "
@@ -106,8 +110,8 @@ uint64_t gpu_memory_budget(const gpu *device)
     VkPhysicalDeviceMemoryProperties2 head = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, .pNext = &budget};
     vkGetPhysicalDeviceMemoryProperties2(device->physical->native, &head);
-    uint32_t type = device->memory[GPU_MEMORY_DEVICE].types[0];
-    return budget.heapBudget[device->physical->memory.memoryTypes[type].heapIndex];
+    return choice_capacity(&device->physical->memory, &device->memory[GPU_MEMORY_DEVICE],
+                           is_discrete(device), budget.heapBudget);
 }
 
 /* Whether a block's memory is shared with something outside Vulkan, and how. */
@@ -212,6 +216,10 @@ millrace_status gpu_block_allocate(gpu *device, gpu_memory_kind kind, uint64_t s
     VkResult result =
         allocate_chosen(device, &device->memory[kind], own ? device->unified_types : UINT32_MAX,
                         unshared, size, block);
+    /* The addresses for mapping can run out before the memory does, above all in a 32-bit process,
+     * and device memory works without. */
+    if (own && result == VK_ERROR_MEMORY_MAP_FAILED)
+        result = allocate_chosen(device, &device->memory[kind], 0, unshared, size, block);
     if (result == VK_SUCCESS)
         return MILLRACE_OK;
     return FAIL(vulkan_status(result, MILLRACE_ERROR_OUT_OF_MEMORY),
@@ -234,9 +242,8 @@ millrace_status gpu_block_allocate_mapped(gpu *device, uint64_t size, gpu_block 
 millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image, uint64_t size,
                                              gpu_block *block)
 {
-    memory_choice choice =
-        choose_memory(&device->physical->memory, image->memory_types,
-                      device->on->info.kind == MILLRACE_ADAPTER_DISCRETE, GPU_MEMORY_DEVICE);
+    memory_choice choice = choose_memory(&device->physical->memory, image->memory_types,
+                                         is_discrete(device), GPU_MEMORY_DEVICE);
     *block = (gpu_block){0};
     if (choice.count == 0)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "this device has no ordinary memory for it");
@@ -335,9 +342,8 @@ millrace_status gpu_block_allocate_exportable(gpu *device, uint64_t size, gpu_bl
     *buffer = (gpu_buffer){0};
     TRY(create_unbound(device, size, VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT, &native,
                        &needs));
-    memory_choice choice =
-        choose_memory(&device->physical->memory, needs.memoryTypeBits,
-                      device->on->info.kind == MILLRACE_ADAPTER_DISCRETE, GPU_MEMORY_DEVICE);
+    memory_choice choice = choose_memory(&device->physical->memory, needs.memoryTypeBits,
+                                         is_discrete(device), GPU_MEMORY_DEVICE);
     block_sharing exportable = {.kind = SHARING_EXPORTABLE, .exported = native};
     buffer->native = TO_NATIVE(native);
     millrace_status status =
