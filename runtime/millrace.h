@@ -1188,7 +1188,8 @@ MILLRACE_CHECKED millrace_status millrace_stream_release(millrace_stream stream,
  * the stream's signal reaches `signal`. So do streams on the same queue, and waits for the whole
  * device, closing included: queue the other API's signal first, or call
  * millrace_stream_wait_signal. It flushes, blocks and fails as millrace_stream_release does, and
- * `buffer_count` may be 0. */
+ * `buffer_count` may be 0.
+ * Returns OUT_OF_RANGE if `signal` is further ahead than the device allows, at least 2^31 - 1. */
 MILLRACE_CHECKED millrace_status millrace_stream_acquire(millrace_stream stream,
                                                          const millrace_buffer *buffers,
                                                          size_t buffer_count, uint64_t signal);
@@ -1200,7 +1201,8 @@ MILLRACE_CHECKED millrace_status millrace_stream_wait_signal(millrace_stream str
                                                              uint64_t signal, uint64_t timeout_ns);
 
 /* Raises the stream's signal from the host, to end an acquire that the other API will never answer.
- * That API must have no signal queued. A value that has been reached does nothing. */
+ * That API must have no signal queued. A value that has been reached does nothing.
+ * Returns OUT_OF_RANGE as millrace_stream_acquire does. */
 MILLRACE_CHECKED millrace_status millrace_stream_signal(millrace_stream stream, uint64_t signal);
 
 /* ---- Counters, traces and profiles ---------------------------------------------------------- */

@@ -114,6 +114,8 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     VkPhysicalDeviceProperties2 head = PROPERTIES(PROPERTIES_2);
     VkPhysicalDeviceVulkan11Properties version11 = PROPERTIES(VULKAN_1_1_PROPERTIES);
     VkPhysicalDeviceDriverProperties driver = PROPERTIES(DRIVER_PROPERTIES);
+    VkPhysicalDeviceTimelineSemaphoreProperties timelines =
+        PROPERTIES(TIMELINE_SEMAPHORE_PROPERTIES);
     VkPhysicalDeviceSubgroupSizeControlProperties sizes =
         PROPERTIES(SUBGROUP_SIZE_CONTROL_PROPERTIES);
     VkPhysicalDeviceMaintenance4Properties maintenance4 = PROPERTIES(MAINTENANCE_4_PROPERTIES);
@@ -129,6 +131,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     const bool *has = physical->offer.has;
     append_if(true, &head, &version11);
     append_if(true, &head, &driver);
+    append_if(true, &head, &timelines);
     append_if(has[PART_size_control], &head, &sizes);
     append_if(has[PART_maintenance4], &head, &maintenance4);
     append_if(has[PART_push_descriptor], &head, &push);
@@ -142,6 +145,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
              *driver.driverInfo ? " " : "", driver.driverInfo);
     physical->driver_id = driver.driverID;
     physical->max_push_descriptors = push.maxPushDescriptors;
+    physical->max_timeline_step = timelines.maxTimelineSemaphoreValueDifference;
     memcpy(info->uuid, version11.deviceUUID, sizeof info->uuid);
     info->import_alignment =
         larger(host.minImportedHostPointerAlignment, MILLRACE_BINDING_ALIGNMENT);
@@ -231,6 +235,8 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     describe_queues(physical, result);
     describe_mapping(physical, &result->features);
     exports_confirm(physical, &result->features);
+    imports_confirm(physical, &result->features);
+    calibration_confirm(physical, &result->features);
     if (!physical->offer.chain.version12.timelineSemaphore)
         info->unusable = "its driver lacks timeline semaphores; update it";
 

@@ -369,6 +369,11 @@ millrace_status gpu_timeline_create_exportable(gpu *device, gpu_timeline *timeli
 
 /* Gives a new opaque file descriptor for an exportable timeline. The caller owns it. */
 millrace_status gpu_timeline_export(gpu *device, gpu_timeline timeline, int *fd);
+
+/* Returns OUT_OF_RANGE if a point is too far ahead of its timeline for the host to signal it or for
+ * a submission to wait for it. Every device allows 2^31 - 1, so only a user's value needs this. */
+millrace_status gpu_timeline_check_reach(gpu *device, gpu_point point);
+
 /* Signals a point from the host. Its value must be greater than the timeline's present one. */
 millrace_status gpu_timeline_signal(gpu *device, gpu_point point);
 

@@ -25,7 +25,8 @@ typedef struct physical_device {
     feature_offer offer;
     VkDriverId driver_id;
     uint32_t max_push_descriptors;
-    uint32_t family; /* the index of the queue family in use */
+    uint64_t max_timeline_step; /* how far a signal or a wait may be ahead of a timeline */
+    uint32_t family;            /* the index of the queue family in use */
     uint32_t timestamp_bits;
     bool validating; /* the validation layer is loaded */
     bool printing;   /* that layer carries what kernels print */
@@ -85,6 +86,12 @@ void samplers_destroy(gpu *device);
 /* Removes externalMemoryFd and externalSemaphoreFd from `features` unless the driver can export the
  * kinds of buffer and semaphore that Millrace creates. */
 void exports_confirm(const physical_device *physical, feature_set *features);
+
+/* Removes externalMemoryHost unless the driver can import host memory for Millrace's buffers. */
+void imports_confirm(const physical_device *physical, feature_set *features);
+
+/* Removes calibratedTimestamps unless the device's own clock is among those that it can read. */
+void calibration_confirm(const physical_device *physical, feature_set *features);
 
 /* Returns the usage flags that every buffer is created with. */
 VkBufferUsageFlags device_buffer_usage(const feature_set *features);

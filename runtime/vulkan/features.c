@@ -321,6 +321,9 @@ void features_request(const feature_offer *offer, const feature_set *wanted,
                              [PART_version12] = true,
                              [PART_portability] = offer->has[PART_portability]};
     *request = (feature_request){.chain.version12.timelineSemaphore = VK_TRUE};
+    /* No SPIR-V capability shows that a shader broadcasts from a lane that is not a constant. */
+    request->chain.version12.subgroupBroadcastDynamicId =
+        offer->chain.version12.subgroupBroadcastDynamicId;
     for (const struct location *location = locations; location < locations + COUNT_OF(locations);
          location++) {
         if (!wanted->has[location->which])

@@ -251,6 +251,22 @@ millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image
                         "allocate an image's own memory");
 }
 
+void imports_confirm(const physical_device *physical, feature_set *features)
+{
+    if (!features->has[FEATURE_externalMemoryHost])
+        return;
+    VkPhysicalDeviceExternalBufferInfo info = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+        .usage = device_buffer_usage(features),
+        .handleType = HOST_HANDLE,
+    };
+    VkExternalBufferProperties offer = {.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    vkGetPhysicalDeviceExternalBufferProperties(physical->native, &info, &offer);
+    features->has[FEATURE_externalMemoryHost] =
+        offer.externalMemoryProperties.externalMemoryFeatures &
+        VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+}
+
 millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_block *block)
 {
     VkMemoryRequirements needs;

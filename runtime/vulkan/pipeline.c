@@ -191,7 +191,7 @@ static millrace_status compile(gpu *device, const shader *code, VkShaderModule m
             .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
             .stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
             .stage.pNext =
-                code->subgroup_size && device->on->info.max_group_subgroups ? &subgroups : NULL,
+                limits_require_subgroup_size(&device->on->info, code) ? &subgroups : NULL,
             .stage.flags = code->full_subgroups
                                ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
                                : 0,

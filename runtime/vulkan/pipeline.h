@@ -36,6 +36,10 @@ descriptor_counts bindings_count(const millrace_reflection *reflection);
  * layout. */
 millrace_status bindings_compact(const shader *code, uint32_t **words);
 
+/* Whether the pipeline of a shader that has passed limits_check is to require its subgroup size. If
+ * not, the shader asks for none, or for the one that it gets anyway. */
+bool limits_require_subgroup_size(const millrace_adapter_info *info, const shader *code);
+
 /* Refuses a shader that needs more than the adapter has, as gpu_pipeline_create describes. */
 millrace_status limits_check(const adapter *on, const shader *code);
 

@@ -1,6 +1,8 @@
 /* Creates, signals, reads and waits for timeline semaphores. */
 #include "runtime/vulkan/device.h"
 
+#include <inttypes.h>
+
 static millrace_status create(gpu *device, const void *extension, gpu_timeline *timeline)
 {
     VkSemaphoreTypeCreateInfo type = {
@@ -54,6 +56,19 @@ millrace_status gpu_timeline_read(gpu *device, gpu_timeline timeline, uint64_t *
     VkSemaphore native = FROM_NATIVE(VkSemaphore, timeline.native);
     return vulkan_check(device->vk.vkGetSemaphoreCounterValue(device->native, native, value),
                         "read the device's progress");
+}
+
+millrace_status gpu_timeline_check_reach(gpu *device, gpu_point point)
+{
+    uint64_t step = device->physical->max_timeline_step, present = 0;
+    if (point.value > step)
+        TRY(gpu_timeline_read(device, point.timeline, &present));
+    if (point.value > present && point.value - present > step)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "the signal is at %" PRIu64 ", and %" PRIu64
+                    " is further ahead than the %" PRIu64 " that this device allows",
+                    present, point.value, step);
+    return MILLRACE_OK;
 }
 
 millrace_status gpu_timeline_wait(gpu *device, gpu_point point, uint64_t timeout_ns)

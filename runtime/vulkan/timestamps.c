@@ -4,6 +4,10 @@
 
 #include "runtime/base/process.h"
 
+enum {
+    MOST_CLOCKS = 16 /* several times the time domains that Vulkan defines */
+};
+
 uint32_t gpu_timestamp_write(gpu_commands *commands)
 {
     gpu *device = commands->device;
@@ -49,6 +53,25 @@ int64_t gpu_timestamps_difference(const gpu *device, uint64_t from, uint64_t to)
     unsigned unused_bits = 64 - physical->timestamp_bits;
     int64_t ticks = (int64_t)((to - from) << unused_bits) >> unused_bits;
     return (int64_t)((double)ticks * physical->properties.limits.timestampPeriod);
+}
+
+void calibration_confirm(const physical_device *physical, feature_set *features)
+{
+    if (!features->has[FEATURE_calibratedTimestamps])
+        return;
+    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list =
+        (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)vkGetInstanceProcAddr(
+            physical->instance, physical->offer.has[PART_calibration]
+                                    ? "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR"
+                                    : "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT");
+    VkTimeDomainEXT clocks[MOST_CLOCKS];
+    uint32_t count = MOST_CLOCKS;
+    if (!list || list(physical->native, &count, clocks) < VK_SUCCESS)
+        count = 0;
+    bool found = false;
+    for (uint32_t i = 0; i < count; i++)
+        found |= clocks[i] == VK_TIME_DOMAIN_DEVICE_EXT;
+    features->has[FEATURE_calibratedTimestamps] = found;
 }
 
 /* Not every driver can sample the host's clock together with its own, so the host times the call

@@ -123,7 +123,8 @@ static millrace_status hand_over(millrace_stream on, const millrace_buffer *buff
         return FAIL_NULL(buffers);
     TRY(stream_enter_unless_recording(on, "a handover", &s));
     TRY(require_exportable(s));
-    TRY(stream_leave(s, MILLRACE_OK));
+    gpu_point awaited = {s->signal, c.handover.signal};
+    TRY(stream_leave(s, gpu_timeline_check_reach(s->device->gpu, awaited)));
     millrace_arg *args = calloc(larger(count, 1), sizeof *args);
     if (!args)
         return FAIL_HOST_MEMORY("a list of buffers");
@@ -192,7 +193,10 @@ millrace_status millrace_stream_signal(millrace_stream on, uint64_t signal)
     TRY(stream_enter(on, &s));
     TRY(require_exportable(s));
     millrace_status status = gpu_timeline_read(s->device->gpu, s->signal, &reached);
+    gpu_point wanted = {s->signal, signal};
+    if (status == MILLRACE_OK)
+        status = gpu_timeline_check_reach(s->device->gpu, wanted);
     if (status == MILLRACE_OK && signal > reached)
-        status = gpu_timeline_signal(s->device->gpu, (gpu_point){s->signal, signal});
+        status = gpu_timeline_signal(s->device->gpu, wanted);
     return stream_leave(s, status);
 }
