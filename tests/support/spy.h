@@ -52,15 +52,19 @@ void spy_fake_queues_if_single(uint32_t count);
 /* Timelines seem exportable on a driver where they are not. The descriptors are /dev/null. */
 void spy_fake_exportable_timelines(void);
 
-/* Images need a type of memory that no buffer can have. Call it before the device opens. */
-void spy_keep_images_apart(bool wanted);
+/* Fakes the limits, features and memory of "moltenvk", "apu" or "raspberry-pi", in place of those
+ * that were faked so far. $MILLRACE_TEST_PROFILE names one for every test. The next four functions
+ * change the same profile, which spy_profile.h describes. */
+void spy_fake_profile(const char *name);
+
+/* Images need a type of memory that no buffer can have. */
+void spy_keep_images_apart(void);
 
 /* Lowers the limits on kernels and their arguments to the least that Vulkan 1.2 allows, which for
  * `storage_buffers` is 4. $MILLRACE_TEST_LEAST_LIMITS gives that number for every test. */
 void spy_fake_least_limits(uint32_t storage_buffers);
 
-/* Lowers maxStorageBufferRange, even to less than Vulkan allows. Call it before the device opens.
- */
+/* Lowers maxStorageBufferRange, even to less than Vulkan allows. */
 void spy_fake_binding_limit(uint32_t bytes);
 
 /* Cached host memory is not coherent: the host sees the device's writes only by invalidating. */
@@ -114,6 +118,9 @@ void spy_during_pipeline_creation(void (*act)(void));
 /* Counts the live objects of a type; VK_OBJECT_TYPE_UNKNOWN counts devices and all they own. */
 long spy_live(VkObjectType type);
 uint64_t spy_live_bytes(void);
+
+/* Returns the live bytes in a heap of the profile's faked memory. */
+uint64_t spy_heap_use(uint32_t heap);
 
 /* Makes vkAllocateMemory fail where the live bytes would pass `limit`. */
 void spy_limit_memory(uint64_t limit);

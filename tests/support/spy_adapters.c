@@ -1,6 +1,7 @@
 /* Fakes the list of adapters. A fake's handle is the address of its description, and every call on
  * it goes to the first real adapter. */
 #include "tests/support/spy_hook.h"
+#include "tests/support/spy_profile.h"
 
 #include <stdio.h>
 
@@ -41,8 +42,12 @@ static const spy_adapter *fake(VkPhysicalDevice adapter)
     return (const spy_adapter *)adapter;
 }
 
-/* Answers by Vulkan's rule for lists: without `items` it gives the count. */
-static VkResult give_list(const void *all, uint32_t total, size_t item_size, uint32_t *count,
+static bool is_portability_driver(VkPhysicalDevice adapter)
+{
+    return fakes ? fake(adapter)->portability : spy_faked.portability;
+}
+
+VkResult spy_give_list(const void *all, uint32_t total, size_t item_size, uint32_t *count,
                           void *items)
 {
     if (!items || *count > total)
@@ -74,7 +79,7 @@ HOOK(VkResult, vkEnumeratePhysicalDevices, VkInstance instance, uint32_t *count,
         if (!fakes[i].portability || portability_wanted)
             listed[total++] = (VkPhysicalDevice)&fakes[i];
     }
-    return give_list(listed, total, sizeof *listed, count, adapters);
+    return spy_give_list(listed, total, sizeof *listed, count, adapters);
 }
 
 static uint32_t faked_vendor;
@@ -169,13 +174,13 @@ FORWARD_TOOLS(vkGetPhysicalDeviceToolPropertiesEXT)
 HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, const char *layer,
      uint32_t *count, VkExtensionProperties *extensions)
 {
-    if (!fakes)
+    if (!fakes && !is_portability_driver(adapter))
         return NEXT(vkEnumerateDeviceExtensionProperties)(adapter, layer, count, extensions);
 
     static VkExtensionProperties all[MOST_EXTENSIONS + 2];
     uint32_t real_count = MOST_EXTENSIONS;
     uint32_t total = 0;
-    NEXT(vkEnumerateDeviceExtensionProperties)(first_real, layer, &real_count, all);
+    NEXT(vkEnumerateDeviceExtensionProperties)(real(adapter), layer, &real_count, all);
     /* Cooperative matrices come with queries of their own, which would get the fake handle. */
     for (uint32_t i = 0; i < real_count; i++) {
         if (!strstr(all[i].extensionName, "cooperative") &&
@@ -184,15 +189,15 @@ HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, c
     }
     if (pci_buses)
         memcpy(all[total++].extensionName, pci_bus_info, sizeof pci_bus_info);
-    if (fake(adapter)->portability)
+    if (is_portability_driver(adapter))
         memcpy(all[total++].extensionName, portability_subset, sizeof portability_subset);
-    return give_list(all, total, sizeof *all, count, extensions);
+    return spy_give_list(all, total, sizeof *all, count, extensions);
 }
 
 HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
      spy_allocator allocator, VkDevice *device)
 {
-    if (!fakes || !fake(adapter)->portability)
+    if (!is_portability_driver(adapter))
         return NEXT(vkCreateDevice)(real(adapter), info, allocator, device);
 
     const char *names[MOST_EXTENSIONS];
@@ -205,7 +210,7 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
     }
     ck_assert_msg(plain.enabledExtensionCount < info->enabledExtensionCount,
                   "a device that offers %s must be opened with it", portability_subset);
-    return NEXT(vkCreateDevice)(first_real, &plain, allocator, device);
+    return NEXT(vkCreateDevice)(real(adapter), &plain, allocator, device);
 }
 
 static VkFormat faked_format;
@@ -250,3 +255,15 @@ HOOK(void, vkGetPhysicalDeviceExternalSemaphoreProperties, VkPhysicalDevice adap
 {
     NEXT(vkGetPhysicalDeviceExternalSemaphoreProperties)(real(adapter), info, offer);
 }
+
+/* Debian 12's headers have only the older of this function's two names. */
+#define PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR \
+    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT
+#define FORWARD_CLOCKS(name)                                                                 \
+    HOOK(VkResult, name, VkPhysicalDevice adapter, uint32_t *count, VkTimeDomainEXT *clocks) \
+    {                                                                                        \
+        return NEXT(name)(real(adapter), count, clocks);                                     \
+    }
+
+FORWARD_CLOCKS(vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)
+FORWARD_CLOCKS(vkGetPhysicalDeviceCalibrateableTimeDomainsKHR)

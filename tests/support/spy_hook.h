@@ -12,6 +12,7 @@
 /* From the driver up to the library. */
 typedef enum spy_layer {
     SPY_LAYER_LOADER,
+    SPY_LAYER_PROFILE,
     SPY_LAYER_QUEUES,
     SPY_LAYER_ADAPTERS,
     SPY_LAYER_GATE,
@@ -45,6 +46,10 @@ bool spy_supplies_cuda(const char *name);
 
 /* Finds a struct in a pNext chain; NULL if there is none. */
 void *spy_find_in_chain(const void *chain, VkStructureType type);
+
+/* Answers by Vulkan's rule for lists: without `items` it gives the count. */
+VkResult spy_give_list(const void *all, uint32_t total, size_t item_size, uint32_t *count,
+                       void *items);
 
 /* Returns a submission's timeline values, having checked that it has the one shape that the spy
  * understands: one command buffer, one signal, timelines only. */

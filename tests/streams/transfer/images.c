@@ -348,7 +348,7 @@ END_TEST
 
 TEST(images_that_cannot_lie_among_buffers_get_memory_of_their_own)
 {
-    spy_keep_images_apart(true);
+    spy_keep_images_apart();
     fixture f = fixture_open();
     millrace_image from = IMAGE(&f, R8, .width = 4, .data = "abc");
     millrace_image to = IMAGE(&f, R8, .width = 4, .data = "xyz");
@@ -359,6 +359,5 @@ TEST(images_that_cannot_lie_among_buffers_get_memory_of_their_own)
     ck_assert_str_eq(got, "abc");
     EXPECT_WORDS(later, 7);
     fixture_close(&f);
-    spy_keep_images_apart(false);
 }
 END_TEST
