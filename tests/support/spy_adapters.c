@@ -48,7 +48,7 @@ static bool is_portability_driver(VkPhysicalDevice adapter)
 }
 
 VkResult spy_give_list(const void *all, uint32_t total, size_t item_size, uint32_t *count,
-                          void *items)
+                       void *items)
 {
     if (!items || *count > total)
         *count = total;
@@ -208,8 +208,8 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
         if (strcmp(info->ppEnabledExtensionNames[i], portability_subset) != 0)
             names[plain.enabledExtensionCount++] = info->ppEnabledExtensionNames[i];
     }
-    ck_assert_msg(plain.enabledExtensionCount < info->enabledExtensionCount,
-                  "a device that offers %s must be opened with it", portability_subset);
+    if (plain.enabledExtensionCount == info->enabledExtensionCount)
+        ck_abort_msg("a device that offers %s must be opened with it", portability_subset);
     return NEXT(vkCreateDevice)(real(adapter), &plain, allocator, device);
 }
 

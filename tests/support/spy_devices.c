@@ -1,5 +1,6 @@
-/* The devices that the spy can fake. The figures of real drivers are from their sources: MoltenVK of
- * August 2026, AMD's XGL, and v3dv of Mesa 25.0. No profile can change the real subgroup size. */
+/* The devices that the spy can fake. The figures of real drivers are from their sources: MoltenVK
+ * of August 2026, AMD's XGL, and v3dv of Mesa 25.0. No profile can change the real subgroup size.
+ */
 #include "runtime/base/arithmetic.h"
 #include "tests/support/spy_profile.h"
 #include "tests/support/test.h"
@@ -13,30 +14,32 @@
 #define ALIGNMENT(kind, value) SPY_LIMIT(min##kind##BufferOffsetAlignment, AT_LEAST, value)
 #define MOST_BOUND(kind, value) MOST(maxPerStageDescriptor##kind, value)
 #define MOST_ALONG_AXES(limit, x, y, z) MOST(limit[0], x), MOST(limit[1], y), MOST(limit[2], z)
-#define INTEGRATED(vendor, driver)                                                           \
-    SPY_PROPERTY(deviceType, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU),                        \
-        SPY_PROPERTY(vendorID, vendor),                                                      \
+#define INTEGRATED(vendor, driver)                                    \
+    SPY_PROPERTY(deviceType, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU), \
+        SPY_PROPERTY(vendorID, vendor),                               \
         SPY_VALUE(DriverProperties, DRIVER_PROPERTIES, driverID, EXACTLY, VK_DRIVER_ID_##driver)
 #define VERSION11(member, rule, value) \
     SPY_VALUE(Vulkan11Properties, VULKAN_1_1_PROPERTIES, member, rule, value)
 #define LARGEST_BUFFER(size)                           \
     VERSION11(maxMemoryAllocationSize, AT_MOST, size), \
         SPY_VALUE(Maintenance4Properties, MAINTENANCE_4_PROPERTIES, maxBufferSize, AT_MOST, size)
-#define PAGE_SIZE_TO_IMPORT(size)                                                \
+#define PAGE_SIZE_TO_IMPORT(size)                                                   \
     SPY_VALUE(ExternalMemoryHostPropertiesEXT, EXTERNAL_MEMORY_HOST_PROPERTIES_EXT, \
               minImportedHostPointerAlignment, AT_LEAST, size)
-#define FLOAT_INDEPENDENCE(how)                                                                  \
+#define FLOAT_INDEPENDENCE(how)                                                                   \
     SPY_FLOATS(denormBehaviorIndependence, EXACTLY, VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_##how), \
         SPY_FLOATS(roundingModeIndependence, EXACTLY, VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_##how)
 #define NO_FLOAT_MODE(mode, width) SPY_FLOATS(shader##mode##Float##width, AT_MOST, VK_FALSE)
-#define NO_FLOAT_MODES(mode) NO_FLOAT_MODE(mode, 16), NO_FLOAT_MODE(mode, 32), NO_FLOAT_MODE(mode, 64)
+#define NO_FLOAT_MODES(mode) \
+    NO_FLOAT_MODE(mode, 16), NO_FLOAT_MODE(mode, 32), NO_FLOAT_MODE(mode, 64)
 #define NO_CORE(name) SPY_VALUE(Features2, FEATURES_2, features.name, AT_MOST, VK_FALSE)
 #define NO_11(name) SPY_VALUE(Vulkan11Features, VULKAN_1_1_FEATURES, name, AT_MOST, VK_FALSE)
 #define NO_12(name) SPY_VALUE(Vulkan12Features, VULKAN_1_2_FEATURES, name, AT_MOST, VK_FALSE)
-#define NO_ATOMIC(name) \
-    SPY_VALUE(ShaderAtomicFloatFeaturesEXT, SHADER_ATOMIC_FLOAT_FEATURES_EXT, name, AT_MOST, VK_FALSE)
-#define NO_DOUBLES                                                               \
-    NO_CORE(shaderFloat64), NO_FLOAT_MODE(SignedZeroInfNanPreserve, 64),         \
+#define NO_ATOMIC(name)                                                                      \
+    SPY_VALUE(ShaderAtomicFloatFeaturesEXT, SHADER_ATOMIC_FLOAT_FEATURES_EXT, name, AT_MOST, \
+              VK_FALSE)
+#define NO_DOUBLES                                                       \
+    NO_CORE(shaderFloat64), NO_FLOAT_MODE(SignedZeroInfNanPreserve, 64), \
         NO_FLOAT_MODE(RoundingModeRTE, 64), NO_FLOAT_MODE(DenormPreserve, 64)
 #define NO_ATOMICS_OF_64_BITS NO_12(shaderBufferInt64Atomics), NO_12(shaderSharedInt64Atomics)
 
@@ -83,7 +86,10 @@ static const spy_value moltenvk_values[] = {
     {SPY_END}};
 
 static const spy_memory moltenvk_memory = {
-    {3, {{LOCAL, 0}, {LOCAL | COHERENT | CACHED, 0}, {LOCAL | LAZY, 0}}, 1, {{8 * GIB, LOCAL_HEAP}}},
+    {3,
+     {{LOCAL, 0}, {LOCAL | COHERENT | CACHED, 0}, {LOCAL | LAZY, 0}},
+     1,
+     {{8 * GIB, LOCAL_HEAP}}},
     .buffer_types = 0x3,
     .image_types = 0x3};
 
@@ -104,10 +110,12 @@ static const spy_value apu_values[] = {
     {SPY_END}};
 
 /* The firmware has set 256 MiB aside, and the rest is shared with the host. */
-static const spy_memory apu_memory = {
-    {3, {{LOCAL, 0}, {COHERENT, 1}, {COHERENT | CACHED, 1}}, 2, {{256 * MIB, LOCAL_HEAP}, {8 * GIB, 0}}},
-    .buffer_types = 0x7,
-    .image_types = 0x7};
+static const spy_memory apu_memory = {{3,
+                                       {{LOCAL, 0}, {COHERENT, 1}, {COHERENT | CACHED, 1}},
+                                       2,
+                                       {{256 * MIB, LOCAL_HEAP}, {8 * GIB, 0}}},
+                                      .buffer_types = 0x7,
+                                      .image_types = 0x7};
 
 /* ---- A Raspberry Pi 4 with 4 GiB ------------------------------------------------------------ */
 
@@ -169,7 +177,8 @@ static const spy_memory raspberry_pi_memory = {
 
 /* ---- Choosing one --------------------------------------------------------------------------- */
 
-/* The lists have only the extensions that the library knows and that Vulkan 1.3 has not taken in. */
+/* The lists have only the extensions that the library knows and that Vulkan 1.3 has not taken in.
+ */
 static const spy_profile profiles[] = {
     {"moltenvk", moltenvk_values,
      " KHR_push_descriptor EXT_memory_budget EXT_external_memory_host KHR_calibrated_timestamps"

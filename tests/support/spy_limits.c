@@ -70,7 +70,8 @@ static void read_value(const uint32_t *at, const VkSpecializationInfo *given, id
         if (at[2] == SpvDecorationSpecId)
             specialize(&ids[at[1]], at[3], given);
         ids[at[1]].is_block |= at[2] == SpvDecorationBlock;
-        ids[at[1]].is_group_size |= at[2] == SpvDecorationBuiltIn && at[3] == SpvBuiltInWorkgroupSize;
+        ids[at[1]].is_group_size |=
+            at[2] == SpvDecorationBuiltIn && at[3] == SpvBuiltInWorkgroupSize;
         break;
     case SpvOpConstant:
     case SpvOpSpecConstant:
@@ -130,7 +131,8 @@ static shader_use read_use(const module_notes *module, const VkPipelineShaderSta
             for (int axis = 0; axis < 3; axis++)
                 use.group[axis] = ids[at[3 + axis]].value;
         }
-        if (opcode == SpvOpVariable && at[3] == SpvStorageClassWorkgroup && ids[at[2]].is_in_interface)
+        if (opcode == SpvOpVariable && at[3] == SpvStorageClassWorkgroup &&
+            ids[at[2]].is_in_interface)
             use.shared_size += ids[at[1]].value;
     }
     free(ids);
@@ -156,7 +158,8 @@ static void check_stage(const spy_reported *reported, const VkPipelineShaderStag
     shader_use use = read_use(SPY_PROFILE_NOTES(module_notes, SHADER_MODULE, stage->module), stage);
     uint64_t threads = (uint64_t)use.group[0] * use.group[1] * use.group[2];
     for (int axis = 0; axis < 3; axis++)
-        demand_at_most(use.group[axis], "threads along an axis", limits->maxComputeWorkGroupSize[axis]);
+        demand_at_most(use.group[axis], "threads along an axis",
+                       limits->maxComputeWorkGroupSize[axis]);
     demand_at_most(threads, "threads", limits->maxComputeWorkGroupInvocations);
     demand_at_most(use.shared_size, "bytes of shared memory", limits->maxComputeSharedMemorySize);
     SPY_DEMAND(!(use.subgroup_operations & ~reported->version11.subgroupSupportedOperations),
@@ -199,7 +202,8 @@ static void check_set_layout(const spy_reported *reported,
     DEMAND(OF(STORAGE_BUFFER), StorageBuffers);
     DEMAND(OF(UNIFORM_BUFFER), UniformBuffers);
     DEMAND(OF(STORAGE_IMAGE) + OF(STORAGE_TEXEL_BUFFER), StorageImages);
-    DEMAND(OF(SAMPLED_IMAGE) + OF(COMBINED_IMAGE_SAMPLER) + OF(UNIFORM_TEXEL_BUFFER), SampledImages);
+    DEMAND(OF(SAMPLED_IMAGE) + OF(COMBINED_IMAGE_SAMPLER) + OF(UNIFORM_TEXEL_BUFFER),
+           SampledImages);
     DEMAND(OF(SAMPLER) + OF(COMBINED_IMAGE_SAMPLER), Samplers);
     demand_at_most(total - OF(SAMPLER), "resources", limits->maxPerStageResources);
 #undef DEMAND
@@ -241,7 +245,8 @@ HOOK(VkResult, vkCreateDescriptorUpdateTemplate, VkDevice device,
 {
     VkResult result = NEXT(vkCreateDescriptorUpdateTemplate)(device, info, allocator, layout);
     if (result == VK_SUCCESS && spy_reported_by(device)) {
-        template_notes *notes = SPY_PROFILE_NOTES(template_notes, DESCRIPTOR_UPDATE_TEMPLATE, *layout);
+        template_notes *notes =
+            SPY_PROFILE_NOTES(template_notes, DESCRIPTOR_UPDATE_TEMPLATE, *layout);
         size_t size = info->descriptorUpdateEntryCount * sizeof *notes->entries;
         free(notes->entries);
         notes->entries = memcpy(test_allocate(size), info->pDescriptorUpdateEntries, size);
@@ -256,14 +261,16 @@ static void check_descriptors(const spy_reported *reported, VkDescriptorUpdateTe
     if (!reported)
         return;
     const VkPhysicalDeviceLimits *limits = &reported->limits;
-    const template_notes *notes = SPY_PROFILE_NOTES(template_notes, DESCRIPTOR_UPDATE_TEMPLATE, layout);
+    const template_notes *notes =
+        SPY_PROFILE_NOTES(template_notes, DESCRIPTOR_UPDATE_TEMPLATE, layout);
     for (const VkDescriptorUpdateTemplateEntry *entry = notes->entries;
          entry < notes->entries + notes->count; entry++) {
         bool uniform = entry->descriptorType == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
         if (!uniform && entry->descriptorType != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER)
             continue;
         for (uint32_t i = 0; i < entry->descriptorCount; i++) {
-            const VkDescriptorBufferInfo *bound = (const void *)(data + entry->offset + i * entry->stride);
+            const VkDescriptorBufferInfo *bound =
+                (const void *)(data + entry->offset + i * entry->stride);
             demand_at_most(bound->range, "bytes in a binding",
                            uniform ? limits->maxUniformBufferRange : limits->maxStorageBufferRange);
             demand_aligned(bound->offset, "a buffer",

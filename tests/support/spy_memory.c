@@ -111,7 +111,8 @@ HOOK(VkResult, vkGetMemoryHostPointerPropertiesEXT, VkDevice device,
      VkMemoryHostPointerPropertiesEXT *offer)
 {
     const spy_reported *reported = spy_reported_by(device);
-    SPY_DEMAND(!reported || (uintptr_t)pointer % reported->host.minImportedHostPointerAlignment == 0,
+    SPY_DEMAND(!reported ||
+                   (uintptr_t)pointer % reported->host.minImportedHostPointerAlignment == 0,
                "imported memory that does not start on a page");
     VkResult result = NEXT(vkGetMemoryHostPointerPropertiesEXT)(device, handle, pointer, offer);
     if (result == VK_SUCCESS && spy_faked.memory)
@@ -248,7 +249,8 @@ HOOK(VkResult, vkInvalidateMappedMemoryRanges, VkDevice device, uint32_t count,
     for (uint32_t i = 0; spy_faked.memory && i < count; i++) {
         const memory_notes *notes = MEMORY_NOTES(ranges[i].memory);
         uint64_t start = ranges[i].offset, end = start + ranges[i].size;
-        SPY_DEMAND(start % ATOM == 0 && end <= notes->size && (end % ATOM == 0 || end == notes->size),
+        SPY_DEMAND(start % ATOM == 0 && end <= notes->size &&
+                       (end % ATOM == 0 || end == notes->size),
                    "invalidated a range that is not whole atoms of its memory");
         if (notes->copy)
             memcpy(notes->copy + start, notes->real + start, end - start);

@@ -1,6 +1,7 @@
 /* A profile is a table of what a faked device reports. The spy answers the library's queries from
  * it, and fails a test that goes past it, which the validation layer cannot do because that layer
- * sees the real device. The real device does the work, so a profile only ever takes away from it. */
+ * sees the real device. The real device does the work, so a profile only ever takes away from it.
+ */
 #ifndef TESTS_SUPPORT_SPY_PROFILE_H
 #define TESTS_SUPPORT_SPY_PROFILE_H
 
@@ -24,11 +25,11 @@ typedef struct spy_value {
 } spy_value;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a member's path cannot stand in parentheses. */
-#define SPY_VALUE(Struct, TYPE, member, rule, value)                             \
-    {                                                                            \
-        SPY_##rule, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE,                    \
-            offsetof(VkPhysicalDevice##Struct, member),                          \
-            sizeof((VkPhysicalDevice##Struct *)NULL)->member, (value), #member   \
+#define SPY_VALUE(Struct, TYPE, member, rule, value)                           \
+    {                                                                          \
+        SPY_##rule, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE,                  \
+            offsetof(VkPhysicalDevice##Struct, member),                        \
+            sizeof((VkPhysicalDevice##Struct *)NULL)->member, (value), #member \
     }
 #define SPY_PROPERTY(member, value) \
     SPY_VALUE(Properties2, PROPERTIES_2, properties.member, EXACTLY, value)
@@ -83,6 +84,7 @@ const spy_reported *spy_reported_by(const void *handle);
 
 /* Fails the test unless the library has kept to the profile. `what` completes "the library has". */
 #define SPY_DEMAND(condition, ...) \
-    ((condition) ? (void)0 : (void)ck_abort_msg("against the profile, the library has " __VA_ARGS__))
+    ((condition) ? (void)0         \
+                 : (void)ck_abort_msg("against the profile, the library has " __VA_ARGS__))
 
 #endif

@@ -131,13 +131,13 @@ HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, c
         return NEXT(vkEnumerateDeviceExtensionProperties)(adapter, layer, count, extensions);
     uint32_t real_count = MOST_EXTENSIONS, total = 0;
     VkExtensionProperties *all = test_allocate(real_count * sizeof *all);
-    ck_assert_int_eq(NEXT(vkEnumerateDeviceExtensionProperties)(adapter, layer, &real_count, all),
-                     VK_SUCCESS);
-    for (uint32_t i = 0; i < real_count; i++) {
+    VkResult result = NEXT(vkEnumerateDeviceExtensionProperties)(adapter, layer, &real_count, all);
+    for (uint32_t i = 0; result == VK_SUCCESS && i < real_count; i++) {
         if (may_have_extension(all[i].extensionName))
             all[total++] = all[i];
     }
-    VkResult result = spy_give_list(all, total, sizeof *all, count, extensions);
+    if (result == VK_SUCCESS)
+        result = spy_give_list(all, total, sizeof *all, count, extensions);
     free(all);
     return result;
 }

@@ -105,3 +105,22 @@ TEST(only_cached_and_coherent_memory_of_the_same_heap_counts_as_unified)
     ck_assert_uint_eq(choose_unified_type(&memory, 0x7, 0), NO_MEMORY_TYPE);
 }
 END_TEST
+
+TEST(uncached_memory_counts_as_unified_where_no_memory_is_cached)
+{
+    const VkPhysicalDeviceMemoryProperties raspberry_pi = {1, {{OWN | HOST, 0}}, 1, {GIB(2.0)}};
+    ck_assert_uint_eq(choose_unified_type(&raspberry_pi, UINT32_MAX, 0), 0);
+}
+END_TEST
+
+TEST(heaps_add_up_except_on_a_discrete_gpu)
+{
+    const VkDeviceSize bytes[] = {100, 20, 3};
+    for (int discrete = 0; discrete < 2; discrete++) {
+        memory_choice own =
+            choose_memory(&discrete_with_window, UINT32_MAX, discrete, GPU_MEMORY_DEVICE);
+        ck_assert_uint_eq(choice_capacity(&discrete_with_window, &own, discrete, bytes),
+                          discrete ? 100 : 123);
+    }
+}
+END_TEST

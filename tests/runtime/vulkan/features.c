@@ -52,6 +52,7 @@ TEST(a_request_has_only_what_its_features_need)
     ck_assert(!request.chain.atomic_float2.shaderBufferFloat16Atomics);
     ck_assert(!request.chain.core.features.robustBufferAccess);
     ck_assert(request.chain.version12.timelineSemaphore);
+    ck_assert(request.chain.version12.subgroupBroadcastDynamicId);
     ck_assert(is_chained(&request, &request.chain.atomic_float2));
     ck_assert(!is_chained(&request, &request.chain.matrix));
     ck_assert(asks_for(&request, "VK_EXT_shader_atomic_float2"));
