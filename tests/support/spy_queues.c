@@ -46,7 +46,8 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
     VkDeviceQueueCreateInfo families[MOST_FAMILIES];
     for (uint32_t i = 0; fake_count && i < info->queueCreateInfoCount; i++) {
         families[i] = info->pQueueCreateInfos[i];
-        ck_assert_uint_le(families[i].queueCount, fake_count);
+        if (families[i].queueCount > fake_count)
+            ck_abort_msg("a device was opened with more queues than its family has");
         families[i].queueCount = 1;
         real.pQueueCreateInfos = families;
     }
