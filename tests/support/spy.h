@@ -122,6 +122,9 @@ uint64_t spy_live_bytes(void);
 /* Returns the live bytes in a heap of the profile's faked memory. */
 uint64_t spy_heap_use(uint32_t heap);
 
+/* Returns the further bytes that the profile's driver wants for a buffer of whole pages. */
+uint64_t spy_buffer_padding(void);
+
 /* Makes vkAllocateMemory fail where the live bytes would pass `limit`. */
 void spy_limit_memory(uint64_t limit);
 

@@ -44,6 +44,11 @@ uint64_t spy_heap_use(uint32_t heap)
     return heap_use[heap];
 }
 
+uint64_t spy_buffer_padding(void)
+{
+    return spy_faked.memory ? spy_faked.memory->page_padding : 0;
+}
+
 /* ---- Types and heaps ------------------------------------------------------------------------ */
 
 HOOK(void, vkGetPhysicalDeviceMemoryProperties, VkPhysicalDevice adapter,
@@ -174,7 +179,7 @@ HOOK(VkResult, vkCreateBuffer, VkDevice device, const VkBufferCreateInfo *info,
     VkResult result = NEXT(vkCreateBuffer)(device, info, allocator, buffer);
     if (result == VK_SUCCESS && spy_faked.memory)
         NEEDS_OF(BUFFER, *buffer)->size =
-            info->size + (info->size % PAGE == 0 ? spy_faked.memory->page_padding : 0);
+            info->size + (info->size % PAGE == 0 ? spy_buffer_padding() : 0);
     return result;
 }
 

@@ -65,8 +65,9 @@ extern spy_profile spy_faked;
 /* Adds a list of values to the profile in force. */
 void spy_fake_values(const spy_value *values);
 
-/* What an open device has reported under the profile. The structs' pNext members are not valid. */
+/* What an open device has reported under the profile. */
 typedef struct spy_reported {
+    uint32_t vendor_difference; /* the bits in which its vendor's ID is not the real one */
     VkPhysicalDeviceLimits limits;
     VkPhysicalDeviceVulkan11Properties version11;
     VkPhysicalDeviceSubgroupSizeControlProperties subgroups;

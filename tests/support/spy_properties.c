@@ -156,7 +156,10 @@ static void note_reported(VkPhysicalDevice adapter, spy_reported *reported)
     };
     VkPhysicalDeviceProperties2 head = LINKED(PROPERTIES_2, &reported->version11);
 #undef LINKED
-    hook_vkGetPhysicalDeviceProperties2(adapter, &head);
+    NEXT(vkGetPhysicalDeviceProperties2)(adapter, &head);
+    uint32_t real_vendor = head.properties.vendorID;
+    apply_values(&head);
+    reported->vendor_difference = real_vendor ^ head.properties.vendorID;
     reported->limits = head.properties.limits;
 }
 
@@ -179,6 +182,43 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
     VkResult result = NEXT(vkCreateDevice)(adapter, info, allocator, device);
     if (result == VK_SUCCESS && spy_faked.values)
         note_reported(adapter, SPY_PROFILE_NOTES(spy_reported, DEVICE, spy_dispatch_key(*device)));
+    return result;
+}
+
+/* ---- Pipeline caches, whose data names the vendor ------------------------------------------- */
+
+/* Turns the real vendor into the faked one in a cache's header, and the faked into the real. */
+static void swap_vendor(VkDevice device, void *data, size_t size)
+{
+    VkPipelineCacheHeaderVersionOne header;
+    if (size < sizeof header)
+        return;
+    memcpy(&header, data, sizeof header);
+    header.vendorID ^= spy_reported_by(device)->vendor_difference;
+    memcpy(data, &header, sizeof header);
+}
+
+HOOK(VkResult, vkGetPipelineCacheData, VkDevice device, VkPipelineCache cache, size_t *size,
+     void *data)
+{
+    VkResult result = NEXT(vkGetPipelineCacheData)(device, cache, size, data);
+    if (result == VK_SUCCESS && data && spy_faked.values)
+        swap_vendor(device, data, *size);
+    return result;
+}
+
+HOOK(VkResult, vkCreatePipelineCache, VkDevice device, const VkPipelineCacheCreateInfo *info,
+     spy_allocator allocator, VkPipelineCache *cache)
+{
+    size_t size = info->initialDataSize;
+    if (!spy_faked.values || size == 0)
+        return NEXT(vkCreatePipelineCache)(device, info, allocator, cache);
+    void *data = memcpy(test_allocate(size), info->pInitialData, size);
+    swap_vendor(device, data, size);
+    VkPipelineCacheCreateInfo real = *info;
+    real.pInitialData = data;
+    VkResult result = NEXT(vkCreatePipelineCache)(device, &real, allocator, cache);
+    free(data);
     return result;
 }
 

@@ -224,7 +224,7 @@ TEST(threads_whose_live_buffers_fit_the_limit_are_never_refused)
     churner churners[4];
     spy_skip_validation();
     fixture f = fixture_open();
-    OK(millrace_memory_set_limit(f.device, COUNT_OF(churners) * MEBIBYTE));
+    OK(millrace_memory_set_limit(f.device, COUNT_OF(churners) * (MEBIBYTE + spy_buffer_padding())));
     for (size_t i = 0; i < COUNT_OF(churners); i++) {
         churners[i] = (churner){.f = &f, .stream = new_stream(&f, "churner")};
         ck_assert_int_eq(pthread_create(&churners[i].thread, NULL, churn, &churners[i]), 0);

@@ -30,13 +30,14 @@ TEST(a_stream_takes_over_its_own_busy_memory_and_no_other_stream_does)
 {
     fixture f = fixture_open();
     millrace_buffer buffer;
+    const uint64_t both = 2 * (32 * MIB + spy_buffer_padding());
     OK(create(&f, 32 * MIB, no_hint, &buffer));
     spy_gate(SPY_GATE_CLOSED);
     use_and_destroy(&f, buffer);
     OK(create(&f, 32 * MIB, new_stream(&f, "other"), &buffer));
-    ck_assert_uint_eq(figures(&f).reserved, 64 * MIB);
+    ck_assert_uint_eq(figures(&f).reserved, both);
     OK(create(&f, 32 * MIB, f.stream, &buffer));
-    ck_assert_uint_eq(figures(&f).reserved, 64 * MIB);
+    ck_assert_uint_eq(figures(&f).reserved, both);
     FAILS(millrace_buffer_wait(buffer, 0, BYTES, MILLRACE_ACCESS_WRITE, 0), MILLRACE_NOT_READY,
           NULL);
     fixture_close(&f);
@@ -73,7 +74,8 @@ TEST(a_steady_loop_reuses_one_buffer_behind_any_number_that_are_too_small)
         OK(create(&f, 38 * MIB, no_hint, &passing));
         OK(millrace_buffer_destroy(passing));
     }
-    ck_assert_uint_le(figures(&f).peak_reserved, (6 * 34 + 6 * 36 + 38) * MIB);
+    ck_assert_uint_le(figures(&f).peak_reserved,
+                      (6 * 34 + 6 * 36 + 38) * MIB + 13 * spy_buffer_padding());
     fixture_close(&f);
 }
 END_TEST
@@ -149,8 +151,8 @@ TEST(past_the_limit_the_error_names_the_sizes_and_the_device_stays_usable)
     fixture f = fixture_open();
     millrace_buffer first, second;
     OK(millrace_memory_set_limit(f.device, 10 * MIB));
-    OK(create(&f, 6 * MIB, no_hint, &first));
-    const char *sizes[] = {"5242880", "6291456", "10485760"};
+    OK(create(&f, 6 * MIB + BYTES, no_hint, &first));
+    const char *sizes[] = {"5242880", "6291712", "10485760"};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         FAILS(create(&f, 5 * MIB, no_hint, &second), MILLRACE_ERROR_OUT_OF_MEMORY, sizes[i]);
     spy_gate(SPY_GATE_LAZY);

@@ -113,12 +113,16 @@ TEST(every_subgroup_size_of_the_device_can_be_required_and_no_other)
 {
     fixture f = fixture_open();
     require_feature(&f, "computeFullSubgroups");
+    require_feature(&f, "subgroupArithmetic");
     millrace_kernel_desc *desc = KERNEL(GLSL(SUBGROUPS, "result[i] = subgroupAdd(1)"),
                                         .flags = MILLRACE_KERNEL_FULL_SUBGROUPS);
     for (uint32_t size = f.info.min_subgroup_size;
          size <= f.info.max_subgroup_size && size <= WORDS; size *= 2) {
         desc->subgroup_size = size;
-        EXPECT_RUN(&f, desc, size, 0);
+        if (f.info.max_group_subgroups || size == f.info.subgroup_size)
+            EXPECT_RUN(&f, desc, size, 0);
+        else
+            test_skip_case("subgroups of %u: the device lets no kernel require a size", size);
     }
     millrace_kernel kernel;
     desc->subgroup_size = 2 * f.info.max_subgroup_size;
