@@ -19,18 +19,22 @@ static millrace_status create(const fixture *f, uint64_t size, uint64_t memory,
         f->device, MILLRACE_DESC(millrace_buffer_desc, .size = size, .memory = memory), buffer);
 }
 
-/* Returns a buffer whose last word a kernel has been seen to change. */
-static millrace_buffer new_working(const fixture *f, uint64_t size, uint64_t memory)
+/* A kernel changes the buffer's last word, as the host sees it. */
+static void expect_working(const fixture *f, millrace_buffer buffer, uint64_t size)
 {
-    millrace_buffer buffer;
     uint64_t start = (size - 1) / BYTES * BYTES;
     uint32_t word = 5;
-    OK(create(f, size, memory, &buffer));
     OK(millrace_buffer_write(buffer, size - sizeof word, &word, sizeof word));
     OK(launch_on(f->stream, f->add, millrace_slice(buffer, start, size - start), 2));
     OK(millrace_buffer_read(buffer, size - sizeof word, &word, sizeof word));
     ck_assert_uint_eq(word, 7);
-    return buffer;
+}
+
+static void add_working_buffer(const fixture *f, uint64_t size, uint64_t memory)
+{
+    millrace_buffer buffer;
+    OK(create(f, size, memory, &buffer));
+    expect_working(f, buffer, size);
 }
 
 TEST(an_apu_makes_buffers_that_its_local_heap_is_too_small_or_too_full_for)
@@ -38,14 +42,14 @@ TEST(an_apu_makes_buffers_that_its_local_heap_is_too_small_or_too_full_for)
     fixture f = open_as("apu", 0);
     millrace_memory_info memory = {.struct_size = sizeof memory};
     OK(millrace_memory_describe(f.device, &memory));
+    add_working_buffer(&f, 300 * MIB, MILLRACE_MEMORY_DEVICE);
     ck_assert_uint_eq(f.info.memory_size, (256 + 8192) * MIB);
     ck_assert_uint_eq(memory.budget, f.info.memory_size);
-    new_working(&f, 300 * MIB, MILLRACE_MEMORY_DEVICE);
     ck_assert_uint_eq(spy_heap_use(0), 0);
-    new_working(&f, 256 * MIB, MILLRACE_MEMORY_DEVICE);
+    add_working_buffer(&f, 256 * MIB, MILLRACE_MEMORY_DEVICE);
     ck_assert_uint_eq(spy_heap_use(0), 256 * MIB);
-    new_working(&f, 64 * MIB, MILLRACE_MEMORY_DEVICE);
-    new_working(&f, BYTES, MILLRACE_MEMORY_DEVICE);
+    add_working_buffer(&f, 64 * MIB, MILLRACE_MEMORY_DEVICE);
+    add_working_buffer(&f, BYTES, MILLRACE_MEMORY_DEVICE);
     fixture_close(&f);
 }
 END_TEST
@@ -71,10 +75,10 @@ TEST_REPEATED(a_driver_that_wants_more_bytes_than_a_buffer_has_gets_them, 2)
     fixture f = open_as("raspberry-pi", _i ? MILLRACE_DEVICE_UNCHECKED_ACCESS : 0);
     const uint64_t sizes[] = {16, 4 * KIB, 4 * KIB, 2 * MIB, 16 * MIB, 32 * MIB, 40000000};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        new_working(&f, sizes[i], MILLRACE_MEMORY_DEVICE);
-        new_working(&f, sizes[i], MILLRACE_MEMORY_UPLOAD);
+        add_working_buffer(&f, sizes[i], MILLRACE_MEMORY_DEVICE);
+        add_working_buffer(&f, sizes[i], MILLRACE_MEMORY_UPLOAD);
     }
-    new_working(&f, f.info.max_buffer_size, MILLRACE_MEMORY_DEVICE);
+    add_working_buffer(&f, f.info.max_buffer_size, MILLRACE_MEMORY_DEVICE);
     fixture_close(&f);
 }
 END_TEST
@@ -114,8 +118,11 @@ TEST(unified_memory_that_cannot_be_mapped_is_staged)
 {
     fixture f = open_as("moltenvk", 0);
     require_feature(&f, "unifiedMemory");
-    spy_fail("vkMapMemory", 1, VK_ERROR_MEMORY_MAP_FAILED);
-    new_working(&f, BYTES, MILLRACE_MEMORY_DEVICE);
+    millrace_buffer buffer;
+    spy_keep_failing("vkMapMemory", VK_ERROR_MEMORY_MAP_FAILED);
+    OK(create(&f, BYTES, MILLRACE_MEMORY_DEVICE, &buffer));
+    spy_stop_failing();
+    expect_working(&f, buffer, BYTES);
     fixture_close(&f);
 }
 END_TEST
