@@ -277,10 +277,13 @@ static millrace_status reserve_for_image(memory_pool *pool, const gpu_image *ima
     /* In a shared block, the image needs slack in which to move up to its own alignment. */
     block_request shared = {BLOCK_ORDINARY, GPU_MEMORY_DEVICE,
                             .size = own.size + image->alignment - gpu_memory_alignment(pool->gpu)};
-    TRY(reserve(pool, shared, own.size, result));
-    if (image->memory_types >> result->block->native.type & 1)
+    allocation piece;
+    TRY(reserve(pool, shared, own.size, &piece));
+    if (image->memory_types >> piece.block->native.type & 1) {
+        *result = piece;
         return MILLRACE_OK;
-    memory_free(pool, result);
+    }
+    memory_free(pool, &piece);
     return reserve(pool, own, own.size, result);
 }
 

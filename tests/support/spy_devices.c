@@ -13,6 +13,7 @@
 #define MOST(limit, value) SPY_LIMIT(limit, AT_MOST, value)
 #define ALIGNMENT(kind, value) SPY_LIMIT(min##kind##BufferOffsetAlignment, AT_LEAST, value)
 #define MOST_BOUND(kind, value) MOST(maxPerStageDescriptor##kind, value)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot stand in parentheses. */
 #define MOST_ALONG_AXES(limit, x, y, z) MOST(limit[0], x), MOST(limit[1], y), MOST(limit[2], z)
 #define INTEGRATED(vendor, driver)                                    \
     SPY_PROPERTY(deviceType, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU), \

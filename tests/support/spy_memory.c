@@ -28,7 +28,7 @@ typedef struct memory_notes {
     char *real, *copy; /* the two mappings of memory that is not coherent */
 } memory_notes;
 
-#define DEVICE_NOTES(device) SPY_PROFILE_NOTES(device_notes, PHYSICAL_DEVICE, device)
+#define DEVICE_NOTES(device) SPY_PROFILE_NOTES(device_notes, DEVICE, device)
 #define MEMORY_NOTES(memory) SPY_PROFILE_NOTES(memory_notes, DEVICE_MEMORY, memory)
 #define NEEDS_OF(TYPE, object) SPY_PROFILE_NOTES(VkMemoryRequirements, TYPE, object)
 

@@ -65,7 +65,7 @@ extern spy_profile spy_faked;
 /* Adds a list of values to the profile in force. */
 void spy_fake_values(const spy_value *values);
 
-/* What an open device has reported under the profile. */
+/* What the library was told of a device. A struct that it did not ask for is zero. */
 typedef struct spy_reported {
     uint32_t vendor_difference; /* the bits in which its vendor's ID is not the real one */
     VkPhysicalDeviceLimits limits;

@@ -71,12 +71,45 @@ static void apply_values(void *chain)
     }
 }
 
+/* Applies the values to a chain of real properties, and notes what the library is thereby told. */
+static void report(VkPhysicalDevice adapter, VkPhysicalDeviceProperties2 *head)
+{
+    if (!spy_faked.values)
+        return;
+    spy_reported *reported = SPY_PROFILE_NOTES(spy_reported, PHYSICAL_DEVICE, adapter);
+    uint32_t real_vendor = head->properties.vendorID;
+    apply_values(head);
+    reported->vendor_difference = real_vendor ^ head->properties.vendorID;
+    reported->limits = head->properties.limits;
+#define NOTED(member, TYPE)                                                                  \
+    {                                                                                        \
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE, &reported->member, sizeof reported->member \
+    }
+    const struct {
+        VkStructureType type;
+        void *copy;
+        size_t size;
+    } noted[] = {
+        NOTED(version11, VULKAN_1_1_PROPERTIES),
+        NOTED(subgroups, SUBGROUP_SIZE_CONTROL_PROPERTIES),
+        NOTED(push, PUSH_DESCRIPTOR_PROPERTIES_KHR),
+        NOTED(maintenance4, MAINTENANCE_4_PROPERTIES),
+        NOTED(host, EXTERNAL_MEMORY_HOST_PROPERTIES_EXT),
+    };
+#undef NOTED
+    for (size_t i = 0; i < COUNT_OF(noted); i++) {
+        const void *found = spy_find_in_chain(head, noted[i].type);
+        if (found)
+            memcpy(noted[i].copy, found, noted[i].size);
+    }
+}
+
 HOOK(void, vkGetPhysicalDeviceProperties, VkPhysicalDevice adapter,
      VkPhysicalDeviceProperties *properties)
 {
     VkPhysicalDeviceProperties2 head = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
     NEXT(vkGetPhysicalDeviceProperties)(adapter, &head.properties);
-    apply_values(&head);
+    report(adapter, &head);
     *properties = head.properties;
 }
 
@@ -84,7 +117,7 @@ HOOK(void, vkGetPhysicalDeviceProperties2, VkPhysicalDevice adapter,
      VkPhysicalDeviceProperties2 *properties)
 {
     NEXT(vkGetPhysicalDeviceProperties2)(adapter, properties);
-    apply_values(properties);
+    report(adapter, properties);
 }
 
 HOOK(void, vkGetPhysicalDeviceFeatures2, VkPhysicalDevice adapter,
@@ -102,9 +135,8 @@ HOOK(VkResult, vkGetPhysicalDeviceImageFormatProperties, VkPhysicalDevice adapte
                                                                      usage, flags, most);
     if (result != VK_SUCCESS || !spy_faked.values)
         return result;
-    VkPhysicalDeviceProperties properties;
-    hook_vkGetPhysicalDeviceProperties(adapter, &properties);
-    const VkPhysicalDeviceLimits *limits = &properties.limits;
+    const VkPhysicalDeviceLimits *limits =
+        &SPY_PROFILE_NOTES(spy_reported, PHYSICAL_DEVICE, adapter)->limits;
     const uint32_t sides[] = {[VK_IMAGE_TYPE_1D] = limits->maxImageDimension1D,
                               [VK_IMAGE_TYPE_2D] = limits->maxImageDimension2D,
                               [VK_IMAGE_TYPE_3D] = limits->maxImageDimension3D};
@@ -144,29 +176,15 @@ HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, c
 
 /* ---- Opening a device ----------------------------------------------------------------------- */
 
-static void note_reported(VkPhysicalDevice adapter, spy_reported *reported)
+/* These notes are kept by the dispatch key, so that a command buffer leads to them too. */
+static spy_reported *reported_by(const void *handle)
 {
-#define LINKED(TYPE, next) {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE, .pNext = (next)}
-    *reported = (spy_reported){
-        .version11 = LINKED(VULKAN_1_1_PROPERTIES, &reported->subgroups),
-        .subgroups = LINKED(SUBGROUP_SIZE_CONTROL_PROPERTIES, &reported->push),
-        .push = LINKED(PUSH_DESCRIPTOR_PROPERTIES_KHR, &reported->maintenance4),
-        .maintenance4 = LINKED(MAINTENANCE_4_PROPERTIES, &reported->host),
-        .host = LINKED(EXTERNAL_MEMORY_HOST_PROPERTIES_EXT, NULL),
-    };
-    VkPhysicalDeviceProperties2 head = LINKED(PROPERTIES_2, &reported->version11);
-#undef LINKED
-    NEXT(vkGetPhysicalDeviceProperties2)(adapter, &head);
-    uint32_t real_vendor = head.properties.vendorID;
-    apply_values(&head);
-    reported->vendor_difference = real_vendor ^ head.properties.vendorID;
-    reported->limits = head.properties.limits;
+    return SPY_PROFILE_NOTES(spy_reported, COMMAND_BUFFER, spy_dispatch_key(handle));
 }
 
 const spy_reported *spy_reported_by(const void *handle)
 {
-    return spy_faked.values ? SPY_PROFILE_NOTES(spy_reported, DEVICE, spy_dispatch_key(handle))
-                            : NULL;
+    return spy_faked.values ? reported_by(handle) : NULL;
 }
 
 HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
@@ -181,7 +199,7 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
     }
     VkResult result = NEXT(vkCreateDevice)(adapter, info, allocator, device);
     if (result == VK_SUCCESS && spy_faked.values)
-        note_reported(adapter, SPY_PROFILE_NOTES(spy_reported, DEVICE, spy_dispatch_key(*device)));
+        *reported_by(*device) = *SPY_PROFILE_NOTES(spy_reported, PHYSICAL_DEVICE, adapter);
     return result;
 }
 
