@@ -42,7 +42,8 @@ void spy_fake_driver_id(VkDriverId driver_id);
 void spy_fake_format_lacks(VkFormat format, VkFormatFeatureFlags2 in_images,
                            VkFormatFeatureFlags2 in_buffers);
 
-/* Gives every queue family `count` queues, which all lead to its first real one. */
+/* Gives every queue family `count` queues, which all lead to its first real one. With 0 it has the
+ * profile's number, or else the real one. */
 void spy_fake_queues(uint32_t count);
 
 /* Fakes them only on a driver that has just one queue, so that a GPU runs the test on its own. It

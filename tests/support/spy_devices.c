@@ -205,7 +205,7 @@ void spy_fake_profile(const char *name)
     for (size_t i = 0; i < COUNT_OF(profiles); i++) {
         if (strcmp(profiles[i].name, name) == 0) {
             spy_faked = profiles[i];
-            spy_fake_queues(spy_faked.queue_count);
+            spy_fake_queues(0);
             return;
         }
     }

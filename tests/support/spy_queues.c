@@ -1,5 +1,6 @@
 /* Fakes several queues on one real queue. With the gate they really do run out of order. */
 #include "tests/support/spy_hook.h"
+#include "tests/support/spy_profile.h"
 
 #define SPY_LAYER SPY_LAYER_QUEUES
 
@@ -16,7 +17,7 @@ static uint32_t fake_count, count_if_single;
 
 void spy_fake_queues(uint32_t count)
 {
-    fake_count = count;
+    fake_count = count ? count : spy_faked.queue_count;
 }
 
 void spy_fake_queues_if_single(uint32_t count)

@@ -98,6 +98,8 @@ TEST(a_large_copy_needs_less_memory_than_it_moves)
     const uint64_t size = 16 * STAGING_CHUNK;
     side from, to;
     open_sides(true, &from, &to);
+    if (from.f.info.memory_size < 3 * size)
+        test_skip("the device has less than 384 MiB of memory");
     millrace_buffer source, target;
     const millrace_buffer_desc *desc = MILLRACE_DESC(millrace_buffer_desc, .size = size);
     OK(millrace_buffer_create(from.f.device, desc, &source));
