@@ -688,7 +688,10 @@ enum {
     MILLRACE_KERNEL_FULL_SUBGROUPS = 1 << 0,
     /* Since 1.1, for millrace_kernel_shared where keys have no bound: the device keeps only the
      * 1,024 such kernels that were asked for last. Ask again if a launch returns DESTROYED. */
-    MILLRACE_KERNEL_EVICTABLE = 1 << 1
+    MILLRACE_KERNEL_EVICTABLE = 1 << 1,
+    /* Since 1.1. The driver may not assume that floats are finite, or that -0 is 0. This declares
+     * SignedZeroInfNanPreserve for each width of float for which the device offers it. */
+    MILLRACE_KERNEL_PRESERVE_INF_NAN = 1 << 2
 };
 
 /* Since 1.1. One parameter of a CUDA kernel. A pointer takes a launch's next argument. Any other

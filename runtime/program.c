@@ -216,7 +216,7 @@ millrace_status program_init(program *p, gpu *device, const adapter *on,
                              const millrace_kernel_desc *desc, const char *label)
 {
     *p = (program){.descriptor_count = desc->descriptor_count};
-    millrace_status status = shader_build(desc, &p->code);
+    millrace_status status = shader_build_for(desc, &on->features, &p->code);
     if (status == MILLRACE_OK)
         status = describe_launch(p, on);
     if (status == MILLRACE_OK)

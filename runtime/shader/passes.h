@@ -61,6 +61,11 @@ bool defaults_are_fused(const module *code, const definition *candidate);
  * value that it has now. The passes must then start again on that copy. */
 millrace_status defaults_freeze(const module *code, arena *kept, shader *result);
 
+/* Replaces the shader's SPIR-V by a copy that preserves infinities and NaN in those of its floats
+ * for which `offered` has the feature. The passes must then start again. */
+millrace_status float_controls_declare(const module *code, const feature_set *offered, arena *kept,
+                                       shader *result);
+
 /* Gives a layout to every type whose size is known. */
 millrace_status layouts_compute(module *code, arena *kept);
 

@@ -62,13 +62,17 @@ static bool has_computed_constants(const module *code)
     return false;
 }
 
-static millrace_status reflect(const millrace_kernel_desc *desc, arena *scratch, arena *kept,
-                               shader *result)
+static millrace_status reflect(const millrace_kernel_desc *desc, const feature_set *offered,
+                               arena *scratch, arena *kept, shader *result)
 {
     module code;
     TRY(specialize(desc, scratch, kept, &code, result));
     if (has_computed_constants(&code)) {
         TRY(defaults_freeze(&code, kept, result));
+        TRY(specialize(desc, scratch, kept, &code, result));
+    }
+    if (desc->flags & MILLRACE_KERNEL_PRESERVE_INF_NAN) {
+        TRY(float_controls_declare(&code, offered, kept, result));
         TRY(specialize(desc, scratch, kept, &code, result));
     }
     TRY(layouts_compute(&code, kept));
@@ -79,11 +83,13 @@ static millrace_status reflect(const millrace_kernel_desc *desc, arena *scratch,
     return needs_read_instructions(&code, kept, result);
 }
 
-static millrace_status build_spirv(const millrace_kernel_desc *desc, arena *kept, shader *result)
+static millrace_status build_spirv(const millrace_kernel_desc *desc, const feature_set *offered,
+                                   arena *kept, shader *result)
 {
     if (desc->constant_count > 0 && !desc->constants)
         return FAIL_INVALID("`constants` is NULL, but constant_count is %zu", desc->constant_count);
-    if (desc->flags & ~(uint64_t)MILLRACE_KERNEL_FULL_SUBGROUPS)
+    if (desc->flags &
+        ~(uint64_t)(MILLRACE_KERNEL_FULL_SUBGROUPS | MILLRACE_KERNEL_PRESERVE_INF_NAN))
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "`flags` has bits that Millrace %s does not know",
                     millrace_version());
     if (desc->subgroup_size & (desc->subgroup_size - 1))
@@ -100,18 +106,19 @@ static millrace_status build_spirv(const millrace_kernel_desc *desc, arena *kept
     result->reflection.file_count = source.file_count;
 
     arena scratch = {0};
-    millrace_status status = reflect(desc, &scratch, kept, result);
+    millrace_status status = reflect(desc, offered, &scratch, kept, result);
     arena_free(&scratch);
     return status;
 }
 
-static millrace_status build(const millrace_kernel_desc *desc, arena *kept, shader *result)
+static millrace_status build(const millrace_kernel_desc *desc, const feature_set *offered,
+                             arena *kept, shader *result)
 {
     if (!desc->cuda)
-        return build_spirv(desc, kept, result);
+        return build_spirv(desc, offered, kept, result);
     TRY(cuda_code_build(desc->cuda, kept, &result->cuda));
     if (desc->glsl || desc->spirv || desc->file) {
-        TRY(build_spirv(desc, kept, result));
+        TRY(build_spirv(desc, offered, kept, result));
         TRY(cuda_check_twin(result->cuda, &result->reflection));
     } else if (desc->entry || desc->define_count || desc->constant_count || desc->flags ||
                desc->subgroup_size || desc->descriptor_count) {
@@ -126,12 +133,18 @@ static millrace_status build(const millrace_kernel_desc *desc, arena *kept, shad
 
 millrace_status shader_build(const millrace_kernel_desc *desc, const shader **result)
 {
+    return shader_build_for(desc, &(feature_set){0}, result);
+}
+
+millrace_status shader_build_for(const millrace_kernel_desc *desc, const feature_set *offered,
+                                 const shader **result)
+{
     *result = NULL;
     counted_shader *built = calloc(1, sizeof *built);
     if (!built)
         return FAIL_HOST_MEMORY("a shader");
     atomic_init(&built->references, 1);
-    millrace_status status = build(desc, &built->memory, &built->code);
+    millrace_status status = build(desc, offered, &built->memory, &built->code);
     if (status != MILLRACE_OK) {
         arena_free(&built->memory);
         free(built);

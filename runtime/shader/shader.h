@@ -56,6 +56,11 @@ typedef struct shader {
  * constant in the reflection. */
 millrace_status shader_build(const millrace_kernel_desc *desc, const shader **result);
 
+/* The same for a device that has the features `offered`, on which MILLRACE_KERNEL_PRESERVE_INF_NAN
+ * depends. shader_build takes there to be none. */
+millrace_status shader_build_for(const millrace_kernel_desc *desc, const feature_set *offered,
+                                 const shader **result);
+
 /* Adds a reference to a shader. Any thread may call it. */
 void shader_retain(const shader *code);
 

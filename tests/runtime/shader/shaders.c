@@ -64,6 +64,15 @@ millrace_kernel_desc *assemble(const char *text)
     return desc;
 }
 
+void expect_valid(const shader *code)
+{
+    spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_2);
+    spv_diagnostic problem = NULL;
+    spv_result_t result = spvValidateBinary(context, code->words, code->word_count, &problem);
+    spvContextDestroy(context);
+    ck_assert_msg(result == SPV_SUCCESS, "%s", problem ? problem->error : "no reason");
+}
+
 const millrace_resource *resource_named(const millrace_reflection *reflection, const char *name)
 {
     for (size_t i = 0; i < reflection->resource_count; i++) {

@@ -36,6 +36,9 @@ const millrace_reflection *reflect_glsl(const char *text);
 /* Returns a description of the assembled module, which the test may change. */
 millrace_kernel_desc *assemble(const char *text);
 
+/* SPIRV-Tools finds no fault in the shader's module. */
+void expect_valid(const shader *code);
+
 const millrace_resource *resource_named(const millrace_reflection *reflection, const char *name);
 
 /* Joins the names with spaces. The result lasts until the next call. */
