@@ -175,7 +175,7 @@ typedef struct millrace_adapter_info {
     /* Since 1.1. The most subgroups in a workgroup whose subgroup size is required, or 0 if a
      * kernel cannot require a size. */
     uint32_t max_group_subgroups;
-    uint32_t reserved;
+    uint32_t max_storage_buffers; /* Since 1.1. The most that one kernel can take as arguments. */
 } millrace_adapter_info;
 
 /* Counts the adapters, unusable ones included. They are numbered best first.

@@ -63,6 +63,8 @@ static void describe_basics(physical_device *physical, millrace_adapter_info *in
         .uniform_alignment = (uint32_t)limits->minUniformBufferOffsetAlignment,
         .max_push_size = limits->maxPushConstantsSize,
         .max_group_threads = limits->maxComputeWorkGroupInvocations,
+        .max_storage_buffers = (uint32_t)smaller(limits->maxPerStageDescriptorStorageBuffers,
+                                                 limits->maxDescriptorSetStorageBuffers),
     };
     memcpy(info->max_groups, limits->maxComputeWorkGroupCount, sizeof info->max_groups);
     memcpy(info->max_group_size, limits->maxComputeWorkGroupSize, sizeof info->max_group_size);

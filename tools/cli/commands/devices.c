@@ -36,6 +36,7 @@ static bool get_limit(const millrace_adapter_info *adapter, size_t index, limit 
         {"min_subgroup_size", adapter->min_subgroup_size},
         {"max_subgroup_size", adapter->max_subgroup_size},
         {"max_group_subgroups", adapter->max_group_subgroups},
+        {"max_storage_buffers", adapter->max_storage_buffers},
         {"max_group_threads", adapter->max_group_threads},
         {"cuda_architecture", adapter->cuda_architecture},
         {"max_cuda_shared_memory", adapter->max_cuda_shared_memory},

@@ -61,7 +61,7 @@ AdapterInfo = struct(
     max_subgroup_size=u32, queue_count=u32, import_alignment=u64, matrix_shapes=address,
     matrix_shape_count=size, max_matrix_dimension=u32, max_matrix_group_threads=u32,
     matrix_reserved_shared_memory=u32, compute_unit_count=u32, cuda_architecture=u32,
-    max_cuda_shared_memory=u32, max_group_subgroups=u32, reserved=u32)
+    max_cuda_shared_memory=u32, max_group_subgroups=u32, max_storage_buffers=u32)
 DeviceDesc = struct("device_desc", struct_size=size, adapter=text, flags=u64)
 StreamDesc = struct(
     "stream_desc", struct_size=size, label=text, priority=u32, wait_policy=u32, slot_count=u32,
