@@ -11,7 +11,7 @@
  * SPIR-V, which no other library's key can have. */
 typedef struct pipeline_key {
     const uint32_t *words;
-    uint64_t subgroup_size;
+    uintptr_t subgroup_size; /* as wide as the pointer, so that the key has no padding */
     uint32_t constants[CALL_MOST_CONSTANTS];
 } pipeline_key;
 
@@ -101,7 +101,8 @@ millrace_status call_make_kernel(const call *c, const launch *l, kernel_key key,
     millrace_reflection_free(code);
     desc.constants = constants;
     desc.subgroup_size = l->subgroup_size;
-    desc.flags = flags | (l->subgroup_size ? MILLRACE_KERNEL_FULL_SUBGROUPS : 0);
+    desc.flags = flags | MILLRACE_KERNEL_PRESERVE_INF_NAN |
+                 (l->subgroup_size ? MILLRACE_KERNEL_FULL_SUBGROUPS : 0);
     return millrace_kernel_shared(c->device, key.bytes, key.size, &desc, kernel);
 }
 

@@ -21,4 +21,11 @@ static inline uint32_t power_of_two_for(uint64_t wanted, uint32_t limit)
     return power;
 }
 
+/* Returns the largest power of two that is at most `most` and at most `limit`, which is itself a
+ * power of two. It is never below 1. */
+static inline uint32_t power_of_two_within(uint64_t most, uint32_t limit)
+{
+    return power_of_two_for(most / 2 + 1, limit);
+}
+
 #endif

@@ -5,7 +5,7 @@
 #include "kernels/common/pieces.h"
 
 enum {
-    ELEMENTWISE_THREADS = 128 /* the largest workgroup that Vulkan guarantees */
+    ELEMENTWISE_THREADS = PORTABLE_THREADS
 };
 
 /* Returns how many vec4s each thread takes, given the operand with the largest elements. On a long

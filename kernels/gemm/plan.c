@@ -1,7 +1,7 @@
 /* Chooses among the matrix product kernels, and sizes their tiles and split-K.
  *
  * The tile sizes and thresholds come from sweeps on NVIDIA Hopper. Another device takes the largest
- * of those tiles that it has room for. */
+ * of those tiles that it has room for, in shared memory and in registers. */
 #include "kernels/gemm/plan.h"
 
 #include "kernels/common/operand.h"
@@ -12,8 +12,7 @@ enum {
     LONGEST_PART_ON_CPU = 4096,
     /* With at most this many rows or columns, the time goes to reading the other input. */
     FEW = 16,
-    /* Every device has room for workgroups of this many threads. */
-    THREADS = 128
+    THREADS = PORTABLE_THREADS
 };
 
 /* Returns the side of the largest square cooperative matrix that gemm_fragments.comp can use, or 0
@@ -118,10 +117,14 @@ static gemm_plan choose_register_tile(const adapter_traits *traits, gemm_shape s
         small.tile_k = 8;
         return small;
     }
-    if (count_tiles(shape, 64, 64) * shape.k < 8192)
+    /* Doubles take more registers, and so do integers on a GPU that multiplies them in halves. */
+    uint32_t medium_needs =
+        dtype_widened(shape.dtype) == MILLRACE_F32 ? AMPLE_REGISTERS / 2 : AMPLE_REGISTERS;
+    if (count_tiles(shape, 64, 64) * shape.k < 8192 || traits->thread_registers < medium_needs)
         return small;
     /* Doubles take twice the registers and shared memory. */
-    bool lacks_room = shape.dtype == MILLRACE_F64 || little_shared_memory;
+    bool lacks_room = shape.dtype == MILLRACE_F64 || little_shared_memory ||
+                      traits->thread_registers < AMPLE_REGISTERS;
     if (shape.m <= 32 || shape.n <= 32)
         return lacks_room || larger(shape.m, shape.n) < 128 ? small : shape.m <= 32 ? flat : tall;
     if (lacks_room || shape.n <= 64)
@@ -148,8 +151,8 @@ static void size_fragment_tile(const adapter_traits *traits, gemm_shape shape, u
                                gemm_plan *plan)
 {
     uint32_t fragment = plan->fragment, medium = 4 * fragment;
-    bool has_room =
-        !traits->is_cpu && traits->info.max_shared_memory >= UINT64_C(144) * fragment * fragment;
+    bool has_room = !traits->is_cpu && traits->thread_registers == AMPLE_REGISTERS &&
+                    traits->info.max_shared_memory >= UINT64_C(144) * fragment * fragment;
     /* With a short side there is little to reuse, and more workgroups hide more latency. */
     bool may_be_large = has_room && smaller(shape.k, smaller(shape.m, shape.n)) > medium / 2;
     uint32_t most = may_be_large ? 2 * medium : medium;
@@ -172,7 +175,8 @@ static void share_fragment_tile(const adapter_traits *traits, uint32_t least, ge
     plan->threads = traits->subgroup_size;
     plan->block_m = plan->tile_m;
     plan->block_n = plan->tile_n;
-    while (2 * (uint64_t)plan->threads <= smaller(vectors, 4 * (uint64_t)traits->subgroup_size)) {
+    uint64_t most_threads = smaller(4 * (uint64_t)traits->subgroup_size, traits->most_threads);
+    while (2 * (uint64_t)plan->threads <= smaller(vectors, most_threads)) {
         uint32_t *longer = plan->block_n >= plan->block_m ? &plan->block_n : &plan->block_m;
         if (*longer == least)
             return;
@@ -220,10 +224,11 @@ static gemm_plan plan_fragments(const adapter_traits *traits, gemm_shape shape)
                    smaller(shape.m, shape.n) <= 128 ? 1024 : UINT32_MAX);
 }
 
-/* Sizes the tile for gemm_thin.comp, whose short side holds all the vectors. */
+/* Sizes the tile for gemm_thin.comp, whose short side holds as many of the vectors as a thread has
+ * registers for. */
 static gemm_plan plan_thin(const adapter_traits *traits, gemm_shape shape)
 {
-    uint32_t vectors = power_of_two_for(smaller(shape.m, shape.n), FEW);
+    uint32_t vectors = power_of_two_for(smaller(shape.m, shape.n), traits_fit(traits, FEW));
     uint32_t width = power_of_two_for(larger(larger(shape.m, shape.n), 4), 32);
     bool few_rows = shape.m <= shape.n,
          has_wide_weights = (few_rows ? shape.b : shape.a).wide || dtype_bytes(shape.dtype) > 2;
@@ -231,8 +236,8 @@ static gemm_plan plan_thin(const adapter_traits *traits, gemm_shape shape)
     /* With few tiles, larger workgroups keep enough loads in flight without a split. */
     bool has_few_tiles = divide_up(larger(shape.m, shape.n), width) * shape.batch <
                          2 * (uint64_t)traits->compute_units;
-    bool doubles = has_few_tiles && !traits->is_cpu &&
-                   traits->info.max_group_threads >= 2 * THREADS && room >= 8192;
+    bool doubles =
+        has_few_tiles && !traits->is_cpu && traits->most_threads >= 2 * THREADS && room >= 8192;
     uint32_t threads = doubles ? 2 * THREADS : THREADS;
     /* A short k has fewer blocks than that team has members, and there are more teams instead. */
     uint64_t blocks = divide_up(shape.k, 4);
@@ -240,7 +245,10 @@ static gemm_plan plan_thin(const adapter_traits *traits, gemm_shape shape)
     while (UINT64_C(8) * vectors * team > room) /* for two tiles of the vectors */
         team /= 2;
     width = 4 * threads / team;
-    uint32_t depth = power_of_two_for(blocks / team, traits->is_cpu                ? 1
+    /* A second block in flight needs ample registers, and 16 vectors of doubles take half. */
+    bool is_tight = shape.dtype == MILLRACE_F64 && vectors == FEW && !traits->plans_are_timed;
+    bool takes_one_block = traits->is_cpu || traits->thread_registers < AMPLE_REGISTERS || is_tight;
+    uint32_t depth = power_of_two_for(blocks / team, takes_one_block               ? 1
                                                      : doubles || has_wide_weights ? 2
                                                                                    : 4);
     while (depth > 1 && UINT64_C(8) * vectors * depth * team > room)

@@ -15,10 +15,11 @@
 #include "kernels/gemm/gemm_turn.inc"
 
 enum {
-    SMALL_THREADS = 128, /* of gemm_finish and gemm_pad: the most that Vulkan guarantees */
-    LINE_BYTES = 128,    /* the rows of a copy are whole cache lines */
-    WIDE_OUT_ID = 6,     /* the constant_id of WIDE_OUT in product.glsl */
-    OUT_ALIGNED_ID = 9   /* and of OUT_ALIGNED in output.glsl */
+    SMALL_THREADS = PORTABLE_THREADS, /* of gemm_finish and gemm_pad */
+    PRODUCT_ARGS = 5,                 /* the bindings of each kernel that multiplies */
+    LINE_BYTES = 128,                 /* the rows of a copy are whole cache lines */
+    WIDE_OUT_ID = 6,                  /* the constant_id of WIDE_OUT in product.glsl */
+    OUT_ALIGNED_ID = 9                /* and of OUT_ALIGNED in output.glsl */
 };
 
 /* Matches the push constants in product.glsl. */
@@ -195,9 +196,10 @@ millrace_status product_launch(call *c, const product *p)
 
     gemm_plan plan = gemm_choose(c->traits, *s);
     product inner = *p;
+    plan.defers_epilogue |= !epilogue_fits(p->epilogue, c->traits, PRODUCT_ARGS);
     if (plan.path == GEMM_HOPPER && epilogue_exists(p->epilogue))
         TRY(hopper_defers(p->epilogue, &plan.defers_epilogue));
-    else if (plan.path == GEMM_COOPERATIVE_MATRIX || plan.parts > 1)
+    else if (plan.path == GEMM_COOPERATIVE_MATRIX || plan.parts > 1 || plan.defers_epilogue)
         TRY(epilogue_check(p->epilogue));
     if (plan.path == GEMM_COOPERATIVE_MATRIX || plan.path == GEMM_HOPPER) {
         TRY(prepare_input(c, s->dtype, &inner.shape.a, &inner.a));

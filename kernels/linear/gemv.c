@@ -3,7 +3,8 @@
  * gemv.comp does it all in one launch, unless y is too short to fill the device. Then the sums are
  * split into parts for different workgroups (split-K), and gemv_finish.comp adds those up. Arrays
  * that are larger than a binding are cut into pieces. The pieces along x add to the same partial
- * sums, so y is still rounded only once, and the epilogue sees the whole sum. */
+ * sums, so y is still rounded only once, and the epilogue sees the whole sum. An epilogue is also
+ * left to gemv_finish.comp if the device cannot bind its arrays beside those of the product. */
 #include "kernels/common/pieces.h"
 #include "kernels/linear/gemv_plan.h"
 #include "kernels/linear/output.h"
@@ -16,6 +17,10 @@
 enum {
     ALONG_Y,
     ALONG_X
+};
+
+enum {
+    GEMV_ARGS = 8 /* the bindings of gemv.comp */
 };
 
 typedef struct gemv_push {
@@ -32,7 +37,7 @@ typedef struct dense_product {
     bool transposed, normalises, is_gated;
     double epsilon;
     gemv_plan plan;  /* for the largest piece; the others follow it */
-    operand partial; /* empty, unless the sums are split or x is cut */
+    operand partial; /* empty, unless gemv_finish.comp is needed */
     bound_epilogue *epilogue;
 } dense_product;
 
@@ -119,7 +124,8 @@ static millrace_status prepare(call *c, dense_product *p, const uint64_t *most)
                         .transposed = p->transposed,
                         .normalises = p->normalises};
     p->plan = gemv_plan_for(c->traits, &shape);
-    if (p->plan.parts == 1 && most[ALONG_X] >= p->x_count)
+    if (p->plan.parts == 1 && most[ALONG_X] >= p->x_count &&
+        epilogue_fits(p->epilogue, c->traits, GEMV_ARGS))
         return MILLRACE_OK;
     TRY(epilogue_check(p->epilogue));
     TRY(call_scratch(c, sum_dtype, shape.y_count * shape.matrices * p->plan.parts, &p->partial));

@@ -6,8 +6,9 @@
 #include "kernels/linear/gemv_plan.h"
 
 enum {
-    FEWEST_THREADS = 128, /* in a workgroup; every device allows so many */
-    MOST_SUBGROUPS = 32,  /* in a workgroup */
+    FEWEST_THREADS = PORTABLE_THREADS, /* in a workgroup */
+    /* In a workgroup. One thread adds up their shares of a sum, one after another. */
+    MOST_SUBGROUPS = 32,
     /* A round has at most so many turns and chunks. More would take registers that other threads
      * could use. */
     MOST_STEPS = 4,
@@ -22,14 +23,15 @@ enum {
     MOST_CPU_TURNS = 1024
 };
 
-static uint32_t power_of_two_within(uint64_t most, uint32_t limit)
-{
-    return power_of_two_for(most / 2 + 1, limit);
-}
-
 static uint64_t thread_count(const gemv_plan *p, const gemv_shape *s)
 {
     return divide_up(s->y_count, p->outputs) * p->team_size;
+}
+
+/* Returns how many turns of so many chunks a round has room for. */
+static uint32_t steps_for(const adapter_traits *traits, uint32_t turn_chunks)
+{
+    return power_of_two_within(traits_fit(traits, ROUND_CHUNKS) / turn_chunks, MOST_STEPS);
 }
 
 /* A team reads whole rows. It takes four of them, so that x is read less often than the matrix. */
@@ -38,7 +40,8 @@ static void plan_rows(gemv_plan *p, const adapter_traits *traits, const gemv_sha
 {
     uint64_t few = (uint64_t)FEW_THREADS * traits->compute_units;
     p->team_size = power_of_two_for(turns, FEWEST_THREADS);
-    p->outputs = power_of_two_for(smaller(p->team_size, s->y_count), 4);
+    p->outputs = power_of_two_for(smaller(p->team_size, s->y_count),
+                                  (uint32_t)smaller(4, traits_fit(traits, ROUND_CHUNKS)));
     if (thread_count(p, s) < few || traits->is_cpu)
         p->outputs = (uint32_t)smaller(p->outputs, 2);
     while (thread_count(p, s) < few && p->team_size < smaller(turns, smaller(most_threads, 512)))
@@ -47,7 +50,7 @@ static void plan_rows(gemv_plan *p, const adapter_traits *traits, const gemv_sha
     if (thread_count(p, s) > 16 * few && p->team_size == FEWEST_THREADS)
         p->team_size /= 2;
     p->threads = (uint32_t)larger(p->team_size, FEWEST_THREADS);
-    p->steps = (uint32_t)smaller(MOST_STEPS, ROUND_CHUNKS / (p->outputs * s->matrices));
+    p->steps = steps_for(traits, p->outputs * s->matrices);
 }
 
 /* A team reads a column of chunks. Eight teams side by side read a whole cache line of each row,
@@ -66,7 +69,7 @@ static void plan_columns(gemv_plan *p, const adapter_traits *traits, const gemv_
         teams = 4;
     p->team_size = (uint32_t)smaller(p->team_size, most_threads / teams);
     p->threads = (uint32_t)larger((uint64_t)teams * p->team_size, FEWEST_THREADS);
-    p->steps = MOST_STEPS;
+    p->steps = steps_for(traits, s->matrices);
 }
 
 static uint32_t lanes_of(const gemv_plan *p, const gemv_shape *s)
@@ -102,10 +105,8 @@ gemv_plan gemv_plan_for(const adapter_traits *traits, const gemv_shape *s)
     gemv_plan p = {.subgroup_size = traits->subgroup_size};
     uint32_t step_length = s->transposed ? 1 : s->chunk_length;
     uint64_t turns = larger(1, divide_up(s->x_count, step_length));
-    uint32_t most_threads = power_of_two_within(
-        smaller(traits->info.max_group_threads,
-                larger(FEWEST_THREADS, (uint64_t)MOST_SUBGROUPS * p.subgroup_size)),
-        1024);
+    uint32_t most_threads = (uint32_t)smaller(
+        traits->most_threads, larger(FEWEST_THREADS, (uint64_t)MOST_SUBGROUPS * p.subgroup_size));
     do {
         (s->transposed ? plan_columns : plan_rows)(&p, traits, s, turns, most_threads);
         most_threads /= 2;

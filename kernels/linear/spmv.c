@@ -14,10 +14,7 @@
 enum {
     /* A thread loads this many entries at once. So many f64 products for each thread fit in any
      * device's shared memory. */
-    ENTRIES_IN_FLIGHT = 6,
-    /* In a row of the mean length, a thread gets at most this many entries. It is less than
-     * ENTRIES_IN_FLIGHT to leave room for rows above the mean. */
-    MEAN_ENTRIES = 5
+    ENTRIES_IN_FLIGHT = 6
 };
 
 typedef struct spmv_push {
@@ -45,7 +42,7 @@ static millrace_status launch_rows(const call *c, const sparse_product *p, const
         c, &(launch){
                .shader = &spmv_shader,
                .dtype = p->values.array.dtype,
-               .constants = {threads, team, ENTRIES_IN_FLIGHT},
+               .constants = {threads, team, traits_loads(c->traits, ENTRIES_IN_FLIGHT)},
                .workgroups = divide_up(out->y.count, threads / team),
                LAUNCH_ARGS(OUTPUT_ARGS(out), p->row_starts.arg, input_arg(out, &p->columns),
                            input_arg(out, &p->values), input_arg(out, &p->x)),
@@ -64,7 +61,10 @@ static millrace_status add_piece(call *c, void *context, const piece *at)
 static millrace_status launch_product(call *c, sparse_product *p)
 {
     uint64_t mean = divide_up(p->values.count, p->out.y.count);
-    p->team_size = power_of_two_for(divide_up(mean, MEAN_ENTRIES), workgroup_threads(c));
+    /* In a row of the mean length, a thread gets an entry less than it could load at once. That
+     * leaves room for rows above the mean. */
+    uint64_t mean_entries = larger(traits_loads(c->traits, ENTRIES_IN_FLIGHT) - 1, 1);
+    p->team_size = power_of_two_for(divide_up(mean, mean_entries), workgroup_threads(c));
     if (!p->values.needs_cutting && !p->columns.needs_cutting)
         return launch_rows(c, p, &p->out, 0);
     TRY(call_scratch(c, dtype_widened(p->out.dtype), p->out.y.count, &p->sums.y));

@@ -8,7 +8,7 @@
  * powers of two, so that teams and tiles divide them evenly. */
 static inline uint32_t workgroup_threads(const call *c)
 {
-    return c->traits->info.max_group_threads >= 256 ? 256 : 128;
+    return (uint32_t)smaller(256, c->traits->most_threads);
 }
 
 #endif

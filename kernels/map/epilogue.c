@@ -99,6 +99,11 @@ static millrace_status bind(bound_epilogue *e, const adapter_traits *traits,
     e->e.input_count = e->form.product_count = 1 + has_gate;
     for (size_t i = 0; i < given->input_count; i++)
         TRY(bind_input(e, traits, &given->inputs[i], in, out));
+    if (!epilogue_fits(e, traits, EPILOGUE_FINISHING_ARGS))
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "it has %zu arrays, and this device's limit (max_storage_buffers) leaves room "
+                    "for %u; apply a part of it with millrace_map",
+                    e->arg_count, traits->info.max_storage_buffers - EPILOGUE_FINISHING_ARGS);
     epilogue_rebind(e, out);
     return out->count == 0 ? epilogue_check(e) : expression_check_numbers(&e->e);
 }

@@ -10,8 +10,9 @@
 
 enum {
     EPILOGUE_MOST_INPUTS = 8,
-    EPILOGUE_MOST_WORDS = 8,   /* of push constants; the kernel's own may take the other 24 */
-    EPILOGUE_MOST_PRODUCTS = 2 /* `product`, and gemv's `gate` */
+    EPILOGUE_FINISHING_ARGS = 4, /* of gemm_finish.comp and gemv_finish.comp */
+    EPILOGUE_MOST_WORDS = 8,     /* of push constants; the kernel's own may take the other 24 */
+    EPILOGUE_MOST_PRODUCTS = 2   /* `product`, and gemv's `gate` */
 };
 
 typedef enum epilogue_kind {
@@ -65,6 +66,15 @@ static inline bool epilogue_exists(const bound_epilogue *e)
 millrace_status epilogue_bind(bound_epilogue *e, const adapter_traits *traits,
                               const millrace_epilogue *given, const operand *in, const operand *out,
                               bool has_gate);
+
+/* Tells whether the device lets a kernel with so many arguments of its own take the epilogue's
+ * arrays too. If not, the product must leave the epilogue to its finishing kernel, which always
+ * can. */
+static inline bool epilogue_fits(const bound_epilogue *e, const adapter_traits *traits,
+                                 size_t own_args)
+{
+    return !epilogue_exists(e) || own_args + e->arg_count <= traits->info.max_storage_buffers;
+}
 
 /* Fails for a mistake in the expression, if there is one. A product must ask this before any launch
  * that comes ahead of the epilogue's own, because a refused call queues nothing. */

@@ -135,7 +135,8 @@ static millrace_status make_kernel(const call *c, const void *context, kernel_ke
     return millrace_kernel_shared(
         c->device, key.bytes, key.size,
         MILLRACE_DESC(millrace_kernel_desc, .label = label, .glsl = glsl, .constants = constants,
-                      .constant_count = COUNT_OF(constants), .flags = MILLRACE_KERNEL_EVICTABLE),
+                      .constant_count = COUNT_OF(constants),
+                      .flags = MILLRACE_KERNEL_EVICTABLE | MILLRACE_KERNEL_PRESERVE_INF_NAN),
         kernel);
 }
 

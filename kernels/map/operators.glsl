@@ -3,12 +3,6 @@
 //
 // Each operation is rounded by itself, as in NumPy. `precise` sees to that, and also keeps a driver
 // from turning 0 * x into 0.
-#if defined(PRESERVED_WIDTH)
-// The numbers are SPIR-V's SignedZeroInfNanPreserve capability and execution mode.
-#extension GL_EXT_spirv_intrinsics : require
-spirv_execution_mode(capabilities = [4466], 4461, PRESERVED_WIDTH);
-#endif
-
 #if defined(DTYPE_f64)
 #define number_of(low, high) packDouble2x32(uvec2(low, high))
 #elif defined(IS_INTEGER)
@@ -21,6 +15,10 @@ spirv_execution_mode(capabilities = [4466], 4461, PRESERVED_WIDTH);
 // Lavapipe folds 0 * x to 0 even if it is `precise`, which loses a NaN. So literals are hidden from
 // it behind a test of the grid's size, which it does not know is never 0.
 #define literal(low, high) number_of(low | uint(gl_NumWorkGroups.x == 0), high)
+#elif defined(HIDDEN_ZEROS)
+// Mesa's drivers for GPUs share that optimiser. There the other literals are worth folding.
+#define literal(low, high) \
+    number_of(low | uint((low | high) == 0 && gl_NumWorkGroups.x == 0), high)
 #else
 #define literal number_of
 #endif

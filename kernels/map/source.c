@@ -26,13 +26,11 @@ static const char map_main[] =
 millrace_status source_write_compute(const map_expression *e, const adapter_traits *traits,
                                      text_buffer *glsl)
 {
-    bool is_double = e->dtype == MILLRACE_F64;
-    if (traits_have(traits, is_double ? "shaderSignedZeroInfNanPreserveFloat64"
-                                      : "shaderSignedZeroInfNanPreserveFloat32"))
-        text_print(glsl, "#define PRESERVED_WIDTH %d\n", is_double ? 64 : 32);
     if (traits->is_cpu)
         text_put(glsl, "#define HIDDEN_LITERALS\n");
-    else if (!is_double)
+    else if (!traits->keeps_nan_unaided)
+        text_put(glsl, "#define HIDDEN_ZEROS\n");
+    if (!traits->is_cpu && e->dtype != MILLRACE_F64)
         text_put(glsl, "#define ROUGH_DIVISION\n");
     text_put(glsl, map_operators);
     if (DTYPE_BIT(e->dtype) & FLOAT_DTYPES)

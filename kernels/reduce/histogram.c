@@ -21,6 +21,7 @@ enum {
      * counts to the output costs little beside counting. */
     FEWEST_PER_THREAD = 16,
     MOST_PER_THREAD = 256,
+    LOADS_IN_FLIGHT = 4,    /* elements that a thread loads before it counts one */
     WORKGROUPS_PER_UNIT = 8 /* threads get more elements only once there are this many */
 };
 
@@ -100,11 +101,12 @@ static millrace_status launch_count(const call *c, const binning *b, const opera
               (float)b->low,
               (float)((double)b->out.count / (b->high - b->low))};
     bool in_shared = b->reachable_bins <= MOST_SHARED_BINS;
-    return call_launch(
-        c, &(launch){&histogram_shader, b->x.array.dtype,
-                     .constants = {threads, in_shared ? MOST_SHARED_BINS : 1, in_shared},
-                     .workgroups = divide_up(b->x.count, push.workgroup_length),
-                     LAUNCH_ARGS(b->out.arg, b->x.arg, edges->arg), LAUNCH_PUSH(push)});
+    return call_launch(c,
+                       &(launch){&histogram_shader, b->x.array.dtype,
+                                 .constants = {threads, in_shared ? MOST_SHARED_BINS : 1, in_shared,
+                                               traits_loads(c->traits, LOADS_IN_FLIGHT)},
+                                 .workgroups = divide_up(b->x.count, push.workgroup_length),
+                                 LAUNCH_ARGS(b->out.arg, b->x.arg, edges->arg), LAUNCH_PUSH(push)});
 }
 
 static millrace_status histogram(call *c, millrace_array out, millrace_array x, double low,

@@ -12,7 +12,8 @@
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const uint SHARED_BINS = 1;
 layout(constant_id = 2) const bool COUNTS_IN_SHARED = false;
-const uint THREADS = gl_WorkGroupSize.x, LOADS_IN_FLIGHT = 4;
+layout(constant_id = 3) const uint LOADS_IN_FLIGHT = 4;
+const uint THREADS = gl_WorkGroupSize.x;
 
 layout(push_constant) uniform Push {
     uint out_first, x_first, count, workgroup_length, bins;

@@ -137,7 +137,7 @@ static teams choose_teams(const adapter_traits *traits, const reduction_job *job
     uint32_t interleave = team_interleave(traits, job),
              usual = team_usual_threads(traits) / interleave;
     uint32_t limit =
-        count * usual < busy_threads(traits) ? team_most_threads(traits) / interleave : usual;
+        count * usual < busy_threads(traits) ? traits->most_threads / interleave : usual;
     return (teams){count, power_of_two_for(wanted_size, limit), interleave};
 }
 
@@ -189,7 +189,7 @@ static millrace_status launch_pass(const call *c, const reduction_job *job, redu
                                               from_parts,
                                               to_parts,
                                               job->out.array.dtype != job->x.array.dtype,
-                                              LOADS_IN_FLIGHT},
+                                              traits_loads(c->traits, LOADS_IN_FLIGHT)},
                                 LAUNCH_ARGS(to->arg, x->arg, y->arg), LAUNCH_PUSH(push)});
 }
 

@@ -64,14 +64,16 @@ static millrace_status read_vector(const call *c, const rows_job *job, const cha
 static void choose_parts(const adapter_traits *traits, rows_job *job)
 {
     uint64_t vec4s = divide_up(job->length, 4);
-    uint64_t most_vec4s = job->x.array.dtype == MILLRACE_F64 ? MOST_VEC4S / 2 : MOST_VEC4S;
-    if (vec4s > most_vec4s * team_most_threads(traits)) {
+    uint64_t most_vec4s =
+        traits_fit(traits, job->x.array.dtype == MILLRACE_F64 ? MOST_VEC4S / 2 : MOST_VEC4S);
+    if (vec4s > most_vec4s * traits->most_threads) {
         job->team_size = team_usual_threads(traits);
-        job->vec4s_per_thread = USUAL_VEC4S;
+        job->vec4s_per_thread = (uint32_t)smaller(USUAL_VEC4S, most_vec4s);
     } else {
-        uint64_t each = job->x.count <= TINY_ARRAY ? USUAL_VEC4S / 2 : USUAL_VEC4S;
+        uint64_t each =
+            smaller(job->x.count <= TINY_ARRAY ? USUAL_VEC4S / 2 : USUAL_VEC4S, most_vec4s);
         uint64_t wanted = larger(divide_up(vec4s, each), smaller(vec4s, SHORT_ROW_TEAM));
-        job->team_size = power_of_two_for(wanted, team_most_threads(traits));
+        job->team_size = power_of_two_for(wanted, traits->most_threads);
         job->vec4s_per_thread = (uint32_t)divide_up(vec4s, job->team_size);
     }
     job->parts = (uint32_t)divide_up(vec4s, (uint64_t)job->team_size * job->vec4s_per_thread);
@@ -100,8 +102,10 @@ static millrace_status launch_phase(const call *c, const rows_job *job, row_phas
     uint32_t push[] = {job->epsilon[0],   job->epsilon[1], job->out.first,
                        job->x.first,      weight->first,   bias->first,
                        (uint32_t)t.count, job->length,     job->parts};
+    /* The weight and the bias each take as many registers as the row. */
     bool loads_early = phase == WHOLE && (job->has_weight || job->has_bias) &&
-                       job->x.count <= SMALL_ARRAY && job->vec4s_per_thread <= USUAL_VEC4S &&
+                       job->x.count <= SMALL_ARRAY &&
+                       3 * job->vec4s_per_thread <= traits_fit(c->traits, 3 * USUAL_VEC4S) &&
                        job->x.array.dtype != MILLRACE_F64;
     return team_launch(
         c, t,
@@ -113,7 +117,8 @@ static millrace_status launch_phase(const call *c, const rows_job *job, row_phas
                                job->has_weight,
                                job->has_bias,
                                job->team_size * job->vec4s_per_thread * 4,
-                               loads_early},
+                               loads_early,
+                               c->traits->keeps_nan_unaided},
                  LAUNCH_ARGS(to->arg, job->x.arg, weight->arg, bias->arg, summaries->arg),
                  LAUNCH_PUSH(push)});
 }

@@ -24,6 +24,7 @@ layout(constant_id = 9) const bool HAS_BIAS = false;
 layout(constant_id = 10) const uint PART_LENGTH = 4;
 // The weight and the bias are loaded along with x. That takes registers, but saves a wait.
 layout(constant_id = 11) const bool LOADS_EARLY = false;
+layout(constant_id = 12) const bool EXP_KEEPS_NAN = false;
 const bool APPLIES = PHASE == APPLY || PHASE == MERGE_AND_APPLY;
 
 layout(push_constant) uniform Push {
@@ -78,7 +79,13 @@ double exponential(double v)
     return isnan(v) ? v : v < -746.0lf ? 0.0lf : series;
 }
 #else
-#define exponential exp
+// SignedZeroInfNanPreserve does not cover exp(), and SwiftShader's turns NaN into a number.
+float exponential(float v)
+{
+    float power = exp(v);
+    bool is_lost = !EXP_KEEPS_NAN && (floatBitsToUint(v) & 0x7fffffffu) > 0x7f800000u;
+    return is_lost ? v : power;
+}
 #endif
 
 #if defined(DTYPE_f16)

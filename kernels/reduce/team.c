@@ -1,32 +1,16 @@
 /* Sizes the workgroups for team.glsl. Every size is a power of two, so of a team and a subgroup,
- * the smaller always divides the larger. */
+ * the smaller always divides the larger. A thread needs 12 bytes of shared memory at most, so the
+ * largest workgroup fits on any device. */
 #include "kernels/reduce/team.h"
 
 enum {
     /* Several workgroups of this size fit on a compute unit, so one loads while another waits. */
-    USUAL_THREADS = 256,
-    MOST_THREADS = 1024, /* the usual limit of a GPU */
-    /* Lavapipe and NVIDIA allow a workgroup this many subgroups when their size is required. */
-    MOST_SUBGROUPS = 32,
-    SHARED_BYTES_EACH = 12 /* for each thread: an f64 and its tag */
+    USUAL_THREADS = 256
 };
-
-uint32_t team_most_threads(const adapter_traits *traits)
-{
-    uint64_t limit =
-        smaller(smaller(traits->info.max_group_threads, traits->info.max_group_size[0]),
-                traits->info.max_shared_memory / SHARED_BYTES_EACH);
-    uint32_t threads = MOST_THREADS;
-    if (traits->has_full_subgroups)
-        limit = smaller(limit, (uint64_t)traits->subgroup_size * MOST_SUBGROUPS);
-    while (threads > limit)
-        threads /= 2;
-    return threads;
-}
 
 uint32_t team_usual_threads(const adapter_traits *traits)
 {
-    return (uint32_t)smaller(USUAL_THREADS, team_most_threads(traits));
+    return (uint32_t)smaller(USUAL_THREADS, traits->most_threads);
 }
 
 millrace_status team_launch(const call *c, teams t, launch l)

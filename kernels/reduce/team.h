@@ -20,10 +20,6 @@ typedef struct teams {
 /* Returns the size of a workgroup whose teams need no larger one. It is a power of two. */
 uint32_t team_usual_threads(const adapter_traits *traits);
 
-/* Returns the size of the largest workgroup that team.glsl can use on this adapter. It is a power
- * of two. */
-uint32_t team_most_threads(const adapter_traits *traits);
-
 /* Launches `l` with the given teams. It fills in the number of workgroups, the use of subgroups,
  * and the constants below TEAM_CONSTANTS. */
 millrace_status team_launch(const call *c, teams t, launch l);

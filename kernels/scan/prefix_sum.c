@@ -21,9 +21,8 @@ typedef enum stage {
 } stage;
 
 enum {
-    STAGE_ID = 2,           /* the constant_id of STAGE */
-    LEVELS_ID = 5,          /* and of LEVELS, in look_back.glsl */
-    PORTABLE_THREADS = 128, /* the largest workgroup that Vulkan guarantees */
+    STAGE_ID = 2,  /* the constant_id of STAGE */
+    LEVELS_ID = 5, /* and of LEVELS, in look_back.glsl */
     /* Up to this length, one thread for each row is faster than a mostly idle subgroup. */
     SHORT_ROW = 32,
     /* The bounds on a part of a column. The lower one makes each level of sums that much smaller
@@ -67,12 +66,12 @@ static plan plan_rows(const adapter_traits *traits, const prefix_sum *s)
     uint32_t lanes = (uint32_t)larger(traits->subgroup_size, 1), threads = PORTABLE_THREADS,
              vec4s_per_thread = 2;
     if (traits->has_full_subgroups && !traits->is_cpu) {
-        threads = (uint32_t)smaller(256, traits->info.max_group_threads);
-        vec4s_per_thread = s->x->array.dtype == MILLRACE_F64 ? 6 : 12;
+        threads = (uint32_t)smaller(256, traits->most_threads);
+        vec4s_per_thread = traits_fit(traits, s->x->array.dtype == MILLRACE_F64 ? 6 : 12);
         /* A shorter row gets a smaller tile. There are only a few sizes, since each is a
          * pipeline. */
         if (s->axis_length <= (uint64_t)threads * 4 * 2)
-            vec4s_per_thread = 2;
+            vec4s_per_thread = (uint32_t)smaller(vec4s_per_thread, 2);
         if (s->axis_length <= (uint64_t)lanes * 4 * 2)
             threads = lanes;
     }

@@ -17,7 +17,6 @@
 enum {
     DIGIT_BITS = 8,
     DIGITS = 1 << DIGIT_BITS,
-    PORTABLE_THREADS = 128, /* the largest workgroup that Vulkan guarantees */
     PORTABLE_ITEMS = 4, /* keys for each thread, in a tile that fits any device's shared memory */
     WARPS = 8, /* subgroups in a workgroup; each needs a count of every digit in shared memory */
     /* A run is the consecutive tiles that one workgroup takes. Longer runs make fewer counts, but
@@ -83,13 +82,14 @@ static void choose_tile(plan *p, const adapter_traits *traits, const pairs *in)
     if (!traits->has_full_subgroups)
         return;
     p->threads = WARPS * traits->subgroup_size;
-    while (p->threads > traits->info.max_group_threads ||
+    while (p->threads > traits->most_threads ||
            shared_bytes(p->threads, traits->subgroup_size, p->items) >
                traits->info.max_shared_memory)
         p->threads /= 2;
     if (traits->is_cpu || in->keys.count <= (uint64_t)p->threads * p->items)
         return;
-    p->items = most_items(dtype_bytes(in->keys.array.dtype), p->value_bytes);
+    p->items =
+        (traits_fit(traits, most_items(dtype_bytes(in->keys.array.dtype), p->value_bytes)) - 1) | 1;
     while (shared_bytes(p->threads, traits->subgroup_size, p->items) >
            traits->info.max_shared_memory)
         p->items -= 2;

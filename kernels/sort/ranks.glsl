@@ -81,6 +81,18 @@ uvec2 count_equals(uint digit)
 // are.
 uint own_starts[OWN_DIGITS], own_counts[OWN_DIGITS];
 
+// With small subgroups, a thread has so many counts that an unrolled loop would spill registers.
+#define EACH_WARP(statements)                                          \
+    if (WARPS * OWN_DIGITS <= 8) {                                     \
+        [[unroll]] for (uint warp = 0; warp < WARPS; warp++) {         \
+            statements;                                                \
+        }                                                              \
+    } else {                                                           \
+        [[dont_unroll]] for (uint warp = 0; warp < WARPS; warp++) {    \
+            statements;                                                \
+        }                                                              \
+    }
+
 // Replaces each warp's count of each digit with the rank of the warp's first key of that digit.
 void scan_warp_counts()
 {
@@ -88,8 +100,7 @@ void scan_warp_counts()
     [[unroll]] for (uint i = 0; i < OWN_DIGITS; i++) {
         own_counts[i] = 0;
         if (first < DIGITS) {
-            [[unroll]] for (uint warp = 0; warp < WARPS; warp++)
-                own_counts[i] += warp_counts[warp * DIGITS + first + i];
+            EACH_WARP(own_counts[i] += warp_counts[warp * DIGITS + first + i])
         }
         sum += own_counts[i];
     }
@@ -98,11 +109,9 @@ void scan_warp_counts()
     [[unroll]] for (uint i = 0; i < OWN_DIGITS; i++) {
         own_starts[i] = rank;
         if (first < DIGITS) {
-            [[unroll]] for (uint warp = 0; warp < WARPS; warp++) {
-                uint count = warp_counts[warp * DIGITS + first + i];
-                warp_counts[warp * DIGITS + first + i] = rank;
-                rank += count;
-            }
+            EACH_WARP(uint count = warp_counts[warp * DIGITS + first + i];
+                      warp_counts[warp * DIGITS + first + i] = rank;
+                      rank += count)
         }
     }
 }

@@ -33,6 +33,25 @@ bool can_test_dtype(const fixture *f, millrace_dtype dtype)
     return true;
 }
 
+fixture open_small_gpu(small_gpu which)
+{
+    test_needs_staged_path();
+    if (which == GPU_ON_MOLTENVK || which == GPU_OF_RASPBERRY_PI)
+        spy_fake_profile(which == GPU_ON_MOLTENVK ? "moltenvk" : "raspberry-pi");
+    else
+        pose_as_a_gpu();
+    if (which == GPU_OF_INTEL)
+        spy_fake_vendor(0x8086);
+    if (which == GPU_WITH_SUBGROUPS_OF_4)
+        setenv("LP_NATIVE_VECTOR_WIDTH", "128", 1);
+    fixture f = fixture_open();
+    if (which == GPU_WITH_SUBGROUPS_OF_4 && f.info.subgroup_size != 4) {
+        fixture_close(&f);
+        test_skip("the driver has no subgroups of 4");
+    }
+    return f;
+}
+
 bool is_integer(millrace_dtype dtype)
 {
     return dtype == MILLRACE_I32 || dtype == MILLRACE_U32;

@@ -20,6 +20,18 @@ typedef struct test_array {
  * dtype are reported as skipped. */
 bool can_test_dtype(const fixture *f, millrace_dtype dtype);
 
+/* The GPUs whose limits make the kernels take other paths, for a test that is repeated on each. */
+typedef enum small_gpu {
+    GPU_WITH_SUBGROUPS_OF_4, /* and at most 32 of them in a workgroup; only on lavapipe */
+    GPU_OF_INTEL,            /* it has half the usual registers */
+    GPU_ON_MOLTENVK,
+    GPU_OF_RASPBERRY_PI,
+    SMALL_GPU_COUNT
+} small_gpu;
+
+/* Opens a device that poses as one of them. The test runs on one path only. */
+fixture open_small_gpu(small_gpu which);
+
 bool is_integer(millrace_dtype dtype);
 
 /* The largest relative error of one rounding to the dtype; 0 for integers. */

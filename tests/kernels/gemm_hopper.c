@@ -123,6 +123,8 @@ static adapter_traits traits_of_an_h100(void)
                                      .max_buffer_size = UINT32_MAX,
                                      .binding_alignment = 16},
                             .compute_units = SPY_MULTIPROCESSORS,
+                            .most_threads = 1024,
+                            .thread_registers = AMPLE_REGISTERS,
                             .has_native_f16 = true};
 }
 
@@ -247,9 +249,11 @@ TEST(hopper_fuses_an_epilogue_that_it_can_and_defers_any_other)
     ck_assert_uint_eq(launches, 1);
     ck_assert_ptr_nonnull(strstr(ptx, "m64n256k16.f32.f16.f16"));
     ck_assert_ptr_nonnull(strstr(ptx, "max.NaN.f32"));
-    ptx = ptx_of(&f, MILLRACE_F16, 2048, false, "max(floor(product), old)", &launches);
-    ck_assert_uint_eq(launches, 2);
-    ck_assert_ptr_null(strstr(ptx, "max.NaN.f32"));
+    if (can_test_case(&f, "the finishing shader", "storageBuffer16BitAccess")) {
+        ptx = ptx_of(&f, MILLRACE_F16, 2048, false, "max(floor(product), old)", &launches);
+        ck_assert_uint_eq(launches, 2);
+        ck_assert_ptr_null(strstr(ptx, "max.NaN.f32"));
+    }
     fixture_close(&f);
 }
 END_TEST

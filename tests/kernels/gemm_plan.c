@@ -48,16 +48,15 @@ static void check_plan(const adapter_traits *t, gemm_shape s, const gemm_plan *p
     REQUIRE(p->parts >= gemm_fewest_parts(t, s.k));
 }
 
-TEST_REPEATED(every_plan_fits_its_kernel_and_its_device, 5)
+TEST_REPEATED(every_plan_fits_its_kernel_and_its_device, 8)
 {
     static const struct {
-        uint32_t fragment, subgroup_size, shared_memory, threads;
+        uint32_t fragment, subgroup_size, shared_memory, threads, registers;
         bool is_cpu;
-    } devices[] = {{16, 32, 49152, 1024, false},
-                   {16, 64, 65536, 1024, false},
-                   {16, 16, 16384, 128, false},
-                   {8, 32, 32768, 1024, false},
-                   {8, 8, 32768, 1024, true}};
+    } devices[] = {{16, 32, 49152, 1024, 256, false}, {16, 64, 65536, 1024, 256, false},
+                   {16, 16, 16384, 128, 256, false},  {16, 64, 32768, 128, 128, false},
+                   {16, 16, 16384, 256, 64, false},   {16, 16, 16384, 256, 32, false},
+                   {8, 32, 32768, 1024, 256, false},  {8, 8, 32768, 1024, 256, true}};
     static const uint32_t sides[] = {1, 3, 8, 17, 32, 64, 200, 4096, 14336};
     static const uint32_t dtypes[] = {MILLRACE_F16, MILLRACE_F16, MILLRACE_F32, MILLRACE_F64};
     uint32_t side = devices[_i].fragment;
@@ -77,6 +76,8 @@ TEST_REPEATED(every_plan_fits_its_kernel_and_its_device, 5)
                                    .compute_units = 132,
                                    .has_full_subgroups = true,
                                    .subgroup_size = devices[_i].subgroup_size,
+                                   .most_threads = devices[_i].threads,
+                                   .thread_registers = devices[_i].registers,
                                    .has_native_f16 = true};
     const size_t count = COUNT_OF(sides);
     for (size_t i = 0; i < count * count * count; i++) {

@@ -21,6 +21,25 @@ TEST_REPEATED(a_few_rows_or_columns_match_the_reference, 2)
 }
 END_TEST
 
+TEST_REPEATED(a_thin_product_is_right_where_registers_are_few, 2)
+{
+    fixture f = open_small_gpu(_i ? GPU_OF_RASPBERRY_PI : GPU_OF_INTEL);
+    product_run_case(&f, MILLRACE_F32, &(product_case){13, 72, 200, .alpha = 1});
+    fixture_close(&f);
+}
+END_TEST
+
+TEST(a_product_leaves_its_epilogue_to_a_second_launch_if_bindings_are_few)
+{
+    test_needs_default_path();
+    spy_fake_least_limits(5);
+    fixture f = fixture_open();
+    product_run_case(&f, MILLRACE_F32,
+                     &(product_case){4, 4, 4, .alpha = 2, .beta = 1, .epilogue = BIAS_AND_GELU});
+    fixture_close(&f);
+}
+END_TEST
+
 TEST(batches_of_small_matrices_match_the_reference)
 {
     static const typed_case small[] = {

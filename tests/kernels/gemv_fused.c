@@ -119,6 +119,22 @@ TEST(teams_add_up_without_subgroup_operations)
     fixture_close(&f);
 }
 
+TEST(an_epilogues_arrays_need_no_bindings_beside_the_eight_of_the_product)
+{
+    fixture f = open_small_gpu(GPU_OF_RASPBERRY_PI);
+    check(&f, (example){F32, F32, F32, F32, 37, 520, .gated = true, .normalises = true});
+    millrace_array a = millrace_matrix(new_words(&f, "a", 1, 0), F32, 1, 1);
+    millrace_array x = millrace_vector(a.buffer, F32, 1);
+    const millrace_map_input five[] = {
+        {"p", x, 0}, {"q", x, 0}, {"r", x, 0}, {"s", x, 0}, {"t", x, 0}};
+    FAILS(millrace_gemv(f.stream, millrace_vector(new_words(&f, "y", 1, 0), F32, 1),
+                        millrace_number(1), a, x, millrace_number(0),
+                        MILLRACE_DESC(millrace_gemv_desc, .epilogue = {"p+q+r+s+t", five, 5})),
+          MILLRACE_ERROR_OUT_OF_RANGE,
+          "5 arrays, and this device's limit (max_storage_buffers) leaves room for 4");
+    fixture_close(&f);
+}
+
 TEST(every_mix_of_options_is_right_on_the_shapes_that_a_gpu_plans_differently)
 {
     static const uint64_t shapes[][2] = {{768, 768},  {770, 2048},  {2048, 5632}, {300, 11008},

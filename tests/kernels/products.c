@@ -168,6 +168,11 @@ void product_multiply_and_check(const fixture *f, const product_case *c, stored_
 
 void product_run_case(const fixture *f, millrace_dtype dtype, const product_case *c)
 {
+    /* That epilogue has six arrays, and the finishing kernel four of its own. */
+    if (c->epilogue == EVERY_KIND_OF_INPUT && f->info.max_storage_buffers < 10) {
+        test_skip_case("an epilogue of six arrays: the device binds too few storage buffers");
+        return;
+    }
     millrace_dtype wide = computed_dtype(dtype);
     stored_matrices a = product_store(f, c->wide_a ? wide : dtype, c, c->batch,
                                       c->transpose_a ? c->k : c->m, c->transpose_a ? c->m : c->k);

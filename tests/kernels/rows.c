@@ -116,6 +116,13 @@ TEST(rows_are_right_without_subgroups)
     fixture_close(&f);
 }
 
+TEST_REPEATED(rows_keep_to_the_limits_of_small_gpus, SMALL_GPU_COUNT)
+{
+    fixture f = open_small_gpu(_i);
+    check(&f, SOFTMAX, array_random(&f, MILLRACE_F32, SHAPE(2, 4100), 0, -4, 9));
+    fixture_close(&f);
+}
+
 TEST(rows_of_every_float_dtype_are_right)
 {
     static const millrace_dtype dtypes[] = {MILLRACE_F16, MILLRACE_BF16, MILLRACE_F64};

@@ -118,6 +118,15 @@ TEST(scan_needs_no_subgroups)
     fixture_close(&f);
 }
 
+TEST_REPEATED(scan_keeps_to_the_limits_of_small_gpus, SMALL_GPU_COUNT)
+{
+    fixture f = open_small_gpu(_i);
+    test_array x = random_input(&f, MILLRACE_I32, SHAPE(3000), 0);
+    check_scan(&f, &x, 0, false, false);
+    array_free(&x);
+    fixture_close(&f);
+}
+
 /* With one thread, lavapipe runs workgroups in turn, and so never ends a wait early. */
 TEST(scan_looks_back_where_workgroups_make_progress)
 {

@@ -198,6 +198,14 @@ TEST(sort_needs_no_subgroups)
     fixture_close(&f);
 }
 
+TEST_REPEATED(sort_keeps_to_the_limits_of_small_gpus, SMALL_GPU_COUNT)
+{
+    fixture f = open_small_gpu(_i);
+    /* A large tile with small subgroups takes lavapipe seconds to compile. */
+    check_sort(&f, f32, NULL, _i == GPU_WITH_SUBGROUPS_OF_4 || _i == GPU_OF_INTEL ? 101 : 3001, 0);
+    fixture_close(&f);
+}
+
 TEST(large_tiles_sort_in_a_graph)
 {
     pose_as_a_gpu();
@@ -222,6 +230,7 @@ TEST(keys_are_ranked_again_if_a_device_adds_out_of_order)
     fixture f = fixture_open();
     require_feature(&f, "subgroupSizeControl");
     require_feature(&f, "computeFullSubgroups");
+    require_feature(&f, "subgroupArithmetic");
     const uint32_t lanes = f.info.subgroup_size, count = 6 * lanes - 1;
     /* These are THREADS, LANES, ITEMS, ONE_TILE and TRIES_ADDING. */
     const millrace_constant constants[] = {{.id = 0, .value = 2 * lanes},
