@@ -15,6 +15,7 @@
 enum {
     HIGH_RESOLUTION_TIMER = 2, /* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, which older headers lack */
     NS_PER_TIMER_UNIT = 100,
+    MOST_EXIT_HANDLERS = 16,
     MOST_BINARIES = 1024,
     LONGEST_BINARY_PATH = 2048
 };
@@ -155,7 +156,7 @@ bool system_at_thread_end(void (*run)(void *memory))
 /* A DLL's own atexit handlers run only after Windows has stopped the other threads. So the handler
  * goes to the shared C library that the program will exit through, which may be either of these,
  * whichever one we were built with. */
-bool system_at_exit(void (*run)(void))
+static bool register_exit_handler(void (*run)(void))
 {
     static const char *const registrars[][2] = {{"ucrtbase.dll", "_crt_atexit"},
                                                 {"msvcrt.dll", "atexit"}};
@@ -166,6 +167,37 @@ bool system_at_exit(void (*run)(void))
         registered |= add && add(run) == 0;
     }
     return registered;
+}
+
+static struct exit_handler {
+    _Atomic(void (*)(void)) run;
+    atomic_bool is_repeated; /* It has been given again since it last ran. */
+} exit_handlers[MOST_EXIT_HANDLERS];
+
+static void run_repeated_handlers(void)
+{
+    for (size_t i = 0; i < MOST_EXIT_HANDLERS; i++) {
+        void (*run)(void) = atomic_load(&exit_handlers[i].run);
+        if (atomic_exchange(&exit_handlers[i].is_repeated, false))
+            run();
+    }
+}
+
+/* Those C libraries hold a lock while exit handlers run, and registering one takes it too. A thread
+ * that did so during exit would never end, and a handler that closes a device would wait for it for
+ * ever. So each function is registered only once, and its repeats run just before any of ours. */
+bool system_at_exit(void (*run)(void))
+{
+    for (size_t i = 0; i < MOST_EXIT_HANDLERS; i++) {
+        void (*known)(void) = NULL;
+        if (atomic_compare_exchange_strong(&exit_handlers[i].run, &known, run))
+            return register_exit_handler(run) && register_exit_handler(run_repeated_handlers);
+        if (known == run) {
+            atomic_store(&exit_handlers[i].is_repeated, true);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* No driver's handler can come first: it is a DLL's own, and so runs after all those above. */
