@@ -14,22 +14,32 @@ python_tests = MILLRACE_BUILD=$(abspath $(1)) $(PYTHON) -B tests/run_python.py $
 # ---- The test programs -----------------------------------------------------------------------------
 
 TEST_OBJECTS := $(call objects,tests/support tests/runtime tests/streams tests/kernels)
-$(TEST_OBJECTS): | $(call embedded,runtime streams kernels)
+# The fixture's kernels, as text and as SPIR-V that keeps its names.
+TEST_SHADERS := $(foreach form,inc comp.inc,$(patsubst %.comp,$(MAIN_BUILD)/spirv/%.$(form),$(wildcard tests/support/*.comp)))
+$(TEST_OBJECTS): | $(call embedded,runtime streams kernels) $(TEST_SHADERS)
+
+$(MAIN_BUILD)/spirv/tests/%.inc: tests/%.comp
+	@mkdir -p $(@D)
+	$(call show,GLSLC,$<) $(GLSLC) --target-env=vulkan1.2 -mfmt=c $< -o $@
 
 # The tests stand between the library and the Vulkan loader by wrapping uv_dlsym and uv_dlopen.
 TEST_WRAPS = $(if $(wildcard tests/support/spy.c),-Xlinker --wrap=uv_dlsym -Xlinker --wrap=uv_dlopen)
 
 # The library's own allocations, and no dependency's, go through tests/support/heap.c.
 HEAP_FUNCTIONS = malloc calloc realloc strdup free uv_thread_create
+# tests/support/no_compiler.c stands in for this.
+MISSING_COMPILER = $(if $(filter 0,$(GLSL)),source_compile_glsl)
 $(BUILD)/objects/watched.o: $(LIBRARY_OBJECTS)
-	$(call show,LINK,$@) $(LD) -r $(addprefix --wrap=,$(HEAP_FUNCTIONS)) $^ -o $@
+	$(call show,LINK,$@) $(LD) -r $(addprefix --wrap=,$(HEAP_FUNCTIONS) $(MISSING_COMPILER)) $^ -o $@
 
-$(BUILD)/millrace-tests: $(TEST_OBJECTS)
-$(BUILD)/millrace-test-specimens: $(call objects,tests/support) \
+TEST_RUNNER_LIBS = $(shell pkg-config --libs check)
+
+$(BUILD)/millrace-tests$(EXE): $(TEST_OBJECTS)
+$(BUILD)/millrace-test-specimens$(EXE): $(call objects,tests/support) \
 	$(BUILD)/objects/tests/project/runner_specimens.o
-$(BUILD)/millrace-tests $(BUILD)/millrace-test-specimens: $(BUILD)/objects/watched.o
+$(BUILD)/millrace-tests$(EXE) $(BUILD)/millrace-test-specimens$(EXE): $(BUILD)/objects/watched.o
 	$(call show,LINK,$@) $(LINK) $(TEST_WRAPS) $^ $(LIBRARY_LIBS) \
-		-lcjson -lSPIRV-Tools -lstdc++ $(shell pkg-config --libs check) -o $@
+		-lcjson $(VALIDATOR_LIBS) $(TEST_RUNNER_LIBS) -o $@
 
 # ---- The plain build -----------------------------------------------------------------------------
 
@@ -62,7 +72,7 @@ run-soak: $(BUILD)/millrace-tests
 # The fuzzers and the tests share one build, so the product's code in it counts its branches.
 $(LIBRARY_OBJECTS) $(CLI_OBJECTS): PROJECT_CFLAGS += $(COVERAGE)
 
-shaders: $(call embedded,runtime streams kernels tools/cli)
+shaders: $(call embedded,runtime streams kernels tools/cli) $(TEST_SHADERS)
 
 # A sanitizer's run time must be shared, or the linker would wrap its calls along with the library's.
 # Clang 14's for threads cannot be, and only Clang has libFuzzer.

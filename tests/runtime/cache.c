@@ -1,16 +1,15 @@
 /* The cache's hash and its files. */
 #include "runtime/cache.h"
 
+#include "runtime/base/files.h"
+#include "tests/support/child.h"
 #include "tests/support/folder.h"
 #include "tests/support/test.h"
 
-#include <fcntl.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define ZEROS "000000000000000000000000000000000000000000000000000000000000"
@@ -36,17 +35,14 @@ static bool holds(const digest *name, cache_bytes wanted)
     return same;
 }
 
-static size_t count_files(const char *pattern)
+static int count_files(const char *folder)
 {
-    glob_t found = {0};
-    size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-    globfree(&found);
-    return count;
+    return folder_list(folder, NULL, NULL);
 }
 
-static void set_last_use(const char *path, time_t when)
+static void set_last_use(const char *path, double when)
 {
-    ck_assert(utimensat(AT_FDCWD, path, (struct timespec[]){{when, 0}, {when, 0}}, 0) == 0);
+    ck_assert_int_eq(FILE_CALL(uv_fs_utime, path, when, when), 0);
 }
 
 /* NIST's examples. */
@@ -103,7 +99,7 @@ TEST(the_folder_follows_the_environment_and_is_private)
     setenv("HOME", here, 1);
     unsetenv("XDG_CACHE_HOME");
     cache_store(&key, hello);
-    ck_assert_uint_eq(count_files("*") + count_files(".cache"), 3); /* `none` made nothing */
+    ck_assert_int_eq(count_files("."), 3); /* `none` made nothing */
     unsetenv("MILLRACE_CACHE");
     cache_store(&key, hello);
     setenv("XDG_CACHE_HOME", here, 1);
@@ -138,7 +134,7 @@ TEST(a_limit_on_file_size_only_drops_the_entry)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, usual.rlim_max});
     cache_store(&key, hello);
     setrlimit(RLIMIT_FSIZE, &usual);
-    ck_assert_uint_eq(count_files("a/*"), 0);
+    ck_assert_int_eq(count_files("a"), 0);
 }
 END_TEST
 
@@ -152,33 +148,35 @@ TEST(a_full_shard_loses_what_was_used_longest_ago_and_no_file_of_the_users)
     for (size_t i = 0; i < COUNT_OF(old); i++) {
         write_text(old[i], "");
         ck_assert(truncate(old[i], CACHE_SHARD_SIZE / 2) == 0);
-        set_last_use(old[i], 10 + (time_t)i);
+        set_last_use(old[i], 10 + (double)i);
     }
     ck_assert(holds(&key, hello));
     cache_store(&(digest){{0, 6}}, hello);
     for (size_t i = 0; i < COUNT_OF(old); i++)
-        ck_assert_uint_eq(count_files(old[i]), i != 2 && i != 3);
+        ck_assert_int_eq(access(old[i], F_OK) == 0, i != 2 && i != 3);
     ck_assert(holds(&key, hello) && holds(&(digest){{0, 6}}, hello));
 }
 END_TEST
 
-TEST(processes_that_write_one_entry_at_once_always_read_it_whole)
+static void store_and_load(int rounds)
 {
     static const unsigned char zeros[20000];
     const cache_bytes large = {zeros, sizeof zeros};
-    use_scratch_cache();
-    for (int i = 0; i < 4; i++) {
-        if (fork() != 0)
-            continue;
-        bool whole = true;
-        for (int round = 0; whole && round < 100; round++) {
-            cache_store(&key, large);
-            whole = holds(&key, large);
-        }
-        _exit(!whole);
+    for (int round = 0; round < rounds; round++) {
+        cache_store(&key, large);
+        ck_assert(holds(&key, large));
     }
-    for (int i = 0, status; i < 4; i++)
-        ck_assert(wait(&status) > 0 && status == 0);
-    ck_assert_uint_eq(count_files("a/*"), 1);
+    _exit(EXIT_SUCCESS); /* The exit handler of a forked child would remove the folder. */
+}
+
+TEST(processes_that_write_one_entry_at_once_always_read_it_whole)
+{
+    intptr_t writers[4];
+    use_scratch_cache();
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        writers[i] = child_start(store_and_load, 100);
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        ck_assert(child_succeeds(writers[i]));
+    ck_assert_int_eq(count_files("a"), 1);
 }
 END_TEST

@@ -1,7 +1,6 @@
 /* A description of CUDA code is checked against the code, which needs no device. */
+#include "runtime/cuda/elf.h"
 #include "tests/support/test.h"
-
-#include <elf.h>
 
 #define PTX(text) ".version 8.0\n.target sm_90\n.address_size 64\n" text
 #define CUDA(...) MILLRACE_DESC(millrace_cuda_desc, __VA_ARGS__)
@@ -218,15 +217,24 @@ END_TEST
 
 /* ---- Cubins. tests/tools/test_cuda.py reads real ones, where there is an nvcc. -------------- */
 
+enum {
+    ELFDATA2LSB = 1,
+    ET_REL = 1,
+    EM_X86_64 = 62,
+    SHT_SYMTAB = 2,
+    SHT_STRTAB = 3,
+    SHT_LOPROC = 0x70000000
+};
+
 #define NAMES "\0.symtab\0.nv.info\0.nv.info.go\0.nv.shared.go"
 
 /* For sm_90: go(pointer, 4 bytes), of 100 registers, at most 1,000 threads and 400 shared bytes. */
 typedef struct small_cubin {
-    Elf64_Ehdr header;
+    elf_header header;
     char names[48];
-    Elf64_Sym symbols[2];
+    elf_symbol symbols[2];
     uint32_t info[3], own_info[13];
-    Elf64_Shdr sections[6];
+    elf_section sections[6];
 } small_cubin;
 
 static small_cubin make_cubin(void)
@@ -241,7 +249,7 @@ static small_cubin make_cubin(void)
                           EM_CUDA,
                           .e_shoff = offsetof(small_cubin, sections),
                           .e_flags = 90 << 8,
-                          .e_shentsize = sizeof(Elf64_Shdr),
+                          .e_shentsize = sizeof(elf_section),
                           .e_shnum = 6,
                           .e_shstrndx = 1},
                          NAMES,
@@ -281,7 +289,7 @@ END_TEST
 TEST(a_cubin_that_is_cut_short_is_refused_and_no_changed_byte_crashes_the_reader)
 {
     small_cubin cubin = make_cubin();
-    for (size_t size = SELFMAG; size < sizeof cubin; size++)
+    for (size_t size = strlen(ELF_MAGIC); size < sizeof cubin; size++)
         DAMAGED(CUDA(.code = &cubin, .code_size = size), "cut short");
     size_t refused = 0;
     for (size_t bit = 0; bit < 8 * sizeof cubin; bit++) {

@@ -1,4 +1,5 @@
 /* Finding, choosing and opening devices, on machines that the spy fakes. */
+#include "runtime/base/system/system.h"
 #include "tests/support/fixture.h"
 
 #include <stdlib.h>
@@ -50,7 +51,7 @@ TEST_REPEATED(a_missing_loader_or_driver_is_named_with_what_to_install, 2)
     capture_start();
     FAILS(millrace_adapter_count(&count), NO_DEVICE, missing);
     FAILS(try_to_open(NULL), NO_DEVICE, missing);
-    FAILS(try_to_open(NULL), NO_DEVICE, _i ? "mesa-vulkan-drivers" : "libvulkan1");
+    FAILS(try_to_open(NULL), NO_DEVICE, this_system.vulkan_advice);
     ck_assert_ptr_null(strstr(capture_end(), "millrace"));
 }
 END_TEST

@@ -1,12 +1,13 @@
 /* What an exiting process waits for. An exit handler that is registered last stands for the ones by
  * which a driver destroys its compiler. */
 #include "runtime/base/exit_guard.h"
+#include "runtime/base/system/system.h"
+#include "tests/support/child.h"
 #include "tests/support/fixture.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static fixture f;
@@ -15,19 +16,21 @@ static pthread_t worker;
 static atomic_uint call_count, callback_count;
 static atomic_bool stopping;
 
-/* Runs `program` in a child, which must exit with 0. */
+static void start(void)
+{
+    f = fixture_open();
+    data = new_words(&f, "data", WORDS, 0);
+}
+
 static void expect_clean_exit_of(void (*program)(int way), int way)
 {
-    pid_t child = fork();
-    if (child == 0) {
-        f = fixture_open();
-        data = new_words(&f, "data", WORDS, 0);
-        program(way);
-        exit(EXIT_SUCCESS);
-    }
-    int status;
-    ck_assert_int_eq(waitpid(child, &status, 0), child);
-    ck_assert_int_eq(status, 0);
+    ck_assert(child_succeeds(child_start(program, way)));
+}
+
+static void require_the_first_turn_at_exit(void)
+{
+    if (!system_find_loaded_function("libc.so.6", "__cxa_thread_atexit_impl"))
+        test_skip("only glibc can run the library's exit handler before all others");
 }
 
 static void require(bool condition)
@@ -72,6 +75,7 @@ static void *exit_as_a_stranger(void *unused)
 
 static void exit_with_work_in_flight(int way)
 {
+    start();
     if (way == 0)
         exit_after_queueing(NULL);
     if (way == 1)
@@ -87,6 +91,7 @@ static void exit_with_work_in_flight(int way)
 
 TEST_REPEATED(work_ends_before_other_exit_handlers_whoever_exits_and_whoever_queued_it, 4)
 {
+    require_the_first_turn_at_exit();
     expect_clean_exit_of(exit_with_work_in_flight, _i);
 }
 END_TEST
@@ -115,6 +120,7 @@ static void join_worker(void)
 
 static void exit_beside_a_worker(int joins)
 {
+    start();
     worker = start_thread(keep_calling, NULL);
     while (call_count == 0)
         usleep(100);
@@ -127,6 +133,7 @@ static void exit_beside_a_worker(int joins)
 
 TEST_REPEATED(other_threads_calls_are_held_back_at_exit_until_a_handler_waits_for_them, 2)
 {
+    require_the_first_turn_at_exit();
     expect_clean_exit_of(exit_beside_a_worker, _i);
 }
 END_TEST
@@ -155,6 +162,7 @@ END_TEST
 static void exit_beside_a_wait_that_never_ends(int way)
 {
     (void)way;
+    start();
     spy_gate(SPY_GATE_CLOSED);
     pthread_detach(start_thread(keep_calling, NULL));
     spy_gate_await_sleeper();
@@ -180,6 +188,7 @@ static void close_and_require_callback(void)
 static void exit_with_a_handler_that_closes(int way)
 {
     (void)way;
+    start();
     atexit(close_and_require_callback);
     spy_gate(SPY_GATE_CLOSED);
     add(&f, f.stream, data, 1);
@@ -203,6 +212,7 @@ static void close_and_require_loss(void)
 static void exit_with_a_device_about_to_be_lost(int way)
 {
     (void)way;
+    start();
     atexit(close_and_require_loss);
     spy_stall_timelines();
     add(&f, f.stream, data, 1);
@@ -222,8 +232,7 @@ static void *call_once(void *unused)
 
 TEST(a_thread_that_merely_ends_waits_for_nothing_and_holds_nothing_back)
 {
-    f = fixture_open();
-    data = new_words(&f, "data", WORDS, 0);
+    start();
     spy_gate(SPY_GATE_CLOSED);
     join_thread(start_thread(call_once, NULL));
     ck_assert_int_eq(millrace_stream_wait(f.stream, 0), MILLRACE_NOT_READY);

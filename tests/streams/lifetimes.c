@@ -1,9 +1,9 @@
 /* Destroying, closing, exiting and forking with work in flight. */
+#include "tests/support/child.h"
 #include "tests/support/fixture.h"
 #include "tests/support/order.h"
 
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 TEST(destroy_does_not_wait_and_the_work_still_runs)
@@ -125,27 +125,20 @@ TEST(a_tidy_program_has_no_leaks_to_report)
 }
 END_TEST
 
-static void expect_clean_exit(pid_t child)
+static void leave_work_in_flight(int launches)
 {
-    int status;
-    ck_assert_int_eq(waitpid(child, &status, 0), child);
-    ck_assert_int_eq(status, 0);
+    fixture f = fixture_open();
+    millrace_buffer data = new_words(&f, "data", WORDS, 0);
+    millrace_stream stream = new_stream(&f, "busy");
+    for (int i = 0; i < launches; i++)
+        add(&f, stream, data, 1);
+    OK(millrace_kernel_destroy(f.add));
 }
 
 TEST_REPEATED(a_program_may_exit_with_work_in_flight_and_nothing_closed, 4)
 {
     capture_start();
-    pid_t child = fork();
-    if (child == 0) {
-        fixture f = fixture_open();
-        millrace_buffer data = new_words(&f, "data", WORDS, 0);
-        millrace_stream stream = new_stream(&f, "busy");
-        for (int i = 0; i < 2 + _i * 200; i++)
-            add(&f, stream, data, 1);
-        OK(millrace_kernel_destroy(f.add));
-        exit(EXIT_SUCCESS);
-    }
-    expect_clean_exit(child);
+    ck_assert(child_succeeds(child_start(leave_work_in_flight, 2 + _i * 200)));
     const char *printed = capture_end();
     ck_assert_str_eq(printed, "");
 }
@@ -170,7 +163,7 @@ TEST(a_call_in_a_forked_child_fails_and_says_why)
         FAILS(millrace_device_close(f.device), refused, "fork");
         _exit(EXIT_SUCCESS);
     }
-    expect_clean_exit(child);
+    ck_assert(child_succeeds(child));
     spy_gate(SPY_GATE_OPEN);
     EXPECT_WORDS(data, 1);
     fixture_close(&f);

@@ -42,6 +42,7 @@ TEST_REPEATED(destroyed_streams_give_up_their_command_buffers_and_leave_the_devi
         if (_i == 0)
             OK(millrace_memory_trim(f.device));
         await_live(VK_OBJECT_TYPE_COMMAND_POOL, pools);
+        await_live(VK_OBJECT_TYPE_SEMAPHORE, timelines);
         while (count_listed_streams(&f) > listed)
             sched_yield();
         ck_assert_uint_eq(count_launches(&f), round * STREAMS);

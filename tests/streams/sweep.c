@@ -5,6 +5,7 @@
 #include "tests/support/cuda_mix.h"
 #include "tests/support/folder.h"
 #include "tests/support/heap.h"
+#include "tests/support/sanitizers.h"
 #include "tests/support/spy.h"
 
 #include <limits.h>
@@ -16,9 +17,6 @@ enum {
     RUNS_WHEN_SANITIZED = 4, /* for each kind of fault and chapter */
     NO_FAULT = INT_MAX
 };
-
-/* Every sanitizer's run time has it, from either compiler. */
-extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
 
 typedef struct fault_kind {
     const char *name;
@@ -168,7 +166,7 @@ static void sweep(fault_kind kind)
             test_skip("on a GPU it needs MILLRACE_TEST_SWEEP=all");
         sweep_chapter((workload_chapter){"workload", workload_run}, RUNS_ON_A_GPU);
     } else {
-        sweep_chapters(all || !__sanitizer_print_stack_trace ? 0 : RUNS_WHEN_SANITIZED);
+        sweep_chapters(all || !IS_SANITIZED ? 0 : RUNS_WHEN_SANITIZED);
     }
     ck_assert_msg(faults_happened > 0, "%s: no fault happened in any chapter", kind.name);
 }

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <uv.h>
 
 enum {
     SIDE = 8,             /* of an image of WORDS texels */
@@ -500,8 +501,8 @@ void workload_open(workload *w)
                             &w->device));
     OK(millrace_stream_default(w->device, &w->stream));
     OK(millrace_stream_create(w->device, &sleeper, &w->other));
-    w->importable = aligned_alloc(IMPORT_SIZE, IMPORT_SIZE);
-    ck_assert_ptr_nonnull(w->importable);
+    w->import_room = test_allocate(2 * (size_t)IMPORT_SIZE);
+    w->importable = w->import_room + -(uintptr_t)w->import_room % IMPORT_SIZE;
 }
 
 static void expect_no_other_error(millrace_status status)
@@ -527,6 +528,6 @@ void workload_recover(const workload *w)
 millrace_status workload_close(workload *w)
 {
     millrace_status status = millrace_device_close(w->device);
-    free(w->importable);
+    free(w->import_room);
     return status;
 }

@@ -16,6 +16,7 @@ typedef struct workload {
     /* The device may write to these until it is closed. */
     uint32_t downloaded[WORDS];
     void *importable;
+    char *import_room; /* holds `importable`, which is aligned */
 } workload;
 
 typedef struct workload_chapter {

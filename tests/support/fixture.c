@@ -5,12 +5,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-const char add_source[] = KERNEL_START "WORDS(0, data);\n"
-                                       "void main() { if (i < data.length()) data[i] += amount; }";
+const char add_source[] =
+#include "tests/support/add.comp.inc"
+    ;
 
 const char assign_source[] =
-    KERNEL_START "WORDS(0, to); readonly WORDS(1, from);\n"
-                 "void main() { if (i < to.length()) to[i] = from[i] + amount; }";
+#include "tests/support/assign.comp.inc"
+    ;
 
 fixture fixture_open_with(const millrace_device_desc *desc)
 {

@@ -1,7 +1,9 @@
-/* What a test's process tells the runner, beyond Check's verdict. The report lies in memory that
- * the two share, and the runner clears it before each run. */
+/* What a test's process tells the runner. The report lies in memory that the two share, and the
+ * runner clears it before each run. */
 #ifndef TESTS_SUPPORT_REPORT_H
 #define TESTS_SUPPORT_REPORT_H
+
+#include "runtime/base/status.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -9,6 +11,7 @@
 
 enum {
     REPORT_TEXT_SIZE = 200,
+    REPORT_FAILURE_SIZE = 4096,
     REPORT_MOST_CASES = 128
 };
 
@@ -25,6 +28,8 @@ typedef struct test_report {
     atomic_bool opened_a_device;
     atomic_bool validation_listens;
     bool reached_its_end;
+    atomic_bool failed;
+    char failure[REPORT_FAILURE_SIZE];  /* "place: message" */
     char skip_reason[REPORT_TEXT_SIZE]; /* empty unless the whole test was skipped */
     size_t skipped_case_count;
     char skipped_cases[REPORT_MOST_CASES][REPORT_TEXT_SIZE]; /* each is "case: reason" */
@@ -32,5 +37,12 @@ typedef struct test_report {
 
 /* The report of the test that this process runs or waits for. */
 extern test_report *current_report;
+
+/* Marks the test as failed. Only the first failure's text is kept. */
+PRINTF_LIKE(1) void report_failure(const char *format, ...);
+
+/* The test's own process calls these before and after the test. */
+void test_begin(void);
+void test_end(void);
 
 #endif

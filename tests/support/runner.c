@@ -4,21 +4,18 @@
  * Its arguments are parts of "suite/test:repeat" names: they pick tests, or after a "-" leave them
  * out. Several workers each take the next test that nobody has. If the device has unified memory,
  * a test that opens a device runs a second time, on the staged path. */
+#include "tests/support/child.h"
 #include "tests/support/fixture.h"
 #include "tests/support/report.h"
-#include "tests/support/spy.h"
-#include "tests/support/test.h"
-#include "tests/support/timeout.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <uv.h>
 
 enum {
     MOST_TESTS = 4096,
+    MOST_JOBS = 64,
     MOST_USUAL_JOBS = 8,   /* each has devices open, and they share one GPU */
     TIMEOUT_SECONDS = 120, /* only there to end a hang */
     EXIT_USAGE = 2
@@ -45,18 +42,11 @@ static struct progress {
     atomic_size_t passed, failed, skipped;
     atomic_size_t runs_on_a_device;
     bool has_direct_path, lacks_validation_layer; /* written before the workers start */
+    test_report reports[MOST_JOBS];
 } * progress;
 
 static const char *program;
 static bool wanted_paths[TEST_PATH_COUNT];
-
-static void *map_shared(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        abort();
-    return memory;
-}
 
 /* ---- Picking tests and paths ---------------------------------------------------------------- */
 
@@ -147,8 +137,9 @@ static bool pick_paths(void)
 /* ---- What the machine has ------------------------------------------------------------------- */
 
 /* If no device opens, there is nothing to learn, and the tests that need one will say why. */
-static void probe_device(void)
+static void probe_device(int repeat)
 {
+    (void)repeat;
     fixture f = {.info.struct_size = sizeof f.info};
     if (millrace_device_open(NULL, &f.device) != MILLRACE_OK ||
         millrace_device_describe(f.device, &f.info) != MILLRACE_OK)
@@ -157,23 +148,17 @@ static void probe_device(void)
         has_feature(&f, "unifiedMemory") || has_feature(&f, "mappedDeviceMemory");
     progress->lacks_validation_layer =
         test_setting("MILLRACE_VALIDATE", 0) && !current_report->validation_listens;
-    if (millrace_device_close(f.device) != MILLRACE_OK)
-        _exit(EXIT_FAILURE);
+    OK(millrace_device_close(f.device));
 }
 
 /* A child process asks, because every test must start with Vulkan untouched. */
 static void probe_machine(void)
 {
-    current_report = map_shared(sizeof *current_report);
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(TIMEOUT_SECONDS);
-        probe_device();
-        _exit(EXIT_SUCCESS);
-    }
-    int status;
-    if (waitpid(child, &status, 0) != child || status != 0) {
-        puts("FAILED opening a device to learn its paths: the process failed, crashed or hung");
+    static const TTest probe = {"probe", probe_device, __FILE__, __LINE__};
+    current_report = progress->reports;
+    child_run_test(&probe, 0, "the first device", TIMEOUT_SECONDS);
+    if (current_report->failed) {
+        printf("FAILED opening a device to learn its paths: %s\n", current_report->failure);
         progress->failed++;
     }
     fflush(stdout);
@@ -184,25 +169,12 @@ static void probe_machine(void)
 
 /* ---- Running one test ----------------------------------------------------------------------- */
 
-/* This and end_test run in the test's own process. */
-static void begin_test(void)
-{
-    timeout_enrol();
-    if (current_report->path == TEST_PATH_STAGED)
-        test_disable(TEST_DIRECT_FEATURES);
-}
-
-static void end_test(void)
-{
-    spy_stop_failing(); /* fails the test if its last fault never happened */
-    current_report->reached_its_end = true;
-}
-
-static void count_failure(const entry *e, const char *place, const char *message)
+static void count_failure(const entry *e)
 {
     const char *path = path_names[current_report->path];
     const char *disabled = getenv("MILLRACE_DISABLE");
-    printf("FAILED %s (%s path): %s: %s\n    to run it alone: ", e->name, path, place, message);
+    printf("FAILED %s (%s path): %s\n    to run it alone: ", e->name, path,
+           current_report->failure);
     if (disabled && *disabled)
         printf("MILLRACE_DISABLE='%s' ", disabled);
     printf("MILLRACE_TEST_PATH=%s %s %s\n", path, program, e->name);
@@ -215,23 +187,17 @@ static void count_skip(const entry *e, const char *reason)
     progress->skipped++;
 }
 
-static void count_outcome(const entry *e, TestResult *result, bool timed_out)
+static void count_outcome(const entry *e)
 {
     const test_report *report = current_report;
     for (size_t i = 0; i < report->skipped_case_count; i++)
         count_skip(e, report->skipped_cases[i]);
-    if (!result) {
-        count_failure(e, e->file, "Check did not run it; unset the CK_ variables that pick tests");
-    } else if (timed_out) {
-        count_failure(e, e->file, "it ran out of time; its threads' stacks are printed above");
-    } else if (tr_rtype(result) != CK_PASS) {
-        char place[REPORT_TEXT_SIZE];
-        snprintf(place, sizeof place, "%s:%d", tr_lfile(result), tr_lno(result));
-        count_failure(e, place, tr_msg(result));
+    if (!report->reached_its_end && !*report->skip_reason)
+        report_failure("%s: its process exited before the test's end", e->file);
+    if (report->failed) {
+        count_failure(e);
     } else if (*report->skip_reason) {
         count_skip(e, report->skip_reason);
-    } else if (!report->reached_its_end) {
-        count_failure(e, e->file, "its process exited before the test's end");
     } else {
         progress->passed++;
         progress->runs_on_a_device += report->opened_a_device;
@@ -242,26 +208,15 @@ static void run_on_path(const entry *e, test_path path)
 {
     memset(current_report, 0, sizeof *current_report);
     current_report->path = path;
-    Suite *suite = suite_create(e->file);
-    TCase *single = tcase_create((*e->test)->name);
-    tcase_set_timeout(single, 0); /* Check would kill the test before its stacks are printed. */
-    tcase_add_checked_fixture(single, begin_test, end_test);
-    tcase_add_loop_test(single, *e->test, e->repeat, e->repeat + 1);
-    suite_add_tcase(suite, single);
-    SRunner *runner = srunner_create(suite);
     double start = test_clock();
-    timeout_start(e->name, test_setting("MILLRACE_TEST_TIMEOUT", TIMEOUT_SECONDS) +
-                               test_setting("MILLRACE_TEST_SECONDS", 0));
-    srunner_run_all(runner, CK_SILENT);
-    bool timed_out = timeout_stop();
-    TestResult **results = srunner_results(runner);
-    count_outcome(e, srunner_ntests_run(runner) == 1 ? results[0] : NULL, timed_out);
+    child_run_test(*e->test, e->repeat, e->name,
+                   test_setting("MILLRACE_TEST_TIMEOUT", TIMEOUT_SECONDS) +
+                       test_setting("MILLRACE_TEST_SECONDS", 0));
+    count_outcome(e);
     if (test_setting("MILLRACE_TEST_TIMES", 0))
         printf("%6.2f s %s (%s path)\n", test_clock() - start, e->name,
                path_names[current_report->path]);
     fflush(stdout);
-    free(results);
-    srunner_free(runner);
 }
 
 /* Whether the test that has just run on the default path could go another way on the staged one. */
@@ -284,9 +239,9 @@ static void run_on_each_path(const entry *e)
 
 /* ---- Running them all ----------------------------------------------------------------------- */
 
-static void work(void)
+static void work(int job)
 {
-    current_report = map_shared(sizeof *current_report);
+    current_report = &progress->reports[job];
     for (size_t mine; (mine = progress->taken++) < entry_count;) {
         run_on_each_path(&entries[mine]);
         progress->finished[mine] = true;
@@ -299,15 +254,13 @@ static void run_workers(void)
     unsigned cores = uv_available_parallelism();
     unsigned long jobs =
         test_setting("MILLRACE_TEST_JOBS", cores < MOST_USUAL_JOBS ? cores : MOST_USUAL_JOBS);
-    for (unsigned long i = 1; i < jobs; i++) {
-        if (fork() == 0) {
-            work();
-            _exit(EXIT_SUCCESS);
-        }
-    }
-    work();
-    while (wait(NULL) > 0)
-        continue;
+    intptr_t workers[MOST_JOBS];
+    int count = 1;
+    for (; count < MOST_JOBS && (unsigned long)count < jobs; count++)
+        workers[count] = child_start(work, count);
+    work(0);
+    while (--count > 0)
+        child_succeeds(workers[count]); /* The tests that a worker did not finish show its death. */
 }
 
 static void count_tests_of_dead_workers(void)
@@ -334,10 +287,10 @@ int main(int argc, char **argv)
 {
     (void)argc;
     program = argv[0];
-    setenv("MILLRACE_CACHE", "none", 1); /* the cache's own tests name a scratch folder */
     if (!pick_tests(argv + 1) || !pick_paths())
         return EXIT_USAGE;
-    progress = map_shared(sizeof *progress);
+    child_share((void **)&progress, sizeof *progress);
+    setenv("MILLRACE_CACHE", "none", 1); /* the cache's own tests name a scratch folder */
     probe_machine();
     run_workers();
     count_tests_of_dead_workers();

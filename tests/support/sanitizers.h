@@ -10,4 +10,10 @@
 #endif
 #endif
 
+#if defined(UNDER_ADDRESS_SANITIZER) || defined(__SANITIZE_THREAD__)
+#define IS_SANITIZED 1
+#else
+#define IS_SANITIZED 0
+#endif
+
 #endif

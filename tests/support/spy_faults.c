@@ -105,14 +105,26 @@ void spy_lose_device(void)
     spy_gate_drain(handle);
 }
 
+/* Returns where a queue's device is noted, since under Wine all devices have one dispatch key. A
+ * device is its own owner. No other notes use this type. */
+static VkDevice *owner_of(const void *device_or_queue)
+{
+    return spy_notes(VK_OBJECT_TYPE_MAX_ENUM, device_or_queue, sizeof(VkDevice));
+}
+
+HOOK(void, vkGetDeviceQueue, VkDevice device, uint32_t family, uint32_t index, VkQueue *queue)
+{
+    NEXT(vkGetDeviceQueue)(device, family, index, queue);
+    *owner_of(*queue) = device;
+}
+
 /* The real device lives on, so it must be idle before the library learns that it may free all. */
 static VkResult unless_lost(const void *device_or_queue, VkResult result)
 {
-    VkDevice lost = NULL;
+    VkDevice lost = NULL, owner = *owner_of(device_or_queue);
     pthread_mutex_lock(&lock);
     for (struct device *device = devices; device < devices + MOST_DEVICES; device++) {
-        if (!device->handle ||
-            spy_dispatch_key(device->handle) != spy_dispatch_key(device_or_queue))
+        if (!device->handle || device->handle != owner)
             continue;
         device->lost |= result == VK_ERROR_DEVICE_LOST;
         lost = device->lost ? device->handle : NULL;
@@ -144,6 +156,7 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
     if (result == VK_SUCCESS)
         result = NEXT(vkCreateDevice)(adapter, info, allocator, device);
     if (result == VK_SUCCESS) {
+        *owner_of(*device) = *device;
         replace_device(NULL, *device);
         current_report->opened_a_device = true;
     }

@@ -2,6 +2,7 @@
 #include "tests/support/test.h"
 
 #include "tests/support/report.h"
+#include "tests/support/spy.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -11,6 +12,27 @@
 #include <unistd.h>
 
 test_report *current_report;
+
+void report_failure(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!atomic_exchange(&current_report->failed, true))
+        vsnprintf(current_report->failure, sizeof current_report->failure, format, arguments);
+    va_end(arguments);
+}
+
+void test_begin(void)
+{
+    if (current_report->path == TEST_PATH_STAGED)
+        test_disable(TEST_DIRECT_FEATURES);
+}
+
+void test_end(void)
+{
+    spy_stop_failing(); /* fails the test if its last fault never happened */
+    current_report->reached_its_end = true;
+}
 
 void test_expect_status(millrace_status got, millrace_status wanted, const char *text,
                         const char *call, const char *file, int line)

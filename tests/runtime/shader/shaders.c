@@ -45,6 +45,22 @@ const millrace_reflection *reflect_glsl(const char *text)
     return &build(KERNEL(.glsl = text))->reflection;
 }
 
+#ifdef MILLRACE_NO_VALIDATOR
+
+millrace_kernel_desc *assemble(const char *text)
+{
+    (void)text;
+    test_skip("it needs the assembler of SPIRV-Tools, which this build lacks");
+}
+
+
+void expect_valid(const shader *code)
+{
+    (void)code;
+    test_skip_case("validating a module: this build has no SPIRV-Tools");
+}
+#else
+
 millrace_kernel_desc *assemble(const char *text)
 {
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_3);
@@ -72,6 +88,7 @@ void expect_valid(const shader *code)
     spvContextDestroy(context);
     ck_assert_msg(result == SPV_SUCCESS, "%s", problem ? problem->error : "no reason");
 }
+#endif
 
 const millrace_resource *resource_named(const millrace_reflection *reflection, const char *name)
 {

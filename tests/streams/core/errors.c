@@ -464,7 +464,8 @@ END_TEST
 TEST(an_imported_buffer_stays_if_destroying_it_cannot_wait_for_its_work)
 {
     const size_t size = 65536;
-    uint32_t *memory = memset(aligned_alloc(size, size), 0, size);
+    char *room = test_allocate(2 * size);
+    uint32_t *memory = (uint32_t *)(room + -(uintptr_t)room % size);
     millrace_buffer imported;
     scene s = open_scene(4);
     if (s.f.info.import_alignment == 0)
@@ -480,6 +481,6 @@ TEST(an_imported_buffer_stays_if_destroying_it_cannot_wait_for_its_work)
     OK(millrace_buffer_destroy(imported));
     EXPECT_ARRAY(memory, WORDS, 1);
     fixture_close(&s.f);
-    free(memory);
+    free(room);
 }
 END_TEST

@@ -1,6 +1,7 @@
 /* Real traces, parsed. */
 #include "streams/core/device.h"
 #include "streams/maintenance.h"
+#include "tests/support/child.h"
 #include "tests/support/fixture.h"
 #include "tests/support/folder.h"
 #include "tests/support/long_work.h"
@@ -8,7 +9,6 @@
 #include <cjson/cJSON.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define PATH "trace.json"
@@ -72,9 +72,11 @@ static const cJSON *only(const cJSON *trace, const char *category, const char *k
 
 static cJSON *read_trace(FILE *file)
 {
-    char *contents = NULL;
-    size_t size = 0;
-    ck_assert(file && getdelim(&contents, &size, 0, file) > 0 && fclose(file) == 0);
+    ck_assert(file && fseek(file, 0, SEEK_END) == 0);
+    size_t size = (size_t)ftell(file);
+    char *contents = test_allocate(size + 1);
+    ck_assert(fseek(file, 0, SEEK_SET) == 0 && fread(contents, 1, size, file) == size);
+    ck_assert_int_eq(fclose(file), 0);
     cJSON *trace = cJSON_ParseWithOpts(contents, NULL, true);
     free(contents);
     ck_assert(cJSON_IsArray(trace));
@@ -309,6 +311,8 @@ END_TEST
 
 TEST(a_full_disk_is_an_error_that_harms_neither_the_work_nor_the_next_trace)
 {
+    if (access("/dev/full", W_OK) != 0)
+        test_skip("the system has no /dev/full");
     fixture f = fixture_open();
     millrace_buffer x = new_words(&f, "x", WORDS, 0);
     FAILS(millrace_trace_end(), MILLRACE_ERROR_INVALID_ARGUMENT, "no trace");
@@ -328,24 +332,22 @@ TEST(a_full_disk_is_an_error_that_harms_neither_the_work_nor_the_next_trace)
 }
 END_TEST
 
+static void leave_work_queued(int skips_validation)
+{
+    if (skips_validation)
+        spy_skip_validation();
+    fixture f = fixture_open();
+    millrace_buffer x = new_words(&f, "x", WORDS, 0);
+    for (int i = 0; i < 10; i++)
+        add(&f, f.stream, x, 1);
+}
+
 TEST_REPEATED(the_environment_traces_a_program_that_exits_with_work_queued, 2)
 {
-    if (_i == 1)
-        spy_skip_validation();
     enter_folder();
     setenv("MILLRACE_TRACE", PATH, 1);
-    FILE *kept = fopen(PATH, "w+"); /* the child removes the folder */
-    pid_t child = fork();
-    if (child == 0) {
-        fixture f = fixture_open();
-        millrace_buffer x = new_words(&f, "x", WORDS, 0);
-        for (int i = 0; i < 10; i++)
-            add(&f, f.stream, x, 1);
-        exit(0);
-    }
-    int status;
-    ck_assert_int_eq(waitpid(child, &status, 0), child);
-    ck_assert_int_eq(status, 0);
+    FILE *kept = fopen(PATH, "w+"); /* a forked child removes the folder */
+    ck_assert(child_succeeds(child_start(leave_work_queued, _i)));
     cJSON *trace = read_trace(kept);
     only(trace, "call", "name", "millrace_device_open");
     ck_assert_int_eq(find(trace, "kernel", "name", "add", NULL), 10);

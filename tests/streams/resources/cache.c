@@ -1,9 +1,9 @@
 /* Kernels that come from the cache, and all that must keep them from coming from it. */
+#include "runtime/base/files.h"
 #include "runtime/shader/cached.h"
 #include "tests/support/fixture.h"
 #include "tests/support/folder.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -124,11 +124,12 @@ END_TEST
 
 /* Stores the entry again with a valid checksum and one byte changed: a pipeline's is then in its
  * pipelineCacheUUID, and a shader's in the digest of its includes. */
-static void pass_off_as_foreign(const char *path)
+static void pass_off_as_foreign(const char *name, void *unused)
 {
+    (void)unused;
     digest key;
     for (size_t i = 0; i < sizeof key.bytes; i++) {
-        const char *digits = basename(path) + 2 * i;
+        const char *digits = name + 2 * i;
         key.bytes[i] = (unsigned char)strtoul((char[]){digits[0], digits[1], 0}, NULL, 16);
     }
     cache_bytes payload;
@@ -140,24 +141,24 @@ static void pass_off_as_foreign(const char *path)
     free(memory);
 }
 
+static void cut_short(const char *name, void *folder)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "%s/%s", (const char *)folder, name);
+    ck_assert_int_eq(truncate(path, sizeof(cache_header) + 8), 0);
+}
+
 TEST(entries_that_are_cut_short_or_foreign_are_ignored_and_rewritten)
 {
     fixture f = open_with_cache();
     const millrace_kernel_desc *desc = KERNEL(.glsl = KERNEL_START SETS("5 + amount"));
     expect(&f, desc, 5, "miss", "miss");
-    glob_t files;
-    ck_assert(glob("cache/*", 0, NULL, &files) == 0 && files.gl_pathc == 2);
     for (int foreign = 1; foreign >= 0; foreign--) {
-        for (size_t i = 0; i < files.gl_pathc; i++) {
-            if (foreign)
-                pass_off_as_foreign(files.gl_pathv[i]);
-            else
-                ck_assert(truncate(files.gl_pathv[i], sizeof(cache_header) + 8) == 0);
-        }
+        ck_assert_int_eq(folder_list("cache", foreign ? pass_off_as_foreign : cut_short, "cache"),
+                         2);
         expect(&f, desc, 5, "miss", "miss");
         expect(&f, desc, 5, "hit", "hit");
     }
-    globfree(&files);
     fixture_close(&f);
 }
 END_TEST

@@ -1,4 +1,5 @@
 /* Completion callbacks, on the library's threads and through an inbox. */
+#include "tests/support/child.h"
 #include "tests/support/fixture.h"
 
 #include <fcntl.h>
@@ -7,8 +8,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#include <uv.h>
 
 typedef struct witness {
     atomic_int calls;
@@ -254,12 +255,6 @@ TEST(a_drain_leaves_what_arrives_meanwhile_and_destroying_drops_it)
 }
 END_TEST
 
-static void expect_success_of(pid_t child)
-{
-    int status;
-    ck_assert(waitpid(child, &status, 0) == child && status == 0);
-}
-
 TEST(a_forked_child_cannot_take_its_parents_callbacks)
 {
     witness seen = {0};
@@ -272,7 +267,7 @@ TEST(a_forked_child_cannot_take_its_parents_callbacks)
         FAILS(millrace_stream_notify(f.stream, note, &seen), MILLRACE_ERROR_UNSUPPORTED, "fork");
         _exit(EXIT_SUCCESS);
     }
-    expect_success_of(child);
+    ck_assert(child_succeeds(child));
     ck_assert(is_readable(0));
     fixture_close(&f);
 }
@@ -292,31 +287,31 @@ static void check_after_the_librarys_exit_handler(void)
         _exit(EXIT_FAILURE);
 }
 
-TEST_REPEATED(a_program_may_exit_while_a_callback_waits_or_is_stuck_or_from_one, 3)
+static void exit_beside_a_callback(int way)
 {
     static witness seen;
-    pid_t child = fork();
-    if (child == 0) {
-        ck_assert_int_eq(atexit(check_after_the_librarys_exit_handler), 0);
-        start();
-        OK(millrace_stream_notify(f.stream, _i == 1 ? note_and_block : note, &seen));
-        await_call(&seen);
-        if (_i == 2) {
-            OK(millrace_stream_notify(f.stream, leave, NULL));
-            for (;;)
-                pause();
-        }
-        if (_i == 0) {
-            add(&f, f.stream, data, 1); /* so that the driver has compiled it before exit */
-            OK(millrace_stream_synchronize(f.stream));
-            spy_gate(SPY_GATE_CLOSED);
-            add(&f, f.stream, data, 1);
-        }
-        OK(millrace_stream_notify(f.stream, note, &seen));
-        if (_i == 0)
-            spy_gate_await_sleeper();
-        exit(EXIT_SUCCESS);
+    ck_assert_int_eq(atexit(check_after_the_librarys_exit_handler), 0);
+    start();
+    OK(millrace_stream_notify(f.stream, way == 1 ? note_and_block : note, &seen));
+    await_call(&seen);
+    if (way == 2) {
+        OK(millrace_stream_notify(f.stream, leave, NULL));
+        for (;;)
+            pause();
     }
-    expect_success_of(child);
+    if (way == 0) {
+        add(&f, f.stream, data, 1); /* so that the driver has compiled it before exit */
+        OK(millrace_stream_synchronize(f.stream));
+        spy_gate(SPY_GATE_CLOSED);
+        add(&f, f.stream, data, 1);
+    }
+    OK(millrace_stream_notify(f.stream, note, &seen));
+    if (way == 0)
+        spy_gate_await_sleeper();
+}
+
+TEST_REPEATED(a_program_may_exit_while_a_callback_waits_or_is_stuck_or_from_one, 3)
+{
+    ck_assert(child_succeeds(child_start(exit_beside_a_callback, _i)));
 }
 END_TEST

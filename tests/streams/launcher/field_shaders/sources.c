@@ -83,4 +83,11 @@ TEST(optimised_hlsl_with_no_names_and_its_own_entry_point_runs)
     shaderc_compiler_release(compiler);
 }
 
+#else
+
+TEST(optimised_hlsl_with_no_names_and_its_own_entry_point_runs)
+{
+    test_skip("it needs shaderc, which this build lacks");
+}
+
 #endif
