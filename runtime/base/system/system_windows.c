@@ -108,7 +108,8 @@ void system_wait(uv_cond_t *condition, uv_mutex_t *lock, uint64_t nanoseconds)
 }
 
 /* GCC emulates _Thread_local here, and may free it before a thread's other destructors have run.
- * So a thread's memory is on the heap, behind a slot of fiber-local storage. */
+ * So a thread's memory is behind a slot of fiber-local storage. It comes from the system's heap,
+ * because it lasts as long as its thread does, which may be longer than any device. */
 static DWORD memory_slot;
 static _Atomic(void (*)(void *)) thread_end_handler;
 
@@ -119,7 +120,7 @@ static void WINAPI end_thread(void *memory)
         return;
     if (run)
         run(memory);
-    free(memory);
+    HeapFree(GetProcessHeap(), 0, memory);
 }
 
 static BOOL WINAPI create_memory_slot(INIT_ONCE *once, void *argument, void **result)
@@ -138,10 +139,10 @@ void *system_thread_memory(void)
     void *memory = FlsGetValue(memory_slot);
     if (memory)
         return memory;
-    memory = calloc(1, SYSTEM_THREAD_MEMORY_SIZE);
+    memory = HeapAlloc(GetProcessHeap(), HEAP_ZERO_MEMORY, SYSTEM_THREAD_MEMORY_SIZE);
     if (memory && FlsSetValue(memory_slot, memory))
         return memory;
-    free(memory);
+    HeapFree(GetProcessHeap(), 0, memory);
     return spare;
 }
 
