@@ -60,6 +60,8 @@ int rand_r(unsigned *seed);
 /* mingw-w64's own are wrong for large angles. These are right, but only to double precision. */
 #define sinl posix_sinl
 #define cosl posix_cosl
+long double sinl(long double angle);
+long double cosl(long double angle);
 
 #define strchrnul(text, letter) ((text) + strcspn(text, (char[]){letter, '\0'}))
 
