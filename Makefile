@@ -226,7 +226,7 @@ lint: $(patsubst %.o,%.tidy,$(call objects,$(FOLDERS)))
 	$(RUFF) format --check .
 	$(QUIET)$(if $(TYPED_PYTHON),mypy $(TYPED_PYTHON))
 	shellcheck .ci/run tools/setup tools/configure tools/embed tools/cross/* tests/platforms/windows/with_wine \
-		tools/package/deb tools/package/dist
+		tests/platforms/drivers/build_intel_shim tools/package/deb tools/package/dist
 	shellcheck --shell=bash tools/package/completion.bash
 
 format:

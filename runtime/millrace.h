@@ -21,8 +21,9 @@
 #define MILLRACE_VERSION_MINOR 0
 #define MILLRACE_VERSION_PATCH 0
 
-/* To GCC, plain "printf" means the system's, and that of Windows lacks formats of C99. */
-#if defined(__clang__)
+/* To GCC, plain "printf" means the system's, and that of Windows lacks formats of C99. The
+ * compilers that pose as GCC know only that name. */
+#if defined(__clang__) || defined(__EDG__) || defined(__NVCC__)
 #define MILLRACE_PRINTF_DIALECT __printf__
 #else
 #define MILLRACE_PRINTF_DIALECT __gnu_printf__

@@ -172,11 +172,14 @@ static void probe_machine(void)
 static void count_failure(const entry *e)
 {
     const char *path = path_names[current_report->path];
-    const char *disabled = getenv("MILLRACE_DISABLE");
+    static const char *const settings[] = {"MILLRACE_DISABLE", "MILLRACE_TEST_PROFILE"};
     printf("FAILED %s (%s path): %s\n    to run it alone: ", e->name, path,
            current_report->failure);
-    if (disabled && *disabled)
-        printf("MILLRACE_DISABLE='%s' ", disabled);
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const char *value = getenv(settings[i]);
+        if (value && *value)
+            printf("%s='%s' ", settings[i], value);
+    }
     printf("MILLRACE_TEST_PATH=%s %s %s\n", path, program, e->name);
     progress->failed++;
 }

@@ -53,7 +53,6 @@ millrace_kernel_desc *assemble(const char *text)
     test_skip("it needs the assembler of SPIRV-Tools, which this build lacks");
 }
 
-
 void expect_valid(const shader *code)
 {
     (void)code;
