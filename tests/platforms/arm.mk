@@ -9,7 +9,6 @@ ARM_TESTS ?= runtime/base runtime/cache runtime/cuda_code runtime/shader/layouts
 	streams/launcher/launches streams/transfer/small_accesses streams/graph/graphs streams/sync/callbacks \
 	kernels/axpy kernels/cast kernels/transpose
 
-# Debian's programs carry no emulator, so each test's process is started through qemu too.
 ON_ARM = env QEMU_LD_PREFIX=$(ARM_ROOT) MILLRACE_VALIDATE=0 MILLRACE_TEST_PATH=default \
 	VK_DRIVER_FILES=$(ARM_ROOT)/usr/share/vulkan/icd.d/lvp_icd.aarch64.json qemu-aarch64
 

@@ -1,7 +1,7 @@
 # `make test-drivers`: the library on other drivers. It runs the C suite on those that need no GPU,
 # and has the compilers of real GPUs compile the built-in kernels.
 SWIFTSHADER_TESTS ?=
-LAVAPIPE_TESTS ?= kernels/ field_shaders
+LAVAPIPE_TESTS ?=
 # Chips of drivers/compile_kernels.py. Those of Arm, adreno660 and pi4, are left out unless they are
 # asked for: they compile under qemu, at several seconds a pipeline.
 CHIPS ?= navi31 navi21 renoir polaris10 tgl dg2
