@@ -49,7 +49,7 @@ int file_create_unique(char *path)
 bool file_write(int descriptor, int64_t offset, const void *data, uint64_t size)
 {
     int error = 0;
-    system_hold_signals();
+    system_begin_writing(descriptor);
     for (uint64_t done = 0; done < size && !error;) {
         uv_buf_t rest =
             uv_buf_init((char *)data + done, (unsigned)smaller(size - done, LARGEST_WRITE));
@@ -60,8 +60,7 @@ bool file_write(int descriptor, int64_t offset, const void *data, uint64_t size)
         else
             error = written == 0 ? EIO : errno;
     }
-    system_drop_write_signal(error);
-    system_release_signals();
+    system_end_writing(error);
     errno = error;
     return !error;
 }

@@ -1,6 +1,11 @@
 """--trace, --profile and MILLRACE_TRACE."""
 
+import fcntl
 import json
+import os
+import signal
+import subprocess
+import time
 
 from cli_case import CLI, SAXPY, CliCase, saxpy_batch, saxpy_launch
 
@@ -53,3 +58,24 @@ class Tracing(CliCase):
         for path, cause in ("/dev/full", "No space left"), ("missing/t.json", "No such file"):
             result = self.run_batch(BATCH, "--trace", path, code=2)
             self.assert_mentions(result.stderr, path, cause)
+
+    def test_a_trace_goes_to_standard_output_although_tmpdir_has_gone(self):
+        result = self.run_batch(BATCH, "--trace", "-", env={"TMPDIR": str(self.folder / "gone")})
+        self.assertIn("saxpy", {event["name"] for event in json.loads(result.stdout)})
+
+    def test_a_program_that_waits_for_the_reader_of_its_trace_can_be_terminated(self):
+        os.mkfifo(self.folder / "pipe")
+        pipe = os.open(self.folder / "pipe", os.O_RDWR)
+        self.addCleanup(os.close, pipe)
+        os.write(pipe, bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
+        command = [CLI, "run", self.write("job.json", BATCH), "--trace", "pipe"]
+        with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL) as run:
+            try:
+                # The trace's thread starts just before its first write, which cannot end.
+                while len(os.listdir(f"/proc/{run.pid}/task")) < 2 and run.poll() is None:
+                    time.sleep(0.01)
+                time.sleep(0.2)
+                run.terminate()
+                self.assertEqual(run.wait(20), -signal.SIGTERM)
+            finally:
+                run.kill()

@@ -107,8 +107,10 @@ int system_errno(int uv_error);
  * there, on which writes fail as they did before, and which a new program does not inherit. */
 void system_reserve_standard_streams(void);
 
-/* Drops the signal that a write raised when it failed with `error`. Signals must be held. */
-void system_drop_write_signal(int error);
+/* These bracket writes to a file. In between, a closed pipe or a limit on file sizes is an error,
+ * and raises no signal. Other signals still arrive. `error` is the writes' errno, or 0. */
+void system_begin_writing(int descriptor);
+void system_end_writing(int error);
 
 typedef enum file_trust {
     FILE_IS_FOREIGN, /* It belongs to another user. */

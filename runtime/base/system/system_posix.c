@@ -3,12 +3,18 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
+
+/* Before macOS 15, only this header declares uselocale. */
+#if __has_include(<xlocale.h>)
+#include <xlocale.h>
+#endif
 
 enum {
     NS_PER_SECOND = 1000000000
@@ -103,16 +109,32 @@ int system_errno(int uv_error)
     return -uv_error;
 }
 
-void system_drop_write_signal(int error)
+static _Thread_local sigset_t mask_before_writing;
+
+void system_begin_writing(int descriptor)
+{
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &mask_before_writing);
+#ifdef F_SETNOSIGPIPE /* macOS would send the signal to any thread, not to the writer. */
+    fcntl(descriptor, F_SETNOSIGPIPE, 1);
+#endif
+    (void)descriptor;
+}
+
+void system_end_writing(int error)
 {
     int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
     sigset_t signals;
-    if ((error != EPIPE && error != EFBIG) || sigpending(&signals) != 0 ||
-        !sigismember(&signals, raised))
-        return;
-    sigemptyset(&signals);
-    sigaddset(&signals, raised);
-    sigwait(&signals, &raised);
+    if ((error == EPIPE || error == EFBIG) && sigpending(&signals) == 0 &&
+        sigismember(&signals, raised)) {
+        sigemptyset(&signals);
+        sigaddset(&signals, raised);
+        sigwait(&signals, &raised);
+    }
+    pthread_sigmask(SIG_SETMASK, &mask_before_writing, NULL);
 }
 
 file_trust system_trust_file(const uv_stat_t *file)

@@ -155,11 +155,12 @@ bool system_at_thread_end(void (*run)(void *memory))
 /* ---- The process ---------------------------------------------------------------------------- */
 
 /* A DLL's own atexit handlers run only after Windows has stopped the other threads. So the handler
- * goes to the shared C library that the program will exit through, which may be either of these,
+ * goes to the shared C library that the program will exit through, which may be any of these,
  * whichever one we were built with. */
 static bool register_exit_handler(void (*run)(void))
 {
     static const char *const registrars[][2] = {{"ucrtbase.dll", "_crt_atexit"},
+                                                {"ucrtbased.dll", "_crt_atexit"},
                                                 {"msvcrt.dll", "atexit"}};
     bool registered = false;
     for (size_t i = 0; i < ARRAYSIZE(registrars) && !system_has_stopped_threads(); i++) {
@@ -311,7 +312,12 @@ void system_reserve_standard_streams(void)
 {
 }
 
-void system_drop_write_signal(int error)
+void system_begin_writing(int descriptor)
+{
+    (void)descriptor;
+}
+
+void system_end_writing(int error)
 {
     (void)error;
 }

@@ -47,3 +47,11 @@ class Cli(WineCase):
         self.cli("run", "-", "--output=x=x.csv", feed=batch_of({"data": [[1.5, 2]]}))
         self.assertEqual((self.folder / "x.csv").read_bytes(), b"1.5,2.0\n")
         self.assertEqual([path.name for path in self.folder.iterdir()], ["x.csv"])
+
+    def test_an_output_may_go_to_the_null_device(self):
+        batch = {
+            "buffers": {"x": {"data": [1]}},
+            "steps": [{"save": "x", "file": "NUL", "format": "raw"}],
+        }
+        self.cli("run", "-", feed=json.dumps(batch).encode())
+        self.assertEqual(list(self.folder.iterdir()), [])

@@ -68,6 +68,10 @@ static bool find_target(arena *memory, output *file)
 {
     uv_stat_t status;
     if (!file_describe(file->path, &status)) {
+        if (errno == EINVAL || errno == EISDIR) { /* Windows says so of a device, such as NUL. */
+            file->target = file->path;
+            return true;
+        }
         if (errno != ENOENT)
             return fail_to_write(file->path);
         file->target = resolve_new_file(memory, file->path);

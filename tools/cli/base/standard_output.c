@@ -29,8 +29,10 @@ static bool is_standard_output(const uv_stat_t *other)
 void standard_output_prepare(void)
 {
     uv_stat_t messages;
+    /* Windows cannot tell whether two consoles are the same, so they are taken to be. */
     shares_with_messages =
-        file_describe_open(STDERR_FILENO, &messages) && is_standard_output(&messages);
+        (file_describe_open(STDERR_FILENO, &messages) && is_standard_output(&messages)) ||
+        (uv_guess_handle(STDOUT_FILENO) == UV_TTY && uv_guess_handle(STDERR_FILENO) == UV_TTY);
     if (shares_with_messages)
         setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
 }
@@ -70,9 +72,9 @@ static FILE *create_temporary(char path[PATH_SIZE])
 {
     static const char name[] = "/millrace-XXXXXX";
     size_t length = PATH_SIZE - sizeof name;
-    errno = ENAMETOOLONG;
-    if (uv_os_tmpdir(path, &length) != 0)
-        return NULL;
+    /* A $TMPDIR that has gone, as one from an earlier login may have, does not stop the run. */
+    if (uv_os_tmpdir(path, &length) != 0 || FILE_CALL(uv_fs_access, path, W_OK) != 0)
+        length = (size_t)(stpcpy(path, P_tmpdir) - path);
     memcpy(path + length, name, sizeof name);
     int descriptor = file_create_unique(path);
     return descriptor < 0 ? NULL : fdopen(descriptor, "rb");
@@ -100,7 +102,7 @@ bool standard_output_add_appendix(millrace_status (*open)(const char *path))
     char path[PATH_SIZE];
     FILE *made = create_temporary(path);
     if (!made)
-        return fail("cannot make a temporary file: %s", strerror(errno));
+        return fail("cannot make the temporary file %s: %s", path, strerror(errno));
     flockfile(stdout);
     appendix = made;
     funlockfile(stdout);
