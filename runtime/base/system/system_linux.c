@@ -62,14 +62,11 @@ static _Atomic(void (*)(void *)) thread_end_handler;
 static _Atomic(void (*)(void)) first_exit_handler;
 static _Thread_local bool has_first_handler, has_ended;
 
-static void call_handler(void *run)
-{
-    ((void (*)(void))run)();
-}
-
+/* The handler ignores the argument, as those of atexit do. It has no owner, so that it runs in exit
+ * and never when a library is unloaded. */
 bool system_at_exit(void (*run)(void))
 {
-    return at_exit_for(call_handler, (void *)run, NULL) == 0;
+    return at_exit_for((void (*)(void *))run, NULL, NULL) == 0;
 }
 
 static void call_first_handler(void *unused)
