@@ -59,7 +59,7 @@ run-test: all bench $(BUILD)/millrace-tests $(BUILD)/millrace-test-specimens
 		'The CLI, the Python package and the project' \
 			'$(call python_tests,$(BUILD),tests/tools tests/python tests/project)'
 
-run-fallbacks: $(BUILD)/millrace-tests
+run-fallbacks: $(BUILD)/millrace-tests $(BUILD)/millrace
 	$(QUIET)$(PYTHON) -B tests/run_fallbacks.py $(BUILD)
 
 run-soak: $(BUILD)/millrace-tests

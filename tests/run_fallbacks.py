@@ -3,9 +3,11 @@
 Usage: run_fallbacks.py BUILD
 """
 
+import json
 import os
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -26,6 +28,11 @@ def runtime_features():
     return [*features, "bufferDeviceAddress"]  # for shaders, but it changes how memory is allocated
 
 
+def features_of_adapters(build):
+    listing = subprocess.check_output([f"{build}/millrace", "devices", "--json"])
+    return {name for adapter in json.loads(listing)["devices"] for name in adapter["features"]}
+
+
 def run_without(build, title, features):
     disabled = ",".join(filter(None, [os.environ.get("MILLRACE_DISABLE"), *features]))
     variables = os.environ | {"MILLRACE_DISABLE": disabled, "MILLRACE_TEST_SEEDS": "1"}
@@ -34,5 +41,7 @@ def run_without(build, title, features):
 
 if __name__ == "__main__":
     features = runtime_features()
-    rounds = {name: [name] for name in features} | {"all of them": features}
+    # Without a feature that no adapter has, a round would only repeat `make test`.
+    present = features_of_adapters(sys.argv[1])
+    rounds = {name: [name] for name in features if name in present} | {"all of them": features}
     finish(sum((run_without(sys.argv[1], *each) for each in rounds.items()), Counts()))

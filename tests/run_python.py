@@ -116,7 +116,8 @@ def main(names):
     has_direct_path, lacks_layer = probe_machine() if needs_probe else (False, False)
     runs = [(file, path) for file in files for path in paths_of(file, has_direct_path)]
     total = Counts()
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    # Many tests spend their time waiting, so one more runs than there are cores.
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0)) + 1) as pool:
         for counts, text in pool.map(lambda run: run_file(*run), runs):
             print(text, flush=True)
             total += counts

@@ -254,9 +254,9 @@ static void work(int job)
 /* This process is one of the workers, so that a debugger can follow a single job. */
 static void run_workers(void)
 {
-    unsigned cores = uv_available_parallelism();
+    unsigned usual = uv_available_parallelism() + 1; /* Many tests spend their time waiting. */
     unsigned long jobs =
-        test_setting("MILLRACE_TEST_JOBS", cores < MOST_USUAL_JOBS ? cores : MOST_USUAL_JOBS);
+        test_setting("MILLRACE_TEST_JOBS", usual < MOST_USUAL_JOBS ? usual : MOST_USUAL_JOBS);
     intptr_t workers[MOST_JOBS];
     int count = 1;
     for (; count < MOST_JOBS && (unsigned long)count < jobs; count++)
