@@ -199,7 +199,7 @@ folder_mark folder_position(void)
 static bool end_batch_at(folder_mark end)
 {
     folder.end = end;
-    return file_write(folder.batch, end.size, BATCH_END, strlen(BATCH_END)) &&
+    return file_write(folder.batch, (int64_t)end.size, BATCH_END, strlen(BATCH_END)) &&
            FILE_CALL(uv_fs_ftruncate, folder.batch, (int64_t)(end.size + strlen(BATCH_END))) == 0;
 }
 
@@ -226,7 +226,8 @@ void folder_end_step(void)
     } else if (folder.end.step_count == MOST_STEPS ||
                folder.end.size + folder.step.size > LARGEST_BATCH) {
         folder_fail("a batch file holds at most 1,000,000 steps and 128 MiB");
-    } else if (file_write(folder.batch, folder.end.size, folder.step.data, folder.step.size)) {
+    } else if (file_write(folder.batch, (int64_t)folder.end.size, folder.step.data,
+                          folder.step.size)) {
         folder.end.size += folder.step.size - strlen(BATCH_END);
         folder.end.step_count++;
     } else {
