@@ -92,6 +92,9 @@ static void exit_with_work_in_flight(int way)
 TEST_REPEATED(work_ends_before_other_exit_handlers_whoever_exits_and_whoever_queued_it, 4)
 {
     require_the_first_turn_at_exit();
+    /* The thread that opens the gate submits in the library's place, so exit does not wait for it.
+     * It may still be inside the layer when the work has ended and the layer is destroyed. */
+    spy_skip_validation();
     expect_clean_exit_of(exit_with_work_in_flight, _i);
 }
 END_TEST
