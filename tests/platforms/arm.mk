@@ -4,13 +4,14 @@ ARM = $(BUILD)/arm
 ARM_ROOT = $(abspath $(ARM)/root)
 ARM_PACKAGES = mesa-vulkan-drivers libvulkan-dev libvulkan-volk-dev spirv-headers spirv-tools libuv1-dev \
 	libmd-dev libcjson-dev libpng-dev librenderdoc-dev libshaderc-dev glslang-dev check libc6-dev
-# Between them these use every part of the library. An emulated test takes ten times as long. The test
-# of every cast is left out, because LLVM 15 aborts on one of its kernels for Arm.
+# Between them these use every part of the library. An emulated test takes ten times as long.
 ARM_TESTS ?= runtime/base runtime/cache runtime/cuda_code runtime/shader/layouts streams/core/threads \
 	streams/launcher/prepared streams/transfer/small_accesses streams/graph/graphs streams/sync/callbacks \
 	cast/cast_works_in_place map/map_broadcasts rows/softmax_treats gemm/nan_and_infinity
 
+# On Arm, Debian 12's lavapipe aborts in LLVM when it compiles a conversion of 16-bit floats.
 ON_ARM = env QEMU_LD_PREFIX=$(ARM_ROOT) MILLRACE_VALIDATE=0 MILLRACE_TEST_PATH=default \
+	MILLRACE_DISABLE=storageBuffer16BitAccess \
 	VK_DRIVER_FILES=$(ARM_ROOT)/usr/share/vulkan/icd.d/lvp_icd.aarch64.json qemu-aarch64
 
 $(ARM_ROOT):
