@@ -186,7 +186,7 @@ millrace_status adapter_select(const char *wanted, const adapter **result)
     PLAIN_LOCALE();
     TRY(process_check());
     const char *source = "the device description";
-    const setting chosen = environment_get("MILLRACE_DEVICE");
+    const environment_value chosen = environment_get("MILLRACE_DEVICE");
     if (!wanted || !*wanted) {
         source = "MILLRACE_DEVICE";
         wanted = chosen.text;

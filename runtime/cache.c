@@ -34,14 +34,14 @@ typedef struct entry_path {
 /* Returns false if the cache is turned off, or the environment gives it no usable folder. */
 static bool find_folder(char folder[PATH_SIZE])
 {
-    const setting chosen = environment_get_path("MILLRACE_CACHE");
+    const environment_value chosen = environment_get_path("MILLRACE_CACHE");
     if (*chosen.text)
         return strcmp(chosen.text, "none") != 0 &&
                snprintf(folder, PATH_SIZE, "%s", chosen.text) < PATH_SIZE;
-    const setting caches = environment_get_path("XDG_CACHE_HOME");
+    const environment_value caches = environment_get_path("XDG_CACHE_HOME");
     if (path_is_absolute(caches.text))
         return snprintf(folder, PATH_SIZE, "%s/millrace", caches.text) < PATH_SIZE;
-    const setting home = environment_get_path(this_system.cache_variable);
+    const environment_value home = environment_get_path(this_system.cache_variable);
     return path_is_absolute(home.text) && snprintf(folder, PATH_SIZE, "%s%s/millrace", home.text,
                                                    this_system.cache_subfolder) < PATH_SIZE;
 }

@@ -53,7 +53,7 @@ millrace_status local_rank_parse(const char *selector, uint32_t *rank)
     if (has_rank_prefix(selector))
         return read_number("the choice of adapter", selector + strlen(RANK_PREFIX), rank);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const setting value = environment_get(variables[i]);
+        const environment_value value = environment_get(variables[i]);
         if (*value.text)
             return read_number(variables[i], value.text, rank);
     }

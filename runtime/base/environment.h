@@ -7,15 +7,15 @@
 
 #include <string.h>
 
-typedef struct setting {
+typedef struct environment_value {
     char text[PATH_SIZE + 1]; /* "" if the variable is not set */
-} setting;
+} environment_value;
 
 /* A value that does not fit reads as a row of question marks. That is too long for a path and means
  * nothing else either, so its reader refuses it like any other wrong value. */
-static inline setting environment_get(const char *variable)
+static inline environment_value environment_get(const char *variable)
 {
-    setting value = {""};
+    environment_value value = {""};
     size_t size = sizeof value.text;
     if (uv_os_getenv(variable, value.text, &size) == UV_ENOBUFS)
         memset(value.text, '?', PATH_SIZE);
@@ -23,9 +23,9 @@ static inline setting environment_get(const char *variable)
 }
 
 /* Reads a variable that names where to write. A set-user-ID program finds it unset. */
-static inline setting environment_get_path(const char *variable)
+static inline environment_value environment_get_path(const char *variable)
 {
-    return system_is_privileged() ? (setting){""} : environment_get(variable);
+    return system_is_privileged() ? (environment_value){""} : environment_get(variable);
 }
 
 #endif

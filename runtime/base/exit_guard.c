@@ -1,8 +1,9 @@
 /* Runs the exit handler that stops the library's calls, and keeps it ahead of all other handlers.
  *
  * Exit handlers run newest first, and a driver can register one at any time: LLVM does so on
- * lavapipe's own thread, when a kernel first runs. So a thread that calls the library asks the
- * system to run ours first if it exits, and ours is registered anew for the sake of the others. */
+ * lavapipe's own thread, when a kernel first runs. So each thread that calls the library arranges
+ * for our handler to run first if that thread calls exit. In case any other thread does, our
+ * handler is also registered again whenever a driver may have registered one. */
 #include "runtime/base/exit_guard.h"
 
 #include "runtime/base/arithmetic.h"

@@ -176,7 +176,7 @@ void log_line(log_level level, const char *format, ...)
 {
     static const char *const names[] = {
         [LOG_ERROR] = "error", [LOG_WARN] = "warn", [LOG_INFO] = "info", [LOG_DEBUG] = "debug"};
-    const setting wanted = environment_get("MILLRACE_LOG");
+    const environment_value wanted = environment_get("MILLRACE_LOG");
     bool for_stderr = false, for_callback = level <= atomic_load(&wanted_level);
     for (size_t i = level; i < COUNT_OF(names); i++)
         for_stderr |= strcmp(wanted.text, names[i]) == 0;

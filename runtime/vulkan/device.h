@@ -93,6 +93,11 @@ void imports_confirm(const physical_device *physical, feature_set *features);
 /* Removes calibratedTimestamps unless the device's own clock is among those that it can read. */
 void calibration_confirm(const physical_device *physical, feature_set *features);
 
+/* Asks the driver whether such a handle can import or export the memory of Millrace's buffers. */
+VkExternalMemoryFeatureFlags device_buffer_sharing(const physical_device *physical,
+                                                   const feature_set *features,
+                                                   VkExternalMemoryHandleTypeFlagBits handle_type);
+
 /* Returns the usage flags that every buffer is created with. */
 VkBufferUsageFlags device_buffer_usage(const feature_set *features);
 

@@ -3,19 +3,6 @@
 #include "runtime/base/system/system.h"
 #include "runtime/vulkan/commands.h"
 
-static bool exports_buffers(const physical_device *physical, const feature_set *features)
-{
-    VkPhysicalDeviceExternalBufferInfo info = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
-        .usage = device_buffer_usage(features),
-        .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT,
-    };
-    VkExternalBufferProperties offer = {.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
-    vkGetPhysicalDeviceExternalBufferProperties(physical->native, &info, &offer);
-    return offer.externalMemoryProperties.externalMemoryFeatures &
-           VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT;
-}
-
 static bool exports_timelines(const physical_device *physical)
 {
     VkSemaphoreTypeCreateInfo type = {
@@ -37,7 +24,9 @@ void exports_confirm(const physical_device *physical, feature_set *features)
 {
     bool *memory = &features->has[FEATURE_externalMemoryFd];
     bool *timelines = &features->has[FEATURE_externalSemaphoreFd];
-    *memory = *memory && exports_buffers(physical, features);
+    *memory = *memory && (device_buffer_sharing(physical, features,
+                                                VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT) &
+                          VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT);
     *timelines = *timelines && exports_timelines(physical);
 }
 

@@ -200,7 +200,7 @@ static void report_missing_layer(void)
 
 static bool is_switched_on(const char *variable)
 {
-    const setting value = environment_get(variable);
+    const environment_value value = environment_get(variable);
     return *value.text && strcmp(value.text, "0") != 0;
 }
 

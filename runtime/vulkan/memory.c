@@ -251,20 +251,25 @@ millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image
                         "allocate an image's own memory");
 }
 
-void imports_confirm(const physical_device *physical, feature_set *features)
+VkExternalMemoryFeatureFlags device_buffer_sharing(const physical_device *physical,
+                                                   const feature_set *features,
+                                                   VkExternalMemoryHandleTypeFlagBits handle_type)
 {
-    if (!features->has[FEATURE_externalMemoryHost])
-        return;
     VkPhysicalDeviceExternalBufferInfo info = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
         .usage = device_buffer_usage(features),
-        .handleType = HOST_HANDLE,
+        .handleType = handle_type,
     };
     VkExternalBufferProperties offer = {.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
     vkGetPhysicalDeviceExternalBufferProperties(physical->native, &info, &offer);
-    features->has[FEATURE_externalMemoryHost] =
-        offer.externalMemoryProperties.externalMemoryFeatures &
-        VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+    return offer.externalMemoryProperties.externalMemoryFeatures;
+}
+
+void imports_confirm(const physical_device *physical, feature_set *features)
+{
+    bool *imports = &features->has[FEATURE_externalMemoryHost];
+    *imports = *imports && (device_buffer_sharing(physical, features, HOST_HANDLE) &
+                            VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT);
 }
 
 millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_block *block)

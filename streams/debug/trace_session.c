@@ -105,7 +105,7 @@ millrace_status trace_begin_from_environment(void)
     static bool settled;
     TRY(process_check());
     monitor_enter(&lock);
-    const setting path = environment_get_path("MILLRACE_TRACE");
+    const environment_value path = environment_get_path("MILLRACE_TRACE");
     bool wanted = !settled && *path.text && !(atomic_load(&trace_listeners) & TRACE_TO_FILE);
     millrace_status status = wanted ? begin_at_pattern(path.text) : MILLRACE_OK;
     settled = status == MILLRACE_OK;

@@ -2,7 +2,6 @@
 #include "runtime/base/system/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -34,16 +33,6 @@ bool system_is_privileged(void)
 void system_trim_heap(void)
 {
     malloc_trim(0);
-}
-
-void system_reserve_standard_streams(void)
-{
-    int descriptor;
-    do
-        descriptor = open("/", O_PATH | O_CLOEXEC);
-    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    if (descriptor >= 0)
-        close(descriptor);
 }
 
 /* ---- The end of a thread, and of the process ------------------------------------------------ */

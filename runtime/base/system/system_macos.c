@@ -2,7 +2,6 @@
 #include "runtime/base/system/system.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <mach-o/dyld.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -38,16 +37,6 @@ bool system_is_privileged(void)
 /* The allocator returns free pages by itself. */
 void system_trim_heap(void)
 {
-}
-
-void system_reserve_standard_streams(void)
-{
-    int descriptor;
-    do
-        descriptor = open("/", O_RDONLY | O_CLOEXEC);
-    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    if (descriptor >= 0)
-        close(descriptor);
 }
 
 /* This is dyld's interface for the destructors of C++, which run before a thread's variables are

@@ -109,6 +109,24 @@ int system_errno(int uv_error)
     return -uv_error;
 }
 
+/* The root folder is the placeholder. Reads and writes on it fail with either mode, but only with
+ * O_PATH do they give the same error as on a closed descriptor. */
+#ifdef O_PATH
+#define PLACEHOLDER_MODE O_PATH
+#else
+#define PLACEHOLDER_MODE O_RDONLY
+#endif
+
+void system_reserve_standard_streams(void)
+{
+    int descriptor;
+    do
+        descriptor = open("/", PLACEHOLDER_MODE | O_CLOEXEC);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 static _Thread_local sigset_t mask_before_writing;
 
 void system_begin_writing(int descriptor)

@@ -274,7 +274,7 @@ static bool claim_folder(const char *path)
 
 static void start(void)
 {
-    const setting pattern = environment_get_path("MILLRACE_CAPTURE");
+    const environment_value pattern = environment_get_path("MILLRACE_CAPTURE");
     char path[PATH_SIZE];
     folder.tried = true;
     if (!*pattern.text)

@@ -19,7 +19,8 @@ static bool fail_too_large(const char *name, uint64_t limit)
 
 bool input_read_stream(arena *memory, FILE *stream, const char *name, uint64_t limit, bytes *read)
 {
-    limit = smaller(limit, PTRDIFF_MAX / 2); /* which matters only with 32-bit addresses */
+    /* With 32-bit addresses, doubling the capacity could otherwise overflow. */
+    limit = smaller(limit, PTRDIFF_MAX / 2);
     uv_stat_t status;
     bool sized = file_describe_open(fileno(stream), &status) && file_is_regular(&status);
     if (sized && status.st_size > limit)

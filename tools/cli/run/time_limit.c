@@ -76,6 +76,7 @@ static void leave_after_grace(void *unused)
 
 static void end_process(void)
 {
+    /* What follows may block, so a second thread ends the process after GRACE_MS regardless. */
     uv_thread_t last_resort;
     uv_thread_create(&last_resort, leave_after_grace, NULL);
     outputs_abandon();
