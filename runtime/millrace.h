@@ -783,7 +783,11 @@ typedef enum millrace_dtype {
     MILLRACE_U32,
     MILLRACE_I64,
     MILLRACE_U64,
-    MILLRACE_BOOL32 /* a shader's bool: four bytes, 0 or 1 */
+    MILLRACE_BOOL32, /* a shader's bool: four bytes, 0 or 1 */
+    /* Since 1.1. Arrays may have these, but reflection never gives them. */
+    MILLRACE_BOOL, /* C's and NumPy's bool: one byte, 0 or 1 */
+    MILLRACE_C64,  /* a complex number: two f32, the real part first */
+    MILLRACE_C128  /* two f64 */
 } millrace_dtype;
 
 typedef enum millrace_type_kind {
@@ -1001,6 +1005,26 @@ MILLRACE_CHECKED millrace_status millrace_upload(millrace_stream stream, millrac
 MILLRACE_CHECKED millrace_status millrace_download(millrace_stream stream, millrace_buffer buffer,
                                                    uint64_t offset, void *data, uint64_t size);
 
+/* Since 1.1. Rows of bytes with gaps between them, such as a block of a larger matrix. A pitch is
+ * the distance in bytes from one row's start to the next one's; 0: no gaps. */
+typedef struct millrace_block {
+    uint64_t offset; /* of the first row in the buffer */
+    uint64_t row_size, row_count;
+    uint64_t buffer_pitch, host_pitch;
+} millrace_block;
+
+/* Since 1.1. As millrace_upload, for the rows of a block. The gaps in the buffer keep their bytes.
+ * Returns INVALID_ARGUMENT for a pitch that is less than a row. */
+MILLRACE_CHECKED millrace_status millrace_upload_block(millrace_stream stream,
+                                                       millrace_buffer buffer, millrace_block block,
+                                                       const void *data);
+
+/* Since 1.1. As millrace_download, for the rows of a block. The gaps in `data` keep their bytes.
+ * Returns INVALID_ARGUMENT for a pitch that is less than a row. */
+MILLRACE_CHECKED millrace_status millrace_download_block(millrace_stream stream,
+                                                         millrace_buffer buffer,
+                                                         millrace_block block, void *data);
+
 /* As millrace_copy, but `from` may be of another device than `stream` and `to`. Then the call waits
  * for every stream's earlier writes to those bytes of `from`, reads them in chunks, and queues each
  * as millrace_upload does. When it returns, `from` may be changed, or its device closed.
@@ -1093,6 +1117,15 @@ MILLRACE_CHECKED millrace_status millrace_stream_is_recording(millrace_stream st
 /* Gives the number of launches that the stream has recorded so far, empty ones included, which is
  * the index of the next. Returns INVALID_ARGUMENT if it is not recording. */
 MILLRACE_CHECKED millrace_status millrace_graph_position(millrace_stream stream, size_t *launch);
+
+/* Since 1.1. Begins a conditional section on the stream, which may be recording or not. Each
+ * command up to millrace_condition_end runs only if the 32-bit word at `offset` is not zero when
+ * that command's turn comes. The device reads the word, and the host waits for nothing. */
+MILLRACE_CHECKED millrace_status millrace_condition_begin(millrace_stream stream,
+                                                          millrace_buffer buffer, uint64_t offset);
+
+/* Since 1.1. Ends the stream's conditional section. Returns INVALID_ARGUMENT if it has none. */
+MILLRACE_CHECKED millrace_status millrace_condition_end(millrace_stream stream);
 
 /* Queues the graph's work on any stream of its device, as if the recorded calls were made again.
  * It may be queued many times over. Returns DESTROYED if one of its buffers has been destroyed. */

@@ -62,16 +62,26 @@ millrace_status call_end(call *c, millrace_status status)
     return status == MILLRACE_OK ? status : FAIL(status, "%s: %s", c->name, millrace_last_error());
 }
 
-millrace_status call_scratch(call *c, uint32_t dtype, uint64_t count, operand *result)
+millrace_status call_scratch_buffer(call *c, uint64_t size, const void *data, millrace_buffer *made)
 {
     INVARIANT(c->scratch_count < CALL_MOST_SCRATCH);
-    millrace_buffer made;
+    /* A graph gets the data once, and not in every launch. */
+    bool is_recording = false;
+    if (data)
+        TRY(millrace_stream_is_recording(c->stream, &is_recording));
     TRY(millrace_buffer_create(c->device,
-                               MILLRACE_DESC(millrace_buffer_desc, .label = "scratch",
-                                             .size = count * dtype_bytes(dtype),
+                               MILLRACE_DESC(millrace_buffer_desc, .label = "scratch", .size = size,
+                                             .data = is_recording ? data : NULL,
                                              .stream = c->stream),
-                               &made));
-    c->scratch[c->scratch_count++] = made;
+                               made));
+    c->scratch[c->scratch_count++] = *made;
+    return data && !is_recording ? millrace_upload(c->stream, *made, 0, data, size) : MILLRACE_OK;
+}
+
+millrace_status call_scratch(call *c, uint32_t dtype, uint64_t count, operand *result)
+{
+    millrace_buffer made;
+    TRY(call_scratch_buffer(c, count * dtype_bytes(dtype), NULL, &made));
     return operand_init(result, c->traits, "scratch", millrace_vector(made, dtype, count),
                         DTYPE_BIT(dtype));
 }

@@ -32,7 +32,7 @@ typedef struct embedded_shader {
 } embedded_shader;
 
 enum {
-    CALL_MOST_SCRATCH = 8,   /* a prefix sum needs the most: one for each of its levels */
+    CALL_MOST_SCRATCH = 24,  /* a prefix sum needs one for each level, beside its caller's */
     CALL_MOST_CONSTANTS = 16 /* every constant_id of a built-in kernel is below this */
 };
 
@@ -57,6 +57,11 @@ millrace_status call_end(call *c, millrace_status status);
 /* Makes a temporary vector of `count` elements, whose contents are unspecified. It stays valid for
  * the work that this call launches, also when that work is recorded in a graph. */
 millrace_status call_scratch(call *c, uint32_t dtype, uint64_t count, operand *result);
+
+/* Makes a temporary buffer in the same way, with the bytes at `data` unless that is NULL. A graph
+ * does not restore those for each of its launches, so the work must leave them as it found them. */
+millrace_status call_scratch_buffer(call *c, uint64_t size, const void *data,
+                                    millrace_buffer *made);
 
 /* One launch of a built-in kernel. */
 typedef struct launch {

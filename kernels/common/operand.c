@@ -11,24 +11,11 @@ enum {
     VECTOR_ALIGNMENT = 32
 };
 
-/* Sizes saturate instead of wrapping, here and in plus(), so that an absurd shape fails the check
- * against its buffer. */
-static uint64_t times(uint64_t a, uint64_t b)
-{
-    uint64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
-}
-
-static uint64_t plus(uint64_t a, uint64_t b)
-{
-    return a + smaller(b, UINT64_MAX - a);
-}
-
 static uint64_t count_elements(const millrace_array *array, uint32_t rank)
 {
     uint64_t count = 1;
     for (uint32_t axis = 0; axis < rank; axis++)
-        count = times(count, array->shape[axis]);
+        count = saturating_product(count, array->shape[axis]);
     return count;
 }
 
@@ -85,7 +72,8 @@ static millrace_status bind_span(operand *o, const adapter_traits *traits, bool 
     millrace_status status = millrace_buffer_size(o->array.buffer, &buffer_size);
     if (status != MILLRACE_OK)
         return FAIL(status, "`%s`: %s", o->name, millrace_last_error());
-    if (times(plus(o->array.offset, o->span), dtype_bytes(o->array.dtype)) > buffer_size)
+    if (saturating_product(saturating_sum(o->array.offset, o->span), dtype_bytes(o->array.dtype)) >
+        buffer_size)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
                     "%s from element %" PRIu64 " does not fit in its buffer of %" PRIu64 " bytes",
                     operand_describe(o).text, o->array.offset, buffer_size);
@@ -117,10 +105,36 @@ millrace_status operand_init_strided(operand *o, const adapter_traits *traits, c
         return FAIL_INVALID("the rows of %s are longer than its leading dimension, %" PRIu64,
                             operand_describe(o).text, leading);
     o->leading = leading ? leading : columns;
-    o->stride = stride ? stride : times(rows, o->leading);
+    o->stride = stride ? stride : saturating_product(rows, o->leading);
     if (o->count > 0)
-        o->span = plus(times(count_elements(&array, array.rank - 2) - 1, o->stride),
-                       plus(times(rows - 1, o->leading), columns));
+        o->span = saturating_sum(
+            saturating_product(count_elements(&array, array.rank - 2) - 1, o->stride),
+            saturating_sum(saturating_product(rows - 1, o->leading), columns));
+    return bind_span(o, traits, dtypes & ANY_SIZE);
+}
+
+millrace_status operand_init_view(operand *o, const adapter_traits *traits, const char *name,
+                                  const millrace_view *view, uint32_t dtypes)
+{
+    millrace_array array = {view->buffer, view->offset, view->dtype, view->rank, {0}};
+    memcpy(array.shape, view->shape, sizeof array.shape);
+    TRY(check_kind(o, name, &array, dtypes));
+    if (o->count > INT64_MAX)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE, "%s has more than 2^63 elements",
+                    operand_describe(o).text);
+    uint64_t below = 0;
+    o->span = o->count > 0;
+    for (uint32_t axis = 0; axis < array.rank && o->count > 0; axis++) {
+        uint64_t reach = saturating_product(array.shape[axis] - 1, magnitude(view->strides[axis]));
+        o->span = saturating_sum(o->span, reach);
+        below = saturating_sum(below, view->strides[axis] < 0 ? reach : 0);
+    }
+    if (below > view->offset)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "%s from element %" PRIu64 " has negative strides that reach %" PRIu64
+                    " elements back, which is before its buffer",
+                    operand_describe(o).text, view->offset, below);
+    o->array.offset = o->count > 0 ? view->offset - below : 0;
     return bind_span(o, traits, dtypes & ANY_SIZE);
 }
 
@@ -154,6 +168,16 @@ millrace_status operand_check_same_shape(const operand *one, const operand *othe
     if (one->array.rank != other->array.rank ||
         memcmp(one->array.shape, other->array.shape, one->array.rank * sizeof(uint64_t)) != 0)
         return FAIL_MISMATCH(one, other, "they need the same shape");
+    return MILLRACE_OK;
+}
+
+millrace_status operand_check_broadcast(const operand *in, const operand *out)
+{
+    for (uint32_t back = 0; back < in->array.rank; back++) {
+        uint64_t extent = extent_from_end(in, back);
+        if (extent != 1 && extent != extent_from_end(out, back))
+            return FAIL_MISMATCH(in, out, "from the last axis on, each must be as long, or 1");
+    }
     return MILLRACE_OK;
 }
 
@@ -220,6 +244,11 @@ millrace_status operand_check_no_overlap(const operand *out, const operand *in, 
         if (lie_side_by_side(out, in, pitches[i]))
             return MILLRACE_OK;
     }
+    return operand_fail_overlap(out, in, in_place);
+}
+
+millrace_status operand_fail_overlap(const operand *out, const operand *in, bool in_place)
+{
     return FAIL_INVALID("%s overlaps %s; they must be %s", operand_describe(out).text,
                         operand_describe(in).text,
                         in_place ? "apart, or the very same elements" : "apart");

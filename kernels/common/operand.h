@@ -48,6 +48,11 @@ millrace_status operand_init_strided(operand *o, const adapter_traits *traits, c
                                      millrace_array array, uint32_t dtypes, uint64_t leading,
                                      uint64_t stride);
 
+/* Like operand_init, for a view. The operand's offset becomes that of the view's lowest element.
+ * Calls use this through strided.h. */
+millrace_status operand_init_view(operand *o, const adapter_traits *traits, const char *name,
+                                  const millrace_view *view, uint32_t dtypes);
+
 /* Sets `arg`, `first` and `needs_cutting` from the operand's offset and span. */
 void operand_bind(operand *o, const adapter_traits *traits);
 
@@ -74,6 +79,16 @@ millrace_status operand_check_same_dtype(const operand *one, const operand *othe
 /* Fails, naming both operands, unless they have the same rank and the same length on each axis. */
 millrace_status operand_check_same_shape(const operand *one, const operand *other);
 
+/* Returns the length of the axis that is `back` before the last. As broadcasting has it, an axis
+ * that the operand lacks has length 1. */
+static inline uint64_t extent_from_end(const operand *o, uint32_t back)
+{
+    return back < o->array.rank ? o->array.shape[o->array.rank - 1 - back] : 1;
+}
+
+/* Fails, naming both operands, unless `in` broadcasts to the shape of `out`. */
+millrace_status operand_check_broadcast(const operand *in, const operand *out);
+
 /* Fails unless `out` has the dtype of `in`, or the dtype that `in` is computed in. */
 millrace_status operand_check_result_dtype(const operand *out, const operand *in);
 
@@ -92,5 +107,8 @@ millrace_status operand_split(const operand *o, int32_t axis, axis_split *split)
 /* Fails if the two operands share a byte. With `in_place`, it also allows them to be exactly the
  * same elements. */
 millrace_status operand_check_no_overlap(const operand *out, const operand *in, bool in_place);
+
+/* Fails with the message for two operands that overlap. */
+millrace_status operand_fail_overlap(const operand *out, const operand *in, bool in_place);
 
 #endif

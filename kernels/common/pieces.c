@@ -14,7 +14,7 @@ cut_operand pieces_broadcast(operand *o, uint32_t rank)
     uint64_t stride = 1;
     for (uint32_t back = 1; back <= rank && back <= o->array.rank; back++) {
         uint64_t extent = o->array.shape[o->array.rank - back];
-        cut.strides[rank - back] = extent == 1 ? 0 : stride;
+        cut.strides[rank - back] = extent == 1 ? 0 : (int64_t)stride;
         stride *= extent;
     }
     return cut;
@@ -42,7 +42,7 @@ static uint64_t span_of(const cut_operand *cut, uint32_t rank, const uint64_t *e
 {
     uint64_t span = 1;
     for (uint32_t axis = 0; axis < rank; axis++)
-        span += (extents[axis] - 1) * cut->strides[axis];
+        span += (extents[axis] - 1) * magnitude(cut->strides[axis]);
     return span;
 }
 
@@ -54,9 +54,9 @@ static uint32_t choose_axis(const cut_work *work, const cut_operand *cut)
     uint64_t longest = 0;
     for (uint32_t axis = 0; axis < work->rank; axis++) {
         if (work->most[axis] > 1 && !(work->whole_axes >> axis & 1) &&
-            cut->strides[axis] > longest) {
+            magnitude(cut->strides[axis]) > longest) {
             chosen = axis;
-            longest = cut->strides[axis];
+            longest = magnitude(cut->strides[axis]);
         }
     }
     return chosen;
@@ -89,7 +89,7 @@ static millrace_status fit_operand(const adapter_traits *traits, cut_work *work,
         work->most[axis] = 1;
         uint64_t of_one = span_of(cut, work->rank, work->most);
         if (of_one <= room)
-            work->most[axis] = round_cut((room - of_one) / cut->strides[axis] + 1);
+            work->most[axis] = round_cut((room - of_one) / magnitude(cut->strides[axis]) + 1);
     }
     return MILLRACE_OK;
 }
@@ -106,14 +106,17 @@ millrace_status pieces_plan(const adapter_traits *traits, cut_work *work)
 }
 
 /* Makes the operand, which is whole, into its share of the piece. */
-static void narrow_to_piece(const adapter_traits *traits, const cut_operand *cut, uint32_t rank,
-                            const piece *p)
+static void narrow_to_piece(const adapter_traits *traits, const cut_work *work,
+                            const cut_operand *cut, const piece *p)
 {
+    uint32_t rank = work->rank;
     operand *o = cut->o;
     o->array.rank = rank;
     o->count = 1;
     for (uint32_t axis = 0; axis < rank; axis++) {
-        o->array.offset += p->start[axis] * cut->strides[axis];
+        uint64_t after = work->extents[axis] - p->start[axis] - p->extents[axis];
+        o->array.offset +=
+            (cut->strides[axis] < 0 ? after : p->start[axis]) * magnitude(cut->strides[axis]);
         o->array.shape[axis] = cut->strides[axis] ? p->extents[axis] : 1;
         o->count *= o->array.shape[axis];
     }
@@ -140,7 +143,7 @@ static millrace_status launch_one(const call *c, const cut_work *work, const pie
     size_t count = count_operands(work);
     for (size_t i = 0; i < count; i++) {
         wholes[i] = *work->operands[i].o;
-        narrow_to_piece(c->traits, &work->operands[i], work->rank, p);
+        narrow_to_piece(c->traits, work, &work->operands[i], p);
     }
     call own = *c;
     own.scratch_count = 0;

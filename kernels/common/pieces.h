@@ -20,13 +20,24 @@ typedef struct piece {
 typedef struct cut_operand {
     operand *o;
     /* Elements from one index to the next, on each axis of the work. It is 0 on an axis that the
-     * operand lacks, such as one that is broadcast or summed over. */
-    uint64_t strides[PIECES_MOST_AXES];
+     * operand lacks, such as one that is broadcast or summed over. The operand's offset is that of
+     * its lowest element, also where a stride is negative. */
+    int64_t strides[PIECES_MOST_AXES];
 } cut_operand;
 
 /* Returns the strides of an array with no gaps whose last axes are the last of the work's `rank`
  * axes. As in broadcasting, it lacks the other axes, and those on which its length is 1. */
 cut_operand pieces_broadcast(operand *o, uint32_t rank);
+
+/* Returns the index in its binding of the operand's element for the first point of a piece that has
+ * these extents. With negative strides that is not the lowest element, which `first` gives. */
+static inline uint32_t pieces_origin(const cut_operand *cut, uint32_t rank, const uint64_t *extents)
+{
+    uint64_t origin = cut->o->first;
+    for (uint32_t axis = 0; axis < rank; axis++)
+        origin += cut->strides[axis] < 0 ? (extents[axis] - 1) * magnitude(cut->strides[axis]) : 0;
+    return (uint32_t)origin;
+}
 
 /* Launches the work of one piece. `job` is the caller's own, and holds the operands. */
 typedef millrace_status piece_launcher(call *c, void *job, const piece *p);

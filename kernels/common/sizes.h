@@ -10,6 +10,24 @@ static inline uint64_t divide_up(uint64_t count, uint64_t divisor)
     return (count + divisor - 1) / divisor;
 }
 
+static inline uint64_t magnitude(int64_t number)
+{
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+/* Sizes saturate instead of wrapping, here and in saturating_sum(), so that an absurd shape fails
+ * the check against its buffer. */
+static inline uint64_t saturating_product(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline uint64_t saturating_sum(uint64_t a, uint64_t b)
+{
+    return a + smaller(b, UINT64_MAX - a);
+}
+
 /* Returns the smallest power of two that is at least `wanted`, but no more than `limit`, which is
  * itself a power of two. Each size of workgroup or tile is a pipeline of its own, so rounding the
  * sizes keeps the pipelines few. */

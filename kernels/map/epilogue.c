@@ -40,7 +40,7 @@ static millrace_status bind_array(bound_epilogue *e, const adapter_traits *trait
     operand array;
     TRY(operand_init(&array, traits, input->name, input->array, NUMBER_DTYPES | ANY_SIZE));
     TRY(operand_check_result_dtype(&array, in));
-    TRY(check_broadcast(&array, out));
+    TRY(operand_check_broadcast(&array, out));
     bool in_place = is_output(&input->array, out);
     if (!in_place)
         TRY(operand_check_no_overlap(out, &array, out->span == out->count));

@@ -29,24 +29,6 @@ typedef struct map_expression {
     size_t input_count;
 } map_expression;
 
-/* Returns the length of the axis that is `back` before the last. As broadcasting has it, an axis
- * that the operand lacks has length 1. */
-static inline uint64_t extent_from_end(const operand *o, uint32_t back)
-{
-    return back < o->array.rank ? o->array.shape[o->array.rank - 1 - back] : 1;
-}
-
-/* Fails unless `in` broadcasts to the shape of `out`. */
-static inline millrace_status check_broadcast(const operand *in, const operand *out)
-{
-    for (uint32_t back = 0; back < in->array.rank; back++) {
-        uint64_t extent = extent_from_end(in, back);
-        if (extent != 1 && extent != extent_from_end(out, back))
-            return FAIL_MISMATCH(in, out, "from the last axis on, each must be as long, or 1");
-    }
-    return MILLRACE_OK;
-}
-
 static inline bool input_is_array(const millrace_map_input *input)
 {
     return input->array.buffer.id != 0;

@@ -22,7 +22,7 @@ typedef struct map {
 static millrace_status check_array(const operand *out, const operand *in)
 {
     TRY(in->count == 1 ? operand_check_result_dtype(in, out) : operand_check_same_dtype(in, out));
-    TRY(check_broadcast(in, out));
+    TRY(operand_check_broadcast(in, out));
     return operand_check_no_overlap(out, in, true);
 }
 
