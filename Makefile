@@ -96,6 +96,8 @@ sources = $(filter-out $(OTHER_SYSTEMS:%=\%_%.c),$(call files,$(1),*.c))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$(1)))
 embedded = $(patsubst %.comp,$(MAIN_BUILD)/spirv/%.inc,$(call files,$(1),*.comp)) \
 	$(patsubst %,$(MAIN_BUILD)/spirv/%.inc,$(call files,$(1),*.glsl) $(call files,$(1),*.ptx))
+# The GLSL files that any shader can include, as <millrace/NAME>.
+BUILT_IN_GLSL := $(call files,runtime/shader/millrace,*.glsl)
 LIBRARY_OBJECTS := $(call objects,runtime streams kernels)
 # The shared library exports only public names, so the CLI links the helpers that it shares.
 CLI_OBJECTS := $(call objects,tools/cli runtime/base/system runtime/base/text.c runtime/base/files.c)
@@ -109,14 +111,25 @@ $(MAIN_BUILD)/spirv/kernels/%.inc: kernels/%.comp $(call files,kernels,*.glsl) t
 	@mkdir -p $(@D)
 	$(call show,GLSLC,$<) tools/embed $(GLSLC) $< $(CONFIGURED_DEFINES) > $@
 
+# Only the folders that use the built-in GLSL are compiled again when it changes.
+$(patsubst %.comp,$(MAIN_BUILD)/spirv/%.inc,$(wildcard $(addsuffix *.comp,$(sort $(dir \
+	$(shell grep -rls '^.include <millrace/' kernels)))))): $(BUILT_IN_GLSL)
+
 $(MAIN_BUILD)/spirv/%.inc: %.comp $(MAIN_BUILD)/config.mk
 	@mkdir -p $(@D)
-	$(call show,GLSLC,$<) $(GLSLC) -O --target-env=vulkan1.2 -mfmt=c -MD -MF $@.d $< -o $@
+	$(call show,GLSLC,$<) $(GLSLC) -O --target-env=vulkan1.2 -mfmt=c -Iruntime/shader \
+		-MD -MF $@.d $< -o $@
 
 # GLSL and PTX that are compiled at run time become C strings.
 $(MAIN_BUILD)/spirv/%.inc: %
 	@mkdir -p $(@D)
 	$(QUIET)sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $< > $@
+
+# The built-in GLSL files, as rows of a C table.
+$(MAIN_BUILD)/spirv/built_in_files.inc: $(BUILT_IN_GLSL:%=$(MAIN_BUILD)/spirv/%.inc)
+	@mkdir -p $(@D)
+	$(QUIET)for file in $(BUILT_IN_GLSL); do \
+		printf '{FOLDER "%s",\n#include "%s.inc"\n},\n' $${file#runtime/shader/} $$file; done > $@
 
 # The names of SPIR-V's capabilities, as rows of a C table. A shaderc from elsewhere comes with a
 # header that is as new as the capabilities it emits, so its names go before the system's.
@@ -140,6 +153,7 @@ $(LIBRARY_OBJECTS): | $(call embedded,runtime streams kernels)
 $(CLI_OBJECTS): | $(call embedded,tools/cli)
 $(BENCH_OBJECTS): | $(call embedded,bench specs/examples/decode)
 $(BUILD)/objects/runtime/shader/capabilities.o: $(MAIN_BUILD)/spirv/capability_names.inc
+$(BUILD)/objects/runtime/shader/built_in.o: $(MAIN_BUILD)/spirv/built_in_files.inc
 
 -include $(call files,$(BUILD)/objects $(MAIN_BUILD)/spirv,*.d)
 

@@ -2,6 +2,7 @@
 #include "runtime/shader/includes.h"
 
 #include "runtime/base/files.h"
+#include "runtime/shader/built_in.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,7 +28,10 @@ static millrace_status find(includes *state, const char *name, const char *from,
 {
     const millrace_kernel_desc *desc = state->desc;
     char searched[STATUS_TEXT_SIZE / 4] = "";
-    *path = NULL;
+    /* The built-in files belong together, so no user's file may stand in for one of their parts. */
+    *path = built_in_text(from) ? built_in_path(name) : NULL;
+    if (*path)
+        return MILLRACE_OK;
     if (path_is_absolute(name)) {
         TRY(look_in(state, "", 0, name, path));
         return *path ? MILLRACE_OK : FAIL(MILLRACE_ERROR_COMPILE, "there is no file %s", name);
@@ -43,6 +47,8 @@ static millrace_status find(includes *state, const char *name, const char *from,
         TRY(look_in(state, folder, strlen(folder), name, path));
         text_append(searched, sizeof searched, "%s%s", i ? ", " : "", folder);
     }
+    if (!*path)
+        *path = built_in_path(name);
     return *path ? MILLRACE_OK : FAIL(MILLRACE_ERROR_COMPILE, "%s is not%s)", name, searched);
 }
 
@@ -76,6 +82,9 @@ static millrace_status refuse_depth(const includes *state, const char *name, con
  * to the compiler as empty from the second time on. */
 static millrace_status read_text(includes *state, const char *path, const char **text)
 {
+    *text = built_in_text(path);
+    if (*text)
+        return MILLRACE_OK;
     file_identity file = identify(path);
     *text = "\n";
     for (size_t i = 0; i < state->once_count; i++) {
@@ -128,7 +137,7 @@ millrace_status includes_list(const includes *state, arena *kept, source_output 
         size_t place = 0;
         while (place < output->file_count && strcmp(files[place], state->paths[i]) != 0)
             place++;
-        if (place < output->file_count)
+        if (place < output->file_count || built_in_text(state->paths[i]))
             continue;
         files[output->file_count++] = arena_copy_text(kept, state->paths[i]);
         if (!files[place])

@@ -40,7 +40,8 @@ typedef struct includes {
 millrace_status includes_follow(includes *state, const char *name, const char *from, size_t depth,
                                 const char **path, const char **text);
 
-/* Adds each included file, once, to the output's list of files. */
+/* Adds each included file, once, to the output's list of files. That list is of files on disk, so
+ * it leaves out the built-in ones. */
 millrace_status includes_list(const includes *state, arena *kept, source_output *output);
 
 #endif

@@ -45,6 +45,11 @@ $(call copy,$(1),$(INCLUDEDIR)/$(notdir $(1)))
 
 endef
 
+define install_glsl
+$(call copy,$(1),$(INCLUDEDIR)/$(1:runtime/shader/%=%))
+
+endef
+
 define install_python
 $(call show_install,$(PYTHONDIR)/millrace) $(INSTALL) -D -m 644 -t $(call staged,$(PYTHONDIR)/millrace) \
 	tools/python/millrace/*.py tools/python/millrace/py.typed
@@ -54,6 +59,7 @@ endef
 # The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
 install: all
 	$(foreach header,$(PUBLIC_HEADERS),$(call install_header,$(header)))
+	$(foreach glsl,$(BUILT_IN_GLSL),$(call install_glsl,$(glsl)))
 	$(install_libraries)
 	$(QUIET)$(INSTALL) -d $(call staged,$(BINDIR))
 	$(call show_install,$(BINDIR)/millrace$(EXE)) \
@@ -72,6 +78,7 @@ install: all
 uninstall:
 	rm -f $(call staged,$(BINDIR)/millrace$(EXE)) $(call staged,$(MANDIR)/man1/millrace.1)
 	rm -f $(foreach name,$(notdir $(PUBLIC_HEADERS)),$(call staged,$(INCLUDEDIR)/$(name)))
+	rm -rf $(call staged,$(INCLUDEDIR)/millrace)
 	rm -f $(STAGED_LIBRARIES) $(call staged,$(LIBDIR)/pkgconfig/millrace.pc)
 	rm -f $(call staged,$(DATADIR)/bash-completion/completions/millrace) $(call staged,$(ZSHDIR)/_millrace)
 	rm -rf $(call staged,$(CMAKE_FOLDER)) $(call staged,$(LIBDIR)/millrace-shaderc)

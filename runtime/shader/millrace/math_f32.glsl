@@ -1,0 +1,11 @@
+// The half of <millrace/math.glsl> that is for float.
+#ifndef MILLRACE_MATH_F32_GLSL
+#define MILLRACE_MATH_F32_GLSL
+#define MILLRACE_WIDTH 32
+#include <millrace/parts/begin.glsl>
+#include <millrace/parts/basic.glsl>
+#include <millrace/parts/exponential.glsl>
+#include <millrace/parts/trigonometric.glsl>
+#include <millrace/parts/special.glsl>
+#include <millrace/parts/end.glsl>
+#endif
