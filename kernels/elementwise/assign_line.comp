@@ -1,75 +1,18 @@
-// Converts an array from one dtype to another. The work is divided as vec4s.glsl describes.
-//
-// The two dtypes are specialization constants, and elements are handled as raw bits. The variants
-// differ only in the storage features that they need: u8 adds 8-bit access, and HALF_WORDS adds
-// 16-bit access.
+// Copies and converts elements that have no gaps on either side, and at most 8 bytes each. The work
+// is divided as vec4s.glsl describes.
 //
 // dtypes: u32 u8
 // option: HALF_WORDS
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#extension GL_EXT_shader_8bit_storage : require
-#extension GL_EXT_shader_16bit_storage : require
-#include "../common/numbers.glsl"
-#include "../common/workgroup.glsl"
+#include "elements.glsl"
 #include "vec4s.glsl"
 
-layout(constant_id = 2) const uint FROM = 0; // a millrace_dtype, as is TO
-layout(constant_id = 3) const uint TO = 0;
-layout(constant_id = 4) const int FROM_BITS = 32;
-layout(constant_id = 5) const int TO_BITS = 32;
-layout(constant_id = 6) const bool ALIGNED = true; // x can be loaded as vec4s
-
-#include "convert.glsl"
+layout(constant_id = 4) const bool ALIGNED = true; // x can be loaded as vec4s
 
 layout(push_constant) uniform Push {
     uint count, y_first, x_first;
 };
-
-VIEW(0, writeonly, uint, y32);
-VIEW(0, writeonly, uvec2, y64);
-VIEW(0, writeonly, uvec4, y128);
-VIEW(1, readonly, uint, x32);
-VIEW(1, readonly, uvec2, x64);
-VIEW(1, readonly, uvec4, x128);
-#if defined(DTYPE_u8)
-VIEW(0, writeonly, uint8_t, y8);
-VIEW(1, readonly, uint8_t, x8);
-#endif
-#if defined(HALF_WORDS)
-VIEW(0, writeonly, uint16_t, y16);
-VIEW(1, readonly, uint16_t, x16);
-#endif
-
-// Returns the bits of one element of x, as a low and a high word.
-uvec2 load(uint at)
-{
-#if defined(DTYPE_u8)
-    if (FROM_BITS == 8)
-        return uvec2(uint(x8[at]), 0);
-#endif
-#if defined(HALF_WORDS)
-    if (FROM_BITS == 16)
-        return uvec2(uint(x16[at]), 0);
-#endif
-    return FROM_BITS == 32 ? uvec2(x32[at], 0) : x64[at];
-}
-
-void store(uint at, uvec2 bits)
-{
-#if defined(DTYPE_u8)
-    if (TO_BITS == 8)
-        y8[at] = uint8_t(bits.x);
-#endif
-#if defined(HALF_WORDS)
-    if (TO_BITS == 16)
-        y16[at] = uint16_t(bits.x);
-#endif
-    if (TO_BITS == 32)
-        y32[at] = bits.x;
-    if (TO_BITS == 64)
-        y64[at] = bits;
-}
 
 // Loads the four elements from index `at`, giving the low and the high word of each.
 void load_vec4(uint at, out uvec4 low, out uvec4 high)
@@ -77,7 +20,7 @@ void load_vec4(uint at, out uvec4 low, out uvec4 high)
     high = uvec4(0);
     if (!ALIGNED) {
         [[unroll]] for (uint component = 0; component < 4; component++) {
-            uvec2 bits = load(at + component);
+            uvec2 bits = load(at + component).xy;
             low[component] = bits.x;
             high[component] = bits.y;
         }
@@ -118,7 +61,8 @@ void main()
             load_vec4(vec4_at(nth) * 4 - y_first + x_first, low[nth], high[nth]);
         [[unroll]] for (uint nth = 0; nth < VEC4S_PER_THREAD; nth++) {
             [[unroll]] for (uint component = 0; component < 4; component++) {
-                uvec2 bits = convert(uvec2(low[nth][component], high[nth][component]));
+                uvec4 bits = uvec4(low[nth][component], high[nth][component], 0, 0);
+                bits = convert_element(bits);
                 low[nth][component] = bits.x;
                 high[nth][component] = bits.y;
             }
@@ -130,6 +74,6 @@ void main()
     [[dont_unroll]] for (uint i = 0; i < VEC4S_PER_THREAD * 4; i++) {
         uint vector = vec4_at(i / 4), at = vector * 4 + i % 4;
         if (vec4_has(vector, i % 4, y_first, count))
-            store(at, convert(load(at - y_first + x_first)));
+            store(at, convert_element(load(at - y_first + x_first)));
     }
 }
