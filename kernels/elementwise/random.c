@@ -1,5 +1,5 @@
-/* Implements millrace_random_uniform and millrace_random_normal. It checks the distribution's
- * parameters, and turns them into the numbers that random.comp takes. */
+/* Implements the random generators. It checks the distribution's parameters, and turns them into
+ * the numbers that random.comp takes. */
 #include "kernels/common/scalar.h"
 #include "kernels/elementwise/vec4s.h"
 
@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "kernels/elementwise/random.inc"
+#include "kernels/elementwise/random_advance.inc"
 
 typedef struct distribution {
     uint32_t per_block; /* elements from each 128-bit Philox block: 4, or 2 if each takes 64 bits */
@@ -82,63 +83,111 @@ static millrace_status plan_normal(distribution *d, uint32_t dtype, double mean,
     return MILLRACE_OK;
 }
 
-typedef struct random_job {
-    operand out;
-    uint64_t seed, counter;
+/* What a public call asks for. */
+typedef struct request {
+    const char *name;
     bool normal;
+    double parameters[2]; /* the mean and the deviation, or the two ends of the range */
+    uint64_t seed;
+    /* The first element's position in the sequence is `start`, plus the counter if there is one. */
+    uint64_t start;
+    const millrace_array *counter;
+} request;
+
+typedef struct random_job {
+    const request *asked;
+    operand out, counter;
     distribution d;
 } random_job;
 
 static millrace_status launch_piece(call *c, void *context, const piece *p)
 {
     const random_job *job = context;
-    const operand *out = &job->out;
+    const request *asked = job->asked;
     const distribution *d = &job->d;
-    uint64_t counter = job->counter + p->start[0];
-    uint32_t skipped = (uint32_t)(counter % d->per_block);
-    uint32_t blocks = out->count ? (uint32_t)divide_up(skipped + out->count, d->per_block) : 0;
+    /* The output stands in for a counter that the kernel does not read. */
+    const operand *out = &job->out, *counter = asked->counter ? &job->counter : out;
+    uint64_t start = asked->start + p->start[0];
+    uint64_t most_skipped = asked->counter ? d->per_block - 1 : start % d->per_block;
+    uint64_t blocks = out->count ? divide_up(most_skipped + out->count, d->per_block) : 0;
     struct {
-        uint64_t seed, first_block;
+        uint64_t seed, start;
         uint32_t numbers[4][2];
-        uint32_t count, first, skipped, block_count;
-    } push = {job->seed, counter / d->per_block, {{0}}, (uint32_t)out->count, out->first, skipped,
-              blocks};
+        uint32_t count, first, counter_first;
+    } push = {asked->seed, start, {{0}}, (uint32_t)out->count, out->first, counter->first};
     const double numbers[] = {d->base, d->spread, d->lowest, d->highest};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         TRY(scalar_encode("the range", numbers[i], out->array.dtype, push.numbers[i]));
     return call_launch(c, &(launch){&random_shader, out->array.dtype,
-                                    .constants = {ELEMENTWISE_THREADS, d->per_block, job->normal},
+                                    .constants = {ELEMENTWISE_THREADS, d->per_block, asked->normal,
+                                                  asked->counter != NULL},
                                     .workgroups = divide_up(blocks, ELEMENTWISE_THREADS),
-                                    LAUNCH_ARGS(out->arg), LAUNCH_PUSH(push)});
+                                    LAUNCH_ARGS(out->arg, counter->arg), LAUNCH_PUSH(push)});
 }
 
-/* Fills the array. `parameters` are the mean and the deviation if `normal`, and otherwise the two
- * ends of the range. */
-static millrace_status generate(call *c, millrace_array out, uint64_t seed, uint64_t counter,
-                                bool normal, const double parameters[2])
+static millrace_status check_counter(const call *c, random_job *job)
 {
-    random_job job = {.seed = seed,
-                      .counter = counter,
-                      .normal = normal,
-                      .d.per_block = out.dtype == MILLRACE_F64 ? 2 : 4};
+    TRY(operand_init(&job->counter, c->traits, "counter", *job->asked->counter,
+                     DTYPE_BIT(MILLRACE_U64)));
+    if (job->counter.count != 1)
+        return FAIL_INVALID("%s must have one element", operand_describe(&job->counter).text);
+    return operand_check_no_overlap(&job->out, &job->counter, false);
+}
+
+/* This is a launch of its own, because every workgroup of every piece must read the old value. */
+static millrace_status advance(const call *c, const operand *counter, uint64_t amount)
+{
+    uint32_t push[] = {(uint32_t)amount, (uint32_t)(amount >> 32), counter->first};
+    return call_launch(c, &(launch){&random_advance_shader, MILLRACE_U32, .workgroups = amount > 0,
+                                    LAUNCH_ARGS(counter->arg), LAUNCH_PUSH(push)});
+}
+
+static millrace_status generate(call *c, millrace_array out, const request *asked)
+{
+    random_job job = {asked, .d.per_block = out.dtype == MILLRACE_F64 ? 2 : 4};
     TRY(operand_init(&job.out, c->traits, "out", out,
-                     (normal ? FLOAT_DTYPES : NUMBER_DTYPES) | ANY_SIZE));
-    TRY((normal ? plan_normal : plan_uniform)(&job.d, out.dtype, parameters[0], parameters[1]));
-    return elementwise_launch(c, &job.out, NULL, launch_piece, &job);
+                     (asked->normal ? FLOAT_DTYPES : NUMBER_DTYPES) | ANY_SIZE));
+    if (asked->counter)
+        TRY(check_counter(c, &job));
+    TRY((asked->normal ? plan_normal : plan_uniform)(&job.d, out.dtype, asked->parameters[0],
+                                                     asked->parameters[1]));
+    uint64_t count = job.out.count;
+    TRY(elementwise_launch(c, &job.out, NULL, launch_piece, &job));
+    return asked->counter ? advance(c, &job.counter, count) : MILLRACE_OK;
+}
+
+static millrace_status run(millrace_stream stream, millrace_array out, request asked)
+{
+    call c;
+    TRY(call_begin(&c, stream, asked.name));
+    return call_end(&c, generate(&c, out, &asked));
 }
 
 millrace_status millrace_random_uniform(millrace_stream stream, millrace_array out, uint64_t seed,
                                         uint64_t counter, double low, double high)
 {
-    call c;
-    TRY(call_begin(&c, stream, "random_uniform"));
-    return call_end(&c, generate(&c, out, seed, counter, false, (double[]){low, high}));
+    return run(stream, out, (request){"random_uniform", false, {low, high}, seed, counter, NULL});
 }
 
 millrace_status millrace_random_normal(millrace_stream stream, millrace_array out, uint64_t seed,
                                        uint64_t counter, double mean, double deviation)
 {
-    call c;
-    TRY(call_begin(&c, stream, "random_normal"));
-    return call_end(&c, generate(&c, out, seed, counter, true, (double[]){mean, deviation}));
+    return run(stream, out,
+               (request){"random_normal", true, {mean, deviation}, seed, counter, NULL});
+}
+
+millrace_status millrace_random_uniform_next(millrace_stream stream, millrace_array out,
+                                             uint64_t seed, millrace_array counter, double low,
+                                             double high)
+{
+    return run(stream, out,
+               (request){"random_uniform_next", false, {low, high}, seed, 0, &counter});
+}
+
+millrace_status millrace_random_normal_next(millrace_stream stream, millrace_array out,
+                                            uint64_t seed, millrace_array counter, double mean,
+                                            double deviation)
+{
+    return run(stream, out,
+               (request){"random_normal_next", true, {mean, deviation}, seed, 0, &counter});
 }

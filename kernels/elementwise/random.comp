@@ -12,16 +12,22 @@
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const uint PER_BLOCK = 4;
 layout(constant_id = 2) const bool NORMAL = false;
+layout(constant_id = 3) const bool READS_COUNTER = false;
 
 layout(push_constant) uniform Push {
-    uvec2 seed, first_block;             // 64-bit numbers, low word first
+    uvec2 seed, start;                   // 64-bit numbers, low word first
     uvec2 base, spread, lowest, highest; // the bits of NUMBERs, which random.c explains
-    uint count, first;
-    uint skipped; // elements of the first block that come before the array
-    uint block_count;
+    uint count, first, counter_first;
 };
 
 ARRAY(0, writeonly, y);
+layout(binding = 1) readonly buffer Counters { uvec2 counters[]; };
+
+uvec2 add_wide(uvec2 one, uvec2 other)
+{
+    uint carry, low = uaddCarry(one.x, other.x, carry);
+    return uvec2(low, one.y + other.y + carry);
+}
 
 uvec4 philox(uvec4 words, uvec2 key)
 {
@@ -90,13 +96,15 @@ NUMBER4 elements(uvec4 words)
 void main()
 {
     uint block = workgroup_index() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
-    if (block >= block_count)
+    uvec2 position = READS_COUNTER ? add_wide(start, counters[counter_first]) : start;
+    uint skipped = position.x % PER_BLOCK; // elements of the first block that come before the array
+    if (block > (skipped + count - 1) / PER_BLOCK)
         return;
-    // An element's position in the sequence wraps at 2^64, so the block's counter wraps at 2^64 /
-    // PER_BLOCK.
-    uint low = first_block.x + block;
-    uint high = (first_block.y + uint(low < block)) & (~0u / PER_BLOCK);
-    NUMBER4 made = elements(philox(uvec4(low, high, 0, 0), seed));
+    // Positions in the sequence wrap at 2^64. Philox's counter is the position over PER_BLOCK.
+    position = add_wide(position, uvec2(block * PER_BLOCK, 0));
+    const uint SHIFT = PER_BLOCK == 4 ? 2 : 1;
+    uvec2 counter = uvec2(position.x >> SHIFT | position.y << (32 - SHIFT), position.y >> SHIFT);
+    NUMBER4 made = elements(philox(uvec4(counter, 0, 0), seed));
     // For skipped elements this wraps below 0, and so fails the tests against `count`.
     uint at = block * PER_BLOCK - skipped;
     if (PER_BLOCK == 4 && (first + at) % 4 == 0 && at < count && count - at >= 4) {

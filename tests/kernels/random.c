@@ -127,3 +127,92 @@ TEST(random_takes_the_widest_range_and_refuses_an_empty_one)
     array_free(&out);
     fixture_close(&f);
 }
+
+/* Returns a counter that is the second element of its buffer. */
+static millrace_array new_counter(const fixture *f, uint64_t value)
+{
+    const uint64_t contents[] = {11, value, 13};
+    millrace_array counter = {.dtype = MILLRACE_U64, .offset = 1};
+    OK(millrace_buffer_create(
+        f->device, MILLRACE_DESC(millrace_buffer_desc, .size = sizeof contents, .data = contents),
+        &counter.buffer));
+    return counter;
+}
+
+static void expect_counter(millrace_array counter, uint64_t value)
+{
+    uint64_t got[3];
+    OK(millrace_buffer_read(counter.buffer, 0, got, sizeof got));
+    ck_assert_mem_eq(got, ((uint64_t[]){11, value, 13}), sizeof got);
+}
+
+/* The array is cut into pieces. Its length is odd, so the replays start at every place in a block,
+ * and the counter carries into its high word or wraps. */
+TEST(each_replay_draws_the_next_numbers_from_a_counter_on_the_device)
+{
+    test_needs_default_path();
+    spy_fake_binding_limit(4096);
+    fixture f = fixture_open();
+    millrace_stream stream = new_stream(&f, "draws");
+    test_array out = array_random(&f, MILLRACE_U32, SHAPE(2045), 3, 0, 1);
+    static const uint64_t starts[] = {UINT32_MAX - 3000, UINT64_MAX - 5000};
+    for (size_t s = 0; s < COUNT_OF(starts); s++) {
+        millrace_array counter = new_counter(&f, starts[s]);
+        OK(millrace_graph_begin(stream));
+        OK(millrace_random_uniform_next(stream, out.array, SEED, counter, 0, 0x1p32));
+        millrace_graph graph = end_graph(stream);
+        for (uint64_t replay = 0; replay < 4; replay++) {
+            uint64_t position = starts[s] + replay * out.count;
+            OK(millrace_graph_launch(stream, graph));
+            array_get(&out);
+            for (size_t i = 0; i < out.count; i++)
+                expect_near(out.values[i], (double)(bits_at(position + i, false) >> 32), 0, "word",
+                            i);
+            expect_counter(counter, position + out.count);
+        }
+    }
+    array_free(&out);
+    fixture_close(&f);
+}
+
+TEST(a_counter_on_the_device_gives_the_normal_numbers_of_one_on_the_host)
+{
+    test_needs_default_path();
+    fixture f = fixture_open();
+    static const millrace_dtype dtypes[] = {MILLRACE_F32, MILLRACE_F64};
+    for (size_t d = 0; d < COUNT_OF(dtypes) && can_test_dtype(&f, dtypes[d]); d++) {
+        /* From an odd position, this many elements need one more workgroup. */
+        test_array next = array_random(&f, dtypes[d], SHAPE(512), 1, 0, 1);
+        test_array fixed = array_random(&f, dtypes[d], SHAPE(512), 1, 0, 1);
+        millrace_array counter = new_counter(&f, 7);
+        OK(millrace_random_normal_next(f.stream, next.array, SEED, counter, 1, 2));
+        OK(millrace_random_normal(f.stream, fixed.array, SEED, 7, 1, 2));
+        array_get(&next);
+        array_get(&fixed);
+        ck_assert_mem_eq(next.values, fixed.values, next.count * sizeof *next.values);
+        expect_counter(counter, 7 + 512);
+        array_free(&next);
+        array_free(&fixed);
+    }
+    fixture_close(&f);
+}
+
+TEST(a_refused_or_empty_draw_leaves_the_counter_alone)
+{
+    fixture f = fixture_open();
+    millrace_status invalid = MILLRACE_ERROR_INVALID_ARGUMENT;
+    millrace_array counter = new_counter(&f, 7);
+    millrace_array out = millrace_vector(new_words(&f, "out", WORDS, 0), MILLRACE_F32, WORDS);
+    FAILS(millrace_random_uniform_next(f.stream, out, 0, counter, 1, 1), invalid, "must rise");
+    FAILS(millrace_random_normal_next(f.stream, out, 0, out, 0, 1), invalid, "`counter` is f32");
+    FAILS(millrace_random_normal_next(f.stream, out, 0,
+                                      millrace_vector(counter.buffer, MILLRACE_U64, 2), 0, 1),
+          invalid, "`counter` (u64 [2]) must have one element");
+    FAILS(millrace_random_normal_next(f.stream, millrace_vector(counter.buffer, MILLRACE_F32, 3), 0,
+                                      counter, 0, 1),
+          invalid, "overlap");
+    out.shape[0] = 0;
+    OK(millrace_random_normal_next(f.stream, out, 0, counter, 0, 1));
+    expect_counter(counter, 7);
+    fixture_close(&f);
+}
