@@ -123,7 +123,7 @@ static bool dtype_fits(const millrace_type *block, const millrace_data_desc *dat
     for (uint32_t dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         if (!(found & DTYPE_BIT(dtype)))
             continue;
-        if (may_hold(dtype, data->dtype))
+        if (may_hold(dtype, dtype_of_parts(data->dtype)))
             return true;
         text_append(declared, sizeof declared, "%s%s", *declared ? " and " : "", dtype_name(dtype));
     }

@@ -6,6 +6,8 @@
  * leaves only a few choices on each axis. */
 #include "kernels/common/strided.h"
 
+#include <string.h>
+
 enum {
     /* Each view has its axes, and the bytes of an element are one more. */
     MOST_TERMS = 2 * (MILLRACE_MAX_RANK + 1),
@@ -46,6 +48,22 @@ static void add_view(search *s, const strided *view)
     add_term(s, 1, bytes - 1);
 }
 
+/* Makes one term of two wherever the shorter one's multiples fill all the gaps of the longer one's,
+ * as with every row and every other row. The search would try each way of sharing a sum. */
+static void merge_terms(search *s)
+{
+    for (uint32_t shorter = s->count; shorter-- > 1;) {
+        for (uint32_t longer = shorter; longer-- > 0;) {
+            struct term *a = &s->terms[shorter], *b = &s->terms[longer];
+            if (b->stride > a->stride * (a->most + 1) || b->stride % a->stride != 0)
+                continue;
+            a->most += b->most * (b->stride / a->stride);
+            memmove(b, b + 1, (--s->count - longer) * sizeof *b);
+            shorter--;
+        }
+    }
+}
+
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
     return b ? common_divisor(b, a % b) : a;
@@ -80,6 +98,7 @@ static bool may_overlap(const strided *one, const strided *other)
     search s = {.count = 0};
     add_view(&s, one);
     add_view(&s, other);
+    merge_terms(&s);
     for (uint32_t i = s.count; i-- > 1;) {
         const struct term *t = &s.terms[i];
         s.terms[i - 1].rest = t->rest + t->stride * t->most;

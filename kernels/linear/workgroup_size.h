@@ -1,4 +1,4 @@
-/* Chooses the workgroup size for the matrix-vector products and the transposes. */
+/* Chooses the workgroup size for the matrix-vector products and the tiled copies. */
 #ifndef KERNELS_LINEAR_WORKGROUP_SIZE_H
 #define KERNELS_LINEAR_WORKGROUP_SIZE_H
 

@@ -20,6 +20,12 @@ enum {
     BOOL_DTYPES = DTYPE_BIT(MILLRACE_BOOL) | DTYPE_BIT(MILLRACE_BOOL32)
 };
 
+/* Returns the dtype of a complex number's two parts, and for any other dtype, that dtype itself. */
+static inline uint32_t dtype_of_parts(uint32_t dtype)
+{
+    return dtype == MILLRACE_C64 ? MILLRACE_F32 : dtype == MILLRACE_C128 ? MILLRACE_F64 : dtype;
+}
+
 /* Returns a dtype's name, such as "f32". Any value is allowed, so that messages can use it. */
 const char *dtype_name(uint32_t dtype);
 

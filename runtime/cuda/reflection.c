@@ -2,6 +2,7 @@
  * of a push block. So launches, and the tools above them, treat both kinds of kernel alike. */
 #include "runtime/cuda/code.h"
 
+#include "runtime/base/arithmetic.h"
 #include "runtime/base/dtype.h"
 
 #include <inttypes.h>
@@ -36,16 +37,19 @@ static millrace_status reflect_value(const millrace_cuda_parameter *p, uint32_t 
         millrace_type scalar, array;
     } * made;
     TRY(ALLOCATE(kept, made, 1));
-    uint64_t size = dtype_bytes(p->dtype);
+    /* A shader would have a bool of one byte as u8, and a complex number as its two parts. */
+    uint32_t dtype = p->dtype == MILLRACE_BOOL ? MILLRACE_U8 : dtype_of_parts(p->dtype);
+    uint64_t count = DTYPE_BIT(p->dtype) & COMPLEX_DTYPES ? 2 * larger(p->count, 1) : p->count;
+    uint64_t size = dtype_bytes(dtype);
     made->scalar =
-        (millrace_type){.name = "", .kind = MILLRACE_TYPE_SCALAR, .dtype = p->dtype, .size = size};
+        (millrace_type){.name = "", .kind = MILLRACE_TYPE_SCALAR, .dtype = dtype, .size = size};
     made->array = (millrace_type){.name = "",
                                   .kind = MILLRACE_TYPE_ARRAY,
-                                  .size = size * p->count,
+                                  .size = size * count,
                                   .element = &made->scalar,
-                                  .count = p->count,
+                                  .count = count,
                                   .stride = size};
-    made->member = (millrace_member){p->name, p->count ? &made->array : &made->scalar, offset};
+    made->member = (millrace_member){p->name, count ? &made->array : &made->scalar, offset};
     *result = &made->member;
     return MILLRACE_OK;
 }

@@ -54,18 +54,23 @@ millrace_status millrace_copy(millrace_stream on, millrace_buffer to, uint64_t t
     return queue_copy(on, to, to_offset, from, from_offset, size);
 }
 
-/* Queues an upload or a download, as `kind` says, in chunks that fit the staging memory. */
-static millrace_status queue_chunks(millrace_stream on, command_kind kind, millrace_buffer which,
-                                    uint64_t offset, const void *host, uint64_t size)
+millrace_status transfer_queue_staged(millrace_stream on, command_kind kind, millrace_buffer which,
+                                      uint64_t offset, const void *host, pitched_layout layout)
 {
     uint32_t access = kind == COMMAND_UPLOAD ? MILLRACE_ACCESS_WRITE : MILLRACE_ACCESS_READ;
-    TRY(device_copy_prepare(on, size));
+    millrace_arg arg = range_to(access, which, offset, pitched_size(&layout));
+    TRY(device_copy_prepare(on, arg.size));
+    return staged_queue(
+        on, &(command){kind, .staged = {(char *)host, layout}, .args = &arg, .arg_count = 1});
+}
+
+millrace_status transfer_queue_chunks(millrace_stream on, command_kind kind, millrace_buffer which,
+                                      uint64_t offset, const void *host, uint64_t size)
+{
     for (uint64_t done = 0; done < size; done += STAGING_CHUNK) {
         uint64_t part = smaller(size - done, STAGING_CHUNK);
-        millrace_arg arg = range_to(access, which, offset + done, part);
-        pitched_layout one_row = {part, part, part, 1, 1};
-        TRY(staged_queue(on, &(command){kind, .staged = {(char *)host + done, .layout = one_row},
-                                        .args = &arg, .arg_count = 1}));
+        TRY(transfer_queue_staged(on, kind, which, offset + done, (const char *)host + done,
+                                  (pitched_layout){part, part, part, 1, 1}));
     }
     return MILLRACE_OK;
 }
@@ -84,7 +89,7 @@ millrace_status millrace_upload(millrace_stream on, millrace_buffer which, uint6
     HOOK_CALL();
     TRY(transfer_check_host_memory("upload", data, size));
     TRY(transfer_check_range("upload", on, which, offset, &size));
-    return queue_chunks(on, COMMAND_UPLOAD, which, offset, data, size);
+    return transfer_queue_chunks(on, COMMAND_UPLOAD, which, offset, data, size);
 }
 
 millrace_status millrace_download(millrace_stream on, millrace_buffer which, uint64_t offset,
@@ -93,7 +98,7 @@ millrace_status millrace_download(millrace_stream on, millrace_buffer which, uin
     HOOK_CALL();
     TRY(transfer_check_host_memory("download", data, size));
     TRY(transfer_check_range("download", on, which, offset, &size));
-    return queue_chunks(on, COMMAND_DOWNLOAD, which, offset, data, size);
+    return transfer_queue_chunks(on, COMMAND_DOWNLOAD, which, offset, data, size);
 }
 
 typedef struct fill {
@@ -128,7 +133,8 @@ static millrace_status upload_part(const fill *f, uint64_t position, size_t size
 {
     char bytes[SEED_SIZE];
     expand(f, position, bytes, size);
-    return queue_chunks(f->on, COMMAND_UPLOAD, f->buffer, f->offset + position, bytes, size);
+    return transfer_queue_chunks(f->on, COMMAND_UPLOAD, f->buffer, f->offset + position, bytes,
+                                 size);
 }
 
 /* Fills with a pattern that repeats every four bytes. The device fills the whole, aligned words,
@@ -155,7 +161,7 @@ static millrace_status fill_by_doubling(const fill *f)
 {
     uint64_t done = smaller(f->size, larger(SEED_SIZE / f->period, 1) * f->period);
     if (f->period > SEED_SIZE)
-        TRY(queue_chunks(f->on, COMMAND_UPLOAD, f->buffer, f->offset, f->pattern, done));
+        TRY(transfer_queue_chunks(f->on, COMMAND_UPLOAD, f->buffer, f->offset, f->pattern, done));
     else
         TRY(upload_part(f, 0, done));
     for (; done < f->size; done *= 2)

@@ -16,7 +16,12 @@ static const struct format {
 } formats[] = {{4, 23, 127, true}, {8, 52, 1023, true}, {2, 10, 15, true}, {2, 7, 127, true},
                {1, 0, 0, true},    {1, 0, 0, false},    {2, 0, 0, true},   {2, 0, 0, false},
                {4, 0, 0, true},    {4, 0, 0, false},    {8, 0, 0, true},   {8, 0, 0, false},
-               {4, 0, 0, false}};
+               {4, 0, 0, false},   {1, 0, 0, false}};
+
+static bool is_bool(uint32_t dtype)
+{
+    return dtype == MILLRACE_BOOL32 || dtype == MILLRACE_BOOL;
+}
 
 static long double value_of(uint32_t dtype, uint64_t bits)
 {
@@ -36,7 +41,7 @@ static long double value_of(uint32_t dtype, uint64_t bits)
 static long double converted(uint32_t to, uint32_t from, long double value)
 {
     const struct format *f = &formats[to];
-    if (to == MILLRACE_BOOL32)
+    if (is_bool(to) || is_bool(from))
         return value != 0;
     if (f->bias) {
         if (!isfinite(value) || value == 0)
@@ -69,7 +74,7 @@ static uint64_t awkward_bits(uint32_t dtype)
                (f->bias - 26 + draws[5] % 92) << f->fraction_bits;
     else if (draws[4] % 8 == 0)
         bits ^= UINT64_MAX << (f->bias ? (uint64_t)f->fraction_bits : draws[5] % width);
-    return dtype == MILLRACE_BOOL32 ? bits & 1 : bits & UINT64_MAX >> (64 - width);
+    return bits & UINT64_MAX >> (64 - width);
 }
 
 static void check_pair(const fixture *f, millrace_array out, millrace_array x)
@@ -108,18 +113,19 @@ static bool can_test_width(const fixture *f, uint32_t dtype)
     return bytes > 2 || can_test_case(f, "16-bit dtypes", "storageBuffer16BitAccess");
 }
 
-/* Each pair is a pipeline, and most take one reader and one writer, so not all 169 are needed.
+/* Each pair is a pipeline, and most take one reader and one writer, so not all are needed.
  * These go both ways: all floats, which have shortcuts; each integer with a float; each two widths
  * of integer, with like and unlike signs; and a dtype with itself. */
 static const millrace_dtype pairs[][2] = {
-    {MILLRACE_F32, MILLRACE_F64}, {MILLRACE_F32, MILLRACE_F16},    {MILLRACE_F32, MILLRACE_BF16},
-    {MILLRACE_F64, MILLRACE_F16}, {MILLRACE_F64, MILLRACE_BF16},   {MILLRACE_F16, MILLRACE_BF16},
-    {MILLRACE_I8, MILLRACE_F64},  {MILLRACE_U8, MILLRACE_F32},     {MILLRACE_I16, MILLRACE_BF16},
-    {MILLRACE_U16, MILLRACE_F16}, {MILLRACE_I32, MILLRACE_F32},    {MILLRACE_U32, MILLRACE_F16},
-    {MILLRACE_I64, MILLRACE_F64}, {MILLRACE_U64, MILLRACE_F32},    {MILLRACE_BOOL32, MILLRACE_F64},
-    {MILLRACE_I8, MILLRACE_U16},  {MILLRACE_U8, MILLRACE_I32},     {MILLRACE_I8, MILLRACE_I64},
-    {MILLRACE_I16, MILLRACE_I32}, {MILLRACE_U16, MILLRACE_U64},    {MILLRACE_I32, MILLRACE_U64},
-    {MILLRACE_I32, MILLRACE_U32}, {MILLRACE_BOOL32, MILLRACE_I64}, {MILLRACE_F16, MILLRACE_F16}};
+    {MILLRACE_F32, MILLRACE_F64},  {MILLRACE_F32, MILLRACE_F16},    {MILLRACE_F32, MILLRACE_BF16},
+    {MILLRACE_F64, MILLRACE_F16},  {MILLRACE_F64, MILLRACE_BF16},   {MILLRACE_F16, MILLRACE_BF16},
+    {MILLRACE_I8, MILLRACE_F64},   {MILLRACE_U8, MILLRACE_F32},     {MILLRACE_I16, MILLRACE_BF16},
+    {MILLRACE_U16, MILLRACE_F16},  {MILLRACE_I32, MILLRACE_F32},    {MILLRACE_U32, MILLRACE_F16},
+    {MILLRACE_I64, MILLRACE_F64},  {MILLRACE_U64, MILLRACE_F32},    {MILLRACE_BOOL32, MILLRACE_F64},
+    {MILLRACE_I8, MILLRACE_U16},   {MILLRACE_U8, MILLRACE_I32},     {MILLRACE_I8, MILLRACE_I64},
+    {MILLRACE_I16, MILLRACE_I32},  {MILLRACE_U16, MILLRACE_U64},    {MILLRACE_I32, MILLRACE_U64},
+    {MILLRACE_I32, MILLRACE_U32},  {MILLRACE_BOOL32, MILLRACE_I64}, {MILLRACE_F16, MILLRACE_F16},
+    {MILLRACE_BOOL, MILLRACE_F32}, {MILLRACE_BOOL, MILLRACE_I16}};
 
 TEST(cast_rounds_once_saturates_floats_and_wraps_integers_from_and_to_every_dtype)
 {
@@ -134,6 +140,46 @@ TEST(cast_rounds_once_saturates_floats_and_wraps_integers_from_and_to_every_dtyp
         if (can_test_width(&f, x.dtype) && can_test_width(&f, out.dtype))
             check_pair(&f, out, x);
     }
+    fixture_close(&f);
+}
+
+/* Casts three elements whose bytes are given, and compares the result's bytes. */
+static void expect_cast(const fixture *f, millrace_dtype to, const void *wanted, size_t wanted_size,
+                        millrace_dtype from, const void *given, size_t given_size)
+{
+    unsigned char got[BYTES];
+    millrace_buffer x = new_words(f, "x", WORDS, 0), out = new_words(f, "out", WORDS, ~0U);
+    OK(millrace_buffer_write(x, 0, given, given_size));
+    OK(millrace_cast(f->stream, millrace_vector(out, to, 3), millrace_vector(x, from, 3)));
+    OK(millrace_buffer_read(out, 0, got, sizeof got));
+    ck_assert_mem_eq(got, wanted, wanted_size);
+    ck_assert_uint_eq(got[wanted_size], 0xff);
+}
+
+#define EXPECT_CAST(to, wanted, from, given) \
+    expect_cast(&f, MILLRACE_##to, wanted, sizeof(wanted), MILLRACE_##from, given, sizeof(given))
+
+TEST(complex_numbers_are_cast_part_by_part_and_never_to_real_numbers)
+{
+    const double wide[] = {0.1, -1e300, -0.0, 0, 0, 1e-300};
+    const float narrow[] = {0.1F, -INFINITY, -0.0F, 0, 0, 0};
+    const double widened[] = {0.1F, -INFINITY, -0.0, 0, 0, 0}, whole[] = {-7, 0, 0, 0, 9, 0};
+    const float reals[] = {-1.5F, 0, 3}, from_reals[] = {-1.5F, 0, 0, 0, 3, 0};
+    const int32_t integers[] = {-7, 0, 9}, truths[] = {1, 0, 1};
+    const float one_part[] = {0, NAN, -0.0F, -0.0F, 2, 0};
+    test_needs_default_path();
+    fixture f = fixture_open();
+    EXPECT_CAST(C64, narrow, C128, wide);
+    EXPECT_CAST(C128, widened, C64, narrow);
+    EXPECT_CAST(C64, from_reals, F32, reals);
+    EXPECT_CAST(C128, whole, I32, integers);
+    EXPECT_CAST(BOOL32, truths, C128, wide);
+    EXPECT_CAST(BOOL32, truths, C64, one_part);
+    FAILS(millrace_cast(f.stream, millrace_vector(new_words(&f, "out", WORDS, 0), MILLRACE_F32, 3),
+                        millrace_vector(new_words(&f, "x", WORDS, 0), MILLRACE_C64, 3)),
+          MILLRACE_ERROR_INVALID_ARGUMENT,
+          "`out` (f32 [3]) does not fit `x` (c64 [3]): it would lose the imaginary parts; use "
+          "real()");
     fixture_close(&f);
 }
 

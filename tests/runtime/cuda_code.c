@@ -67,6 +67,20 @@ TEST(reflection_shows_pointers_as_buffers_and_values_as_a_c_struct)
 }
 END_TEST
 
+TEST(reflection_shows_a_bool_value_as_a_byte_and_complex_values_as_their_parts)
+{
+    OK(reflect(CUDA(.code = PTX(".entry go(.param .u8 a, .param .align 16 .b8 b[16],\n"
+                                ".param .align 8 .b8 c[24]) {}"),
+                    PARAMETERS(VALUE(BOOL, 0), VALUE(C128, 0), VALUE(C64, 3)), .block_size = {1})));
+    const millrace_member *const *values = found->push->members;
+    ck_assert_uint_eq(values[0]->type->dtype, MILLRACE_U8);
+    ck_assert(values[1]->offset == 16 && values[1]->type->count == 2);
+    ck_assert_uint_eq(values[1]->type->element->dtype, MILLRACE_F64);
+    ck_assert(values[2]->offset == 32 && values[2]->type->count == 6);
+    ck_assert_uint_eq(values[2]->type->element->dtype, MILLRACE_F32);
+}
+END_TEST
+
 TEST(a_wrong_entry_is_refused_with_the_list_of_entries)
 {
     static const char two[] = PTX(".file 1 \".entry in_a_string() {}\"\n"

@@ -1,5 +1,6 @@
 /* Which data fits which block. The offsets and strides in these cases are worked out by hand, from
  * "Offset and Stride Assignment" in the Vulkan specification. */
+#include "runtime/base/dtype.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
@@ -36,11 +37,8 @@ static void expect_verdicts(const char *declaration, const char *use, const samp
     const millrace_reflection *found = reflect_block(declaration, use);
     for (const sample *each = samples; each < samples + count; each++) {
         bool is_raw = each->dtype == RAW;
-        millrace_data_desc data = {sizeof data, 4, is_raw ? NULL : each->shape, 0, each->dtype};
-        if (is_raw || each->dtype == MILLRACE_U8)
-            data.size = 1;
-        else if (each->dtype == MILLRACE_F64 || each->dtype == MILLRACE_F16)
-            data.size = each->dtype == MILLRACE_F64 ? 8 : 2;
+        millrace_data_desc data = {sizeof data, is_raw ? 1 : dtype_bytes(each->dtype),
+                                   is_raw ? NULL : each->shape, 0, each->dtype};
         while (each->shape[data.rank])
             data.size *= each->shape[data.rank++];
         millrace_status status = millrace_resource_check(found->resources[0], &data);
@@ -119,6 +117,22 @@ TEST(a_dtype_fits_if_any_member_may_hold_it)
                             {MILLRACE_F16, {3}, "ends inside one"}, {MILLRACE_U8, {5, 3}, NULL}));
     expect_verdicts("IN(std430) buffer B { float x[]; };", "x[0]",
                     SAMPLES({MILLRACE_U8, {4, 4}, "is u8"}, {RAW, {16}, NULL}));
+}
+
+TEST(complex_data_fits_its_parts_and_bools_fit_bytes)
+{
+    expect_verdicts("IN(std430) buffer B { float x[]; };", "x[0]",
+                    SAMPLES({MILLRACE_C64, {3, 5}, NULL}, {MILLRACE_C128, {4}, "is c128"},
+                            {MILLRACE_BOOL, {8}, "is bool"}));
+    expect_verdicts("IN(std430) buffer B { vec2 z[]; };", "z[0].x",
+                    SAMPLES({MILLRACE_C64, {7}, NULL}, {MILLRACE_C64, {5, 3}, NULL}));
+    expect_verdicts("IN(std140) buffer B { vec2 z[]; };", "z[0].x",
+                    SAMPLES({MILLRACE_C64, {8}, "lie 8 bytes apart, but the shader's lie 16"}));
+    expect_verdicts("IN(std430) buffer B { dvec2 z[]; };", "z[0].x",
+                    SAMPLES({MILLRACE_C128, {3}, NULL}, {MILLRACE_C64, {4}, "is c64"}));
+    expect_verdicts("#extension GL_EXT_shader_8bit_storage : require\n"
+                    "IN(std430) buffer B { uint8_t b[]; };",
+                    "uint(b[0])", SAMPLES({MILLRACE_BOOL, {3, 5}, NULL}));
 }
 
 TEST(data_needs_to_fit_only_one_of_the_blocks_that_are_used)

@@ -238,6 +238,22 @@ static millrace_status memory_and_transfers(workload *w)
     return MILLRACE_OK;
 }
 
+/* The even words are uploaded, and downloaded to the odd places. */
+static millrace_status block_transfers(workload *w)
+{
+    const millrace_block even_words = {0, 4, WORDS / 2, .buffer_pitch = 8, .host_pitch = 8};
+    millrace_buffer data;
+    BUFFER(&data, .size = BYTES);
+    DO(millrace_fill(w->other, data, 0, BYTES, &two, sizeof two));
+    DO(millrace_upload_block(w->stream, data, even_words, zeros));
+    for (size_t i = 0; i < WORDS; i++)
+        w->downloaded[i] = i % 2;
+    DO(millrace_download_block(w->other, data, even_words, w->downloaded + 1));
+    DO(millrace_stream_synchronize(w->other));
+    EXPECT_ARRAY(w->downloaded, WORDS, 0);
+    return MILLRACE_OK;
+}
+
 static millrace_status copy_from_another_device(workload *w, millrace_device other)
 {
     millrace_stream stream;
@@ -474,6 +490,7 @@ const workload_chapter workload_chapters[] = {
     CHAPTER(compile),
     CHAPTER(streams_and_events),
     CHAPTER(memory_and_transfers),
+    CHAPTER(block_transfers),
     CHAPTER(images),
     CHAPTER(graphs),
     CHAPTER(sum_and_map),

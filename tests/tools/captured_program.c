@@ -112,6 +112,10 @@ static void move_bytes(actor *x)
     OK(millrace_buffer_write(x->a, x->offset, x->bytes, x->size));
     OK(millrace_fill(x->stream, x->a, below(SIZE / 2), below(SIZE / 2), x->bytes, 1 + below(9)));
     OK(millrace_copy(x->stream, x->b, below(SIZE / 2), x->a, x->offset, x->size));
+    millrace_block block = {x->offset, 1 + below(9), below(40), 9 + below(4), 9 + below(4)};
+    OK(millrace_upload_block(x->stream, x->a, block, x->bytes));
+    OK(millrace_download_block(x->stream, x->b, block, x->bytes));
+    OK(millrace_stream_synchronize(x->stream));
 }
 
 static void read_bytes(actor *x)

@@ -115,7 +115,7 @@ static void add_staged(const work *w)
     if (pitched_has_gaps(&c->staged.layout)) {
         data = packed = malloc(size);
         if (!packed) {
-            folder_fail("there is no memory for a copy of an image's texels");
+            folder_fail("there is no memory for a copy of a transfer's rows");
             return;
         }
         pitched_gather(&c->staged.layout, packed, c->staged.host);
