@@ -54,6 +54,18 @@ uint64_t operand_most_span(const adapter_traits *traits, uint32_t dtype)
     return (traits->info.max_storage_binding - binding_alignment(traits)) / dtype_bytes(dtype);
 }
 
+millrace_status operand_check_copy_fits(const adapter_traits *traits, const operand *o,
+                                        uint32_t dtype)
+{
+    uint64_t bytes = saturating_product(o->count, dtype_bytes(dtype));
+    if (bytes > traits->info.max_storage_binding)
+        return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "%s needs a temporary array of %" PRIu64 " bytes; this device's limit "
+                    "(max_storage_binding) is %" PRIu64,
+                    operand_describe(o).text, bytes, traits->info.max_storage_binding);
+    return MILLRACE_OK;
+}
+
 void operand_bind(operand *o, const adapter_traits *traits)
 {
     uint32_t bytes = dtype_bytes(o->array.dtype);

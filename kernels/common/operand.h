@@ -59,6 +59,11 @@ void operand_bind(operand *o, const adapter_traits *traits);
 /* Returns the longest span of the dtype that fits in one binding wherever it starts. */
 uint64_t operand_most_span(const adapter_traits *traits, uint32_t dtype);
 
+/* Fails unless a temporary vector of `dtype`, with an element for each of the operand's, fits in
+ * one binding. */
+millrace_status operand_check_copy_fits(const adapter_traits *traits, const operand *o,
+                                        uint32_t dtype);
+
 /* A string that can be returned by value. */
 typedef struct operand_text {
     char text[256];
