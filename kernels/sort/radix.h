@@ -6,13 +6,26 @@
 
 /* The keys of a sort, and any values that move with them. */
 typedef struct pairs {
-    operand keys;
-    bool has_values;
-    operand values;
+    operand keys, values;
 } pairs;
 
-/* Launches the kernels that sort `in` into `out`, which may be the same elements. There must be at
- * least one key. */
-millrace_status radix_sort_launch(call *c, const pairs *out, const pairs *in, bool descending);
+typedef enum radix_result {
+    RADIX_KEYS,   /* `out.keys` alone */
+    RADIX_PAIRS,  /* and `out.values`, from `in.values`, which have 2, 4 or 8 bytes */
+    RADIX_INDICES /* `out.values` alone: where each key was in its line, in 32 bits */
+} radix_result;
+
+/* The arrays have no gaps and are not empty. An output may be the same elements as its input. */
+typedef struct radix_sort {
+    radix_result result;
+    pairs out, in;
+    uint64_t line_length; /* each line of so many keys is sorted by itself */
+    bool descending;
+    /* Only these bits of the keys count, and any more that it takes to fill whole bytes. With
+     * `bits` of 0, all count. */
+    uint32_t lowest_bit, bits;
+} radix_sort;
+
+millrace_status radix_sort_launch(call *c, const radix_sort *s);
 
 #endif

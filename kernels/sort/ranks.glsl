@@ -116,7 +116,6 @@ void scan_warp_counts()
     }
 }
 
-KEY key[ITEMS];
 uint ranks[ITEMS];
 
 void clear_warp_counts()
@@ -194,12 +193,12 @@ bool rank_by_adding()
     return !is_misordered;
 }
 
-// Sets `ranks` for the keys in `key`, by the digit at bit `shift`. Items past the tile's `count`
-// keys are given the largest digit, so they stay at the end.
-void rank_keys(uint shift, uint count, bool may_add)
+// Replaces the digits in `ranks` with their ranks, in whichever way works. Items past the tile's
+// `count` keys are given the largest digit, so they stay at the end.
+void rank_digits(uint count, bool may_add)
 {
     [[unroll]] for (uint i = 0; i < ITEMS; i++)
-        ranks[i] = has_key(i, count) ? digit_of(key[i], shift) : DIGITS - 1;
+        ranks[i] = has_key(i, count) ? ranks[i] : DIGITS - 1;
     if (TRIES_ADDING && may_add) {
         if (rank_by_adding())
             return;

@@ -2,13 +2,22 @@
 // sort_scatter.comp and sort_scatter_narrow.comp.
 //
 // Each workgroup takes a run of tiles. It first sorts a tile by the digit in shared memory, so that
-// neighbouring threads then store to neighbouring addresses. With ONE_TILE, a single workgroup does
-// all the passes in shared memory.
+// neighbouring threads then store to neighbouring addresses. With ONE_TILE, each workgroup has
+// whole lines, and does all their passes in shared memory.
 #include "keys.glsl"
 #include "ranks.glsl"
 
 layout(constant_id = 5) const uint VALUE_WORDS = 0; // 0 without values, 2 for 8 bytes, else 1
 layout(constant_id = 6) const bool ONE_TILE = false;
+layout(constant_id = 8) const bool HAS_FLAGS = false; // a plain sort does not pay for testing them
+
+const uint NUMBERS_KEYS = 1; // a key's value is its index in its line, and is not loaded
+const uint DROPS_KEYS = 2, DROPS_VALUES = 4; // they are not stored
+
+bool has_flag(uint flag)
+{
+    return HAS_FLAGS && (flags & flag) != 0;
+}
 
 #if defined(NARROW_VALUES)
 #extension GL_EXT_shader_16bit_storage : require
@@ -29,6 +38,7 @@ VIEW(4, readonly, uint, offsets); // the exclusive prefix sum of sort_count.comp
 
 shared uint output_shifts[DIGITS]; // by digit: an index in the output, less that in the sorted tile
 
+KEY key[ITEMS];
 uvec2 value[ITEMS];
 
 // Moves one word of every item to the item's rank, through shared memory.
@@ -42,7 +52,7 @@ uvec2 value[ITEMS];
 void reorder()
 {
     REORDER(key[i].x);
-#if defined(DTYPE_f64)
+#if defined(DTYPE_u64)
     barrier();
     REORDER(key[i].y);
 #endif
@@ -70,13 +80,16 @@ void load_values(uint start, uint count)
     }
 }
 
-void store(uint count)
+// With ONE_TILE, the tile goes to `start` as it is.
+void store(uint start, uint count)
 {
     [[unroll]] for (uint i = 0; i < ITEMS; i++) {
-        uint to = index_in_tile(i) + (ONE_TILE ? 0 : output_shifts[digit_of(key[i], first_shift)]);
+        uint to = index_in_tile(i);
+        to += ONE_TILE ? start : output_shifts[digit_of(key[i], first_shift)];
         if (has_key(i, count)) {
-            out_keys[out_first + to] = STORED_KEY(key[i]);
-            if (VALUE_WORDS == 1)
+            if (!has_flag(DROPS_KEYS))
+                out_keys[out_first + to] = STORED_KEY(key[i]);
+            if (VALUE_WORDS == 1 && !(ONE_TILE && has_flag(DROPS_VALUES)))
                 out_values[out_values_first + to] = STORED_WORD(value[i].x);
             if (VALUE_WORDS == 2)
                 out_values64[out_values_first + to] = value[i];
@@ -84,49 +97,76 @@ void store(uint count)
     }
 }
 
-void sort_one_tile()
+// The lines of a tile are sorted all together, and then parted again by further passes whose digits
+// are those of the line's number. That number travels in the upper half of the value.
+void sort_one_tile(uint workgroup)
 {
-    load_keys(0, key_count);
-    load_values(0, key_count);
-    [[dont_unroll]] for (uint shift = 0; shift < KEY_BITS; shift += DIGIT_BITS) {
-        rank_keys(shift, key_count, true);
+    uint start = workgroup * workgroup_keys, count = min(workgroup_keys, key_count - start);
+    bool numbers = has_flag(NUMBERS_KEYS);
+    uint line_bits = numbers ? findMSB((count - 1) / line_length) + 1 : 0;
+    load_keys(start, count);
+    if (numbers) {
+        [[unroll]] for (uint i = 0; i < ITEMS; i++)
+            value[i].x = index_in_tile(i) / line_length << 16 | index_in_tile(i) % line_length;
+    } else {
+        load_values(start, count);
+    }
+    [[dont_unroll]] for (uint shift = first_shift; shift < end_shift + line_bits;
+                         shift += DIGIT_BITS) {
+        [[unroll]] for (uint i = 0; i < ITEMS; i++) {
+            ranks[i] = numbers && shift >= end_shift
+                           ? (value[i].x >> 16 + shift - end_shift) % DIGITS
+                           : digit_of(key[i], shift);
+        }
+        rank_digits(count, true);
         reorder();
     }
-    store(key_count);
+    [[unroll]] for (uint i = 0; i < ITEMS; i++)
+        value[i].x &= numbers ? 0xffffu : ~0u;
+    store(start, count);
 }
 
 uint next[OWN_DIGITS]; // where the next key of each of this thread's own digits goes in the output
 
-void scatter_tile(uint start, uint count, bool is_full)
+void scatter_tile(uint line_start, uint start, uint count, bool is_full)
 {
     load_keys(start, count);
-    // Only the array's last tile can be partial, so it is not worth the code of both ways to rank.
-    rank_keys(first_shift, count, is_full);
-    load_values(start, count);
+    [[unroll]] for (uint i = 0; i < ITEMS; i++)
+        ranks[i] = digit_of(key[i], first_shift);
+    // Only a line's last tile can be partial, so it is not worth the code of both ways to rank.
+    rank_digits(count, is_full);
+    if (has_flag(NUMBERS_KEYS)) {
+        [[unroll]] for (uint i = 0; i < ITEMS; i++)
+            value[i].x = start - line_start + index_in_tile(i);
+    } else {
+        load_values(start, count);
+    }
     [[unroll]] for (uint i = 0; i < OWN_DIGITS; i++) {
         if (THREAD < DIGITS)
             output_shifts[THREAD * OWN_DIGITS + i] = next[i] - own_starts[i];
         next[i] += own_counts[i];
     }
     reorder();
-    store(count);
+    store(0, count);
 }
 
-void scatter_run(uint workgroup)
+void scatter_run(run own)
 {
     [[unroll]] for (uint i = 0; i < OWN_DIGITS; i++)
-        next[i] = offsets[(THREAD * OWN_DIGITS + i) % DIGITS * workgroup_count + workgroup];
-    uint start = workgroup * workgroup_keys, end = start + min(workgroup_keys, key_count - start);
-    [[dont_unroll]] for (; start + TILE <= end; start += TILE)
-        scatter_tile(start, TILE, true);
-    if (start < end)
-        scatter_tile(start, end - start, false);
+        next[i] = offsets[own.first_count + (THREAD * OWN_DIGITS + i) % DIGITS * line_runs];
+    uint start = own.start;
+    [[dont_unroll]] for (; own.end - start >= TILE; start += TILE)
+        scatter_tile(own.line_start, start, TILE, true);
+    if (start < own.end)
+        scatter_tile(own.line_start, start, own.end - start, false);
 }
 
 void main()
 {
+    if (workgroup_index() >= workgroup_count)
+        return;
     if (ONE_TILE)
-        sort_one_tile();
-    else if (workgroup_index() < workgroup_count)
-        scatter_run(workgroup_index());
+        sort_one_tile(workgroup_index());
+    else
+        scatter_run(run_of(workgroup_index()));
 }

@@ -1,9 +1,8 @@
 // Counts how many keys have each value of one digit, for one pass of the radix sort.
 //
-// Each workgroup counts its own run of keys in shared memory. The counts are stored as
-// [digit][workgroup], so that their exclusive prefix sum is where each run's keys of each digit go.
+// Each workgroup counts its own run of keys in shared memory.
 //
-// dtypes: f16 u32 f64
+// dtypes: u8 u16 u32 u64
 #version 450
 #include "keys.glsl"
 
@@ -24,8 +23,8 @@ void main()
         digit_counts[digit] = 0;
     barrier();
 
-    uint start = keys_first + workgroup * workgroup_keys;
-    uint count = min(workgroup_keys, key_count - workgroup * workgroup_keys), done = 0;
+    run own = run_of(workgroup);
+    uint start = keys_first + own.start, count = own.end - own.start, done = 0;
     for (; done + TILE <= count; done += TILE) {
         KEY key[ITEMS];
         [[unroll]] for (uint i = 0; i < ITEMS; i++)
@@ -38,5 +37,5 @@ void main()
     barrier();
 
     for (uint digit = thread; digit < DIGITS; digit += THREADS)
-        counts[digit * workgroup_count + workgroup] = digit_counts[digit];
+        counts[own.first_count + digit * line_runs] = digit_counts[digit];
 }

@@ -2,7 +2,7 @@
 // sort_scatter.comp because it needs 16-bit storage, which not every device has. scatter.glsl has
 // the code, and says how the work is divided.
 //
-// dtypes: f16 u32 f64
+// dtypes: u8 u16 u32 u64
 // option: SUBGROUPS
 #version 450
 #define NARROW_VALUES

@@ -252,7 +252,8 @@ TEST(keys_are_ranked_again_if_a_device_adds_out_of_order)
     }
     millrace_array keys = upload(&f, u32, items, count, true);
     millrace_arg all = millrace_whole(keys.buffer), args[] = {all, all, all, all, all};
-    const uint32_t push[9] = {GUARD, GUARD, [4] = count}; /* as in keys.glsl */
+    /* As in keys.glsl: one workgroup has one line, and sorts all 32 bits. */
+    const uint32_t push[13] = {GUARD, GUARD, [4] = count, count, count, 1, [10] = 32};
     OK(millrace_launch(f.stream, kernel, (millrace_grid){1, 1, 1}, args, COUNT_OF(args), push,
                        sizeof push));
     qsort_r(items, count, sizeof *items, compare_items, &(int){1});
