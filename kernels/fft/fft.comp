@@ -1,0 +1,179 @@
+// Makes one pass of a batch of Fourier transforms. A team of threads transforms each line.
+//
+// Where a transform fits in a workgroup, it is one line. A longer one is `parts` lines in each
+// pass, and the pass is a Stockham stage whose radix is LENGTH. Real data, the inverse and
+// Bluestein's convolution change only how points are loaded and stored.
+//
+// dtypes: f32 f64
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "../common/numbers.glsl"
+#include "../common/workgroup.glsl"
+#include "roots.glsl"
+
+layout(local_size_x_id = 0) in;
+layout(constant_id = 1) const uint LINES = 1;  // of a workgroup
+layout(constant_id = 2) const uint POINTS = 2; // the most that a thread holds
+layout(constant_id = 3) const uint RADIX_0 = 2;
+layout(constant_id = 4) const uint RADIX_1 = 1;
+layout(constant_id = 5) const uint RADIX_2 = 1;
+layout(constant_id = 6) const uint RADIX_3 = 1;
+layout(constant_id = 7) const uint PITCH = 2; // from line to line in shared memory
+layout(constant_id = 8) const uint TURNS = 1;
+layout(constant_id = 9) const uint X_FORM = 0;
+layout(constant_id = 10) const uint OUT_FORM = 0;
+layout(constant_id = 11) const uint STEPS = 0;
+const uint TEAM = gl_WorkGroupSize.x / LINES, LENGTH = RADIX_0 * RADIX_1 * RADIX_2 * RADIX_3;
+const uint LAST_RADIX =
+    RADIX_3 > 1 ? RADIX_3 : RADIX_2 > 1 ? RADIX_2 : RADIX_1 > 1 ? RADIX_1 : RADIX_0;
+
+// pass.h explains the forms, and pass.c the steps.
+const uint FORM_REAL = 1, FORM_HALF = 2;
+const bool CHIRPS_X = (STEPS & 1) != 0, FILTERS = (STEPS & 2) != 0, CHIRPS_OUT = (STEPS & 4) != 0;
+const bool HAS_PARTS = (STEPS & 8) != 0, TWIDDLES = (STEPS & 16) != 0;
+const bool LOADS_ACROSS = (STEPS & 32) != 0, STORES_ACROSS = (STEPS & 64) != 0;
+const bool REPEATS = FILTERS && CHIRPS_OUT;
+
+VIEW(0, writeonly, COMPLEX, result);
+VIEW(0, writeonly, NUMBER, real_result);
+VIEW(1, readonly, COMPLEX, x);
+VIEW(1, readonly, NUMBER, real_x);
+VIEW(2, readonly restrict, COMPLEX, chirp);
+VIEW(3, readonly restrict, COMPLEX, chirp_spectrum);
+layout(push_constant) uniform Push {
+    uvec4 extents, result_strides, x_strides; // of the batch's axes, the fastest first
+    uvec2 scale_bits;
+    uint result_origin, result_step, x_origin, x_step;
+    uint batch_rank, lines;
+    uint size; // of the transform that the caller asked for
+    uint parts, span;
+    uint interleaved; // so many transforms alternate, as the lines count up
+    float x_sign, result_sign; // of the imaginary parts
+};
+
+#include "stages.glsl"
+
+// Where a line's transform starts in each array, and which of its parts the line is.
+struct place {
+    uint result, x, part;
+};
+
+place place_of(uint line)
+{
+    place at = place(result_origin, x_origin, 0);
+    if (HAS_PARTS) {
+        uint group = line / interleaved;
+        at.part = group % parts;
+        line = group / parts * interleaved + line % interleaved;
+    }
+    [[unroll]] for (uint axis = 0; axis < extents.length(); axis++) {
+        uint index = line;
+        line = 0;
+        if (axis + 1 < batch_rank) {
+            line = index / extents[axis];
+            index -= line * extents[axis];
+        }
+        at.result += index * result_strides[axis];
+        at.x += index * x_strides[axis];
+    }
+    return at;
+}
+
+// These two turn a position in the line into one in the whole transform.
+uint position_in_x(place at, uint position)
+{
+    return HAS_PARTS ? at.part + position * parts : position;
+}
+
+uint position_in_result(place at, uint position)
+{
+    if (!HAS_PARTS)
+        return position;
+    return TWIDDLES ? (at.part / span * LENGTH + position) * span + at.part % span
+                    : at.part * LENGTH + position;
+}
+
+COMPLEX load_element(place at, uint position)
+{
+    if (X_FORM == FORM_REAL)
+        return COMPLEX(real_x[at.x + position * x_step], 0);
+    bool is_mirrored = X_FORM == FORM_HALF && 2 * position > size;
+    bool is_real = X_FORM == FORM_HALF && (position == 0 || 2 * position == size);
+    COMPLEX z = x[at.x + (is_mirrored ? size - position : position) * x_step];
+    return COMPLEX(z.x, is_real ? 0 : z.y * (is_mirrored ? -x_sign : x_sign));
+}
+
+// Loads past the end are clamped and not skipped, because a branch would keep them from
+// overlapping.
+COMPLEX load(place at, uint position)
+{
+    uint whole = position_in_x(at, position), clamped = CHIRPS_X ? min(whole, size - 1) : whole;
+    COMPLEX z = load_element(at, clamped);
+    if (CHIRPS_X)
+        z = mix(times(z, conjugate(chirp[clamped])), COMPLEX(0), bvec2(whole >= size));
+    return TWIDDLES ? times(z, root(at.part % span * position, span * LENGTH)) : z;
+}
+
+void store(place at, uint position, COMPLEX z)
+{
+#if defined(DTYPE_f64)
+    NUMBER scale = packDouble2x32(scale_bits);
+#else
+    NUMBER scale = uintBitsToFloat(scale_bits.x);
+#endif
+    uint whole = position_in_result(at, position);
+    if (CHIRPS_OUT)
+        z = conjugate(times(z, chirp[min(whole, size - 1)]));
+    if (OUT_FORM == FORM_HALF ? whole > size / 2 : CHIRPS_OUT && whole >= size)
+        return;
+    if (OUT_FORM == FORM_REAL)
+        real_result[at.result + whole * result_step] = z.x * scale;
+    else
+        result[at.result + whole * result_step] = z * COMPLEX(scale, scale * result_sign);
+}
+
+// Returns the position in its line of the thread's point i, at the start or the end of a stage.
+uint position_of(seat s, uint i, const uint radix)
+{
+    return butterfly_of(s, i / radix, radix) + i % radix * (LENGTH / radix);
+}
+
+// Multiplies by the chirp's spectrum. The conjugate makes the next transform an inverse one.
+void filter_points(place at, seat s)
+{
+    [[unroll]] for (uint i = 0; i < rounds_of(LAST_RADIX) * LAST_RADIX; i++) {
+        uint whole = position_in_result(at, position_of(s, i, LAST_RADIX));
+        points[i] = conjugate(times(points[i], chirp_spectrum[whole]));
+    }
+}
+
+void main()
+{
+    uint first_line = workgroup_index() * LINES;
+    if (first_line >= lines)
+        return;
+    seat loader = seat_for(LOADS_ACROSS), storer = seat_for(STORES_ACROSS);
+    place from = place_of(min(first_line + loader.line, lines - 1));
+    [[unroll]] for (uint i = 0; i < rounds_of(RADIX_0) * RADIX_0; i++)
+        points[i] = load(from, position_of(loader, i, RADIX_0));
+
+    // A plan that repeats has the same radix and seats at both ends, so each thread ends the first
+    // transform with the points that it needs for the second.
+    place to = place_of(min(first_line + storer.line, lines - 1));
+    for (uint repeat = 0; repeat < (REPEATS ? 2 : 1); repeat++) {
+        transform_lines(loader, storer);
+        if (FILTERS && repeat == 0)
+            filter_points(to, storer);
+    }
+
+    if (first_line + storer.line >= lines)
+        return;
+    [[unroll]] for (uint round = 0; round < rounds_of(LAST_RADIX); round++) {
+        if (has_butterfly(storer, round, LAST_RADIX)) {
+            [[unroll]] for (uint j = 0; j < LAST_RADIX; j++) {
+                uint i = round * LAST_RADIX + j;
+                store(to, position_of(storer, i, LAST_RADIX), points[i]);
+            }
+        }
+    }
+}
