@@ -63,6 +63,7 @@ FILE_BATCH = {
         "a": {"file": "0.npy"},
         "b": {"file": "0.csv", "dtype": "f32", "shape": [2, 3]},
         "c": {"data": [[1, 2], [3, 4]], "dtype": "i32"},
+        "z": {"data": [1, [2, -3]], "dtype": "c64"},
     },
     "kernels": {
         "go": {
@@ -83,6 +84,7 @@ def arrays():
         (table, (1, 0)),
         (np.asfortranarray(table.astype(">i8")), (2, 0)),
         (np.array(True), (3, 0)),
+        (np.asfortranarray((table * 1j).astype(">c16")), (1, 0)),
         (np.zeros((0, 2, 1), "<f2"), (1, 0)),
     ]:
         file = io.BytesIO()

@@ -205,7 +205,7 @@ class Files(CliCase):
 
     def test_a_binary_file_that_could_be_misread_is_refused(self):
         self.assert_file_refused("x.npy", npy(np.array([{}], object)), "object array")
-        self.assert_file_refused("x.npy", npy([1j]), "complex")
+        self.assert_file_refused("x.npy", npy([1j]), "0+1j", "complex", dtype="f32")
         self.assert_file_refused("x.npy", npy(np.zeros(2, "f4,i4")), "structured")
         self.assert_file_refused("x.npy", npy(TABLE)[:-1], "cut short")
         self.assert_file_refused("x.npy", npy(np.zeros(2, "V2")), '"dtype": "bf16"')

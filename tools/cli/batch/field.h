@@ -40,7 +40,7 @@ bool field_text(const cJSON *node, const char **text); /* not empty */
 bool field_number(const cJSON *node, number *value);   /* also from a string or a bool */
 bool field_flag(const cJSON *node, bool *flag);
 bool field_count(const cJSON *node, uint64_t *count);
-bool field_element(const cJSON *node, millrace_dtype dtype, void *element);
+bool field_element(const cJSON *node, millrace_dtype dtype, void *element); /* also [re, im] */
 bool field_shape(const cJSON *node, arena *memory, shape *read);
 
 /* Reads the "start" and "step" of `object`, and checks that `count` values from them fit. */

@@ -265,6 +265,8 @@ static bool store_cell(const table *csv, const cell *value, char *element)
     if (csv_is_number(value))
         return fail("\"%.60s\" does not go with the file's decimal mark, \"%c\"", value->text,
                     csv->decimal);
+    if (dtype_is_complex(csv->request->dtype))
+        return fail("\"%.60s\" is not a real number, and a table holds no others; use .npy", value->text);
     return fail("\"%.60s\" is not a number%s", value->text,
                 csv->sizes[1] > 1 && !csv->picks ? "; \"columns\" can leave out a column of text"
                                                  : "");
@@ -305,8 +307,10 @@ void csv_write(FILE *stream, char delimiter, const array *values)
 {
     const shape *layout = &values->shape;
     uint64_t width = layout->rank > 1 ? layout->sizes[layout->rank - 1] : 1;
+    /* Every program that reads tables takes 0 and 1, but each spells "true" in its own way. */
+    millrace_dtype shown = values->dtype == MILLRACE_BOOL ? MILLRACE_U8 : values->dtype;
     for (uint64_t i = 0; i < layout->count; i++) {
-        number_text value = dtype_format(values->dtype, array_get(values, i));
+        number_text value = dtype_format(shown, array_get(values, i));
         /* With its point, a float is never mistaken for half of a number with a decimal comma. */
         bool needs_point = dtype_is_float(values->dtype) && !strpbrk(value.text, ".en");
         fprintf(stream, "%s%s%c", value.text, needs_point ? ".0" : "",

@@ -42,7 +42,7 @@ static bool settle_commas(table *csv, const comma_survey *survey)
         return true;
     if (request->columns && (two_headings || request->decimal != ','))
         return true;
-    if (request->decimal != ',' && (two_headings || !dtype_is_float(request->dtype)))
+    if (request->decimal != ',' && (two_headings || !dtype_is_float(dtype_part(request->dtype))))
         return true;
     if (request->decimal == ',' ||
         (request->shape && request->shape->count == survey->line_count)) {

@@ -19,6 +19,9 @@ static const dtype_info dtypes[] = {
     [MILLRACE_I16] = {"i16", "int16", 'i', 2},    [MILLRACE_U16] = {"u16", "uint16", 'u', 2},
     [MILLRACE_I32] = {"i32", "int32", 'i', 4},    [MILLRACE_U32] = {"u32", "uint32", 'u', 4},
     [MILLRACE_I64] = {"i64", "int64", 'i', 8},    [MILLRACE_U64] = {"u64", "uint64", 'u', 8},
+    [MILLRACE_C64] = {"c64", "complex64", 'c', 8}, [MILLRACE_C128] = {"c128", "complex128", 'c', 16},
+    [MILLRACE_BOOL] = {"bool", "bool", 'b', 1},
+    /* Only a shader's values have this one, so a batch cannot name it. */
     [MILLRACE_BOOL32] = {"bool", "bool", 'b', 4},
 };
 
@@ -37,10 +40,22 @@ bool dtype_is_float(millrace_dtype dtype)
     return dtypes[dtype].kind == 'f';
 }
 
+bool dtype_is_complex(millrace_dtype dtype)
+{
+    return dtypes[dtype].kind == 'c';
+}
+
+millrace_dtype dtype_part(millrace_dtype dtype)
+{
+    return dtype == MILLRACE_C64 ? MILLRACE_F32 : dtype == MILLRACE_C128 ? MILLRACE_F64 : dtype;
+}
+
 bool dtype_from_name(const char *name, millrace_dtype *dtype)
 {
     suggestion guess = {.given = name};
-    for (millrace_dtype known = MILLRACE_F32; known <= MILLRACE_U64; known++) {
+    for (millrace_dtype known = MILLRACE_F32; known <= MILLRACE_C128; known++) {
+        if (known == MILLRACE_BOOL32)
+            continue;
         if (strcmp(name, dtypes[known].name) == 0 || strcmp(name, dtypes[known].numpy_name) == 0) {
             *dtype = known;
             return true;
@@ -53,7 +68,7 @@ bool dtype_from_name(const char *name, millrace_dtype *dtype)
 
 uint64_t dtype_largest(millrace_dtype dtype)
 {
-    if (dtype == MILLRACE_BOOL32)
+    if (dtypes[dtype].kind == 'b')
         return 1;
     return UINT64_MAX >> (64 - 8 * dtypes[dtype].size + (dtypes[dtype].kind == 'i'));
 }
@@ -137,17 +152,28 @@ static number_text format_any(number value)
     return dtype_format(value.whole ? MILLRACE_I64 : MILLRACE_F64, value);
 }
 
+/* Stores a float, or one part of a complex number. */
+static bool store_part(millrace_dtype dtype, number value, void *part)
+{
+    store_float(dtype_part(dtype), value.real, part);
+    return !isfinite(value.real) || !isinf(load_float(dtype_part(dtype), part)) ||
+           fail("%s does not fit %s: it is too large", format_any(value).text, dtypes[dtype].name);
+}
+
 bool dtype_store(millrace_dtype dtype, number value, void *element)
 {
     const char *name = dtypes[dtype].name;
     if (value.overflowed)
         return fail("a number past 1.8e308 does not fit %s; infinity is \"inf\"", name);
-    if (dtype_is_float(dtype)) {
-        store_float(dtype, value.real, element);
-        if (isfinite(value.real) && isinf(load_float(dtype, element)))
-            return fail("%s does not fit %s: it is too large", format_any(value).text, name);
-        return true;
-    }
+    if (dtype_is_complex(dtype))
+        return store_part(dtype, value, element) &&
+               store_part(dtype, number_from_double(value.imaginary),
+                          (char *)element + dtypes[dtype].size / 2);
+    if (value.imaginary != 0)
+        return fail("%s does not fit %s: it is complex, and needs the dtype c64 or c128",
+                    dtype_format(MILLRACE_C128, value).text, name);
+    if (dtype_is_float(dtype))
+        return store_part(dtype, value, element);
     uint64_t largest = dtype_largest(dtype), lowest = dtypes[dtype].kind == 'i' ? largest + 1 : 0;
     if (!value.whole || value.magnitude > (value.negative ? lowest : largest))
         return fail("%s does not fit %s, which holds whole numbers from %s%" PRIu64 " to %" PRIu64,
@@ -158,16 +184,40 @@ bool dtype_store(millrace_dtype dtype, number value, void *element)
 
 number dtype_load(millrace_dtype dtype, const void *element)
 {
-    if (dtype_is_float(dtype))
-        return number_from_double(load_float(dtype, element));
+    millrace_dtype part = dtype_part(dtype);
+    if (dtype_is_float(part)) {
+        number value = number_from_double(load_float(part, element));
+        if (part != dtype)
+            value.imaginary = load_float(part, (const char *)element + dtypes[part].size);
+        return value;
+    }
     uint64_t bits = dtype_load_bits(dtype, element), largest = dtype_largest(dtype);
+    if (dtype == MILLRACE_BOOL)
+        return number_from_whole(false, bits != 0);
     if (dtypes[dtype].kind == 'i' && bits > largest)
         return number_from_whole(true, 2 * (largest + 1) - bits);
     return number_from_whole(false, bits);
 }
 
+static number_text format_complex(millrace_dtype dtype, number value, bool as_json)
+{
+    number_text (*format)(millrace_dtype, number) = as_json ? dtype_format_json : dtype_format;
+    number_text real = format(dtype_part(dtype), number_from_double(value.real)),
+                imaginary = format(dtype_part(dtype), number_from_double(value.imaginary)), out;
+    if (as_json)
+        snprintf(out.text, sizeof out.text, "[%.28s, %.28s]", real.text, imaginary.text);
+    else
+        snprintf(out.text, sizeof out.text, "%.28s%s%.28sj", real.text,
+                 *imaginary.text == '-' ? "" : "+", imaginary.text);
+    return out;
+}
+
 number_text dtype_format(millrace_dtype dtype, number value)
 {
+    if (dtype_is_complex(dtype))
+        return format_complex(dtype, value, false);
+    if (dtype == MILLRACE_BOOL)
+        return value.magnitude ? (number_text){"true"} : (number_text){"false"};
     number_text out;
     /* Past this, all digits of a whole float would suggest a precision that it lacks. */
     bool short_whole = value.whole && value.magnitude && value.magnitude < 1000000000;
@@ -191,6 +241,8 @@ number_text dtype_format(millrace_dtype dtype, number value)
 
 number_text dtype_format_json(millrace_dtype dtype, number value)
 {
+    if (dtype_is_complex(dtype))
+        return format_complex(dtype, value, true);
     if (isnan(value.real))
         return (number_text){"\"nan\""};
     if (isinf(value.real))

@@ -1,5 +1,5 @@
 /* Reads and writes NumPy's .npy format: a Python dictionary as the header, then the elements.
- * Versions 1 to 3 are read. */
+ * Versions 1 to 3 are read. Booleans are read as u8, which a batch may then convert to bool. */
 #include "tools/cli/base/warnings.h"
 #include "tools/cli/data/array_file.h"
 
@@ -101,7 +101,7 @@ static const char *usual_code(const char *code)
     static const char *const synonyms[][2] = {
         {"b1", "u1"}, {"?", "u1"}, {"bool", "u1"}, {"b", "i1"}, {"B", "u1"},
         {"h", "i2"},  {"H", "u2"}, {"i", "i4"},    {"I", "u4"}, {"q", "i8"},
-        {"Q", "u8"},  {"e", "f2"}, {"f", "f4"},    {"d", "f8"}};
+        {"Q", "u8"},  {"e", "f2"}, {"f", "f4"},    {"d", "f8"}, {"F", "c8"}, {"D", "c16"}};
     for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
         if (strcmp(code, synonyms[i][0]) == 0)
             return synonyms[i][1];
@@ -120,27 +120,29 @@ static bool find_dtype(const char *descr, bool wants_bf16, millrace_dtype *dtype
                                   descr);
     }
     /* f16 comes before bf16, which NumPy lacks. */
-    for (*dtype = MILLRACE_F32; *dtype <= MILLRACE_U64; ++*dtype) {
+    for (*dtype = MILLRACE_F32; *dtype <= MILLRACE_C128; ++*dtype) {
         const dtype_info *known = dtype_describe(*dtype);
-        if (code[0] == known->kind && code[1] == '0' + known->size && !code[2])
+        char known_code[8];
+        snprintf(known_code, sizeof known_code, "%c%u", known->kind, known->size);
+        if (known->kind != 'b' && strcmp(code, known_code) == 0)
             return true;
     }
     if (strlen(code) > strlen("f16") && dtype_from_name(code, dtype))
         return true;
     const char *what = *code == 'O'                   ? "an object array"
-                       : *code == 'c'                 ? "complex numbers"
                        : *code == 'U' || *code == 'S' ? "strings"
                                                       : "an unsupported dtype";
-    return fail("it holds %s (\"%s\"); convert it with astype to integers or floats", what, descr);
+    return fail("it holds %s (\"%s\"); convert it with astype to integers, floats or complex128", what, descr);
 }
 
-static void reverse_each_element(array *values)
+/* The parts of a complex number keep their places. */
+static void reverse_byte_order(array *values)
 {
-    size_t size = dtype_size(values->dtype);
-    for (uint64_t i = 0; i < values->shape.count; i++) {
-        char *element = values->data + i * size;
-        uint64_t reversed = __builtin_bswap64(dtype_load_bits(values->dtype, element));
-        dtype_store_bits(values->dtype, reversed >> (64 - 8 * size), element);
+    millrace_dtype part = dtype_part(values->dtype);
+    size_t size = dtype_size(part);
+    for (char *at = values->data, *end = at + array_size(values); at < end; at += size) {
+        uint64_t reversed = __builtin_bswap64(dtype_load_bits(part, at));
+        dtype_store_bits(part, reversed >> (64 - 8 * size), at);
     }
 }
 
@@ -207,7 +209,7 @@ bool npy_read(arena *memory, bytes file, bool wants_bf16, array *read)
                   file.size - array_size(read), shape_format(read->shape).text);
     read->data = file.data;
     if (parsed.descr[0] == '>')
-        reverse_each_element(read);
+        reverse_byte_order(read);
     return !parsed.fortran_order || reorder_to_row_major(memory, read);
 }
 

@@ -98,6 +98,8 @@ number number_advance(number start, number step, uint64_t count)
 double number_distance(number a, number b)
 {
     number difference;
+    if (a.imaginary != b.imaginary)
+        return hypot(a.real - b.real, a.imaginary - b.imaginary);
     if (a.whole && b.whole &&
         add_whole(a, number_from_whole(!b.negative, b.magnitude), &difference))
         return (double)difference.magnitude;

@@ -8,6 +8,7 @@
 
 typedef struct number {
     double real;        /* the nearest double */
+    double imaginary;   /* of a complex number, whose real part the other members describe */
     uint64_t magnitude; /* exact if `whole`, like `negative` */
     bool negative;
     bool whole;
@@ -26,7 +27,7 @@ bool number_parse(const char *text, number *parsed);
 /* Returns start + step * count, exactly if all are whole and the result is. */
 number number_advance(number start, number step, uint64_t count);
 
-/* Returns |a - b|, which is 0 only if they are equal. */
+/* Returns |a - b|, which is 0 only if they are equal. Imaginary parts count. */
 double number_distance(number a, number b);
 bool number_is_below(number a, number b);
 

@@ -14,7 +14,7 @@
 static bool store_nested(const cJSON *node, const array *values, uint32_t axis, char **element)
 {
     if (axis == values->shape.rank) {
-        if (cJSON_IsArray(node))
+        if (cJSON_IsArray(node) && !dtype_is_complex(values->dtype))
             return fail_at(node, "found a list among numbers; rows must not be ragged");
         *element += dtype_size(values->dtype);
         return field_element(node, values->dtype, *element - dtype_size(values->dtype));
@@ -43,11 +43,44 @@ static bool check_rows(const cJSON *node, const uint64_t *sizes, uint32_t rank)
     return true;
 }
 
-static bool read_data(arena *memory, const cJSON *node, array *values)
+typedef struct nesting {
+    uint32_t depth;     /* of the innermost lists */
+    bool ends_in_pairs; /* each of those has two items */
+    uint64_t numbers;
+} nesting;
+
+static void survey_nesting(const cJSON *node, uint32_t depth, nesting *found)
+{
+    if (!cJSON_IsArray(node)) {
+        found->numbers++;
+        return;
+    }
+    if (depth >= found->depth) {
+        found->ends_in_pairs =
+            cJSON_GetArraySize(node) == 2 && (depth > found->depth || found->ends_in_pairs);
+        found->depth = depth;
+    }
+    FOR_EACH_CHILD (item, node)
+        survey_nesting(item, depth + 1, found);
+}
+
+/* Returns how many levels of lists are the axes of complex data. Innermost lists of two numbers
+ * are complex numbers, unless the shape needs each number as an element, or there is only the one
+ * list and no shape. */
+static uint32_t rank_of_complex_data(const cJSON *node, const shape *needed)
+{
+    nesting found = {0};
+    survey_nesting(node, 1, &found);
+    bool are_reals = needed ? needed->count == found.numbers : found.depth == 1;
+    return found.depth - (found.ends_in_pairs && !are_reals);
+}
+
+static bool read_data(arena *memory, const cJSON *node, const shape *needed, array *values)
 {
     uint64_t sizes[MAX_RANK] = {0};
     uint32_t rank = 0;
-    for (const cJSON *first = node; cJSON_IsArray(first); first = first->child) {
+    uint32_t most = dtype_is_complex(values->dtype) ? rank_of_complex_data(node, needed) : UINT32_MAX;
+    for (const cJSON *first = node; cJSON_IsArray(first) && rank < most; first = first->child) {
         if (rank == MAX_RANK)
             return fail_at(node, "an array has at most %d dimensions", MAX_RANK);
         sizes[rank++] = (uint64_t)cJSON_GetArraySize(first);
@@ -100,7 +133,7 @@ static bool read_values(plan *batch, arena *memory, const cJSON *object, array_r
                        "an earlier step saves %s, but files are read before the run and saved "
                        "after it; use another name",
                        request->path);
-    if (data ? !read_data(memory, data, values) : !read_file(memory, request, texel, values))
+    if (data ? !read_data(memory, data, request->shape, values) : !read_file(memory, request, texel, values))
         return blame(data ? data : file);
     if (request->shape && !shape_suits(values->shape, *request->shape))
         return fail_at(data ? data : file, "%s has shape %s, but shape %s is needed",

@@ -33,7 +33,7 @@ static uint64_t random_bits(uint64_t seed, uint64_t index)
 
 static bool generate_random_float(const contents *rule, uint64_t index, void *element)
 {
-    millrace_dtype dtype = rule->values.dtype;
+    millrace_dtype dtype = dtype_part(rule->values.dtype);
     uint64_t bits = random_bits(rule->seed, index);
     for (int draw = 0; draw < MAX_DRAWS; draw++, bits = random_bits(bits, 0)) {
         double fraction = (double)(bits >> 11) * 0x1p-53;
@@ -45,6 +45,13 @@ static bool generate_random_float(const contents *rule, uint64_t index, void *el
             return true;
     }
     return dtype_store(dtype, rule->low, element);
+}
+
+static bool generate_random_complex(const contents *rule, uint64_t index, void *element)
+{
+    char *imaginary = (char *)element + dtype_size(rule->values.dtype) / 2;
+    return generate_random_float(rule, 2 * index, element) &&
+           generate_random_float(rule, 2 * index + 1, imaginary);
 }
 
 static bool generate_random_integer(const contents *rule, uint64_t index, void *element)
@@ -60,11 +67,11 @@ static bool generate_random_integer(const contents *rule, uint64_t index, void *
 
 bool random_compile(const cJSON *node, contents *read)
 {
-    millrace_dtype dtype = read->values.dtype;
+    millrace_dtype dtype = dtype_part(read->values.dtype);
     bool is_float = dtype_is_float(dtype);
     const cJSON *low = field_find(node, "low"), *high = field_find(node, "high");
     char element[LARGEST_ELEMENT];
-    read->generate = is_float ? generate_random_float : generate_random_integer;
+    read->generate = dtype_is_complex(read->values.dtype) ? generate_random_complex : is_float ? generate_random_float : generate_random_integer;
     read->low = number_from_double(0);
     read->high = number_from_double(1);
     if (!field_check_keys(node, KEYS("seed", "low", "high")) ||

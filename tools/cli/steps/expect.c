@@ -57,11 +57,24 @@ static number wanted_at(const expectation *work, uint64_t index)
     return dtype_load(dtype, work->value.data + index * dtype_size(dtype) % work->value.size);
 }
 
+static bool is_finite(number value)
+{
+    return isfinite(value.real) && isfinite(value.imaginary);
+}
+
+static bool is_nan(number value)
+{
+    return isnan(value.real) || isnan(value.imaginary);
+}
+
 static bool is_close(const expectation *work, number got, number wanted)
 {
-    if (!isfinite(got.real) || !isfinite(wanted.real))
-        return got.real == wanted.real || (isnan(got.real) && isnan(wanted.real));
-    return number_distance(got, wanted) <= work->atol + work->rtol * fabs(wanted.real);
+    if (!is_finite(got) || !is_finite(wanted))
+        return (got.real == wanted.real && got.imaginary == wanted.imaginary) ||
+               (is_nan(got) && is_nan(wanted));
+    /* Each part is scaled first, since the magnitude of a c128 may be past a double's range. */
+    return number_distance(got, wanted) <=
+           work->atol + hypot(work->rtol * wanted.real, work->rtol * wanted.imaginary);
 }
 
 static void append_difference(const expectation *work, const array *got, uint64_t index)

@@ -82,9 +82,20 @@ static bool lay_out_picture(save *work)
            fail("\"colormap\" and \"range\" are for a .png file");
 }
 
+static bool check_format_holds(file_format format, const view *source)
+{
+    if (!dtype_is_complex(source->dtype) || (format != FILE_PNG && !file_format_is_table(format)))
+        return true;
+    return fail("\"%s\" is %s, and a %s holds no complex numbers; save it as .npy, or \"map\" it to "
+                "its real, imag or abs",
+                source->buffer->name, dtype_describe(source->dtype)->name,
+                format == FILE_PNG ? "picture" : "table");
+}
+
 static bool declare_file(plan *batch, const cJSON *format, save *work)
 {
-    if (!file_keys_format(format, work->path, &work->format) || !lay_out_picture(work))
+    if (!file_keys_format(format, work->path, &work->format) ||
+        !check_format_holds(work->format, &work->source) || !lay_out_picture(work))
         return false;
     work->file = outputs_declare(&batch->outputs, &batch->memory, work->path);
     return work->file;
@@ -124,13 +135,13 @@ bool saves_compile_from_options(plan *batch)
             return false;
         saves[i].source = view_of_whole(buffer);
         steps[i] = (step){.kind = &save_step, .details = &saves[i]};
-        if (strcmp(saves[i].path, "-") == 0)
-            continue;
-        if (!declare_file(batch, NULL, &saves[i])) {
+        if (!(strcmp(saves[i].path, "-") == 0
+                  ? batch->options->given[OPTION_JSON].count || check_format_holds(FILE_CSV, &saves[i].source)
+                  : declare_file(batch, NULL, &saves[i]))) {
             failure_prepend("--output %s: ", given->values[i]);
             return false;
         }
-        for (size_t earlier = 0; earlier < i; earlier++)
+        for (size_t earlier = 0; saves[i].file && earlier < i; earlier++)
             if (saves[earlier].file == saves[i].file && saves[i].file->temporary)
                 return fail("--output names the file %s twice; keep one", saves[i].path);
     }
