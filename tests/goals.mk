@@ -72,7 +72,8 @@ run-soak: $(BUILD)/millrace-tests
 # The fuzzers and the tests share one build, so the product's code in it counts its branches.
 $(LIBRARY_OBJECTS) $(CLI_OBJECTS): PROJECT_CFLAGS += $(COVERAGE)
 
-shaders: $(call embedded,runtime streams kernels tools/cli) $(TEST_SHADERS)
+shaders: $(call embedded,runtime streams kernels tools/cli) $(TEST_SHADERS) \
+	$(MAIN_BUILD)/spirv/built_in_files.inc
 
 # A sanitizer's run time must be shared, or the linker would wrap its calls along with the library's.
 # Clang 14's for threads cannot be, and only Clang has libFuzzer.

@@ -4,8 +4,15 @@
 #define MILLRACE_WIDTH 32
 #include <millrace/parts/begin.glsl>
 #include <millrace/parts/basic.glsl>
+#include <millrace/parts/division.glsl>
+#include <millrace/parts/pairs.glsl>
+#include <millrace/parts/roots.glsl>
 #include <millrace/parts/exponential.glsl>
+#include <millrace/parts/power.glsl>
+#include <millrace/parts/hyperbolic.glsl>
+#include <millrace/parts/reduction.glsl>
 #include <millrace/parts/trigonometric.glsl>
-#include <millrace/parts/special.glsl>
+#include <millrace/parts/erf.glsl>
+#include <millrace/parts/gamma.glsl>
 #include <millrace/parts/end.glsl>
 #endif

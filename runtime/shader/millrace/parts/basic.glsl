@@ -1,23 +1,36 @@
-// Signs, rounding, division, remainders and square roots.
+// Signs, comparisons, rounding, and the parts of a number.
 //
 // GLSL leaves many of its own functions undefined for NaN, for negative arguments or for large
-// ones, so each such case is decided here.
+// ones, so each such case is decided here. Subtractions whose operands may be the same are written
+// x + -y, because lavapipe folds x - x to 0 even for a NaN.
 bool millrace_isnan(MILLRACE_REAL x) { return isnan(x); }
 bool millrace_isinf(MILLRACE_REAL x) { return isinf(x); }
 bool millrace_isfinite(MILLRACE_REAL x) { return !isnan(x) && !isinf(x); }
 bool millrace_signbit(MILLRACE_REAL x) { return int(MILLRACE_TOP_WORD(x)) < 0; }
 
+// Returns whether x has an exponent: whether it is finite and not 0.
+bool millrace_is_regular_(MILLRACE_REAL x) { return millrace_isfinite(x) && x != 0; }
+
 MILLRACE_REAL millrace_abs(MILLRACE_REAL x) { return abs(x); }
 MILLRACE_REAL millrace_floor(MILLRACE_REAL x) { return floor(x); }
 MILLRACE_REAL millrace_ceil(MILLRACE_REAL x) { return ceil(x); }
-MILLRACE_REAL millrace_sign(MILLRACE_REAL x) { return isnan(x) ? x : MILLRACE_REAL(x > 0) - MILLRACE_REAL(x < 0); }
-MILLRACE_REAL millrace_sqrt(MILLRACE_REAL x) { return x < 0 ? MILLRACE_NOT_A_NUMBER : x == 0 || isinf(x) ? x : sqrt(x); }
+MILLRACE_REAL millrace_sign(MILLRACE_REAL x)
+{
+    return isnan(x) ? x : MILLRACE_REAL(x > 0) - MILLRACE_REAL(x < 0);
+}
 
 // This selects instead of masking the sign bit, because lavapipe 22 miscompiles the masks inside
 // another selection.
 MILLRACE_REAL millrace_copysign(MILLRACE_REAL x, MILLRACE_REAL y)
 {
     precise MILLRACE_REAL result = int(MILLRACE_TOP_WORD(y)) < 0 ? -abs(x) : abs(x);
+    return result;
+}
+
+// Returns x, negated if y has its sign bit set.
+MILLRACE_REAL millrace_flip_sign_(MILLRACE_REAL x, MILLRACE_REAL y)
+{
+    precise MILLRACE_REAL result = int(MILLRACE_TOP_WORD(y)) < 0 ? -x : x;
     return result;
 }
 
@@ -30,6 +43,24 @@ MILLRACE_REAL millrace_min(MILLRACE_REAL x, MILLRACE_REAL y)
 MILLRACE_REAL millrace_max(MILLRACE_REAL x, MILLRACE_REAL y)
 {
     precise MILLRACE_REAL result = isnan(x) || x > y ? x : y;
+    return result;
+}
+
+MILLRACE_REAL millrace_fmin(MILLRACE_REAL x, MILLRACE_REAL y)
+{
+    precise MILLRACE_REAL result = isnan(y) || x < y ? x : y;
+    return result;
+}
+
+MILLRACE_REAL millrace_fmax(MILLRACE_REAL x, MILLRACE_REAL y)
+{
+    precise MILLRACE_REAL result = isnan(y) || x > y ? x : y;
+    return result;
+}
+
+MILLRACE_REAL millrace_fdim(MILLRACE_REAL x, MILLRACE_REAL y)
+{
+    precise MILLRACE_REAL result = isnan(x) || isnan(y) || x > y ? x + -y : 0;
     return result;
 }
 
@@ -56,60 +87,58 @@ MILLRACE_REAL millrace_product_(MILLRACE_REAL x, MILLRACE_REAL y)
     return result;
 }
 
-#if MILLRACE_WIDTH == 32 && !defined(MILLRACE_EXACT_DIVISION)
-// A GPU divides by multiplying with a reciprocal. That fails for the largest divisors, so those are
-// scaled down first. It may also miss an exact quotient, which one step of Newton's method mends.
-float millrace_divide(float x, float y)
-{
-    float shrink = abs(y) > MILLRACE_TWO_TO(MILLRACE_BIAS - 1) ? 0.25 : 1;
-    precise float top = x * shrink, bottom = y * shrink, reciprocal = 1 / bottom;
-    precise float rough = top * reciprocal;
-    precise float better = fma(fma(-rough, bottom, top), reciprocal, rough);
-    return millrace_isfinite(better) && rough != 0 ? better : rough;
-}
-#else
-MILLRACE_REAL millrace_divide(MILLRACE_REAL x, MILLRACE_REAL y)
-{
-    precise MILLRACE_REAL result = x / y;
-    return result;
-}
-#endif
-
-MILLRACE_REAL millrace_rsqrt(MILLRACE_REAL x) { return millrace_divide(MILLRACE_REAL(1), millrace_sqrt(x)); }
-
-// This works by long division in binary, in which every step is exact.
-MILLRACE_REAL millrace_fmod(MILLRACE_REAL x, MILLRACE_REAL y)
-{
-    if (!millrace_isfinite(x) || isnan(y) || y == 0)
-        return MILLRACE_NOT_A_NUMBER;
-    precise MILLRACE_REAL rest = abs(x), part = abs(y);
-    int doublings = 0;
-    for (; part + part <= rest; doublings++)
-        part += part;
-    for (; doublings >= 0; doublings--) {
-        rest = rest >= part ? rest - part : rest;
-        part *= 0.5;
-    }
-    return millrace_copysign(rest, x);
-}
-
-MILLRACE_REAL millrace_remainder(MILLRACE_REAL x, MILLRACE_REAL y)
-{
-    precise MILLRACE_REAL rest = millrace_fmod(x, y), wrapped = rest + y;
-    return rest == 0 ? millrace_copysign(rest, y) : (rest < 0) != (y < 0) ? wrapped : rest;
-}
-
-MILLRACE_REAL millrace_floor_divide(MILLRACE_REAL x, MILLRACE_REAL y)
-{
-    MILLRACE_REAL rest = millrace_fmod(x, y);
-    precise MILLRACE_REAL whole = millrace_divide(x - rest, y) - MILLRACE_REAL(rest != 0 && (rest < 0) != (y < 0));
-    return y == 0 ? millrace_divide(x, y) : floor(whole) + MILLRACE_REAL(whole - floor(whole) > 0.5);
-}
-
 // Returns x * 2^`exponent`. It takes two steps, because the power itself may be out of range.
 MILLRACE_REAL millrace_scaled_(MILLRACE_REAL x, int exponent)
 {
     int part = exponent >> 1;
     precise MILLRACE_REAL result = x * MILLRACE_TWO_TO(part) * MILLRACE_TWO_TO(exponent - part);
     return result;
+}
+
+// Returns the exponent of a regular x, such that x / 2^exponent is from 1 up to 2 in magnitude.
+int millrace_exponent_(MILLRACE_REAL x)
+{
+    bool subnormal = abs(x) < MILLRACE_LEAST_NORMAL;
+    uint word = MILLRACE_TOP_WORD(subnormal ? x * MILLRACE_TWO_TO(64) : x) & 0x7fffffffu;
+    return int(word >> MILLRACE_FIELD_SHIFT) - (subnormal ? MILLRACE_BIAS + 64 : MILLRACE_BIAS);
+}
+
+// Returns x * 2^`exponent` for any x, and for an exponent too large for millrace_scaled_.
+MILLRACE_REAL millrace_ldexp_(MILLRACE_REAL x, int exponent)
+{
+    int own = millrace_exponent_(x);
+    int total = clamp(own + exponent, 2 - 2 * MILLRACE_BIAS, 2 * MILLRACE_BIAS);
+    return millrace_is_regular_(x) ? millrace_scaled_(millrace_scaled_(x, -own), total) : x;
+}
+
+MILLRACE_REAL millrace_ldexp(MILLRACE_REAL x, MILLRACE_REAL exponent)
+{
+    return isnan(exponent)
+               ? exponent
+               : millrace_ldexp_(x, int(clamp(exponent, MILLRACE_REAL(-4 * MILLRACE_BIAS),
+                                              MILLRACE_REAL(4 * MILLRACE_BIAS))));
+}
+
+// This works on the bits alone, so that it is right even where arithmetic flushes subnormals. A
+// float is treated as a double's top word.
+MILLRACE_REAL millrace_nextafter(MILLRACE_REAL x, MILLRACE_REAL y)
+{
+#if MILLRACE_WIDTH == 64
+    uvec2 from = unpackDouble2x32(x), to = unpackDouble2x32(y);
+#else
+    uvec2 from = uvec2(0, floatBitsToUint(x)), to = uvec2(0, floatBitsToUint(y));
+#endif
+    const uint sign_bit = 0x80000000u;
+    if ((from.x | from.y << 1) == 0)
+        from.y = to.y & sign_bit;
+    bool grows = (from.y ^ to.y) < sign_bit && (from.y == to.y ? from.x < to.x : from.y < to.y);
+    uint change = from == to ? 0u : grows ? 1u : ~0u;
+    if (isnan(x) || isnan(y))
+        return MILLRACE_NOT_A_NUMBER;
+#if MILLRACE_WIDTH == 64
+    bool carries = from.x == (grows ? ~0u : 0u);
+    return packDouble2x32(from + uvec2(change, carries ? change : 0u));
+#else
+    return uintBitsToFloat(from.y + change);
+#endif
 }
