@@ -52,7 +52,7 @@ NUMBER4 elements(uvec4 words)
     return NUMBER4(base.x + (spread.x == 0 ? words : high));
 }
 #else
-#include "series.glsl"
+#include <millrace/math.glsl>
 
 #if defined(DTYPE_f64)
 // fractions() gives uniform numbers from 0 up to 1, of 53 random bits in f64 and 24 in f32.
@@ -72,10 +72,11 @@ vec4 fractions(uvec4 words)
 // Turns two uniform numbers into two normal ones, by the Box-Muller transform.
 void make_normal(inout NUMBER one, inout NUMBER other)
 {
-    NUMBER radius = sqrt(-2 * logarithm(1 - one)), quarters = roundEven(4 * other);
+    NUMBER radius = sqrt(-2 * millrace_logarithm_(1 - one)), quarters = roundEven(4 * other);
+    const NUMBER HALF_PI = NUMBER(1.5707963267948966lf);
     NUMBER angle = (4 * other - quarters) * HALF_PI;
-    one = radius * sine(angle, uint(quarters) + 1);
-    other = radius * sine(angle, uint(quarters));
+    one = radius * millrace_sine_(angle, uint(quarters) + 1);
+    other = radius * millrace_sine_(angle, uint(quarters));
 }
 
 NUMBER4 elements(uvec4 words)

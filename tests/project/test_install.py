@@ -32,7 +32,10 @@ class Install(UsersPrograms, unittest.TestCase):
 
     def test_every_public_header_is_installed(self):
         headers = sorted(path.name for path in ROOT.glob("*/millrace*.h"))
-        self.assertEqual(files_under(self.prefix / "include"), headers)
+        shaders = ROOT / "runtime/shader"
+        headers += [str(path.relative_to(shaders)) for path in shaders.rglob("*.glsl")]
+        self.assertIn("millrace/math.glsl", headers)
+        self.assertCountEqual(files_under(self.prefix / "include"), headers)
 
     def test_pkg_config_names_the_prefix_and_not_the_staging_folder(self):
         folder = self.libraries / "pkgconfig"

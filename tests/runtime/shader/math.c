@@ -26,15 +26,18 @@ static real log_of_sum(real x, real y)
  */
 #define EITHER(takes_x) ((takes_x) ? x : y)
 #define IN_TYPE(name, ...) (is_f64 ? name(__VA_ARGS__) : name##f(__VA_ARGS__))
+/* Whole arguments give a whole result exactly. */
+#define IS_WHOLE(value) ((value) == floorl(value) && fabsl(value) < 0x1p21)
+#define UNLESS_WHOLE(units) (IS_WHOLE(x) && IS_WHOLE(y) && IS_WHOLE(exact) ? 0 : (units))
 
 /* The function, its arguments, its value, and its bound in units of roundoff. A bound may use the
  * value as `exact`. */
 #define FUNCTIONS(X)                                                                 \
-    X(divide, (x, y), x / y, 2)                                                      \
-    X(floor_divide, (x, y), floored_quotient(x, y), 4)                               \
+    X(divide, (x, y), x / y, UNLESS_WHOLE(2))                                        \
+    X(floor_divide, (x, y), floored_quotient(x, y), UNLESS_WHOLE(4))                 \
     X(remainder, (x, y), floored_remainder(x, y), 1)                                 \
     X(fmod, (x, y), fmodl(x, y), 0)                                                  \
-    X(pow, (x, y), powl(x, y), 8)                                                    \
+    X(pow, (x, y), powl(x, y), UNLESS_WHOLE(8))                                      \
     X(min, (x, y), EITHER(isnan(x) || x < y), 0)                                     \
     X(max, (x, y), EITHER(isnan(x) || x > y), 0)                                     \
     X(fmin, (x, y), EITHER(isnan(y) || x < y), 0)                                    \
@@ -56,14 +59,14 @@ static real log_of_sum(real x, real y)
     X(signbit, (x), !!signbit(x), 0)                                                 \
     X(sqrt, (x), sqrtl(x), 8)                                                        \
     X(rsqrt, (x), 1 / sqrtl(x), 8)                                                   \
-    X(cbrt, (x), cbrtl(x), 2)                                                        \
-    X(hypot, (x, y), hypotl(x, y), 4)                                                \
+    X(cbrt, (x), cbrtl(x), UNLESS_WHOLE(2))                                          \
+    X(hypot, (x, y), hypotl(x, y), UNLESS_WHOLE(4))                                  \
     X(exp, (x), expl(x), 8)                                                          \
-    X(exp2, (x), exp2l(x), 8)                                                        \
+    X(exp2, (x), exp2l(x), UNLESS_WHOLE(8))                                          \
     X(expm1, (x), expm1l(x), 8)                                                      \
     X(log, (x), logl(x), 8)                                                          \
-    X(log2, (x), log2l(x), 8)                                                        \
-    X(log10, (x), log10l(x), 2)                                                      \
+    X(log2, (x), log2l(x), UNLESS_WHOLE(8))                                          \
+    X(log10, (x), log10l(x), UNLESS_WHOLE(2))                                        \
     X(log1p, (x), log1pl(x), 8)                                                      \
     X(logaddexp, (x, y), log_of_sum(x, y), 8 * (1 + fabsl(fmaxl(x, y) / exact)))     \
     X(sin, (x), sinl(x), 8)                                                          \
@@ -82,7 +85,7 @@ static real log_of_sum(real x, real y)
     X(erf, (x), erfl(x), 8)                                                          \
     X(erfc, (x), erfcl(x), 16)                                                       \
     X(lgamma, (x), lgammal(x), x < 0 ? 8 * fmaxl(1, 1 / fabsl(exact)) : 8)           \
-    X(tgamma, (x), tgammal(x), 8)                                                    \
+    X(tgamma, (x), tgammal(x), UNLESS_WHOLE(8))                                      \
     X(sigmoid, (x), 1 / (1 + expl(-x)), 8)                                           \
     X(silu, (x), x / (1 + expl(-x)), 8)                                              \
     X(gelu, (x), erfcl(-x / sqrtl(2)) * x / 2, 16 + (x < 0 && !is_f64 ? 2 * x * x : 0))
@@ -115,8 +118,9 @@ TEST_REPEATED(real_functions_are_within_their_bounds_at_every_magnitude, 2)
         const real *point = results.points[i / COUNT_OF(functions)];
         real units, got = results.values[i];
         real exact = functions[i % COUNT_OF(functions)].reference(point, results.is_f64, &units);
+        bool keeps_subnormals = strcmp(name, "nextafter") == 0 && !isnan(exact);
         if (!math_is_near(&results, got, exact, units, fabsl(exact)) ||
-            (got == 0 && !signbit(got) != !signbit(exact)))
+            (keeps_subnormals && got != exact) || (got == 0 && !signbit(got) != !signbit(exact)))
             ck_abort_msg("%s of %.17g, %.17g, %.17g is %.17g, not %.17g", name, (double)point[0],
                          (double)point[1], (double)point[2], (double)got, (double)exact);
     }

@@ -157,3 +157,31 @@ TEST_REPEATED(complex_functions_are_within_their_bounds_at_every_magnitude, 2)
     math_free(&results);
 }
 END_TEST
+
+/* These are the values of NumPy, where C has others or promises none. */
+TEST(complex_arithmetic_is_numpys_at_zeros_infinities_and_small_whole_powers)
+{
+    static const real wanted[] = {INFINITY, NAN, 0, 0,   3,   -2, INFINITY, NAN, 1,
+                                  0,        0,   0, NAN, NAN, 0,  32,       0,   -0.5};
+    /* The first point is all zeros, which the driver cannot know. */
+    math_results results =
+        math_run(false,
+                 "vec2 zero = point.xy, one = point.xy + vec2(1, 0), both = point.xy + 1;\n"
+                 "vec2 infinite = vec2(1 / point.x, point.y);\n"
+                 "put(millrace_cdivide(one, zero));\n"
+                 "put(millrace_cdivide(one, infinite));\n"
+                 "put(millrace_cdivide(zero + vec2(5, 1), both));\n"
+                 "put(millrace_cmultiply(infinite, one));\n"
+                 "put(millrace_cpow(zero, zero));\n"
+                 "put(millrace_cpow(zero, one * 0.5));\n"
+                 "put(millrace_cpow(zero, -one));\n"
+                 "put(millrace_cpow(both, one * 10));\n"
+                 "put(millrace_cpow(both, one * -2));\n",
+                 COUNT_OF(wanted));
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        ck_assert_msg(math_is_near(&results, results.values[i], wanted[i], 0, 0),
+                      "value %d is %g, not %g", (int)i, (double)results.values[i],
+                      (double)wanted[i]);
+    math_free(&results);
+}
+END_TEST
