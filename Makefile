@@ -106,9 +106,10 @@ cuda_objects = $(patsubst %.cu,$(BUILD)/objects/%.cu.o,$(call files,$(1),*.cu))
 CUDA_LIBRARY_OBJECTS := $(call cuda_objects,bench/kernels/libraries)
 CUDA_OBJECTS := $(filter-out $(CUDA_LIBRARY_OBJECTS),$(call cuda_objects,bench))
 
-$(MAIN_BUILD)/spirv/kernels/%.inc: kernels/%.comp $(call files,kernels,*.glsl) tools/embed \
-		$(MAIN_BUILD)/config.mk
+# The second command lists the kernel's includes, in a way that survives their removal.
+$(MAIN_BUILD)/spirv/kernels/%.inc: kernels/%.comp tools/embed $(MAIN_BUILD)/config.mk
 	@mkdir -p $(@D)
+	$(QUIET)echo '$@: $$(wildcard' $$($(GLSLC) -M -Iruntime/shader $< | cut -d: -f2-) ')' > $@.d
 	$(call show,GLSLC,$<) tools/embed $(GLSLC) $< $(CONFIGURED_DEFINES) > $@
 
 # Only the folders that use the built-in GLSL are compiled again when it changes.
