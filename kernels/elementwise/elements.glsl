@@ -68,14 +68,17 @@ void store(uint at, uvec4 bits)
 
 #define PART_OF(d) (d == MILLRACE_C64 ? MILLRACE_F32 : d == MILLRACE_C128 ? MILLRACE_F64 : d)
 const uint FROM_PART = PART_OF(FROM), TO_PART = PART_OF(TO);
+const uint FROM_PARTS = FROM_PART == FROM ? 1 : 2;
 
 uvec4 convert_element(uvec4 bits)
 {
     if (FROM == TO)
         return bits;
-    uvec2 real = convert(bits.xy, FROM_PART, TO_PART), imaginary = WORDS_ZERO;
-    if (FROM_PART != FROM)
-        imaginary = convert(FROM == MILLRACE_C64 ? bits.yy : bits.zw, FROM_PART, TO_PART);
+    // A loop keeps to one copy of convert() in the SPIR-V, which every pipeline has to read.
+    uvec2 parts[] = {bits.xy, FROM == MILLRACE_C64 ? bits.yy : bits.zw};
+    [[unroll]] for (uint i = 0; i < FROM_PARTS; i++)
+        parts[i] = convert(parts[i], FROM_PART, TO_PART);
+    uvec2 real = parts[0], imaginary = FROM_PARTS == 2 ? parts[1] : WORDS_ZERO;
     if (DTYPE_IS_BOOL(TO))
         return uvec4(real.x | imaginary.x, 0, 0, 0);
     return TO == MILLRACE_C64 ? uvec4(real.x, imaginary.x, 0, 0) : uvec4(real, imaginary);
