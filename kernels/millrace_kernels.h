@@ -141,14 +141,14 @@ typedef struct millrace_variable {
  * Returns COMPILE with the column of a fault in the formula. */
 MILLRACE_CHECKED millrace_status millrace_evaluate(millrace_stream stream,
                                                    const millrace_variable *outputs,
-                                                   size_t output_count, const char *formula,
+                                                   size_t output_count, const char *text,
                                                    const millrace_variable *inputs,
                                                    size_t input_count);
 
 /* Since 1.1. Tells what an output should be: the dtype of the value that a formula gives to `name`,
  * and whether it comes from a reduction. It needs no device, and looks only at the inputs' names,
  * their dtypes, and whether they have a buffer. Returns COMPILE as millrace_evaluate does. */
-MILLRACE_CHECKED millrace_status millrace_formula_result(const char *formula,
+MILLRACE_CHECKED millrace_status millrace_formula_result(const char *text,
                                                          const millrace_variable *inputs,
                                                          size_t input_count, const char *name,
                                                          millrace_dtype *dtype, bool *is_reduced);

@@ -20,11 +20,14 @@ millrace_status scalar_encode(const char *name, double value, uint32_t dtype, ui
     } else if (DTYPE_BIT(dtype) & FLOAT_DTYPES) {
         memcpy(bits, &(float){(float)value}, sizeof(float));
     } else {
-        double highest = dtype == MILLRACE_I32 ? INT32_MAX : UINT32_MAX;
-        if (value != floor(value) || value < INT32_MIN || value > highest)
+        /* An unsigned dtype also takes the negative numbers of its width, which wrap around. */
+        double half = ldexp(1, 8 * (int)dtype_bytes(dtype) - 1);
+        double limit = DTYPE_BIT(dtype) & SIGNED_DTYPES ? half : 2 * half;
+        if (value != floor(value) || value < -half || value >= limit)
             return FAIL_INVALID("`%s` is %.17g, which %s cannot hold", name, value,
                                 dtype_name(dtype));
-        bits[0] = (uint32_t)(int64_t)value;
+        uint64_t whole = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+        memcpy(bits, &whole, dtype_bytes(dtype) == 8 ? 8 : 4);
     }
     return MILLRACE_OK;
 }

@@ -115,6 +115,8 @@ adapter_traits traits_describe(const millrace_adapter_info *info)
     /* Vulkan promises neither of these. NVIDIA's own CUB library relies on the second. */
     t.keeps_nan_unaided = info->vendor_id == VENDOR_NVIDIA;
     t.workgroups_make_progress = info->vendor_id == VENDOR_NVIDIA;
+    t.workgroups_share_memory =
+        info->vendor_id != VENDOR_APPLE && !(info->driver && strstr(info->driver, "MoltenVK"));
     return t;
 }
 

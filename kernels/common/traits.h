@@ -33,6 +33,9 @@ typedef struct adapter_traits {
     bool keeps_nan_unaided; /* exp(NaN) and 0 * NaN are known to be NaN */
     /* A workgroup that has started is known to keep running, so another may spin waiting for it. */
     bool workgroups_make_progress;
+    /* A workgroup sees what another of its launch has stored before a memory barrier. Vulkan
+     * promises that, but Metal, which MoltenVK runs on, has no such barrier. */
+    bool workgroups_share_memory;
 } adapter_traits;
 
 /* Takes how many of something a thread holds at once where registers are ample. Returns how many it

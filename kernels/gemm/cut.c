@@ -222,8 +222,8 @@ static millrace_status launch_runs(call *c, cut_job *job)
     for (uint64_t matrix = 0; matrix < w->extents[AXIS_BATCH]; matrix += run) {
         for (size_t i = 0; i < e->form.input_count; i++) {
             if (e->form.inputs[i].kind == EPILOGUE_ARRAY)
-                e->arrays[i].array.offset = offset_of_matrix(
-                    &e->values[e->form.product_count + i].array, &w->out.array, matrix);
+                e->arrays[i].array.offset =
+                    offset_of_matrix(&e->given[i].array, &w->out.array, matrix);
         }
         TRY(pieces_launch(c, &job->work, launch_piece, job));
         w->a.array.offset += run * w->a.stride;
@@ -235,7 +235,6 @@ static millrace_status launch_runs(call *c, cut_job *job)
 
 static millrace_status launch_pieces(call *c, whole_product *w)
 {
-    TRY(epilogue_check(&w->epilogue));
     cut_job job = {w, .work.rank = PRODUCT_AXES};
     /* A product that adds nothing reads neither input. It is taken as one step along k, with an
      * alpha of 0, because empty work would have no pieces. */

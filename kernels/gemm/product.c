@@ -199,8 +199,6 @@ millrace_status product_launch(call *c, const product *p)
     plan.defers_epilogue |= !epilogue_fits(p->epilogue, c->traits, PRODUCT_ARGS);
     if (plan.path == GEMM_HOPPER && epilogue_exists(p->epilogue))
         TRY(hopper_defers(p->epilogue, &plan.defers_epilogue));
-    else if (plan.path == GEMM_COOPERATIVE_MATRIX || plan.parts > 1 || plan.defers_epilogue)
-        TRY(epilogue_check(p->epilogue));
     if (plan.path == GEMM_COOPERATIVE_MATRIX || plan.path == GEMM_HOPPER) {
         TRY(prepare_input(c, s->dtype, &inner.shape.a, &inner.a));
         TRY(prepare_input(c, s->dtype, &inner.shape.b, &inner.b));

@@ -127,7 +127,6 @@ static millrace_status prepare(call *c, dense_product *p, const uint64_t *most)
     if (p->plan.parts == 1 && most[ALONG_X] >= p->x_count &&
         epilogue_fits(p->epilogue, c->traits, GEMV_ARGS))
         return MILLRACE_OK;
-    TRY(epilogue_check(p->epilogue));
     TRY(call_scratch(c, sum_dtype, shape.y_count * shape.matrices * p->plan.parts, &p->partial));
     return p->normalises ? normalise_apart(c, p) : MILLRACE_OK;
 }

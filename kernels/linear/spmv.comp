@@ -7,11 +7,16 @@
 //
 // Every index from the matrix is clamped, so a malformed one causes no access out of bounds.
 //
+// With WITH_DOT, alpha is 1 and beta is 0. Their bindings then hold w and the dot product of y and
+// w, which the workgroups add up in a tally.
+//
 // dtypes: f32 f64 f16 bf16 i32 u32
+// option: WITH_DOT
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#define KERNEL_PUSH_MEMBERS \
-    uint starts_first, columns_first, values_first, earlier_entries, entries, x_first, x_count;
+#define KERNEL_PUSH_MEMBERS                                                                     \
+    uint starts_first, columns_first, values_first, earlier_entries, entries, x_first, x_count; \
+    uint w_first, dot_first, dot_is_wide;
 #include "output.glsl"
 #define TEAM_SUM NUMBER
 #include "team.glsl"
@@ -33,6 +38,58 @@ VIEW(6, readonly restrict, STORED, x);
 
 shared NUMBER staged[THREADS * IN_FLIGHT];
 shared uint long_rows[MASK_WORDS]; // a bit for each team that has deferred its row
+
+#if defined(WITH_DOT)
+#include "../common/tally.glsl"
+VIEW(1, readonly, STORED, w);
+VIEW(2, writeonly, STORED, dot_stored);
+VIEW(2, writeonly, NUMBER, dot_wide);
+TALLY(7, NUMBER);
+
+#if defined(IS_NARROW)
+#define rounded(number) widen(narrow(number))
+#else
+#define rounded(number) number
+#endif
+
+NUMBER own_dot = NUMBER(0); // of the rows that this thread has stored
+
+void store_row(uint row, NUMBER sum)
+{
+    own_dot += rounded(sum) * decode(w[w_first + row]);
+    y[y_first + row] = encode(sum);
+}
+
+void finish_dot()
+{
+    uint thread = gl_LocalInvocationID.x, workgroups = (y_count + TEAMS - 1) / TEAMS;
+    if (workgroup_index() >= workgroups)
+        return;
+    barrier(); // other threads may still be reading the sums of a row
+    NUMBER sum = team_total(own_dot, thread, THREADS, 1);
+    if (thread == 0)
+        tally_parts[1 + workgroup_index()] = sum;
+    if (!tally_arrives_last(0, workgroups))
+        return;
+    sum = NUMBER(0);
+    for (uint part = thread; part < workgroups; part += IN_FLIGHT * THREADS) {
+        NUMBER some = NUMBER(0);
+        [[unroll]] for (uint i = 0; i < IN_FLIGHT; i++) {
+            NUMBER loaded = tally_parts[1 + min(part + i * THREADS, workgroups - 1)];
+            some += part + i * THREADS < workgroups ? loaded : NUMBER(0);
+        }
+        sum += some;
+    }
+    sum = team_total(sum, thread, THREADS, 1);
+    if (thread == 0 && dot_is_wide == 0)
+        dot_stored[dot_first] = encode(sum);
+    else if (thread == 0)
+        dot_wide[dot_first] = sum;
+}
+#else
+#define store_row update_y
+#define finish_dot()
+#endif
 
 // A launch may take only a piece of the matrix's entries, and counts them from that piece's first.
 uint start_of(uint row)
@@ -103,10 +160,10 @@ void take_long_row(uint row)
     barrier(); // other threads may still be reading the previous total's sums
     sum = team_total(sum, thread, THREADS, 1);
     if (thread == 0)
-        update_y(row, sum);
+        store_row(row, sum);
 }
 
-void main()
+void multiply_rows()
 {
     uint thread = gl_LocalInvocationID.x, member = thread % TEAM_SIZE, team = thread / TEAM_SIZE;
     uint first_row = workgroup_index() * TEAMS, row = first_row + team;
@@ -116,7 +173,7 @@ void main()
         NUMBER sum = team_total(sum_staged(workgroup_begin, workgroup_end, begin, end), member,
                                 TEAM_SIZE, 1);
         if (member == 0 && row < y_count)
-            update_y(row, sum);
+            store_row(row, sum);
         return;
     }
 
@@ -129,7 +186,7 @@ void main()
     NUMBER sum = team_total(sum_entries(begin + member, deferred ? 0 : end, TEAM_SIZE), member,
                             TEAM_SIZE, 1);
     if (member == 0 && row < y_count && !deferred)
-        update_y(row, sum);
+        store_row(row, sum);
     barrier();
 
     uint any_long = 0;
@@ -139,4 +196,10 @@ void main()
         for (uint mask = long_rows[word]; mask != 0; mask &= mask - 1)
             take_long_row(first_row + 32 * word + findLSB(mask));
     }
+}
+
+void main()
+{
+    multiply_rows();
+    finish_dot();
 }

@@ -6,6 +6,11 @@
 #include <math.h>
 #include <string.h>
 
+static bool input_is_array(const millrace_map_input *input)
+{
+    return input->array.buffer.id != 0;
+}
+
 /* Tells whether an array names the output's own elements. It cannot say that it has the output's
  * gaps, so it is known by its start, its dtype and its size. */
 static bool is_output(const millrace_array *array, const operand *out)
@@ -63,40 +68,56 @@ static millrace_status bind_input(bound_epilogue *e, const adapter_traits *trait
                                   const millrace_map_input *input, const operand *in,
                                   const operand *out)
 {
+    uint32_t dtype = e->e.outputs[0].dtype;
     for (size_t i = 0; i < e->form.product_count; i++) {
-        if (strcmp(input->name, e->values[i].name) == 0)
+        if (strcmp(input->name, e->e.inputs[i].name) == 0)
             return FAIL_INVALID("an input is named `%s`, which is the name of a product here",
                                 input->name);
     }
     struct epilogue_input_form *form = &e->form.inputs[e->form.input_count++];
-    uint8_t words = !input_is_array(input) && e->e.dtype == MILLRACE_F64 ? 2 : 1;
+    uint8_t words = !input_is_array(input) && dtype == MILLRACE_F64 ? 2 : 1;
     form->word = e->form.word_count;
     e->form.word_count += words;
     if (e->form.word_count > EPILOGUE_MOST_WORDS)
         return FAIL_INVALID("there are more than %d inputs, with each f64 number counted twice; "
                             "give some of those as arrays of one element",
                             EPILOGUE_MOST_WORDS);
-    e->values[e->e.input_count++] = *input;
     if (input_is_array(input))
         return bind_array(e, traits, input, in, out, form);
     uint32_t bits[2];
-    TRY(scalar_encode(input->name, input->value, e->e.dtype, bits));
+    TRY(scalar_encode(input->name, input->value, dtype, bits));
     memcpy(&e->words[form->word], bits, words * sizeof *bits);
-    form->dtype = (uint8_t)e->e.dtype;
+    form->dtype = (uint8_t)dtype;
     return MILLRACE_OK;
+}
+
+void epilogue_start_formula(formula *f, const char *expression, uint32_t dtype)
+{
+    f->text = expression;
+    f->flags = FORMULA_NO_REDUCTIONS | FORMULA_NO_INDICES |
+               (DTYPE_BIT(dtype) & INTEGER_DTYPES ? FORMULA_KEEPS_INTEGERS : 0);
+    f->input_count = f->output_count = 1;
+    f->inputs[0] = (formula_name){"product", dtype, .value = NAN};
+    f->outputs[0] = (formula_name){"out", dtype, .value = NAN};
 }
 
 static millrace_status bind(bound_epilogue *e, const adapter_traits *traits,
                             const millrace_epilogue *given, const operand *in, const operand *out,
                             bool has_gate)
 {
-    e->e = (map_expression){given->expression, dtype_widened(in->array.dtype), given->inputs,
-                            given->input_count};
-    TRY(expression_check_limits(&e->e, EPILOGUE_MOST_INPUTS));
-    e->values[0] = (millrace_map_input){"product", .value = NAN};
-    e->values[1] = (millrace_map_input){"gate", .value = NAN};
-    e->e.inputs = e->values;
-    e->e.input_count = e->form.product_count = 1 + has_gate;
+    formula *f = &e->e;
+    e->given = given->inputs;
+    uint32_t dtype = dtype_widened(in->array.dtype);
+    TRY(formula_check_list("input", given->inputs, given->input_count, EPILOGUE_MOST_INPUTS));
+    epilogue_start_formula(f, given->expression, dtype);
+    if (has_gate)
+        f->inputs[f->input_count++] = (formula_name){"gate", dtype, .value = NAN};
+    e->form.product_count = (uint8_t)f->input_count;
+    for (const millrace_map_input *input = given->inputs;
+         f->input_count < e->form.product_count + given->input_count; input++)
+        f->inputs[f->input_count++] =
+            (formula_name){input->name, dtype, .value = input_is_array(input) ? NAN : input->value};
+    TRY(formula_check_limits(f));
     for (size_t i = 0; i < given->input_count; i++)
         TRY(bind_input(e, traits, &given->inputs[i], in, out));
     if (!epilogue_fits(e, traits, EPILOGUE_FINISHING_ARGS))
@@ -105,7 +126,8 @@ static millrace_status bind(bound_epilogue *e, const adapter_traits *traits,
                     "for %u; apply a part of it with millrace_map",
                     e->arg_count, traits->info.max_storage_buffers - EPILOGUE_FINISHING_ARGS);
     epilogue_rebind(e, out);
-    return out->count == 0 ? epilogue_check(e) : expression_check_numbers(&e->e);
+    /* This finds any mistake before the product queues its first launch. */
+    return formula_summarize(f, &(formula_summary){0});
 }
 
 millrace_status epilogue_bind(bound_epilogue *e, const adapter_traits *traits,

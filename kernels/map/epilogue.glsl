@@ -7,7 +7,7 @@
 // - ends its push block with EPILOGUE_PUSH_MEMBERS, and numbers its bindings from 0 with no gaps;
 // - defines the output's size as EPILOGUE_ROWS and EPILOGUE_COLUMNS, and its elements from row to
 //   row and from matrix to matrix as EPILOGUE_LEADING and EPILOGUE_STRIDE;
-// - has no global of the same name as one in operators.glsl, series.glsl or functions.glsl;
+// - has no global of the same name as one in dtypes.glsl or the files of operators;
 // - applies it only to elements that exist, and in the thread that then stores them, because an
 //   input may be the output itself.
 #if defined(EPILOGUE_VALUE_COUNT)

@@ -12,7 +12,6 @@ enum {
     EPILOGUE_MOST_INPUTS = 8,
     EPILOGUE_FINISHING_ARGS = 4, /* of gemm_finish.comp and gemv_finish.comp */
     EPILOGUE_MOST_WORDS = 8,     /* of push constants; the kernel's own may take the other 24 */
-    EPILOGUE_MOST_PRODUCTS = 2   /* `product`, and gemv's `gate` */
 };
 
 typedef enum epilogue_kind {
@@ -41,13 +40,13 @@ typedef struct epilogue_form {
     } inputs[EPILOGUE_MOST_INPUTS];
 } epilogue_form;
 
-/* An epilogue that has been checked. It points into itself, so it cannot be copied. */
+/* An epilogue that has been checked. */
 typedef struct bound_epilogue {
-    /* Its text is NULL if there is no epilogue. Its dtype is the one that the product is computed
-     * in. Its inputs are the products and then the caller's, so `form.inputs[i]` describes value
-     * `form.product_count + i`. */
-    map_expression e;
-    millrace_map_input values[EPILOGUE_MOST_PRODUCTS + EPILOGUE_MOST_INPUTS];
+    /* Its text is NULL if there is no epilogue. Its inputs and its output have the dtype that the
+     * product is computed in. Its inputs are the products and then the caller's, so
+     * `form.inputs[i]` describes value `form.product_count + i`. */
+    formula e;
+    const millrace_map_input *given; /* the caller's inputs */
     epilogue_form form;
     uint32_t words[EPILOGUE_MOST_WORDS];
     millrace_arg args[EPILOGUE_MOST_INPUTS];
@@ -60,9 +59,11 @@ static inline bool epilogue_exists(const bound_epilogue *e)
     return e && e->e.text;
 }
 
+/* Starts the formula of an epilogue, with `product` as its one input. */
+void epilogue_start_formula(formula *f, const char *expression, uint32_t dtype);
+
 /* Checks an epilogue, which may have no expression, for a product of matrices like `in` that writes
- * `out`. With `has_gate`, the expression may also name `gate`. The expression itself is parsed when
- * its kernel is made, or here if the output is empty. */
+ * `out`. With `has_gate`, the expression may also name `gate`. */
 millrace_status epilogue_bind(bound_epilogue *e, const adapter_traits *traits,
                               const millrace_epilogue *given, const operand *in, const operand *out,
                               bool has_gate);
@@ -74,13 +75,6 @@ static inline bool epilogue_fits(const bound_epilogue *e, const adapter_traits *
                                  size_t own_args)
 {
     return !epilogue_exists(e) || own_args + e->arg_count <= traits->info.max_storage_buffers;
-}
-
-/* Fails for a mistake in the expression, if there is one. A product must ask this before any launch
- * that comes ahead of the epilogue's own, because a refused call queues nothing. */
-static inline millrace_status epilogue_check(const bound_epilogue *e)
-{
-    return epilogue_exists(e) ? expression_parse(&e->e, NULL, NULL, &(int){0}) : MILLRACE_OK;
 }
 
 /* Tells whether one of the epilogue's arrays is larger than a binding. */

@@ -3,7 +3,7 @@
  * The source is a few macros, the kernel's embedded text, and then the functions that epilogue.glsl
  * declares there. */
 #include "kernels/map/epilogue.h"
-#include "kernels/map/source.h"
+#include "kernels/map/values.h"
 
 #include <string.h>
 
@@ -74,8 +74,9 @@ static void write_reader(const bound_epilogue *e, bool four, text_buffer *glsl)
         if (input->kind == EPILOGUE_NUMBER) {
             text_print(
                 glsl,
-                "values.of[%d] = NUMBER%s(number_of(epilogue_words[%d], epilogue_words[%d]));\n",
-                value, suffix, input->word, input->word + 1);
+                "values.of[%d] = NUMBER%s(%s_of(uvec2(epilogue_words[%d], epilogue_words[%d])));\n",
+                value, suffix, dtype_name(input->dtype), input->word,
+                input->word + (input->dtype == MILLRACE_F64));
             continue;
         }
         const char *reading = !four || !input->has_columns ? "ONE"
@@ -84,9 +85,23 @@ static void write_reader(const bound_epilogue *e, bool four, text_buffer *glsl)
         text_put(glsl, "at = ");
         write_index(&e->form, input, glsl);
         text_print(glsl, ";\nvalues.of[%d] = NUMBER%s(EPILOGUE_%s(epilogue%d_, at, %s));\n", value,
-                   suffix, reading, i, input->dtype == e->e.dtype ? "keep" : "decode");
+                   suffix, reading, i, input->dtype == e->e.outputs[0].dtype ? "keep" : "decode");
     }
     text_put(glsl, "return values;\n}\n");
+}
+
+static void write_compute(const compiled_formula *compiled, text_buffer *glsl)
+{
+    bool needed[FORMULA_MOST_VALUES] = {false};
+    needed[compiled->outputs[0]] = true;
+    formula_mark_needed(compiled, false, needed);
+    text_put(glsl, "NUMBER epilogue_compute(epilogue_values values) {\n");
+    for (uint32_t i = 0; i < compiled->f->input_count; i++)
+        text_print(glsl, "NUMBER input%u = values.of[%u];\n", i, i);
+    values_write(compiled, needed, glsl);
+    text_put(glsl, "return ");
+    values_write_as(compiled, compiled->outputs[0], compiled->f->outputs[0].dtype, glsl);
+    text_put(glsl, ";\n}\n");
 }
 
 static millrace_status write_kernel(const call *c, const void *context, text_buffer *glsl)
@@ -96,22 +111,22 @@ static millrace_status write_kernel(const call *c, const void *context, text_buf
     const bound_epilogue *e = both->e;
     text_print(glsl, "#version 450\n#define DTYPE_%s\n#define %s\n", dtype_name(l->dtype),
                l->option ? l->shader->option_macro : "WITHOUT_OPTION");
-    text_print(glsl, "#define EPILOGUE_VALUE_COUNT %zu\n#define EPILOGUE_WORD_COUNT %d\n",
+    text_print(glsl, "#define EPILOGUE_VALUE_COUNT %u\n#define EPILOGUE_WORD_COUNT %d\n",
                e->e.input_count, e->form.word_count);
     text_put(glsl, l->shader->source);
-    TRY(source_write_compute(&e->e, c->traits, glsl));
+    compiled_formula compiled;
+    TRY(formula_compile(&e->e, &compiled));
+    values_write_functions(&compiled, c->traits, glsl);
     for (int i = 0; i < e->form.input_count; i++) {
         const struct epilogue_input_form *input = &e->form.inputs[i];
         if (input->kind != EPILOGUE_NUMBER)
-            text_print(glsl, "EPILOGUE_INPUT(%zu, epilogue%d_, %s);\n", l->arg_count + input->arg,
-                       i, input->dtype == e->e.dtype ? "NUMBER, NUMBER4" : "STORED, STORED4");
+            text_print(
+                glsl, "EPILOGUE_INPUT(%zu, epilogue%d_, %s);\n", l->arg_count + input->arg, i,
+                input->dtype == e->e.outputs[0].dtype ? "NUMBER, NUMBER4" : "STORED, STORED4");
     }
     write_reader(e, false, glsl);
     write_reader(e, true, glsl);
-    text_put(glsl, "NUMBER epilogue_compute(epilogue_values values) {\nreturn compute(");
-    for (size_t i = 0; i < e->e.input_count; i++)
-        text_print(glsl, "%svalues.of[%zu]", i ? ", " : "", i);
-    text_put(glsl, ");\n}\n");
+    write_compute(&compiled, glsl);
     return MILLRACE_OK;
 }
 

@@ -1,14 +1,12 @@
-/* Finds, makes and launches the kernels that are generated from an expression. */
+/* Finds, makes and launches the kernels that are generated from a formula. */
 #include "kernels/map/generated.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A key is the generator's address, the form, and then the expression and the inputs' names, each
- * ended by a 0. */
+/* A key is the generator's address, the formula's own key, and the form. */
 enum {
-    LONGEST_KEY = sizeof(uintptr_t) + GENERATED_LARGEST_FORM + MAP_LONGEST_EXPRESSION + 1 +
-                  (size_t)MAP_MOST_INPUTS * (MAP_LONGEST_NAME + 1)
+    LONGEST_KEY = sizeof(uintptr_t) + FORMULA_LONGEST_KEY + GENERATED_LARGEST_FORM
 };
 
 static kernel_key write_key(const generated_kernel *g, char bytes[LONGEST_KEY])
@@ -16,11 +14,9 @@ static kernel_key write_key(const generated_kernel *g, char bytes[LONGEST_KEY])
     INVARIANT(g->form_size <= GENERATED_LARGEST_FORM);
     uintptr_t family = (uintptr_t)g->generator;
     memcpy(bytes, &family, sizeof family);
-    memcpy(bytes + sizeof family, g->form, g->form_size);
-    char *end = stpcpy(bytes + sizeof family + g->form_size, g->e->text) + 1;
-    for (size_t i = 0; i < g->e->input_count; i++)
-        end = stpcpy(end, g->e->inputs[i].name) + 1;
-    return (kernel_key){bytes, (size_t)(end - bytes)};
+    size_t size = sizeof family + formula_write_key(g->f, bytes + sizeof family);
+    memcpy(bytes + size, g->form, g->form_size);
+    return (kernel_key){bytes, size + g->form_size};
 }
 
 static millrace_status generate(const call *c, const generated_kernel *g, kernel_key key,
@@ -51,7 +47,7 @@ millrace_status generated_launch(const call *c, const generated_kernel *g, millr
         TRY(call_find_kernel(c, key.bytes, key.size, &kernel, &found));
         if (!found)
             TRY(generate(c, g, key, &kernel));
-        if (grid.x == 0 || kernel.id == tried.id)
+        if (kernel.id == tried.id)
             return status;
         status = millrace_launch(c->stream, kernel, grid, args, arg_count, push, push_size);
         if (status != MILLRACE_ERROR_DESTROYED)

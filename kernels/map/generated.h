@@ -1,13 +1,14 @@
-/* Launches kernels whose code is generated from an expression at run time: those of millrace_map,
+/* Launches kernels whose code is generated from a formula at run time: those of millrace_evaluate,
  * and those of products with an epilogue.
  *
- * Callers can bring any number of expressions, so these are evictable shared kernels. The key holds
+ * Callers can bring any number of formulas, so these are evictable shared kernels. The key holds
  * the caller's text as it was given, so a call whose kernel exists parses and allocates nothing. */
 #ifndef KERNELS_MAP_GENERATED_H
 #define KERNELS_MAP_GENERATED_H
 
 #include "kernels/common/call.h"
-#include "kernels/map/expression.h"
+#include "kernels/map/formula.h"
+#include "runtime/base/text_buffer.h"
 
 enum {
     GENERATED_LARGEST_FORM = 256 /* in bytes */
@@ -26,15 +27,14 @@ typedef struct kernel_generator {
 typedef struct generated_kernel {
     const kernel_generator *generator;
     const void *context; /* for the generator's functions */
-    const map_expression *e;
-    /* All that the kernel depends on besides the expression's text and its inputs' names. These
+    const formula *f;
+    /* All that the kernel depends on besides the formula. These
      * bytes are part of the key, so they must have no padding. */
     const void *form;
     size_t form_size;
 } generated_kernel;
 
-/* Finds or makes the kernel, and launches it. With an empty grid it launches nothing, but still
- * reports a mistake in the expression. */
+/* Finds or makes the kernel, and launches it. */
 millrace_status generated_launch(const call *c, const generated_kernel *g, millrace_grid grid,
                                  const millrace_arg *args, size_t arg_count, const void *push,
                                  size_t push_size);

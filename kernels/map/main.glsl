@@ -1,31 +1,128 @@
-// The entry point of a map's kernel, which evaluates an expression for each element of the output.
-// The work is divided as vec4s.glsl describes. source.c puts this text last, after the
-// compute_vec4() that it generates.
-ARRAY(0, writeonly, y);
+// The entry point of a formula's kernel. source.c puts this text last, after what it generates:
+// - `held`, the bits of each view for one run, and load(), compute() and store() for a run;
+// - `totals`, the reductions' values so far, with no_totals() and combine();
+// - finish(), which computes and stores the reduced outputs of one result.
 
-void main()
+// Does UNROLL runs, `spacing` apart, from `run` up to at most `end`, and returns their totals. All
+// the loads come before the first store, so that they are in flight together.
+totals do_runs(place result, uint run, uint spacing, uint end)
 {
-    uint count = words[0], first = words[1];
-    if (vec4s_are_whole(first, count)) {
-        NUMBER4 results[VEC4S_PER_THREAD];
-        [[unroll]] for (uint nth = 0; nth < VEC4S_PER_THREAD; nth++)
-            results[nth] = compute_vec4(vec4_at(nth) * 4 - first + uvec4(0, 1, 2, 3), true);
-        [[unroll]] for (uint nth = 0; nth < VEC4S_PER_THREAD; nth++)
-            y4[vec4_at(nth)] = encode4(results[nth]);
-        return;
+    place places[UNROLL];
+    held runs[UNROLL];
+    bool whole = true;
+    [[unroll]] for (uint nth = 0; nth < UNROLL; nth++) {
+        result.exists = nth == 0 || run + nth * spacing < end;
+        places[nth] = find_run(result, run + nth * spacing);
+        whole = whole && has_lane(places[nth], 0) && has_lane(places[nth], WIDTH - 1);
     }
-    // A thread at either end of the array stores element by element.
-    [[dont_unroll]] for (uint nth = 0; nth < VEC4S_PER_THREAD; nth++) {
-        uint vector = vec4_at(nth);
-        if (vector > (first + count - 1) / 4 || vector < first / 4)
-            continue;
-        // Components outside the array repeat one of this vec4's own elements. No other thread
-        // writes that element, so reading it is safe even when the map is in place.
-        uvec4 at = clamp(vector * 4 + uvec4(0, 1, 2, 3), first, first + count - 1);
-        NUMBER4 results = compute_vec4(at - first, false);
-        [[unroll]] for (uint component = 0; component < 4; component++) {
-            if (vec4_has(vector, component, first, count))
-                y[at[component]] = encode(results[component]);
+    if (whole) {
+        [[unroll]] for (uint nth = 0; nth < UNROLL; nth++)
+            load(runs[nth], places[nth], true);
+    } else {
+        [[unroll]] for (uint nth = 0; nth < UNROLL; nth++)
+            load(runs[nth], places[nth], false);
+    }
+    totals sum = no_totals();
+    [[unroll]] for (uint nth = 0; nth < UNROLL; nth++) {
+        [[unroll]] for (uint lane = 0; lane < WIDTH; lane++) {
+            totals terms = compute(runs[nth], places[nth], lane);
+            if (whole || has_lane(places[nth], lane))
+                sum = combine(sum, terms);
         }
     }
+    if (whole) {
+        [[unroll]] for (uint nth = 0; nth < UNROLL; nth++)
+            store(runs[nth], places[nth], true);
+    } else {
+        [[unroll]] for (uint nth = 0; nth < UNROLL; nth++)
+            store(runs[nth], places[nth], false);
+    }
+    return sum;
 }
+
+#if !defined(REDUCES)
+void main()
+{
+    place start;
+    uint run = workgroup_index() * (THREADS * UNROLL) + gl_LocalInvocationID.x;
+    if (run < words[RUNS_WORD])
+        do_runs(start, run, THREADS, words[RUNS_WORD]);
+}
+#else
+shared totals team_totals[THREADS];
+
+// Returns the team's totals to its member 0. The whole workgroup must call this.
+totals combine_in_team(totals mine, uint member)
+{
+    uint thread = gl_LocalInvocationID.x;
+    [[unroll]] for (uint upper = TEAM_SIZE / 2; upper > 0; upper /= 2) {
+        if (member >= upper && member < 2 * upper)
+            team_totals[thread] = mine;
+        barrier();
+        if (member < upper)
+            mine = combine(mine, team_totals[thread + upper * INTERLEAVE]);
+    }
+    return mine;
+}
+
+#if defined(TALLY_BINDING)
+TALLY(TALLY_BINDING, totals);
+
+// Combines this member's share of a result's parts, a few at a time.
+totals combine_parts(uint result, uint member)
+{
+    const uint AT_ONCE = 4;
+    uint results = words[RESULTS_WORD], parts = words[ALL_PARTS_WORD];
+    totals mine = no_totals();
+    for (uint part = member; part < parts; part += AT_ONCE * TEAM_SIZE) {
+        totals loaded[AT_ONCE], sum = no_totals();
+        [[unroll]] for (uint i = 0; i < AT_ONCE; i++)
+            loaded[i] = tally_parts[words[TALLY_WORD] + min(part + i * TEAM_SIZE, parts - 1) * results + result];
+        [[unroll]] for (uint i = 0; i < AT_ONCE; i++) {
+            if (part + i * TEAM_SIZE < parts)
+                sum = combine(sum, loaded[i]);
+        }
+        mine = combine(mine, sum);
+    }
+    return mine;
+}
+#endif
+
+// A workgroup takes one part of each of several results, with a team for each.
+void main()
+{
+    const uint TEAMS = THREADS / TEAM_SIZE;
+    uint thread = gl_LocalInvocationID.x, member = thread / INTERLEAVE % TEAM_SIZE;
+    uint results = words[RESULTS_WORD], blocks = (results + TEAMS - 1) / TEAMS;
+    uint part = workgroup_index() / blocks, block = workgroup_index() - part * blocks;
+    uint result = block * TEAMS + thread / (INTERLEAVE * TEAM_SIZE) * INTERLEAVE + thread % INTERLEAVE;
+    if (part >= words[PARTS_WORD])
+        return;
+    place p;
+    [[unroll]] for (int axis = 0; axis < INNER_RANK; axis++)
+        p.at[axis] = 0;
+    split(p, result, INNER_RANK, RANK);
+    p.exists = result < results;
+
+    uint begin = part * words[PART_RUNS_WORD];
+    uint end = p.exists ? min(begin + words[PART_RUNS_WORD], words[RUNS_WORD]) : 0;
+    totals mine = no_totals();
+    for (uint run = begin + member; run < end; run += TEAM_SIZE * UNROLL)
+        mine = combine(mine, do_runs(p, run, TEAM_SIZE, end));
+    mine = combine_in_team(mine, member);
+
+#if defined(TALLY_BINDING)
+    if (member == 0 && p.exists)
+        tally_parts[words[TALLY_WORD] + (words[EARLIER_PARTS_WORD] + part) * results + result] = mine;
+    if (words[ALL_PARTS_WORD] == 0 || !tally_arrives_last(block, words[PARTS_WORD]))
+        return;
+    mine = combine_in_team(combine_parts(min(result, results - 1), member), member);
+#else
+    // A reduced output may replace an input that the other members have read.
+    memoryBarrierBuffer();
+    barrier();
+#endif
+    if (member == 0 && p.exists)
+        finish(p, mine);
+}
+#endif

@@ -46,6 +46,7 @@ EXPRESSIONS = [
     "x > 0 && !(y == 1) ? -x : max(y, rate) / 3",
     "clamp(exp(-x * 1.5e-3), .5, pow(y, 2))",
     "(x << 3 | y & 0xff) ^ ~rate % 7",
+    "k = 2j * pi; t = abs(x * k) + index(-1); out = sqrt(sum(t)) / max(u8(y));",
 ]
 PTX = b""".version 8.0 // a comment
 .target sm_90a, debug
@@ -140,7 +141,7 @@ def write_seeds(folder, glslc, millrace):
         "cuda": cuda_code(files),
         "cache": cache_entries(millrace),
         "expression": [
-            bytes([choice]) + each.encode() for each in EXPRESSIONS for choice in (0, 3)
+            bytes([pair, 0]) + each.encode() for each in EXPRESSIONS for pair in (0, 0x95, 0xE1)
         ],
     }.items():
         (folder / "seeds" / target).mkdir(parents=True)

@@ -114,7 +114,7 @@ TEST(map_in_a_graph_takes_f32_scalars_for_f16_and_new_numbers_make_no_kernel)
     fixture_close(&f);
 }
 
-TEST(map_takes_sixteen_f64_numbers_or_says_how_many_to_give_as_arrays)
+TEST(map_takes_more_numbers_than_fit_in_the_push_values)
 {
     static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h",
                                         "i", "j", "k", "l", "m", "n", "o", "p"};
@@ -122,20 +122,13 @@ TEST(map_takes_sixteen_f64_numbers_or_says_how_many_to_give_as_arrays)
     fixture f = fixture_open();
     require_feature(&f, "shaderFloat64");
     test_array out = array_random(&f, MILLRACE_F64, SHAPE(3), 0, 0, 0);
-    test_array one = array_random(&f, MILLRACE_F64, NO_SHAPE, 0, 1, 1);
     millrace_map_input inputs[COUNT_OF(names)];
     for (size_t i = 0; i < COUNT_OF(names); i++)
         inputs[i] = (millrace_map_input){names[i], .value = 1};
-    if (f.info.max_push_size == 128) {
-        FAILS(millrace_map(f.stream, out.array, sum, inputs, COUNT_OF(inputs)),
-              MILLRACE_ERROR_UNSUPPORTED, "give 3 of them as arrays of one element");
-        inputs[0].array = inputs[1].array = inputs[2].array = one.array;
-    }
     OK(millrace_map(f.stream, out.array, sum, inputs, COUNT_OF(inputs)));
     array_get(&out);
     expect_near(out.values[2], 16, 0, "sum", 2);
     array_free(&out);
-    array_free(&one);
     fixture_close(&f);
 }
 
@@ -148,7 +141,8 @@ TEST(map_refuses_bad_expressions_by_column_and_misfits_by_name)
         {"x; }", "column 2 of the expression: expected an operator, not `;`"},
         {"(x", "column 3 of the expression: expected `)`"},
         {"x ? 1", "expected `:`"},
-        {"min(x)", "`min` takes 2 arguments"},
+        {"min()", "`min` takes 2 arguments"},
+        {"min(x)", "is a reduction, which only millrace_evaluate has"},
         {"clamp(x, x, x, x)", "`clamp` takes 3 arguments"},
         {"0 < x < 1", "column 7 of the expression: comparisons do not chain"},
         {"x + \xc3\xa9", "not the byte 0xc3"},
@@ -174,7 +168,6 @@ TEST(map_refuses_bad_expressions_by_column_and_misfits_by_name)
     x[0].array = millrace_element(buffer, MILLRACE_F32, 2);
     FAILS(millrace_map(f.stream, out, "x", x, 1), invalid, "overlaps `x`");
     out.dtype = MILLRACE_I32;
-    FAILS(millrace_map(f.stream, out, "x", x, 1), invalid, "the same dtype");
     FAILS(millrace_map(f.stream, out, "0.5", NULL, 0), compile, "i32 cannot hold 0.5");
     FAILS(millrace_map(f.stream, out, "1 / 2", NULL, 0), MILLRACE_ERROR_UNSUPPORTED, "use `//`");
     fixture_close(&f);

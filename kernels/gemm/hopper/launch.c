@@ -19,7 +19,7 @@ enum {
 typedef struct hopper_launch {
     hopper_form form;
     const gemm_plan *plan;
-    const map_expression *e;
+    const formula *e;
     millrace_arg args[MOST_POINTERS];
     uint32_t words[MOST_WORDS];
     bool is_pointer[MOST_POINTERS + MOST_WORDS];
@@ -124,15 +124,15 @@ millrace_status hopper_defers(const bound_epilogue *e, bool *defers)
     bool can_write;
     TRY(hopper_can_write(&e->e, &can_write));
     /* An array that has only some of the batch's axes has no one distance between its matrices. */
-    *defers = !can_write || e->e.dtype != MILLRACE_F32 || e->form.batch_rank != 0;
+    *defers = !can_write || e->e.outputs[0].dtype != MILLRACE_F32 || e->form.batch_rank != 0;
     return MILLRACE_OK;
 }
 
 millrace_status hopper_multiply(const call *c, const product *p, const gemm_plan *plan)
 {
     static const kernel_generator generator = {write_kernel, make_kernel};
-    static const millrace_map_input product_alone = {.name = "product"};
-    static const map_expression identity = {"product", MILLRACE_F32, &product_alone, 1};
+    formula identity;
+    epilogue_start_formula(&identity, "product", MILLRACE_F32);
     uint32_t dtype = p->shape.dtype;
     bool has_epilogue = epilogue_exists(p->epilogue);
     hopper_launch l = {{(uint16_t)dtype, (uint16_t)plan->tile_m, (uint16_t)plan->tile_n,

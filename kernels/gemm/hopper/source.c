@@ -26,33 +26,56 @@ enum {
     MOST_VALUES = 48
 };
 
-static millrace_status check_step(void *can, const expression_step *step)
+/* Returns the number of a value's register. No register is left for the inputs that it lacks. */
+static uint32_t register_of(const compiled_formula *compiled, uint32_t which)
 {
+    return which < FORMULA_MOST_INPUTS ? which
+                                       : which - FORMULA_MOST_INPUTS + compiled->f->input_count;
+}
+
+/* The PTX computes in f32 alone, and holds a bool as 0 or 1 in that. */
+static bool can_write_value(const compiled_formula *compiled, uint32_t which)
+{
+    const uint32_t dtypes = DTYPE_BIT(MILLRACE_F32) | DTYPE_BIT(MILLRACE_BOOL);
+    const value *v = &compiled->values[which];
+    if (register_of(compiled, which) >= MOST_VALUES || !(dtypes & DTYPE_BIT(v->dtype)))
+        return false;
+    if (v->source != FROM_OPERATION)
+        return true;
     char macro[32];
-    snprintf(macro, sizeof macro, "op_%s", step->operation ? step->operation : "");
-    if (step->value >= MOST_VALUES ||
-        (step->operation && !template_has_macro(hopper_operations, macro)))
-        *(bool *)can = false;
+    snprintf(macro, sizeof macro, "op_%s", v->operation->name);
+    return dtypes & DTYPE_BIT(v->computed_in) && template_has_macro(hopper_operations, macro);
+}
+
+millrace_status hopper_can_write(const formula *e, bool *can)
+{
+    compiled_formula compiled;
+    TRY(formula_compile(e, &compiled));
+    *can = true;
+    for (uint32_t i = 0; *can && i < compiled.value_count; i++)
+        *can = !compiled.values[i].is_used || can_write_value(&compiled, i);
     return MILLRACE_OK;
 }
 
-millrace_status hopper_can_write(const map_expression *e, bool *can)
+static millrace_status write_expression(const formula *e, text_buffer *text)
 {
-    int result;
-    *can = true;
-    return expression_parse(e, check_step, can, &result);
-}
-
-static millrace_status write_step(void *text, const expression_step *step)
-{
-    if (!step->operation) {
-        text_print(text, "mov.f32 %%v%d, 0f%08" PRIx32 ";\n", step->value, step->bits[0]);
-        return MILLRACE_OK;
+    compiled_formula compiled;
+    TRY(formula_compile(e, &compiled));
+    for (uint32_t i = FORMULA_MOST_INPUTS; i < compiled.value_count; i++) {
+        const value *v = &compiled.values[i];
+        uint32_t bits[2];
+        if (v->is_used && v->source == FROM_LITERAL) {
+            TRY(formula_encode_literal(v, bits));
+            text_print(text, "mov.f32 %%v%u, 0f%08" PRIx32 ";\n", register_of(&compiled, i),
+                       bits[0]);
+        } else if (v->is_used) {
+            text_print(text, "#use op_%s %%v%u", v->operation->name, register_of(&compiled, i));
+            for (uint32_t nth = 0; nth < v->operation->arity; nth++)
+                text_print(text, " %%v%u", register_of(&compiled, v->arguments[nth]));
+            text_put(text, "\n");
+        }
     }
-    text_print(text, "#use op_%s %%v%d", step->operation, step->value);
-    for (int i = 0; i < step->argument_count; i++)
-        text_print(text, " %%v%d", step->arguments[i]);
-    text_put(text, "\n");
+    text_print(text, "mov.${SUM} %%value, %%v%u;\n", register_of(&compiled, compiled.outputs[0]));
     return MILLRACE_OK;
 }
 
@@ -107,15 +130,13 @@ static void write_settings(const hopper_form *form, text_buffer *text)
     }
 }
 
-millrace_status hopper_write(const hopper_form *form, const map_expression *e, text_buffer *ptx)
+millrace_status hopper_write(const hopper_form *form, const formula *e, text_buffer *ptx)
 {
     text_buffer source = {0}, *text = &source;
-    int result = 0;
     write_settings(form, text);
     text_put(text, "#macro expression\n");
-    millrace_status status = expression_parse(e, write_step, text, &result);
-    text_print(text, "mov.${SUM} %%value, %%v%d;\n#end\n%s%s", result, hopper_text,
-               hopper_operations);
+    millrace_status status = write_expression(e, text);
+    text_print(text, "#end\n%s%s", hopper_text, hopper_operations);
     if (source.failed)
         status = FAIL_HOST_MEMORY("a kernel's source");
     if (status == MILLRACE_OK)

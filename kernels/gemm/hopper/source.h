@@ -21,9 +21,9 @@ typedef struct hopper_form {
 
 /* Sets `*can` to whether operations.ptx has all that an expression in f32 needs, and the expression
  * is short enough to stand in the kernel many times over. Fails for a mistake in it. */
-millrace_status hopper_can_write(const map_expression *e, bool *can);
+millrace_status hopper_can_write(const formula *e, bool *can);
 
 /* Writes the kernel. The expression's inputs are the product and then those of the form. */
-millrace_status hopper_write(const hopper_form *form, const map_expression *e, text_buffer *ptx);
+millrace_status hopper_write(const hopper_form *form, const formula *e, text_buffer *ptx);
 
 #endif

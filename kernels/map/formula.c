@@ -1,0 +1,291 @@
+/* Compiles a formula: checks its names, has it parsed, checks its numbers, and sums it up. */
+#include "kernels/common/scalar.h"
+#include "kernels/map/parse.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    RECENT_FORMULAS = 32,
+    LONGEST_RECENT_KEY = 250 /* a longer formula's launch takes long anyway */
+};
+
+static _Thread_local struct recent_formula {
+    uint16_t key_size;
+    char key[LONGEST_RECENT_KEY];
+    formula_summary summary;
+} recent_formulas[RECENT_FORMULAS];
+
+millrace_status formula_check_list(const char *role, const void *list, size_t count, size_t most)
+{
+    if (count > most)
+        return FAIL_INVALID("there are %zu %ss; the most is %zu", count, role, most);
+    if (count > 0 && !list)
+        return FAIL_INVALID("`%ss` is NULL, but `%s_count` is %zu", role, role, count);
+    return MILLRACE_OK;
+}
+
+static millrace_status check_lengths(const char *role, const formula_name *names, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (!names[i].name || strlen(names[i].name) > FORMULA_LONGEST_NAME)
+            return FAIL_INVALID("%s %u needs a name of at most %d characters", role, i,
+                                FORMULA_LONGEST_NAME);
+    }
+    return MILLRACE_OK;
+}
+
+millrace_status formula_check_limits(const formula *f)
+{
+    if (strlen(f->text) > FORMULA_LONGEST_TEXT)
+        return FAIL_AT_COLUMN(FORMULA_LONGEST_TEXT + 1, MILLRACE_ERROR_COMPILE,
+                              "it is longer than %d bytes", FORMULA_LONGEST_TEXT);
+    TRY(check_lengths("input", f->inputs, f->input_count));
+    return check_lengths("output", f->outputs, f->output_count);
+}
+
+static millrace_status check_names(const char *role, const formula_name *names, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const char *name = names[i].name;
+        if (!name[0] || strspn(name, DIGITS) > 0 || name[strspn(name, NAME_CHARACTERS)] ||
+            strcmp(name, "not") == 0)
+            return FAIL_INVALID("an %s is named \"%s\"; a name is letters, digits and `_`, starts "
+                                "with no digit, and is not `not`",
+                                role, name);
+        for (uint32_t earlier = 0; earlier < i; earlier++) {
+            if (strcmp(name, names[earlier].name) == 0)
+                return FAIL_INVALID("%ss %u and %u are both named `%s`", role, earlier, i, name);
+        }
+    }
+    return MILLRACE_OK;
+}
+
+void formula_mark_needed(const compiled_formula *compiled, bool through_reductions, bool *needed)
+{
+    for (uint32_t i = compiled->value_count; i-- > 0;) {
+        const value *v = &compiled->values[i];
+        if (!needed[i] || v->source != FROM_OPERATION ||
+            (v->operation->kind == REDUCTION && !through_reductions))
+            continue;
+        for (uint32_t nth = 0; nth < v->operation->arity; nth++)
+            needed[v->arguments[nth]] = true;
+    }
+}
+
+millrace_status formula_encode_literal(const value *literal, uint32_t bits[2])
+{
+    uint32_t dtype = literal->dtype;
+    bool is_signed = DTYPE_BIT(dtype) & SIGNED_DTYPES;
+    if (literal->whole && (dtype == MILLRACE_I64 || dtype == MILLRACE_U64)) {
+        memcpy(bits, &literal->whole, sizeof literal->whole);
+        if (!is_signed || literal->whole - literal->is_negated <= INT64_MAX)
+            return MILLRACE_OK;
+    } else {
+        /* The least integer is its own negation. */
+        bool is_least = is_signed && literal->is_negated &&
+                        literal->number == ldexp(1, 8 * (int)dtype_bytes(dtype) - 1);
+        if (scalar_encode("", is_least ? -literal->number : literal->number, dtype, bits) ==
+            MILLRACE_OK)
+            return MILLRACE_OK;
+    }
+    return FAIL_AT_COLUMN(literal->column, MILLRACE_ERROR_COMPILE, "%s cannot hold %.15g",
+                          dtype_name(dtype), literal->number);
+}
+
+/* Returns the exact result of an integer operation, or NaN if that depends on an array. A choice
+ * counts as negative if it can be. */
+static double fold(const value *v, const double *known)
+{
+    const char *name = v->operation->name;
+    uint32_t count = v->operation->arity;
+    double a = known[v->arguments[count == 3]], b = known[v->arguments[count - 1]];
+    if (v->operation->kind == CHOICE)
+        return fmin(a, b) < 0 ? fmin(a, b) : NAN;
+    const struct {
+        const char *name;
+        double result;
+    } folds[] = {{"add", a + b},
+                 {"subtract", a - b},
+                 {"multiply", a * b},
+                 {"negate", -a},
+                 {"min", fmin(a, b)},
+                 {"max", fmax(a, b)},
+                 {"abs", a},
+                 {"relu", a},
+                 {"pow", pow(a, b)},
+                 {"floor_divide", b ? floor(a / b) : 0},
+                 {"remainder", b ? fmod(a, b) : 0}};
+    for (size_t i = 0; i < COUNT_OF(folds) && !isnan(a) && !isnan(b); i++) {
+        if (strcmp(name, folds[i].name) == 0)
+            return folds[i].result;
+    }
+    return NAN;
+}
+
+static bool depends_on_sign(const value *v)
+{
+    static const char *const sign_blind[] = {"add",     "subtract", "multiply", "negate",
+                                             "where",   "bit_and",  "bit_or",   "bit_xor",
+                                             "bit_not", "convert",  "sum",      "product"};
+    bool depends = DTYPE_BIT(v->computed_in) & UNSIGNED_DTYPES;
+    for (size_t i = 0; depends && i < COUNT_OF(sign_blind); i++)
+        depends = strcmp(v->operation->name, sign_blind[i]) != 0;
+    return depends;
+}
+
+/* A negative number becomes a large one in an unsigned dtype, which would silently change a
+ * comparison, a division or the like. */
+static millrace_status check_signs(const value *v, const double *known)
+{
+    /* Of a power, only the exponent's sign matters. */
+    for (uint32_t i = strcmp(v->operation->name, "pow") == 0; i < v->operation->arity; i++) {
+        if (known[v->arguments[i]] < 0)
+            return FAIL_AT_COLUMN(v->column, MILLRACE_ERROR_INVALID_ARGUMENT,
+                                  "this operation depends on the sign of %.15g, which %s cannot "
+                                  "hold; convert to a signed dtype, or give a number that is not "
+                                  "negative",
+                                  known[v->arguments[i]], dtype_name(v->computed_in));
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status check_numbers(compiled_formula *compiled)
+{
+    const formula *f = compiled->f;
+    double known[FORMULA_MOST_VALUES]; /* what each value is, or NaN if it depends on an array */
+    for (uint32_t i = 0; i < compiled->value_count; i++) {
+        const value *v = &compiled->values[i];
+        known[i] = v->source == FROM_LITERAL     ? v->number
+                   : v->source == FROM_OPERATION ? fold(v, known)
+                   : v->index < f->input_count   ? f->inputs[v->index].value
+                                                 : NAN;
+        if (v->is_used && v->source == FROM_LITERAL)
+            TRY(formula_encode_literal(v, (uint32_t[2]){0}));
+        if (v->is_used && v->source == FROM_OPERATION && depends_on_sign(v)) {
+            compiled->summary.has_unsigned = true;
+            TRY(check_signs(v, known));
+        }
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status note_reduction(compiled_formula *compiled, value *v)
+{
+    formula_summary *summary = &compiled->summary;
+    if (summary->reduction_count == FORMULA_MOST_REDUCTIONS)
+        return FAIL_AT_COLUMN(v->column, MILLRACE_ERROR_COMPILE, "it has more than %d reductions",
+                              FORMULA_MOST_REDUCTIONS);
+    v->index = summary->reduction_count++;
+    compiled->reductions[v->index] = (uint16_t)(v - compiled->values);
+    summary->seeks_extreme |= strcmp(v->operation->name, v->operation->combines) == 0;
+    return MILLRACE_OK;
+}
+
+static millrace_status sum_up(compiled_formula *compiled)
+{
+    formula_summary *summary = &compiled->summary;
+    bool is_used[FORMULA_MOST_VALUES] = {false};
+    for (uint32_t output = 0; output < compiled->f->output_count; output++) {
+        bool needed[FORMULA_MOST_VALUES] = {false};
+        uint16_t result = compiled->outputs[output];
+        is_used[result] = needed[result] = true;
+        formula_mark_needed(compiled, false, needed);
+        summary->outputs[output].is_reduced = compiled->values[result].is_reduced;
+        for (uint32_t i = 0; i < FORMULA_MOST_INPUTS; i++)
+            summary->outputs[output].inputs |= needed[i] << i;
+    }
+    formula_mark_needed(compiled, true, is_used);
+    for (uint32_t i = 0; i < compiled->value_count; i++) {
+        value *v = &compiled->values[i];
+        v->is_used = is_used[i];
+        if (v->is_used && v->source == FROM_NUMBER)
+            summary->number_dtypes[v->index] |= DTYPE_BIT(dtype_widened(v->dtype));
+        if (v->is_used && v->source == FROM_OPERATION && v->operation->kind == REDUCTION)
+            TRY(note_reduction(compiled, v));
+    }
+    return MILLRACE_OK;
+}
+
+millrace_status formula_compile(const formula *f, compiled_formula *compiled)
+{
+    TRY(check_names("input", f->inputs, f->input_count));
+    TRY(check_names("output", f->outputs, f->output_count));
+    compiled->f = f;
+    compiled->summary = (formula_summary){0};
+    compiled->operation_count = 0;
+    compiled->value_count = FORMULA_MOST_INPUTS; /* the indices take the places that are left */
+    for (uint32_t i = 0; i < FORMULA_MOST_INPUTS; i++) {
+        value *v = &compiled->values[i];
+        *v = (value){.source = FROM_INPUT, .index = (uint8_t)i};
+        if (i < f->input_count && f->inputs[i].is_number) {
+            v->source = FROM_NUMBER;
+            v->weakness = WEAK_NUMBER;
+        } else if (i < f->input_count) {
+            v->dtype = (uint8_t)dtype_of_values(f->inputs[i].dtype);
+        }
+    }
+    TRY(parse_formula(compiled));
+    TRY(sum_up(compiled));
+    return check_numbers(compiled);
+}
+
+static char *write_names(const formula_name *names, uint32_t count, char *end)
+{
+    *end++ = (char)count;
+    for (uint32_t i = 0; i < count; i++) {
+        *end++ = (char)(names[i].is_number ? DTYPE_COUNT : names[i].dtype);
+        end = stpcpy(end, names[i].name) + 1;
+    }
+    return end;
+}
+
+size_t formula_write_key(const formula *f, char key[FORMULA_LONGEST_KEY])
+{
+    key[0] = (char)f->flags;
+    char *end = write_names(f->inputs, f->input_count, key + 1);
+    end = write_names(f->outputs, f->output_count, end);
+    return (size_t)(stpcpy(end, f->text) + 1 - key);
+}
+
+/* Numbers change from call to call, so a formula that was right may not be with these. */
+static bool may_go_negative(const formula *f)
+{
+    for (uint32_t i = 0; i < f->input_count; i++) {
+        if (!isnan(f->inputs[i].value) && (f->inputs[i].value < 0 || strchr(f->text, '-')))
+            return true;
+    }
+    return false;
+}
+
+/* This is a function of its own to keep its large frame off the warm path. */
+__attribute__((noinline)) static millrace_status compile_for_summary(const formula *f,
+                                                                     formula_summary *summary)
+{
+    compiled_formula compiled;
+    TRY(formula_compile(f, &compiled));
+    *summary = compiled.summary;
+    return MILLRACE_OK;
+}
+
+millrace_status formula_summarize(const formula *f, formula_summary *summary)
+{
+    char key[FORMULA_LONGEST_KEY];
+    size_t size = formula_write_key(f, key);
+    uint32_t hash = 0;
+    for (size_t i = 0; i < size; i++)
+        hash = 31 * hash + (unsigned char)key[i];
+    struct recent_formula *place = &recent_formulas[(hash * 0x9e3779b9U >> 16) % RECENT_FORMULAS];
+    if (place->key_size == size && memcmp(place->key, key, size) == 0 &&
+        !(place->summary.has_unsigned && may_go_negative(f))) {
+        *summary = place->summary;
+        return MILLRACE_OK;
+    }
+    TRY(compile_for_summary(f, summary));
+    if (size <= LONGEST_RECENT_KEY) {
+        place->key_size = (uint16_t)size;
+        memcpy(place->key, key, size);
+        place->summary = *summary;
+    }
+    return MILLRACE_OK;
+}
