@@ -171,12 +171,24 @@ static millrace_status launch_plan(call *c, formula_launch *l, bool combines)
                             l->words, push_size);
 }
 
+static uint32_t part_size(const formula_launch *l)
+{
+    return (uint32_t)larger(l->work.job->summary.reduction_count, 1) * LARGEST_TOTAL;
+}
+
+/* Returns the most parts that each of `sharers` may have in a tally, or 1. The rest of the binding
+ * is for the counters and the spare parts. */
+static uint64_t share_of_parts(const call *c, const formula_launch *l, uint64_t sharers)
+{
+    uint64_t room = smaller(MOST_PARTS, c->traits->info.max_storage_binding / part_size(l) / 4);
+    return larger(room / sharers, 1);
+}
+
 /* The tally has room for one more part than asked, which a launch of no runs may add. */
 static millrace_status make_tally(call *c, formula_launch *l, uint64_t results, uint64_t parts)
 {
-    uint32_t reductions = (uint32_t)larger(l->work.job->summary.reduction_count, 1);
     l->counters = results;
-    return tally_create(c, results, results * (parts + 1), reductions * LARGEST_TOTAL, &l->tally);
+    return tally_create(c, results, results * (parts + 1), part_size(l), &l->tally);
 }
 
 static millrace_status launch_piece(call *c, void *context, const piece *p)
@@ -233,8 +245,8 @@ static millrace_status share_tally(call *c, formula_launch *l, uint64_t inner_pi
 {
     uint64_t results =
         limit_axes(&l->work.cut, 0, l->work.outer_rank,
-                   smaller(MOST_SHARING_RESULTS, divide_up(MOST_PARTS, inner_pieces)));
-    l->most_parts = divide_up(MOST_PARTS, results * inner_pieces);
+                   smaller(MOST_SHARING_RESULTS, share_of_parts(c, l, inner_pieces)));
+    l->most_parts = share_of_parts(c, l, results * inner_pieces);
     plan_launch(&l->plan, c->traits, &l->work, l->work.cut.most, l->most_parts);
     l->most_parts = l->plan.parts;
     return make_tally(c, l, results, inner_pieces * l->most_parts);
@@ -254,7 +266,7 @@ millrace_status job_launch(call *c, formula_job *job)
     uint32_t outer_rank = l.work.outer_rank;
     uint64_t results = limit_axes(cut, 0, outer_rank, MOST_IN_LAUNCH);
     limit_axes(cut, outer_rank, cut->rank, MOST_IN_LAUNCH);
-    l.most_parts = larger(MOST_PARTS / results, 1);
+    l.most_parts = share_of_parts(c, &l, results);
     if (!needs_cutting && count_pieces(cut, 0) == 1) {
         piece whole = {{0}, {0}};
         for (uint32_t axis = 0; axis < cut->rank; axis++)
