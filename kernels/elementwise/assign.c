@@ -19,7 +19,8 @@ enum {
     SMALL_SIDE = 32,
     BANKS = 32, /* a tile has one word of padding for this many */
     /* A shorter view gains more from many threads than from many loads in each. */
-    LONG_VIEW = 1 << 18
+    LONG_VIEW = 1 << 18,
+    STRIDED_BYTES = 16 /* of registers, that each thread of a longer one loads at once */
 };
 
 /* The two views of a copy, and the axes of a tile. */
@@ -90,7 +91,7 @@ static millrace_status launch_strided(const call *c, const operand *out, const o
                                       const box *b)
 {
     uint32_t bytes = (uint32_t)larger(4, dtype_bytes(wider_of(out, x)->array.dtype));
-    uint32_t per_thread = b->count < LONG_VIEW ? 1 : traits_loads(c->traits, 32 / bytes);
+    uint32_t per_thread = b->count < LONG_VIEW ? 1 : traits_loads(c->traits, STRIDED_BYTES / bytes);
     return launch_converting(
         c, out, x,
         &(launch){&assign_strided_shader, .constants = {ELEMENTWISE_THREADS, per_thread},
@@ -110,6 +111,17 @@ static void count_tiles(box *b, const uint32_t tile[TILE_AXES])
         b->count *= b->extents[axis];
 }
 
+static bool has_unit_strides(const box *b)
+{
+    return b->strides[COLUMNS].x == 1 && b->strides[ROWS].out == 1;
+}
+
+/* Gives PLAIN in box.glsl. */
+static bool is_plain(const box *b)
+{
+    return b->rank <= TILE_AXES && has_unit_strides(b);
+}
+
 static bool fits_blocks(const operand *out, const operand *x, const box *b)
 {
     uint32_t all = b->origin[OUT] | b->origin[X] | b->extents[COLUMNS] | b->extents[ROWS] |
@@ -117,18 +129,17 @@ static bool fits_blocks(const operand *out, const operand *x, const box *b)
     for (uint32_t axis = MATRICES; axis < b->rank; axis++)
         all |= b->strides[axis].out | b->strides[axis].x;
     return out->array.dtype == x->array.dtype && dtype_bytes(x->array.dtype) == 4 && all % 4 == 0 &&
-           b->strides[COLUMNS].x == 1 && b->strides[ROWS].out == 1 &&
-           smaller(b->extents[COLUMNS], b->extents[ROWS]) >= LARGE_SIDE;
+           has_unit_strides(b) && smaller(b->extents[COLUMNS], b->extents[ROWS]) >= LARGE_SIDE;
 }
 
 static millrace_status launch_blocks(const call *c, const operand *out, const operand *x, box *b)
 {
     uint32_t across = LARGE_SIDE / 4, down = workgroup_threads(c) / across;
     count_tiles(b, (const uint32_t[]){4 * across, 4 * down, 1});
-    return call_launch(c,
-                       &(launch){&assign_blocks_shader, MILLRACE_U32,
-                                 .constants = {down * across, down, across}, .workgroups = b->count,
-                                 LAUNCH_ARGS(out->arg, x->arg), LAUNCH_PUSH(*b)});
+    return call_launch(c, &(launch){&assign_blocks_shader, MILLRACE_U32,
+                                    .constants = {down * across, down, across, [7] = is_plain(b)},
+                                    .workgroups = b->count, LAUNCH_ARGS(out->arg, x->arg),
+                                    LAUNCH_PUSH(*b)});
 }
 
 /* Returns the side of a square that has as many elements as a tile should. */
@@ -158,7 +169,7 @@ static millrace_status launch_tiles(const call *c, const operand *out, const ope
     return launch_converting(c, out, x,
                              &(launch){&assign_tiles_shader,
                                        .constants = {workgroup_threads(c), [4] = tile[COLUMNS],
-                                                     tile[ROWS], tile[MATRICES]},
+                                                     tile[ROWS], tile[MATRICES], is_plain(b)},
                                        .workgroups = b->count, LAUNCH_PUSH(*b)});
 }
 

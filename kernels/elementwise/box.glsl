@@ -27,10 +27,15 @@ uvec2 locate(uint index, const uint first_axis)
     return at;
 }
 
+// For the kernels that move tiles: the box has at most three axes, and each side's shortest stride
+// is 1, as in every transpose of an array. Knowing that saves multiplications and registers.
+layout(constant_id = 7) const bool PLAIN = false;
+
 // Returns the distance to a place on the first three axes.
 uvec2 distance_to(uvec3 place)
 {
-    return place.x * strides[0] + place.y * strides[1] + place.z * strides[2];
+    return place.x * uvec2(strides[0].x, PLAIN ? 1 : strides[0].y) +
+           place.y * uvec2(PLAIN ? 1 : strides[1].x, strides[1].y) + place.z * strides[2];
 }
 
 // Returns where the corner of tile number `index` lies, and gives its place on the first three
@@ -39,8 +44,8 @@ uvec2 distance_to(uvec3 place)
 uvec2 locate_tile(uint index, uvec3 extent, out uvec3 place)
 {
     uint strip = index / tile_counts[1], layer = strip / tile_counts[0];
-    uint outer = rank > 3 ? layer / tile_counts[2] : 0;
+    uint outer = PLAIN ? 0 : layer / tile_counts[2];
     place = extent * uvec3(strip - layer * tile_counts[0], index - strip * tile_counts[1],
                            layer - outer * tile_counts[2]);
-    return locate(outer, 3) + distance_to(place);
+    return (PLAIN ? origin : locate(outer, 3)) + distance_to(place);
 }

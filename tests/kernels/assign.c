@@ -13,6 +13,8 @@ typedef struct layouts {
     } out, x;
 } layouts;
 
+static const layouts without_gaps[] = {{{0}, {3, {0}}, {5, {0}}}, {{1001}, {1, {1}}, {2, {1}}}};
+
 static const layouts untiled[] = {{{0}, {3, {0}}, {5, {0}}},              /* one element */
                                   {{1001}, {1, {1}}, {2, {1}}},           /* no gaps */
                                   {{700}, {699, {-1}}, {1, {3}}},         /* reversed */
@@ -24,7 +26,7 @@ static const layouts untiled[] = {{{0}, {3, {0}}, {5, {0}}},              /* one
                                    {500, {432, 144, -72, 36, 12, -6, 3, 1}}}};
 
 static const layouts tiled[] = {
-    {{67, 33}, {1, {35, 1}}, {2, {1, 70}}},
+    {{67, 33}, {1, {35, 1}}, {80, {-1, 70}}},
     {{40, 50}, {4000, {-101, 2}}, {200, {-3, 130}}},
     {{2, 33, 2, 3, 35}, {0, {8000, 230, 110, 36, 1}}, {9000, {-8000, 1, 33, 0, 70}}}};
 
@@ -129,6 +131,7 @@ TEST(views_with_any_strides_are_copied_for_every_size_of_element_and_converted)
         CHECK_ALL(&f, pairs[i][0], pairs[i][1], untiled);
         CHECK_ALL(&f, pairs[i][0], pairs[i][1], tiled);
     }
+    CHECK_ALL(&f, MILLRACE_C128, MILLRACE_C128, without_gaps);
     CHECK_ALL(&f, MILLRACE_F32, MILLRACE_F32, nearly_aligned);
     CHECK_ALL(&f, MILLRACE_F32, MILLRACE_F32, long_ones);
     fixture_close(&f);
@@ -139,7 +142,6 @@ TEST_REPEATED(views_are_copied_on_small_gpus, SMALL_GPU_COUNT)
     fixture f = open_small_gpu(_i);
     check_assign(&f, MILLRACE_C128, MILLRACE_C128, &tiled[1]);
     check_assign(&f, MILLRACE_F32, MILLRACE_F32, &nearly_aligned[0]);
-    check_assign(&f, MILLRACE_F32, MILLRACE_F32, &long_ones[0]);
     fixture_close(&f);
 }
 

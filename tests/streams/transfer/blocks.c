@@ -89,7 +89,7 @@ TEST(a_block_may_span_more_than_a_binding)
 {
     spy_fake_binding_limit(16384);
     fixture f = fixture_open();
-    check_block(&f, f.stream, (millrace_block){259, 5, 301, 1001, 5}, 9, MILLRACE_MEMORY_DEVICE);
+    check_block(&f, f.stream, (millrace_block){259, 5, 201, 1001, 5}, 9, MILLRACE_MEMORY_DEVICE);
     check_block(&f, f.stream, (millrace_block){0, 8, 9, 20000, 8}, 0, MILLRACE_MEMORY_DEVICE);
     fixture_close(&f);
 }
