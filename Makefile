@@ -181,11 +181,11 @@ $(BUILD)/millrace-bench-cuda.so: $(CUDA_OBJECTS)
 	$(call show,LINK,$@) $(NVCC) -shared -cudart static $(CUDA_ARCH) $^ -o $@
 
 CUDA_ROOT = $(abspath $(dir $(NVCC))..)
-HAS_CUDA_LIBRARIES = $(and $(NVCC),$(wildcard $(CUDA_ROOT)/include/cublas_v2.h),$(wildcard $(CUDA_ROOT)/include/cusparse.h))
+HAS_CUDA_LIBRARIES = $(and $(NVCC),$(word 3,$(wildcard $(patsubst %,$(CUDA_ROOT)/include/%.h,cublas_v2 cusparse cufft))))
 
 $(BUILD)/millrace-bench-cuda-libraries.so: $(CUDA_LIBRARY_OBJECTS) $(BUILD)/millrace-bench-cuda.so
 	$(call show,LINK,$@) $(NVCC) -shared -cudart static $(CUDA_ARCH) $(CUDA_LIBRARY_OBJECTS) -L$(BUILD) \
-		-l:millrace-bench-cuda.so -lcublas -lcusparse -Xlinker -rpath='$$ORIGIN:$(CUDA_ROOT)/lib64' -o $@
+		-l:millrace-bench-cuda.so -lcublas -lcusparse -lcufft -Xlinker -rpath='$$ORIGIN:$(CUDA_ROOT)/lib64' -o $@
 
 # The Python package, for use in place with PYTHONPATH=$(BUILD)/python.
 PYTHON_PACKAGE = $(BUILD)/python/millrace/py.typed

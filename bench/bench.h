@@ -20,6 +20,7 @@ typedef enum bench_contestant {
     BENCH_CUB = BENCH_COLUMNS,
     BENCH_CUBLAS,
     BENCH_CUSPARSE,
+    BENCH_CUFFT,
     BENCH_PYTORCH,
     BENCH_CONTESTANTS
 } bench_contestant;

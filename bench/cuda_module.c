@@ -64,7 +64,7 @@ cuda_module *cuda_module_open(const millrace_adapter_info *adapter, const char *
 cuda_module *cuda_module_open_libraries(const char **absent)
 {
     static module_file file = {.name = "millrace-bench-cuda-libraries.so",
-                               .needs = "cuBLAS and cuSPARSE"};
+                               .needs = "cuBLAS, cuSPARSE and cuFFT"};
     return load(&file, absent);
 }
 

@@ -10,7 +10,7 @@ typedef struct cuda_module cuda_module;
  * Returns NULL, with the reason in `absent`, if there is no module or no such card. */
 cuda_module *cuda_module_open(const millrace_adapter_info *adapter, const char **absent);
 
-/* The same for the module with cuBLAS and cuSPARSE, once the first is open. */
+/* The same for the module with cuBLAS, cuSPARSE and cuFFT, once the first is open. */
 cuda_module *cuda_module_open_libraries(const char **absent);
 
 bench_function *cuda_module_function(cuda_module *module, const char *name);

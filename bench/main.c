@@ -143,7 +143,9 @@ static bench_function *open_library(report *run, cuda_module *cuda, bench_contes
     if (library == BENCH_CUB)
         return cuda_module_function(cuda, "kernels_on_cub");
     cuda_module *module = cuda_module_open_libraries(absent);
-    const char *name = library == BENCH_CUBLAS ? "kernels_on_cublas" : "kernels_on_cusparse";
+    const char *name = library == BENCH_CUBLAS  ? "kernels_on_cublas"
+                       : library == BENCH_CUFFT ? "kernels_on_cufft"
+                                                : "kernels_on_cusparse";
     return module ? cuda_module_function(module, name) : NULL;
 }
 

@@ -21,8 +21,8 @@ static struct {
 
 const char *measure_contestant_name(bench_contestant contestant)
 {
-    static const char *const names[BENCH_CONTESTANTS] = {"Millrace", "Vulkan",   "CUDA",   "CUB",
-                                                         "cuBLAS",   "cuSPARSE", "PyTorch"};
+    static const char *const names[BENCH_CONTESTANTS] = {
+        "Millrace", "Vulkan", "CUDA", "CUB", "cuBLAS", "cuSPARSE", "cuFFT", "PyTorch"};
     return names[contestant];
 }
 

@@ -34,6 +34,7 @@ HEADLINES = {
     "sum": "Sum of a large array",
     "softmax": "Softmax",
     "sort": "Sorting 32-bit keys",
+    "fft-2d": "Fourier transform in two dimensions",
     "gemm-f32-4096": "Matrix product, f32",
     "gemm-f16-4096": "Matrix product, f16",
     "solver-calls": "Conjugate gradient, call by call",
@@ -45,6 +46,7 @@ NAMES = {
     "cub": "CUB",
     "cublas": "cuBLAS",
     "cusparse": "cuSPARSE",
+    "cufft": "cuFFT",
     "pytorch": "PyTorch",
 }
 

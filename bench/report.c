@@ -93,8 +93,8 @@ void report_print_table(const report *run)
     }
 }
 
-static const char *const json_keys[BENCH_CONTESTANTS] = {"millrace", "vulkan",   "cuda",   "cub",
-                                                         "cublas",   "cusparse", "pytorch"};
+static const char *const json_keys[BENCH_CONTESTANTS] = {
+    "millrace", "vulkan", "cuda", "cub", "cublas", "cusparse", "cufft", "pytorch"};
 
 static cJSON *figure_json(const measure_figure *figure)
 {

@@ -22,6 +22,7 @@
 #define DATA_BF16 2U
 #define DATA_F64 3U
 #define DATA_KEYS 4U
+#define DATA_INDICES 5U /* keys modulo their number */
 
 /* No two indices give the same key. */
 DATA_FUNCTION unsigned data_key(unsigned seed, unsigned index)

@@ -27,9 +27,14 @@ kernels_problem kernels_problem_of(const bench_context *context, const kernels_j
         counts[KERNELS_OUT] = problem.size.batch * m * n;
         counts[KERNELS_BIAS] = job->work == KERNELS_LAYER ? n : 0;
     } else {
-        counts[KERNELS_A] = m * n;
-        counts[KERNELS_B] = job->work == KERNELS_DOT ? m : 0;
-        counts[KERNELS_OUT] = job->work == KERNELS_SUM || job->work == KERNELS_DOT ? 1 : m * n;
+        bool has_b = job->work == KERNELS_DOT || job->work == KERNELS_SQUARED_ERROR ||
+                     job->work == KERNELS_ADD_TURNED || kernels_is_indexed(&problem);
+        counts[KERNELS_A] = problem.size.batch * m * n * (job->work == KERNELS_FFT ? 2 : 1);
+        counts[KERNELS_B] = has_b ? counts[KERNELS_A] : 0;
+        counts[KERNELS_OUT] = kernels_is_total(&problem) ? 1 : counts[KERNELS_A];
+    }
+    if (job->work == KERNELS_LU_SOLVE) {
+        counts[KERNELS_B] = counts[KERNELS_OUT] = counts[KERNELS_PRODUCT] = m;
     }
     if (job->work == KERNELS_SOLVE) {
         counts[KERNELS_DIRECTION] = counts[KERNELS_PRODUCT] = m;
@@ -52,7 +57,8 @@ void kernels_fill(const kernels_problem *problem, const kernels_filler *filler)
     else
         filler->randomize(KERNELS_A, problem->kind, DATA_SEED_A, words[KERNELS_A]);
     if (words[KERNELS_B])
-        filler->randomize(KERNELS_B, problem->kind, DATA_SEED_B, words[KERNELS_B]);
+        filler->randomize(KERNELS_B, kernels_is_indexed(problem) ? DATA_INDICES : problem->kind,
+                          DATA_SEED_B, words[KERNELS_B]);
     if (words[KERNELS_BIAS])
         filler->randomize(KERNELS_BIAS, problem->kind, DATA_SEED_BIAS, words[KERNELS_BIAS]);
     if (work == KERNELS_SOLVE)
@@ -60,7 +66,8 @@ void kernels_fill(const kernels_problem *problem, const kernels_filler *filler)
     if (work == KERNELS_AXPY)
         filler->randomize(KERNELS_OUT, DATA_F32, DATA_SEED_B, words[KERNELS_OUT]);
     else /* NaN, so that the run before cannot pass for this one */
-        filler->set_bytes(KERNELS_OUT, work == KERNELS_SOLVE ? 0 : 0xff,
+        filler->set_bytes(KERNELS_OUT,
+                          work == KERNELS_SOLVE || work == KERNELS_SCATTER_ADD ? 0 : 0xff,
                           words[KERNELS_OUT] * sizeof(uint32_t));
 }
 
@@ -105,8 +112,12 @@ static double work_of_pass(const kernels_problem *problem)
     kernels_size size = problem->size;
     if (problem->job->work == KERNELS_GEMM || problem->job->work == KERNELS_LAYER)
         return 2e-6 * size.batch * size.m * size.n * size.k;
-    if (problem->job->work == KERNELS_SORT)
+    if (problem->job->work == KERNELS_SORT || kernels_is_indexed(problem))
         return 1e-3 * size.m;
+    if (problem->job->work == KERNELS_CHOLESKY)
+        return size.batch;
+    if (problem->job->work == KERNELS_LU_SOLVE)
+        return 2e-6 / 3 * size.m * size.m * size.m;
     if (problem->job->work == KERNELS_SOLVE)
         return 1e3 * KERNELS_ITERATIONS;
     double elements = problem->job->work == KERNELS_AXPY ? size.m : 0;

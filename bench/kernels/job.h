@@ -11,19 +11,26 @@ extern "C" {
 #endif
 
 typedef enum kernels_work {
-    KERNELS_AXPY,      /* out, which starts as b, += KERNELS_ALPHA * a; m elements */
-    KERNELS_SUM,       /* of a */
-    KERNELS_DOT,       /* of a and b */
-    KERNELS_SCAN,      /* inclusive */
-    KERNELS_SORT,      /* of u32 keys */
-    KERNELS_GELU,      /* of each element of a */
-    KERNELS_SOFTMAX,   /* m rows of n */
-    KERNELS_TRANSPOSE, /* of m x n */
-    KERNELS_GEMV,      /* m x k, times k */
-    KERNELS_GEMM,      /* m x k, times k x n */
-    KERNELS_LAYER,     /* the GELU of that product plus a bias of n elements */
-    KERNELS_SPMV,      /* m rows, with the entries in a, times b; n is data.h's `side` */
-    KERNELS_SOLVE      /* the same matrix; out starts as 0, and the residual is in b */
+    KERNELS_AXPY,          /* out, which starts as b, += KERNELS_ALPHA * a; m elements */
+    KERNELS_SUM,           /* of a */
+    KERNELS_DOT,           /* of a and b */
+    KERNELS_SCAN,          /* inclusive */
+    KERNELS_SORT,          /* of u32 keys */
+    KERNELS_GELU,          /* of each element of a */
+    KERNELS_SOFTMAX,       /* m rows of n */
+    KERNELS_TRANSPOSE,     /* of m x n */
+    KERNELS_GEMV,          /* m x k, times k */
+    KERNELS_GEMM,          /* m x k, times k x n */
+    KERNELS_LAYER,         /* the GELU of that product plus a bias of n elements */
+    KERNELS_ADD_TURNED,    /* a + the transpose of b; m x m */
+    KERNELS_SQUARED_ERROR, /* the sum of (a - b)^2 */
+    KERNELS_GATHER,        /* of a, at the m indices in b */
+    KERNELS_SCATTER_ADD,   /* the reverse; out starts as 0 */
+    KERNELS_FFT,           /* of m x n complex numbers, each of which counts as two elements */
+    KERNELS_CHOLESKY,      /* of m x m, with m added to its diagonal */
+    KERNELS_LU_SOLVE,      /* m x m, with m added at each [i, (5 i + 1) % m]; it gives b */
+    KERNELS_SPMV,          /* m rows, with the entries in a, times b; n is data.h's `side` */
+    KERNELS_SOLVE          /* the same matrix; out starts as 0, and the residual is in b */
 } kernels_work;
 
 #define KERNELS_ALPHA 0.5F
@@ -31,7 +38,7 @@ typedef enum kernels_work {
 typedef struct kernels_size {
     uint32_t m, n, k;
     uint32_t passes; /* timed, after one that is not */
-    uint32_t batch;  /* how many matrix products; a row leaves it 0 for one */
+    uint32_t batch;  /* how many matrices; a row leaves it 0 for one */
 } kernels_size;
 
 typedef struct kernels_job {
@@ -49,8 +56,8 @@ typedef enum kernels_array {
     KERNELS_BIAS,
     KERNELS_ROW_STARTS,
     KERNELS_COLUMNS,
-    KERNELS_DIRECTION, /* the solver's, like the next two */
-    KERNELS_PRODUCT,
+    KERNELS_DIRECTION, /* the iterative solver's, like the next two */
+    KERNELS_PRODUCT,   /* also the right-hand side of a dense solve */
     KERNELS_SCALARS,
     KERNELS_ARRAYS
 } kernels_array;
@@ -101,6 +108,17 @@ static inline bool kernels_is_product(const kernels_problem *problem)
 {
     kernels_work work = problem->job->work;
     return work == KERNELS_GEMV || work == KERNELS_GEMM || work == KERNELS_LAYER;
+}
+
+static inline bool kernels_is_indexed(const kernels_problem *problem)
+{
+    return problem->job->work == KERNELS_GATHER || problem->job->work == KERNELS_SCATTER_ADD;
+}
+
+static inline bool kernels_is_total(const kernels_problem *problem)
+{
+    kernels_work work = problem->job->work;
+    return work == KERNELS_SUM || work == KERNELS_DOT || work == KERNELS_SQUARED_ERROR;
 }
 
 static inline bool kernels_is_sparse(const kernels_problem *problem)

@@ -1,4 +1,4 @@
-/* The stream and the arrays that CUB, cuBLAS and cuSPARSE share. They live in the CUDA module. */
+/* The stream and the arrays that CUDA's libraries share. They live in the CUDA module. */
 #ifndef BENCH_KERNELS_ON_CUDA_H
 #define BENCH_KERNELS_ON_CUDA_H
 

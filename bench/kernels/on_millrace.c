@@ -12,8 +12,14 @@ static const uint32_t sparse_words[] =
 
 enum {
     FILL_THREADS = 128, /* as in both shaders */
-    FILL_GROUPS = 8192,
-    CURVATURE = 2 /* among the solver's scalars, after the two squared residuals */
+    FILL_GROUPS = 8192
+};
+
+/* The iterative solver's scalars. */
+enum {
+    RESIDUAL, /* squared */
+    CURVATURE,
+    DECAY /* of that, in the last iteration */
 };
 
 static millrace_device device;
@@ -73,6 +79,8 @@ static millrace_dtype dtype_of(const kernels_problem *problem, kernels_array arr
                                             [DATA_BF16] = MILLRACE_BF16,
                                             [DATA_F64] = MILLRACE_F64,
                                             [DATA_KEYS] = MILLRACE_U32};
+    if (array == KERNELS_B && kernels_is_indexed(problem))
+        return MILLRACE_I32;
     return array == KERNELS_ROW_STARTS || array == KERNELS_COLUMNS ? MILLRACE_U32
                                                                    : dtypes[problem->kind];
 }
@@ -93,12 +101,10 @@ static millrace_array element(kernels_array array, uint32_t index)
     return millrace_element(buffers[array], MILLRACE_F32, index);
 }
 
-static millrace_status multiply_sparse(const kernels_problem *problem, millrace_array y,
-                                       millrace_array x)
+static millrace_csr sparse(const kernels_problem *problem)
 {
-    millrace_csr a = {vector(problem, KERNELS_ROW_STARTS), vector(problem, KERNELS_COLUMNS),
-                      vector(problem, KERNELS_A)};
-    return millrace_spmv(stream, y, millrace_number(1), &a, x, millrace_number(0));
+    return (millrace_csr){vector(problem, KERNELS_ROW_STARTS), vector(problem, KERNELS_COLUMNS),
+                          vector(problem, KERNELS_A)};
 }
 
 static millrace_array batch(const kernels_problem *problem, kernels_array array, uint32_t rows,
@@ -120,26 +126,80 @@ static millrace_status multiply(const kernels_problem *problem)
                          millrace_number(0), &desc);
 }
 
-static void combine(millrace_array out, const char *expression, millrace_array x, millrace_array y,
-                    millrace_array a, millrace_array b)
+static millrace_variable named(const char *name, millrace_array array)
 {
-    millrace_map_input inputs[] = {{"x", x, 0}, {"y", y, 0}, {"a", a, 0}, {"b", b, 0}};
-    bench_require(millrace_map(stream, out, expression, inputs, 4));
+    return (millrace_variable){name, millrace_view_of(array), 0};
 }
 
-static void iterate(const kernels_problem *problem, uint32_t turn)
+static void iterate(const kernels_problem *problem)
 {
     millrace_array x = vector(problem, KERNELS_OUT), r = vector(problem, KERNELS_B);
     millrace_array p = vector(problem, KERNELS_DIRECTION), q = vector(problem, KERNELS_PRODUCT);
-    millrace_array before = element(KERNELS_SCALARS, turn);
-    millrace_array after = element(KERNELS_SCALARS, 1 - turn);
-    millrace_array curvature = element(KERNELS_SCALARS, CURVATURE);
-    bench_require(multiply_sparse(problem, q, p));
-    bench_require(millrace_dot(stream, curvature, p, q, MILLRACE_ALL_AXES));
-    combine(x, "x + a / b * y", x, p, before, curvature);
-    combine(r, "x - a / b * y", r, q, before, curvature);
-    bench_require(millrace_dot(stream, after, r, r, MILLRACE_ALL_AXES));
-    combine(p, "x + a / b * y", r, p, after, before);
+    millrace_array curvature = element(KERNELS_SCALARS, CURVATURE),
+                   decay = element(KERNELS_SCALARS, DECAY);
+    millrace_csr a = sparse(problem);
+    bench_require(millrace_spmv_dot(stream, q, curvature, &a, p, p));
+    /* The first four are the outputs, and all but the first are the inputs. */
+    millrace_variable names[] = {
+        named("decay", decay), named("rr", element(KERNELS_SCALARS, RESIDUAL)),
+        named("x", x),         named("r", r),
+        named("p", p),         named("q", q),
+        named("pq", curvature)};
+    bench_require(millrace_evaluate(stream, names, 4,
+                                    "step = rr / pq; x = x + step * p; r = r - step * q;"
+                                    "next = sum(r * r); decay = next / rr; rr = next",
+                                    names + 1, 6));
+    millrace_map_input inputs[] = {{"r", r, 0}, {"p", p, 0}, {"decay", decay, 0}};
+    bench_require(millrace_map(stream, p, "r + decay * p", inputs, 3));
+}
+
+static millrace_status evaluate(millrace_array out, const char *text, millrace_array a,
+                                millrace_view b)
+{
+    millrace_variable output = named("out", out), inputs[] = {named("a", a), {"b", b, 0}};
+    return millrace_evaluate(stream, &output, 1, text, inputs, 2);
+}
+
+static millrace_view matrices(const kernels_problem *problem, kernels_array array)
+{
+    millrace_array all = batch(problem, array, problem->size.m, problem->size.n);
+    all.dtype = problem->job->work == KERNELS_FFT ? MILLRACE_C64 : all.dtype;
+    return millrace_view_of(all);
+}
+
+/* Does the work of the calls that take views. */
+static millrace_status pass_on_views(const kernels_problem *problem)
+{
+    millrace_view a = millrace_view_of(vector(problem, KERNELS_A)),
+                  b = millrace_view_of(vector(problem, KERNELS_B));
+    millrace_view out = millrace_view_of(vector(problem, KERNELS_OUT));
+    millrace_view status = millrace_view_of(
+        millrace_vector(buffers[KERNELS_SCALARS], MILLRACE_I32, problem->size.batch));
+    uint32_t m = problem->size.m;
+    switch (problem->job->work) {
+    case KERNELS_ADD_TURNED:
+        b = millrace_view_of(matrix(problem, KERNELS_B, m));
+        bench_require(millrace_view_transpose(&b, 0, 1));
+        return evaluate(matrix(problem, KERNELS_OUT, m), "a + b", matrix(problem, KERNELS_A, m), b);
+    case KERNELS_SQUARED_ERROR:
+        return evaluate(element(KERNELS_OUT, 0), "sum((a - b) ** 2)", vector(problem, KERNELS_A),
+                        b);
+    case KERNELS_GATHER:
+        return millrace_gather(stream, out, a, b, 0, 0);
+    case KERNELS_SCATTER_ADD:
+        return millrace_scatter_add(stream, out, a, b, 0, 0);
+    case KERNELS_FFT:
+        return millrace_fft(stream, matrices(problem, KERNELS_OUT), matrices(problem, KERNELS_A),
+                            MILLRACE_DESC(millrace_fft_desc, .axes = (int32_t[]){-1, -2},
+                                          .axis_count = m > 1 ? 2 : 1));
+    case KERNELS_CHOLESKY:
+        return millrace_cholesky(stream, matrices(problem, KERNELS_OUT), status,
+                                 matrices(problem, KERNELS_A), 0);
+    default:
+        status.rank = 0;
+        return millrace_solve(stream, out, status, millrace_view_of(matrix(problem, KERNELS_A, m)),
+                              millrace_view_of(vector(problem, KERNELS_PRODUCT)));
+    }
 }
 
 static millrace_status pass(const kernels_problem *problem)
@@ -173,13 +233,35 @@ static millrace_status pass(const kernels_problem *problem)
     case KERNELS_GEMM:
     case KERNELS_LAYER:
         return multiply(problem);
-    case KERNELS_SPMV:
-        return multiply_sparse(problem, out, b);
-    default:
-        for (uint32_t i = 0; i < KERNELS_ITERATIONS; i++)
-            iterate(problem, i % 2);
-        return MILLRACE_OK;
+    case KERNELS_SPMV: {
+        millrace_csr compressed = sparse(problem);
+        return millrace_spmv(stream, out, one, &compressed, b, zero);
     }
+    case KERNELS_SOLVE:
+        for (uint32_t i = 0; i < KERNELS_ITERATIONS; i++)
+            iterate(problem);
+        return MILLRACE_OK;
+    default:
+        return pass_on_views(problem);
+    }
+}
+
+/* Adds the large entries that job.h describes, and makes a solve's right-hand side. */
+static void finish_dense_matrices(const kernels_problem *problem)
+{
+    uint32_t m = problem->size.m;
+    bool solves = problem->job->work == KERNELS_LU_SOLVE;
+    millrace_array a = batch(problem, KERNELS_A, m, m);
+    millrace_map_input inputs[] = {{"a", a, 0}, {"m", .value = m}};
+    reserve(KERNELS_SCALARS, problem->size.batch * sizeof(int32_t));
+    bench_require(millrace_map(stream, a,
+                               solves ? "a + (index(2) == (5 * index(1) + 1) % m) * m"
+                                      : "a + (index(2) == index(1)) * m",
+                               inputs, 2));
+    if (solves)
+        bench_require(millrace_gemv(stream, vector(problem, KERNELS_PRODUCT), millrace_number(1),
+                                    matrix(problem, KERNELS_A, m), vector(problem, KERNELS_B),
+                                    millrace_number(0), NULL));
 }
 
 static millrace_kernel create_kernel(const uint32_t *words, size_t size)
@@ -201,8 +283,11 @@ static void prepare(const bench_context *context, const kernels_problem *problem
     kernels_fill(problem, &(kernels_filler){reserve, set_bytes, randomize, make_sparse});
     if (problem->job->work == KERNELS_SOLVE) {
         millrace_array r = vector(problem, KERNELS_B);
-        bench_require(millrace_dot(stream, element(KERNELS_SCALARS, 0), r, r, MILLRACE_ALL_AXES));
+        bench_require(
+            millrace_dot(stream, element(KERNELS_SCALARS, RESIDUAL), r, r, MILLRACE_ALL_AXES));
     }
+    if (problem->job->work == KERNELS_CHOLESKY || problem->job->work == KERNELS_LU_SOLVE)
+        finish_dense_matrices(problem);
     if (problem->job->millrace_graph) {
         bench_require(millrace_graph_begin(stream));
         bench_require(pass(problem));

@@ -17,11 +17,23 @@ const char *pytorch_open(const millrace_adapter_info *adapter)
 static void prepare(const bench_context *context, const kernels_problem *problem)
 {
     (void)context;
-    static const char *const names[] = {
-        [KERNELS_AXPY] = "axpy",           [KERNELS_SUM] = "sum",   [KERNELS_DOT] = "dot",
-        [KERNELS_SCAN] = "scan",           [KERNELS_SORT] = "sort", [KERNELS_SOFTMAX] = "softmax",
-        [KERNELS_TRANSPOSE] = "transpose", [KERNELS_GEMV] = "gemv", [KERNELS_GEMM] = "gemm",
-        [KERNELS_LAYER] = "layer",         [KERNELS_GELU] = "gelu"};
+    static const char *const names[] = {[KERNELS_AXPY] = "axpy",
+                                        [KERNELS_SUM] = "sum",
+                                        [KERNELS_DOT] = "dot",
+                                        [KERNELS_SCAN] = "scan",
+                                        [KERNELS_SORT] = "sort",
+                                        [KERNELS_SOFTMAX] = "softmax",
+                                        [KERNELS_TRANSPOSE] = "transpose",
+                                        [KERNELS_GEMV] = "gemv",
+                                        [KERNELS_GEMM] = "gemm",
+                                        [KERNELS_LAYER] = "layer",
+                                        [KERNELS_GELU] = "gelu",
+                                        [KERNELS_ADD_TURNED] = "add_turned",
+                                        [KERNELS_SQUARED_ERROR] = "squared_error",
+                                        [KERNELS_GATHER] = "gather",
+                                        [KERNELS_SCATTER_ADD] = "scatter_add",
+                                        [KERNELS_CHOLESKY] = "cholesky",
+                                        [KERNELS_LU_SOLVE] = "lu_solve"};
     script_ask(&pytorch_script, "prepare %s %u %u %u %u %u %d\n", names[problem->job->work],
                problem->kind, problem->size.m, problem->size.n, problem->size.k,
                problem->size.batch, problem->job->tf32);

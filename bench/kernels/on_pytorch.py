@@ -44,6 +44,18 @@ def numbers(kind: int, seed: int, *shape: int) -> Tensor:
     return values.to(getattr(torch, dtype)).view(shape)
 
 
+def prepare_dense(a: Tensor, solves: bool) -> Callable[[], Tensor]:
+    """Adds the large entries that job.h describes. The calls leave their status on the device."""
+    m = a.shape[-1]
+    rows = torch.arange(m, device="cuda")
+    if not solves:
+        a[:, rows, rows] += m
+        return lambda: torch.linalg.cholesky_ex(a).L
+    a[:, rows, (5 * rows + 1) % m] += m
+    b = a[0] @ numbers(0, SEED_B, m)
+    return lambda: torch.linalg.solve_ex(a[0], b).result
+
+
 def prepare(
     work: str, kind: int, m: int, n: int, k: int, batch: int = 1, tf32: int = 0
 ) -> Callable[[], Tensor]:
@@ -56,6 +68,13 @@ def prepare(
         # With the sign flipped, signed order is the keys' order.
         unsorted = keys(SEED_A, m) ^ signed(SIGN)
         return lambda: torch.sort(unsorted).values
+    if work in ("cholesky", "lu_solve"):
+        return prepare_dense(numbers(kind, SEED_A, batch, m, m), work == "lu_solve")
+    if work in ("gather", "scatter_add"):
+        a, indices = numbers(kind, SEED_A, m), (keys(SEED_B, m).long() % (1 << 32) % m).int()
+        if work == "gather":
+            return partial(torch.index_select, a, 0, indices)
+        return partial(torch.zeros_like(a).index_add_, 0, indices, a)
     if batch > 1:
         a, b = numbers(kind, SEED_A, batch, m, k), numbers(kind, SEED_B, batch, k, n)
         return partial(torch.bmm, a, b)
@@ -66,6 +85,9 @@ def prepare(
             return lambda: torch.nn.functional.gelu(torch.addmm(bias, a, b))
         return partial(torch.mm, a, b) if work == "gemm" else partial(torch.mv, a, b.view(k))
     a = numbers(kind, SEED_A, m, n)
+    if work in ("add_turned", "squared_error"):
+        b = numbers(kind, SEED_B, m, n)
+        return (lambda: a + b.t()) if work == "add_turned" else lambda: (a - b).square_().sum()
     if work in ("axpy", "dot"):
         a, b = a.view(m), numbers(kind, SEED_B, m, n).view(m)
         return partial(b.add_, a, alpha=ALPHA) if work == "axpy" else partial(torch.dot, a, b)
@@ -91,7 +113,7 @@ def run(one_pass: Callable[[], Tensor], passes: int) -> tuple[Tensor, float]:
 
 def bits_of(output: Tensor, index: int) -> int:
     width: int = 8 * output.element_size()
-    words = output.view(-1).view(getattr(torch, f"int{width}"))
+    words = output.reshape(-1).view(getattr(torch, f"int{width}"))
     return (int(words[index]) ^ (SIGN if output.dtype == torch.int32 else 0)) % (1 << width)
 
 

@@ -24,6 +24,8 @@ uint word_at(uint i)
         uint high = (bits - magnitude) | ((magnitude >> 3) + ((1023 - 127) << 20));
         return magnitude == 0 ? 0 : i % 2 == 0 ? bits << 29 : high;
     }
+    if (kind == DATA_INDICES)
+        return data_key(seed, i) % count;
     return kind == DATA_F32 ? bits_of(i) : data_key(seed, i);
 }
 

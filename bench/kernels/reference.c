@@ -8,8 +8,13 @@
 /* Those of f16 and bf16 are the output's own rounding, for a sum of 8 times the usual size. */
 static const double tolerances[] = {
     [DATA_F32] = 1e-4, [DATA_F16] = 4e-3, [DATA_BF16] = 3.2e-2, [DATA_F64] = 1e-12};
-#define TF32_TOLERANCE 8e-3   /* each input may lose all but 10 bits of its fraction */
-#define SOLVER_TOLERANCE 2e-3 /* of the solution's root mean square */
+#define TF32_TOLERANCE 8e-3    /* each input may lose all but 10 bits of its fraction */
+#define SQUARES_TOLERANCE 2e-6 /* of a sum whose terms do not cancel */
+#define SOLVER_TOLERANCE 2e-3  /* of the solution's root mean square */
+
+enum {
+    FEW_SAMPLES = 4 /* where each depends on millions of terms */
+};
 
 typedef struct sum {
     double total, squares;
@@ -39,9 +44,9 @@ static void settle(const kernels_problem *problem, struct sample *sample, sum te
 }
 
 /* Rising, with the first element, the last, and one somewhere in each stretch between. */
-static void choose_places(uint32_t elements, reference *expected)
+static void choose_places(uint32_t elements, uint32_t most, reference *expected)
 {
-    expected->count = elements < REFERENCE_SAMPLES ? elements : REFERENCE_SAMPLES;
+    expected->count = elements < most ? elements : most;
     uint32_t stretch = elements / expected->count;
     for (uint32_t i = 0; i < expected->count; i++)
         expected->samples[i].index = i * stretch + (i ? data_key(0, i) % stretch : 0);
@@ -77,6 +82,78 @@ static void expect_sorted(const kernels_problem *problem, reference *expected)
             expected->samples[expected->count++] = (struct sample){below, least[range], 0};
 }
 
+static void expect_squared_error(const kernels_problem *problem, struct sample *only)
+{
+    only->value = 0;
+    for (uint32_t i = 0; i < problem->size.m; i++) {
+        double difference = a_at(problem, i) - b_at(problem, i);
+        only->value += difference * difference;
+    }
+    only->tolerance = SQUARES_TOLERANCE * only->value;
+}
+
+static uint32_t index_at(const kernels_problem *problem, uint32_t i)
+{
+    return data_key(DATA_SEED_B, i) % problem->size.m;
+}
+
+/* Each stretch of the output has one sample, so one pass over the indices serves them all. */
+static void expect_scattered(const kernels_problem *problem, reference *expected)
+{
+    sum terms[REFERENCE_SAMPLES] = {0};
+    uint32_t stretch = problem->size.m / expected->count;
+    for (uint32_t i = 0; i < problem->size.m; i++) {
+        uint32_t index = index_at(problem, i), nth = index / stretch;
+        nth = nth < expected->count ? nth : expected->count - 1;
+        if (expected->samples[nth].index == index)
+            add(&terms[nth], (problem->size.passes + 1.0) * a_at(problem, i));
+    }
+    for (uint32_t nth = 0; nth < expected->count; nth++)
+        settle(problem, &expected->samples[nth], terms[nth]);
+}
+
+/* Returns the terms of the real or the imaginary part of one element of a transform. */
+static sum terms_of_transform(const kernels_problem *problem, uint32_t index)
+{
+    uint32_t m = problem->size.m, n = problem->size.n, element = index / 2;
+    uint32_t first = element - element % (m * n), down = element / n % m, across = element % n;
+    double *cosines = bench_allocate(n, 2 * sizeof *cosines), *sines = cosines + n;
+    for (uint32_t i = 0; i < n; i++) {
+        /* A quarter turn more makes the imaginary part the real one. */
+        double angle = 2 * M_PI * i / n + (index % 2 ? M_PI / 2 : 0);
+        cosines[i] = cos(angle);
+        sines[i] = sin(angle);
+    }
+    /* A transform in two dimensions is square, so one table serves both. */
+    sum terms = {0};
+    for (uint32_t row = 0, at = 2 * first; row < m; row++) {
+        for (uint32_t column = 0, turn = row * down % n; column < n; column++, at += 2) {
+            add(&terms, a_at(problem, at) * cosines[turn] + a_at(problem, at + 1) * sines[turn]);
+            turn += across - (turn + across >= n ? n : 0);
+        }
+    }
+    free(cosines);
+    return terms;
+}
+
+static double cholesky_element(const kernels_problem *problem, uint32_t index)
+{
+    uint32_t m = problem->size.m, first = index - index % (m * m);
+    double *factor = bench_allocate((size_t)m * m, sizeof *factor);
+    for (uint32_t row = 0; row < m; row++) {
+        for (uint32_t column = 0; column <= row; column++) {
+            double rest = a_at(problem, first + row * m + column) + (row == column ? m : 0);
+            for (uint32_t i = 0; i < column; i++)
+                rest -= factor[row * m + i] * factor[column * m + i];
+            factor[row * m + column] =
+                row == column ? sqrt(rest) : rest / factor[column * m + column];
+        }
+    }
+    double element = factor[index - first];
+    free(factor);
+    return element;
+}
+
 static double gelu(double x)
 {
     return 0.5 * x * erfc(-x / sqrt(2));
@@ -102,6 +179,19 @@ static sum terms_of_element(const kernels_problem *problem, uint32_t index)
     case KERNELS_TRANSPOSE:
         terms.total = a_at(problem, index % m * n + index / m);
         break;
+    case KERNELS_ADD_TURNED:
+        add(&terms, a_at(problem, index));
+        add(&terms, b_at(problem, index % m * n + index / m));
+        break;
+    case KERNELS_GATHER:
+        terms.total = a_at(problem, index_at(problem, index));
+        break;
+    case KERNELS_FFT:
+        return terms_of_transform(problem, index);
+    case KERNELS_CHOLESKY: /* here and next, the errors are those of terms of about 1 */
+        return (sum){cholesky_element(problem, index), 1};
+    case KERNELS_LU_SOLVE:
+        return (sum){b_at(problem, index), 1};
     case KERNELS_SPMV:
         for (uint32_t start = data_row_start(m, n, index), i = start;
              i < data_row_start(m, n, index + 1); i++) {
@@ -162,9 +252,15 @@ static void expect_solution(const kernels_problem *problem, reference *expected)
 void reference_compute(const kernels_problem *problem, reference *expected)
 {
     kernels_work work = problem->job->work;
-    choose_places(problem->counts[KERNELS_OUT], expected);
+    choose_places(problem->counts[KERNELS_OUT],
+                  work == KERNELS_FFT && problem->size.m > 1 ? FEW_SAMPLES : REFERENCE_SAMPLES,
+                  expected);
     if (work == KERNELS_SUM || work == KERNELS_DOT || work == KERNELS_SCAN)
         expect_running_sums(problem, expected);
+    else if (work == KERNELS_SQUARED_ERROR)
+        expect_squared_error(problem, expected->samples);
+    else if (work == KERNELS_SCATTER_ADD)
+        expect_scattered(problem, expected);
     else if (work == KERNELS_SORT)
         expect_sorted(problem, expected);
     else if (work == KERNELS_SOLVE)

@@ -4,6 +4,7 @@
 #define CUB (1U << BENCH_CUB)
 #define CUBLAS (1U << BENCH_CUBLAS)
 #define CUSPARSE (1U << BENCH_CUSPARSE)
+#define CUFFT (1U << BENCH_CUFFT)
 #define PYTORCH (1U << BENCH_PYTORCH)
 
 #define JOB(...) \
@@ -26,6 +27,16 @@
         {(m) / 64 + (m) % 2, (n) / 64, (k) / 64, .passes = 1}, .kind = (data), __VA_ARGS__)
 #define LIKE_4096(type) .relative_to = "gemm-" type "-4096", TIMES_CUDA(0.7)
 
+#define FFT(row, what, ...)                                                      \
+    .name = (row), .unit = "GB/s", .method = "Fourier transforms of c64: " what, \
+    .libraries = CUFFT, JOB(KERNELS_FFT, __VA_ARGS__, .kind = DATA_F32)
+
+#define INDEXED(row, what, work)                                                        \
+    .name = (row), .unit = "G indices/s",                                               \
+    .method = what " at 2^26 random indices into as many floats", .libraries = PYTORCH, \
+    TIMES_CUDA(0.9),                                                                    \
+    JOB(work, .full = {1 << 26, 1, 1, .passes = 5}, .quick = {10000, 1, 1, .passes = 1})
+
 static const char *require_f64(const millrace_adapter_info *adapter)
 {
     return bench_has_feature(adapter, "shaderFloat64") ? NULL : "the device lacks shaderFloat64";
@@ -38,7 +49,8 @@ static const bench_row kernel_rows[] = {
     {SOLVER("solver-graph", "a graph, beside a CUDA stream", .millrace_graph = true),
      TIMES_CUDA(1.5)},
     {SOLVER("solver-both-graphs", "a graph, beside a CUDA graph", .millrace_graph = true,
-            .cuda_graph = true)},
+            .cuda_graph = true),
+     TIMES_CUDA(1.25)},
     {.name = "spmv-poisson",
      .unit = "GB/s",
      .method = "the 5-point Poisson matrix of a 4096 x 4096 grid, times a vector",
@@ -52,6 +64,13 @@ static const bench_row kernel_rows[] = {
      JOB(KERNELS_SPMV, .full = {1 << 20, 0, 1, .passes = 30}, .quick = {1000, 0, 1, .passes = 2}),
      .libraries = CUSPARSE,
      TIMES_CUDA(0.9)},
+    {FFT("fft-batched", "16,384 of 4,096 points", {1, 4096, 1, 25, 16384}, {1, 64, 1, 1, 5}),
+     TIMES_CUDA(0.75)},
+    {FFT("fft-2d", "one of 4096 x 4096 points", {4096, 4096, 1, .passes = 40},
+         {64, 64, 1, .passes = 1}),
+     TIMES_CUDA(0.75)},
+    {FFT("fft-prime", "16,384 of 1,009 points", {1, 1009, 1, 40, 16384}, {1, 37, 1, 1, 5}),
+     TIMES_CUDA(0.5)},
     {.name = "axpy",
      .unit = "GB/s",
      .method = "y += a * x on 2^28 floats",
@@ -109,6 +128,34 @@ static const bench_row kernel_rows[] = {
      JOB(KERNELS_GELU, VECTOR(30), .kind = DATA_F16),
      .libraries = PYTORCH,
      TIMES_CUDA(0.85)},
+    {.name = "map-strided",
+     .unit = "GB/s",
+     .method = "the sum of an 8192 x 8192 matrix and the transpose of another",
+     JOB(KERNELS_ADD_TURNED, .full = {8192, 8192, 1, .passes = 30},
+         .quick = {96, 96, 1, .passes = 1}),
+     .libraries = PYTORCH,
+     TIMES_CUDA(1.0)},
+    {.name = "map-reduce",
+     .unit = "GB/s",
+     .method = "the sum of (x - y)^2 over 2^27 floats, beside three separate calls",
+     JOB(KERNELS_SQUARED_ERROR, .full = {1 << 27, 1, 1, .passes = 25},
+         .quick = {20000, 1, 1, .passes = 1}),
+     .libraries = PYTORCH,
+     TIMES_CUDA(2.0)},
+    {INDEXED("gather", "reading", KERNELS_GATHER)},
+    {INDEXED("scatter-add", "adding", KERNELS_SCATTER_ADD)},
+    {.name = "cholesky-batched",
+     .unit = "M matrices/s",
+     .method = "the Cholesky factors of 16,384 matrices of 32 x 32",
+     JOB(KERNELS_CHOLESKY, {32, 32, 1, 40, 16384}, {8, 8, 1, 1, 20}, .kind = DATA_F32),
+     .libraries = PYTORCH,
+     TIMES_CUDA(1.0)},
+    {.name = "solve-4096",
+     .unit = "TFLOP/s",
+     .method = "solving 4,096 equations by LU factorization, with one right-hand side",
+     JOB(KERNELS_LU_SOLVE, {4096, 4096, 1, .passes = 2}, {8, 8, 1, .passes = 1}, .kind = DATA_F32),
+     .libraries = PYTORCH,
+     TIMES_CUDA(0.4)},
     {GEMM("f32", DATA_F32, "4096", 4096, 4096, 4096, 4), TIMES_CUDA(0.85)},
     {GEMM("f32", DATA_F32, "1000", 1000, 1000, 1000, 150), LIKE_4096("f32")},
     {GEMM("f32", DATA_F32, "4097", 4097, 4097, 4097, 4), LIKE_4096("f32")},

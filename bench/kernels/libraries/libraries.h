@@ -1,4 +1,4 @@
-/* This folder is a module of its own, so that no other row needs cuBLAS or cuSPARSE. */
+/* This folder is a module of its own, so that no other row needs cuBLAS, cuSPARSE or cuFFT. */
 #ifndef BENCH_KERNELS_LIBRARIES_H
 #define BENCH_KERNELS_LIBRARIES_H
 
@@ -6,7 +6,7 @@
 
 #include <cublas_v2.h>
 
-/* For both libraries, 0 is success. */
+/* For all three, 0 is success. */
 #define LIBRARY_REQUIRE(call)                           \
     do {                                                \
         int status = (call);                            \
