@@ -91,7 +91,8 @@ static millrace_status launch_strided(const call *c, const operand *out, const o
                                       const box *b)
 {
     uint32_t bytes = (uint32_t)larger(4, dtype_bytes(wider_of(out, x)->array.dtype));
-    uint32_t per_thread = b->count < LONG_VIEW ? 1 : traits_loads(c->traits, STRIDED_BYTES / bytes);
+    uint32_t loads = b->count < LONG_VIEW ? 1 : traits_loads(c->traits, STRIDED_BYTES / bytes);
+    uint32_t per_thread = (uint32_t)larger(1, loads);
     return launch_converting(
         c, out, x,
         &(launch){&assign_strided_shader, .constants = {ELEMENTWISE_THREADS, per_thread},

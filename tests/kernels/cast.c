@@ -152,7 +152,7 @@ static void expect_cast(const fixture *f, millrace_dtype to, const void *wanted,
     OK(millrace_buffer_write(x, 0, given, given_size));
     OK(millrace_cast(f->stream, millrace_vector(out, to, 3), millrace_vector(x, from, 3)));
     OK(millrace_buffer_read(out, 0, got, sizeof got));
-    ck_assert_mem_eq(got, wanted, wanted_size);
+    ck_assert_msg(memcmp(got, wanted, wanted_size) == 0, "dtype %u to %u", from, to);
     ck_assert_uint_eq(got[wanted_size], 0xff);
 }
 
