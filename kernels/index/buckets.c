@@ -48,7 +48,7 @@ static millrace_status sort_by_bucket(call *c, const updates *u, uint32_t bucket
     uint64_t count = u->list.keys.count;
     uint32_t bits = 32 - (uint32_t)__builtin_clz(buckets - 1);
     /* An odd number of passes cannot end where it began without a copy. */
-    bool is_odd = divide_up(bits, 8) % 2;
+    bool is_odd = divide_up(bits, RADIX_DIGIT_BITS) % 2;
     if (is_odd)
         TRY(call_scratch(c, MILLRACE_U32, count, &sorted->keys));
     if (is_odd || !u->may_overwrite_values)
@@ -95,15 +95,17 @@ millrace_status buckets_launch(call *c, const updates *u)
 
     millrace_arg args[] = {u->out->arg, sorted.values.arg, sorted.keys.arg,
                            starts.arg,  parts.arg,         {.size = 0}};
-    launch l = {&buckets_add_shader, dtype, .args = args, .arg_count = COUNT_OF(args) - 1,
+    /* The search reads only the places, so one variant of it serves all. */
+    launch l = {&buckets_add_shader, MILLRACE_F32, .args = args, .arg_count = COUNT_OF(args) - 1,
                 LAUNCH_PUSH(push)};
+    TRY(launch_stage(c, l, FIND_STARTS, push.bucket_count + 1));
+    l.dtype = dtype;
     if (u->replacements) {
         l = bits_launch(u->bytes, l);
         l.shader = &buckets_replace_shader;
         l.constants[3] = u->bytes;
         args[l.arg_count++] = u->replacements->arg;
     }
-    TRY(launch_stage(c, l, FIND_STARTS, push.bucket_count + 1));
     TRY(launch_stage(c, l, COMBINE, ((uint64_t)push.tile_count + push.bucket_count) * LANES));
     return launch_stage(c, l, JOIN_PARTS, (uint64_t)push.tile_count * SLOTS);
 }

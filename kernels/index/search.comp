@@ -18,11 +18,12 @@ STORES(0, result, RESULT_BYTES)
 LOADS(1, sorted, BYTES)
 LOADS(2, values, BYTES)
 
-// Returns a low and a high word that compare as the element does.
+// Returns a low and a high word that compare as the element does. The shift drops what ordered()
+// leaves above the bits of a shorter key.
 uvec2 key_of(uvec4 bits)
 {
     return BYTES == 8 ? uvec2(ordered(bits.xy, true), ordered(bits.xy, false))
-                      : uvec2(ordered(bits.x), 0);
+                      : uvec2(ordered(bits.x) << 8 * (4 - min(BYTES, 4)), 0);
 }
 
 bool comes_before(uvec2 key, uvec2 value)

@@ -16,8 +16,7 @@
 #include "kernels/sort/sort_scatter_narrow.inc"
 
 enum {
-    DIGIT_BITS = 8,
-    DIGITS = 1 << DIGIT_BITS,
+    DIGITS = 1 << RADIX_DIGIT_BITS,
     PORTABLE_ITEMS = 4, /* keys for each thread, in a tile that fits any device's shared memory */
     WARPS = 8, /* subgroups in a workgroup; each needs a count of every digit in shared memory */
     /* A run is the consecutive tiles that one workgroup takes. Longer runs make fewer counts, but
@@ -121,13 +120,13 @@ static plan make_plan(const adapter_traits *traits, const radix_sort *s)
         [1] = MILLRACE_U8, [2] = MILLRACE_U16, [4] = MILLRACE_U32, [8] = MILLRACE_U64};
     const operand *keys = &s->in.keys;
     uint32_t key_bytes = dtype_bytes(keys->array.dtype);
-    uint32_t passes = (uint32_t)divide_up(s->bits ? s->bits : 8 * key_bytes, DIGIT_BITS);
+    uint32_t passes = (uint32_t)divide_up(s->bits ? s->bits : 8 * key_bytes, RADIX_DIGIT_BITS);
     plan p = {variants[key_bytes], key_order_of(keys->array.dtype),
               .tries_adding = traits->has_full_subgroups && !traits->is_cpu,
               .push = {.key_count = (uint32_t)keys->count,
                        .line_length = (uint32_t)s->line_length,
                        .first_shift = s->lowest_bit,
-                       .end_shift = s->lowest_bit + passes * DIGIT_BITS,
+                       .end_shift = s->lowest_bit + passes * RADIX_DIGIT_BITS,
                        .flip = s->descending ? DIGITS - 1 : 0}};
     p.value_bytes = s->result == RADIX_PAIRS ? dtype_bytes(s->in.values.array.dtype) : 4;
     choose_tile(&p, traits, keys);
@@ -206,7 +205,7 @@ static millrace_status move_aside(const call *c, operand *in, const operand *out
 /* The passes write to the output and to spare memory in turn, so that the last has the output. */
 static millrace_status launch_passes(call *c, plan *p, const radix_sort *s)
 {
-    uint32_t passes = (p->push.end_shift - p->push.first_shift) / DIGIT_BITS;
+    uint32_t passes = (p->push.end_shift - p->push.first_shift) / RADIX_DIGIT_BITS;
     uint64_t count = s->in.keys.count;
     pairs from = s->in, out = s->out, spare = out;
     operand counts;
@@ -221,7 +220,7 @@ static millrace_status launch_passes(call *c, plan *p, const radix_sort *s)
     if (passes % 2 && s->result == RADIX_PAIRS)
         TRY(move_aside(c, &from.values, &out.values, &spare.values));
 
-    for (uint32_t left = passes; left > 0; left--, p->push.first_shift += DIGIT_BITS) {
+    for (uint32_t left = passes; left > 0; left--, p->push.first_shift += RADIX_DIGIT_BITS) {
         const pairs *to = left % 2 ? &out : &spare;
         uint32_t flags = (left == passes ? NUMBERS_KEYS : 0) | (left == 1 ? DROPS_KEYS : 0);
         TRY(count_digits(c, p, &counts, &from.keys));

@@ -4,6 +4,10 @@
 
 #include "kernels/common/call.h"
 
+enum {
+    RADIX_DIGIT_BITS = 8 /* of the keys, that each pass sorts by */
+};
+
 /* The keys of a sort, and any values that move with them. */
 typedef struct pairs {
     operand keys, values;
@@ -21,7 +25,7 @@ typedef struct radix_sort {
     pairs out, in;
     uint64_t line_length; /* each line of so many keys is sorted by itself */
     bool descending;
-    /* Only these bits of the keys count, and any more that it takes to fill whole bytes. With
+    /* Only these bits of the keys count, and any more that it takes to fill whole digits. With
      * `bits` of 0, all count. */
     uint32_t lowest_bit, bits;
 } radix_sort;

@@ -120,13 +120,14 @@ static void check_search(const fixture *f, millrace_dtype dtype, millrace_dtype 
 
 TEST(search_counts_in_the_order_of_the_sort)
 {
-    /* These are -inf, -1, a denormal, both zeros, 1, inf and two NaNs, and three kinds of integer.
+    /* These are -inf, -1, a denormal, both zeros, 1, inf and two NaNs.
      */
     static const step floats[] = {{0xff800000, 0}, {0xbf800000, 1}, {0x80000001, 2},
                                   {0x00000000, 3}, {0x80000000, 3}, {0x3f800000, 4},
                                   {0x7f800000, 5}, {0x7f800001, 6}, {0xffc00000, 6}};
     static const step wide[] = {{INT64_MIN, 0},  {-0x100000000, 1}, {-1, 2},       {0, 3},
                                 {0xffffffff, 4}, {0x100000000, 5},  {INT64_MAX, 6}};
+    static const step halves[] = {{0xfc00, 0}, {0xbc00, 1}, {0x8000, 2}, {0x3c00, 3}, {0xfe00, 4}};
     static const step bytes[] = {{-128, 0}, {-1, 1}, {0, 2}, {1, 3}, {127, 4}};
     static const size_t lengths[] = {0, 1, 2, 7, 8, 1001};
     test_needs_default_path();
@@ -137,6 +138,8 @@ TEST(search_counts_in_the_order_of_the_sort)
                          flags);
     }
     check_search(&f, MILLRACE_I64, MILLRACE_I64, wide, COUNT_OF(wide), 77, 0);
+    if (can_store_dtype(&f, MILLRACE_F16))
+        check_search(&f, MILLRACE_F16, MILLRACE_I32, halves, COUNT_OF(halves), 31, 0);
     if (can_store_dtype(&f, MILLRACE_I8))
         check_search(&f, MILLRACE_I8, MILLRACE_U32, bytes, COUNT_OF(bytes), 30,
                      MILLRACE_SEARCH_RIGHT);
