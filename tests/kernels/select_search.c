@@ -120,8 +120,7 @@ static void check_search(const fixture *f, millrace_dtype dtype, millrace_dtype 
 
 TEST(search_counts_in_the_order_of_the_sort)
 {
-    /* These are -inf, -1, a denormal, both zeros, 1, inf and two NaNs.
-     */
+    /* These are -inf, -1, a denormal, both zeros, 1, inf and two NaNs. */
     static const step floats[] = {{0xff800000, 0}, {0xbf800000, 1}, {0x80000001, 2},
                                   {0x00000000, 3}, {0x80000000, 3}, {0x3f800000, 4},
                                   {0x7f800000, 5}, {0x7f800001, 6}, {0xffc00000, 6}};
