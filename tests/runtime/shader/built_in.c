@@ -1,8 +1,7 @@
 /* Including the GLSL files that are built into the library. */
+#include "runtime/base/files.h"
 #include "tests/runtime/shader/shaders.h"
 #include "tests/support/folder.h"
-
-#include <sys/stat.h>
 
 #define VALUES(type) "layout(binding = 0) buffer Values { " type " values[]; };\n"
 #define CALL(function) "void main() { values[0] = " function "(values[1]); }\n"
@@ -40,7 +39,7 @@ END_TEST
 TEST(a_users_file_comes_before_a_built_in_one_but_replaces_none_of_its_parts)
 {
     enter_folder();
-    ck_assert_int_eq(mkdir("a/millrace", 0700), 0);
+    ck_assert_int_eq(FILE_CALL(uv_fs_mkdir, "a/millrace", FOLDER_MODE_PRIVATE), 0);
     const millrace_kernel_desc *desc =
         KERNEL(FOLDERS("a"), .glsl = VERSION "#include <millrace/math.glsl>\n" VALUES("float")
                                  CALL("millrace_exp"));

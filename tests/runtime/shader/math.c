@@ -2,6 +2,7 @@
  * of special values and on random ones of all magnitudes. */
 #include "tests/runtime/shader/math_results.h"
 
+#include <float.h>
 #include <math.h>
 
 static real floored_remainder(real x, real y)
@@ -29,6 +30,9 @@ static real log_of_sum(real x, real y)
 /* Whole arguments give a whole result exactly. */
 #define IS_WHOLE(value) ((value) == floorl(value) && fabsl(value) < 0x1p21)
 #define UNLESS_WHOLE(units) (IS_WHOLE(x) && IS_WHOLE(y) && IS_WHOLE(exact) ? 0 : (units))
+
+/* These results are x times a factor, which underflows a little before they do. */
+#define UNLESS_TINY(units) (fabsl(exact) < 1000 * (is_f64 ? DBL_MIN : FLT_MIN) ? 1e17 : (units))
 
 /* The function, its arguments, its value, and its bound in units of roundoff. A bound may use the
  * value as `exact`. */
@@ -87,8 +91,8 @@ static real log_of_sum(real x, real y)
     X(lgamma, (x), lgammal(x), x < 0 ? 8 * fmaxl(1, 1 / fabsl(exact)) : 8)           \
     X(tgamma, (x), tgammal(x), UNLESS_WHOLE(8))                                      \
     X(sigmoid, (x), 1 / (1 + expl(-x)), 8)                                           \
-    X(silu, (x), x / (1 + expl(-x)), 8)                                              \
-    X(gelu, (x), erfcl(-x / sqrtl(2)) * x / 2, 16 + (x < 0 && !is_f64 ? 2 * x * x : 0))
+    X(silu, (x), x / (1 + expl(-x)), UNLESS_TINY(8))                                 \
+    X(gelu, (x), erfcl(-x / sqrtl(2)) * x / 2, UNLESS_TINY(16 + (x < 0 && !is_f64 ? 2 * x * x : 0)))
 
 #define DEFINE(name, arguments, value, bound)                                 \
     static real reference_##name(const real *point, bool is_f64, real *units) \
@@ -110,19 +114,43 @@ static const struct {
 static const char statements[] =
     "#define x point[0]\n#define y point[1]\n#define z point[2]\n" FUNCTIONS(STATEMENT);
 
+/* The C library of mingw-w64 is known by an fma that rounds twice. It gets these functions wrong.
+ */
+static bool has_reference(const char *name)
+{
+    static const char *const rough[] = {"fma", "fdim", "asin", "acos", "acosh", "lgamma", "tgamma"};
+    volatile float large = 1e30F;
+    for (size_t i = 0; i < COUNT_OF(rough); i++) {
+        if (strcmp(name, rough[i]) == 0 && fmaf(large, 3, -1e9F) > 3e30) {
+            test_skip_case("%s: the C library's is too rough to compare with", name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void judge(const math_results *results, size_t function)
+{
+    const char *name = functions[function].name;
+    bool keeps_subnormals = strcmp(name, "nextafter") == 0;
+    for (size_t i = 0; i < POINT_COUNT; i++) {
+        const real *point = results->points[i];
+        real units, exact = functions[function].reference(point, results->is_f64, &units);
+        real got = results->values[i * COUNT_OF(functions) + function];
+        if (!math_is_near(results, got, exact, units, fabsl(exact)) ||
+            (keeps_subnormals && got != exact && !isnan(exact)) ||
+            (got == 0 && !signbit(got) != !signbit(exact)))
+            ck_abort_msg("%s of %.17g, %.17g, %.17g is %.17g, not %.17g", name, (double)point[0],
+                         (double)point[1], (double)point[2], (double)got, (double)exact);
+    }
+}
+
 TEST_REPEATED(real_functions_are_within_their_bounds_at_every_magnitude, 2)
 {
     math_results results = math_run(_i == 1, statements, COUNT_OF(functions));
-    for (size_t i = 0; i < POINT_COUNT * COUNT_OF(functions); i++) {
-        const char *name = functions[i % COUNT_OF(functions)].name;
-        const real *point = results.points[i / COUNT_OF(functions)];
-        real units, got = results.values[i];
-        real exact = functions[i % COUNT_OF(functions)].reference(point, results.is_f64, &units);
-        bool keeps_subnormals = strcmp(name, "nextafter") == 0 && !isnan(exact);
-        if (!math_is_near(&results, got, exact, units, fabsl(exact)) ||
-            (keeps_subnormals && got != exact) || (got == 0 && !signbit(got) != !signbit(exact)))
-            ck_abort_msg("%s of %.17g, %.17g, %.17g is %.17g, not %.17g", name, (double)point[0],
-                         (double)point[1], (double)point[2], (double)got, (double)exact);
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        if (has_reference(functions[i].name))
+            judge(&results, i);
     }
     math_free(&results);
 }

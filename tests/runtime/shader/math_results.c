@@ -59,9 +59,9 @@ static void choose_points(math_results *results)
     double largest = results->is_f64 ? DBL_MAX : FLT_MAX, least = (double)results->least;
     /* No number of the type is nearer to a multiple of pi / 2. */
     double hardest = results->is_f64 ? 0x1.6ac5b262ca1ffp849 : 0x1.f37c8ap95;
-    const double special[] = {0,    1,    2,     3,       0.5,     2.5,      1e-30, 1e-5, 1.0001,
-                              M_PI, 20,   65,    88,      89,      252.9,    709,   710,  1000,
-                              1e9,  1e30, least, largest, hardest, INFINITY, NAN};
+    const double special[] = {
+        0,  1,     2,   3,   0.5,  2.5, 1e-30, 1e-5,  1.0001,      M_PI,    20,      65,       88,
+        89, 252.9, 709, 710, 1000, 1e9, 1e30,  least, 3.3 * least, largest, hardest, INFINITY, NAN};
     size_t kinds = 2 * COUNT_OF(special);
     for (size_t i = 0; i < POINT_COUNT; i++) {
         real *point = results->points[i];
@@ -121,6 +121,8 @@ static millrace_kernel make_kernel(const fixture *f, bool is_f64, const char *st
 math_results math_run(bool is_f64, const char *statements, size_t value_count)
 {
     test_needs_default_path();
+    if (is_f64 && LDBL_MANT_DIG <= DBL_MANT_DIG)
+        test_skip("long double has no more digits than double");
     fixture f = fixture_open();
     if (is_f64)
         require_feature(&f, "shaderFloat64");

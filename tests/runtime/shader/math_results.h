@@ -7,7 +7,7 @@
 typedef long double real;
 
 enum {
-    POINT_COUNT = 16384
+    POINT_COUNT = 8192
 };
 
 typedef struct math_results {

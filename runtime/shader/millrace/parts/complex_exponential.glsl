@@ -6,7 +6,8 @@ MILLRACE_REAL millrace_component_(MILLRACE_REAL size, int exponent, MILLRACE_REA
 {
     if (size == 0 || direction == 0)
         return millrace_flip_sign_(millrace_copysign(MILLRACE_REAL(0), size), direction);
-    return millrace_ldexp_(millrace_product_(2 * size, direction), exponent - 1);
+    // The product is made large, so that a subnormal factor loses no digits in it.
+    return millrace_ldexp_(millrace_product_(size * MILLRACE_TWO_TO(64), direction), exponent - 64);
 }
 
 // Returns the components of e^z, sinh(z) or cosh(z), from the factors that depend on z's real part.
