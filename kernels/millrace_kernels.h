@@ -121,7 +121,7 @@ typedef struct millrace_map_input {
 } millrace_map_input;
 
 /* Computes an expression such as "a * x + max(y, 0)" for each element, in one cached kernel. The
- * arrays have one dtype, and broadcast to the shape of `out` as in NumPy.
+ * arrays broadcast to the shape of `out` as in NumPy. Since 1.1 they may have any dtypes.
  * Returns COMPILE with the column of a fault in the expression. */
 MILLRACE_CHECKED millrace_status millrace_map(millrace_stream stream, millrace_array out,
                                               const char *expression,
@@ -377,8 +377,8 @@ MILLRACE_CHECKED millrace_status millrace_spmv(millrace_stream stream, millrace_
                                                millrace_scalar alpha, const millrace_csr *a,
                                                millrace_array x, millrace_scalar beta);
 
-/* y = a * x as millrace_spmv computes it, and in the same launch `dot` = the sum of y * w. `dot`
- * has one element, as for millrace_dot. Since 1.1. */
+/* Since 1.1. y = a * x as millrace_spmv computes it, and in the same launch `dot` = the sum of y *
+ * w. `dot` has one element, as for millrace_dot. */
 MILLRACE_CHECKED millrace_status millrace_spmv_dot(millrace_stream stream, millrace_array y,
                                                    millrace_array dot, const millrace_csr *a,
                                                    millrace_array x, millrace_array w);

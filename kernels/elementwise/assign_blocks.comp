@@ -32,7 +32,7 @@ void main()
     if (workgroup_index() >= count)
         return;
     uvec3 place;
-    uvec2 corner = locate_tile(workgroup_index(), uvec3(4 * ACROSS, 4 * DOWN, 1), place);
+    uvec2 corner = locate_tile(workgroup_index(), uvec3(4 * ACROSS, 4 * DOWN, 1), false, place);
     uvec2 last = (uvec2(extents[0], extents[1]) - place.xy) / 4 - 1;
     uint id = gl_LocalInvocationID.x;
 

@@ -88,7 +88,7 @@ void main()
     if (workgroup_index() >= count)
         return;
     uvec3 extent = uvec3(TILE_COLUMNS, TILE_ROWS, TILE_MATRICES), place;
-    uvec2 corner = locate_tile(workgroup_index(), extent, place);
+    uvec2 corner = locate_tile(workgroup_index(), extent, FROM_BITS < 32, place);
     uvec3 last = uvec3(extents[0], extents[1], extents[2]) - 1 - place;
     if (all(lessThanEqual(extent - 1, last)))
         move_tile(corner, last, false);

@@ -40,12 +40,14 @@ uvec2 distance_to(uvec3 place)
 
 // Returns where the corner of tile number `index` lies, and gives its place on the first three
 // axes. Consecutive tiles are neighbours on the second axis, so that their writes are adjacent.
-// That is faster than having their reads adjacent.
-uvec2 locate_tile(uint index, uvec3 extent, out uvec3 place)
+// That is faster than having their reads adjacent, unless a tile's rows are `short_rows`, of only a
+// cache line or so.
+uvec2 locate_tile(uint index, uvec3 extent, const bool short_rows, out uvec3 place)
 {
-    uint strip = index / tile_counts[1], layer = strip / tile_counts[0];
+    uint fast = tile_counts[short_rows ? 0 : 1], slow = tile_counts[short_rows ? 1 : 0];
+    uint strip = index / fast, layer = strip / slow;
     uint outer = PLAIN ? 0 : layer / tile_counts[2];
-    place = extent * uvec3(strip - layer * tile_counts[0], index - strip * tile_counts[1],
-                           layer - outer * tile_counts[2]);
+    uvec2 tile = uvec2(index - strip * fast, strip - layer * slow);
+    place = extent * uvec3(short_rows ? tile : tile.yx, layer - outer * tile_counts[2]);
     return (PLAIN ? origin : locate(outer, 3)) + distance_to(place);
 }
