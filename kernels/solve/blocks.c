@@ -5,10 +5,9 @@
 #include "kernels/gemm/cut.h"
 
 enum {
-    /* A factorization is unrolled, so its code grows with the square of the side. */
-    LARGEST_SIDE = 32,
-    LARGEST_SIDE_ON_CPU = 8,
-    ELEMENT_REGISTERS = 64 /* half of those that a thread has in a workgroup of 512 */
+    LARGEST_SIDE = 32,       /* a team for such a block is one subgroup on most GPUs */
+    LARGEST_SIDE_ON_CPU = 8, /* its driver is slow to compile long unrolled loops */
+    ELEMENT_REGISTERS = 64   /* half of those that a thread has in a workgroup of 512 */
 };
 
 blocks blocks_part(blocks b, index_range rows, index_range columns)

@@ -2,6 +2,7 @@
 //
 // A team of SIDE threads takes a block, and each thread keeps one row in registers. The block comes
 // and goes through shared memory, so that neighbouring threads move neighbouring elements.
+// Registers cannot be indexed by the step, so each step shifts the rows by one element.
 //
 // dtypes: f32 f64
 #version 450
@@ -21,8 +22,8 @@ VIEW(2, , uint, statuses);
 #include "status.glsl"
 
 shared NUMBER triangles[TEAMS * TRIANGLE];
-// A step's column of the factor, and the next step's pivot. Steps take turns with two of each, so
-// that one barrier for a step is enough.
+// A step's column of the factor from the diagonal on, and the next step's pivot. Steps take turns
+// with two of each, so that one barrier for a step is enough.
 shared NUMBER4 columns[2][THREADS / 4];
 shared NUMBER pivots[2][TEAMS];
 
@@ -71,22 +72,21 @@ uint factor()
     uint failure = 0;
     NUMBER pivot = triangles[staged_at(0, 0)];
     barrier();
-    [[unroll]] for (uint j = 0; j < SIDE; j++) {
-        if (failure == 0 && j < order && (is_unusable_pivot(pivot) || pivot < 0))
-            failure = j + 1;
+    [[dont_unroll]] for (uint step = 0; step < order; step++) {
+        if (failure == 0 && (is_unusable_pivot(pivot) || pivot < 0))
+            failure = step + 1;
         NUMBER root = square_root(pivot);
-        NUMBER own = own_row == j ? root : millrace_divide(row[j], root);
-        columns[j % 2][THREAD / 4][THREAD % 4] = own;
-        if (own_row >= j)
-            triangles[staged_at(own_row, j)] = own;
-        if (own_row == j + 1)
-            pivots[j % 2][team] = row[min(j + 1, SIDE - 1)] - own * own;
+        NUMBER own = own_row == step ? root : millrace_divide(row[0], root);
+        uint turn = step % 2, place = team * SIDE + (own_row - step) % SIDE;
+        columns[turn][place / 4][place % 4] = own;
+        if (own_row >= step)
+            triangles[staged_at(own_row, step)] = own;
+        if (own_row == step + 1)
+            pivots[turn][team] = row[1] - own * own;
         barrier();
-        pivot = pivots[j % 2][team];
-        [[unroll]] for (uint k = 0; k < SIDE; k++) {
-            if (k > j)
-                row[k] -= own * columns[j % 2][team * (SIDE / 4) + k / 4][k % 4];
-        }
+        pivot = pivots[turn][team];
+        [[unroll]] for (uint j = 1; j < SIDE; j++)
+            row[j - 1] = row[j] - own * columns[turn][team * (SIDE / 4) + j / 4][j % 4];
     }
     return failure;
 }

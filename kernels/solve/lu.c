@@ -10,7 +10,7 @@
 
 enum {
     LARGEST_TEAM = 512, /* a larger one has no more registers in all, and slower barriers */
-    LARGEST_TEAM_ON_CPU = 32,
+    LARGEST_TEAM_ON_CPU = 16,
     TALL_PANEL_WIDTH = 8,
     /* Products over this many columns are near their full speed. More would only lengthen the
      * triangular solves before them. */
@@ -27,16 +27,21 @@ typedef struct panel_plan {
 /* A panel is as wide as its team's registers allow. The team depends only on the order, which keeps
  * a factorization's pipelines few. */
 static panel_plan plan_panel(const adapter_traits *traits, uint32_t dtype, uint32_t order,
-                             uint32_t height)
+                             uint32_t done)
 {
+    /* The plan changes only where the widest panel could start, so each starts at a multiple of its
+     * width, as blocks_next_update needs. */
+    uint32_t side = blocks_side(traits, dtype), height = order - (done - done % side);
     uint32_t largest = traits->is_cpu ? LARGEST_TEAM_ON_CPU : LARGEST_TEAM;
     uint32_t team = power_of_two_for(larger(order, SMALLEST_SIDE),
                                      (uint32_t)smaller(largest, traits->most_threads));
     uint32_t elements = blocks_thread_elements(traits, dtype);
     uint32_t rows = power_of_two_for(divide_up(height, team), elements);
-    if (elements / rows < SMALLEST_SIDE)
-        return (panel_plan){traits->is_cpu ? team : traits->most_threads, TALL_PANEL_WIDTH, 0};
-    uint64_t width = smaller(smaller(elements / rows, team), blocks_side(traits, dtype));
+    if (elements / rows < SMALLEST_SIDE) {
+        uint32_t threads = traits->is_cpu ? team : traits->most_threads;
+        return (panel_plan){threads, (uint32_t)smaller(TALL_PANEL_WIDTH, side), 0};
+    }
+    uint64_t width = smaller(smaller(elements / rows, team), side);
     return (panel_plan){team, (uint32_t)width, rows};
 }
 
@@ -45,9 +50,6 @@ static millrace_status factor_panel(const call *c, const panel_plan *plan, block
 {
     bool is_tall = plan->thread_rows == 0;
     uint32_t threads = is_tall ? plan->team : (uint32_t)larger(plan->team, PORTABLE_THREADS);
-    /* Only where the team is the workgroup is every subgroup sure to lie within one team. */
-    bool uses_subgroups = c->traits->has_full_subgroups && threads == plan->team &&
-                          threads >= c->traits->subgroup_size;
     struct {
         block_placement out_at, a_at, pivots_at, status_at;
         uint32_t count, height, width, first_step;
@@ -56,7 +58,6 @@ static millrace_status factor_panel(const call *c, const panel_plan *plan, block
     millrace_arg args[] = {out.whole->arg, pivots.whole->arg, status.whole->arg, a.whole->arg};
     return call_launch(
         c, &(launch){is_tall ? &lu_tall_panel_shader : &lu_panel_shader, blocks_dtype(&a),
-                     uses_subgroups, uses_subgroups ? c->traits->subgroup_size : 0,
                      .constants = {threads, plan->team, plan->width, plan->thread_rows},
                      .workgroups = divide_up(a.count, threads / plan->team), .args = args,
                      .arg_count = COUNT_OF(args) - is_tall, LAUNCH_PUSH(push)});
@@ -97,9 +98,8 @@ millrace_status lu_factor(const call *c, blocks out, blocks pivots, blocks statu
 {
     uint32_t order = a.rows;
     for (uint32_t done = 0; done < order;) {
-        panel_plan plan = plan_panel(c->traits, blocks_dtype(&a), order, order - done);
-        /* A panel ends at a multiple of its width, as blocks_next_update needs. */
-        index_range panel = {done, (uint32_t)smaller(round_up(done + 1, plan.width), order)};
+        panel_plan plan = plan_panel(c->traits, blocks_dtype(&a), order, done);
+        index_range panel = {done, (uint32_t)smaller(done + plan.width, order)};
         index_range rest = {done, order};
         TRY(factor_panel(c, &plan, blocks_part(out, rest, panel), pivots, status,
                          blocks_part(a, rest, panel), done));

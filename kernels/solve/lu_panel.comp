@@ -2,10 +2,11 @@
 // such panel.
 //
 // Each thread keeps ROWS rows. An exchange moves no elements, but only changes the two rows'
-// positions, and each row is stored at its last position.
+// positions, and each row is stored at its last position. Registers cannot be indexed by the step,
+// so each step rotates the rows by one element: the step's column is always the first, and the
+// multipliers gather at the end.
 //
 // dtypes: f32 f64
-// option: SUBGROUPS
 #version 450
 #include "panel.glsl"
 
@@ -14,15 +15,15 @@ layout(constant_id = 3) const uint ROWS = 1;
 VIEW(0, writeonly, NUMBER, result);
 VIEW(3, readonly, NUMBER, a);
 
-const int NO_ROW = -1;
-int positions[ROWS];
+const uint NO_ROW = ~0u; // which is also what a team with no rows chooses
+uint positions[ROWS];
 NUMBER rows[ROWS * WIDTH];
 
 void load()
 {
     [[unroll]] for (uint i = 0; i < ROWS; i++) {
         uint row = i * TEAM + member;
-        positions[i] = matrix < count && row < height ? int(row) : NO_ROW;
+        positions[i] = matrix < count && row < height ? row : NO_ROW;
         [[unroll]] for (uint j = 0; j < WIDTH; j++) {
             rows[i * WIDTH + j] = 0;
             if (positions[i] != NO_ROW && j < width)
@@ -31,55 +32,56 @@ void load()
     }
 }
 
-KEY best_own_key(uint step)
+KEY best_own_key()
 {
     KEY best = KEY(0);
     [[unroll]] for (uint i = 0; i < ROWS; i++) {
-        KEY key = key_of(rows[i * WIDTH + step], uint(positions[i]));
-        best = positions[i] >= int(step) && beats(key, best) ? key : best;
+        KEY key = key_of(rows[i * WIDTH], positions[i]);
+        best = positions[i] != NO_ROW && beats(key, best) ? key : best;
     }
     return best;
 }
 
-// Exchanges the rows `step` and `chosen`, and shows the team the one that is then at `step`.
-void exchange(uint step, int chosen)
+// Shows the team the chosen row, whose place the row at `step` takes. The chosen row is finished,
+// so it is stored at once, and what later steps do to its registers does not matter.
+void exchange(uint step, uint chosen)
 {
     [[unroll]] for (uint i = 0; i < ROWS; i++) {
         bool is_chosen = positions[i] == chosen;
-        positions[i] = is_chosen ? int(step) : positions[i] == int(step) ? chosen : positions[i];
+        positions[i] = is_chosen ? NO_ROW : positions[i] == step ? chosen : positions[i];
         if (is_chosen) {
-            [[unroll]] for (uint j = 0; j < WIDTH; j++) {
-                if (j >= step)
-                    pivot_rows[team * WIDTH + j] = rows[i * WIDTH + j];
-            }
+            [[unroll]] for (uint j = 0; j < WIDTH; j++)
+                pivot_rows[team * WIDTH + j] = rows[i * WIDTH + j];
         }
     }
     barrier();
+    uint column = (member + step) % WIDTH;
+    if (matrix < count && member < WIDTH && column < width)
+        result[index_of(out_at, matrix, step, column)] = pivot_rows[team * WIDTH + member];
 }
 
 void eliminate(uint step)
 {
-    NUMBER divisor = take_pivot(step), pivot_row[WIDTH];
-    [[unroll]] for (uint j = 0; j < WIDTH; j++)
-        pivot_row[j] = pivot_rows[team * WIDTH + j];
-    [[unroll]] for (uint i = 0; i < ROWS; i++) {
-        if (positions[i] > int(step)) {
-            NUMBER multiplier = millrace_divide(rows[i * WIDTH + step], divisor);
-            rows[i * WIDTH + step] = multiplier;
-            [[unroll]] for (uint j = 0; j < WIDTH; j++) {
-                if (j > step)
-                    rows[i * WIDTH + j] -= multiplier * pivot_row[j];
-            }
-        }
+    NUMBER divisor = divisor_for(step, pivot_rows[team * WIDTH]), multipliers[ROWS];
+    [[unroll]] for (uint i = 0; i < ROWS; i++)
+        multipliers[i] = millrace_divide(rows[i * WIDTH], divisor);
+    [[unroll]] for (uint j = 1; j < WIDTH; j++) {
+        NUMBER loaded = pivot_rows[team * WIDTH + j], above = j < WIDTH - step ? loaded : 0;
+        [[unroll]] for (uint i = 0; i < ROWS; i++)
+            rows[i * WIDTH + j - 1] = rows[i * WIDTH + j] - multipliers[i] * above;
     }
+    [[unroll]] for (uint i = 0; i < ROWS; i++)
+        rows[i * WIDTH + WIDTH - 1] = multipliers[i];
 }
 
+// Stores the rows that were never chosen. Only the last panel is narrower than WIDTH, and it has no
+// such rows, so these have come full circle.
 void store()
 {
     [[unroll]] for (uint i = 0; i < ROWS; i++) {
-        [[unroll]] for (uint j = 0; j < WIDTH; j++) {
-            if (positions[i] != NO_ROW && j < width)
-                result[index_of(out_at, matrix, uint(positions[i]), j)] = rows[i * WIDTH + j];
+        if (positions[i] != NO_ROW) {
+            [[unroll]] for (uint j = 0; j < WIDTH; j++)
+                result[index_of(out_at, matrix, positions[i], j)] = rows[i * WIDTH + j];
         }
     }
 }
@@ -88,17 +90,13 @@ void main()
 {
     begin_panel();
     load();
-    [[unroll]] for (uint step = 0; step < WIDTH; step++) {
-        if (step < width) {
-            uint chosen = choose_pivot(step, best_own_key(step));
-            // A team with no matrix has no row to choose, and must not match its missing ones.
-            exchange(step, max(int(chosen), 0));
-            eliminate(step);
-        }
-    }
     // The result may be `a`, and a row is stored where another thread loaded one.
     groupMemoryBarrier();
     barrier();
+    [[dont_unroll]] for (uint step = 0; step < width; step++) {
+        exchange(step, choose_pivot(step, best_own_key()));
+        eliminate(step);
+    }
     if (matrix >= count)
         return;
     store();

@@ -2,7 +2,6 @@
 // is one pass through them. The team is the whole workgroup.
 //
 // dtypes: f32 f64
-// option: SUBGROUPS
 #version 450
 #include "panel.glsl"
 
@@ -39,7 +38,7 @@ void exchange(uint step, uint chosen)
 // Returns this thread's best key for the next step.
 KEY eliminate(uint step)
 {
-    NUMBER divisor = take_pivot(step);
+    NUMBER divisor = divisor_for(step, pivot_rows[step]);
     KEY best = KEY(0);
     for (uint row = member > step ? member : member + TEAM; row < height; row += TEAM) {
         // Every load comes before the first store, or each would wait for the one before.
@@ -67,6 +66,7 @@ void main()
         return;
     begin_panel();
     KEY best = best_first_key();
+    barrier();
     for (uint step = 0; step < width; step++) {
         exchange(step, choose_pivot(step, best));
         best = eliminate(step);

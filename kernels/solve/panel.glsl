@@ -2,9 +2,6 @@
 //
 // A panel is up to WIDTH columns of a matrix, from the diagonal down. A team of TEAM threads takes
 // one, and exchanges rows only within it.
-#if defined(SUBGROUPS)
-#extension GL_KHR_shader_subgroup_arithmetic : require
-#endif
 #include "blocks.glsl"
 
 layout(constant_id = 1) const uint TEAM = 128;
@@ -58,6 +55,7 @@ shared NUMBER pivot_rows[TEAMS * WIDTH];
 uint team, member, matrix;
 uint failure; // the number from 1 of the first step that failed, or 0
 
+// A barrier must follow this.
 void begin_panel()
 {
     team = THREAD / TEAM;
@@ -66,7 +64,6 @@ void begin_panel()
     failure = 0;
     for (uint i = THREAD; i < TEAMS * WIDTH * KEY_WORDS; i += THREADS)
         best_keys[i] = 0;
-    barrier();
 }
 
 // Returns the row of the team's best key. The whole workgroup must call this.
@@ -76,11 +73,6 @@ uint choose_pivot(uint step, KEY own)
     bool is_best = true;
     [[unroll]] for (uint word = 0; word < KEY_WORDS; word++) {
         uint place = (team * WIDTH + step) * KEY_WORDS + word;
-#if defined(SUBGROUPS)
-        // Every thread competes for the first word, so each subgroup holds a heat first.
-        if (word == 0)
-            is_best = own[0] == subgroupMax(own[0]) && own[KEY_WORDS - 1] != 0;
-#endif
         if (is_best)
             atomicMax(best_keys[place], own[word]);
         barrier();
@@ -90,10 +82,10 @@ uint choose_pivot(uint step, KEY own)
     return ~best;
 }
 
-// Returns what the step's column is divided by. Below a pivot of 0 there are only zeros, which stay.
-NUMBER take_pivot(uint step)
+// Notes a pivot that fails, and returns what the step's column is divided by. Below a pivot of 0
+// there are only zeros, which stay.
+NUMBER divisor_for(uint step, NUMBER pivot)
 {
-    NUMBER pivot = pivot_rows[team * WIDTH + step];
     if (failure == 0 && is_unusable_pivot(pivot))
         failure = step + 1;
     return pivot == 0 ? 1 : pivot;

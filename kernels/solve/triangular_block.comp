@@ -34,14 +34,14 @@ uint side, member, matrix, staged_first;
 bool find_element(uint load, out uvec2 at)
 {
     uint element = (load << team_bits) + member;
-    at = row_and_column(triangle_at, element & side - 1, element >> side_bits);
+    at = row_and_column(triangle_at, element & (side - 1), element >> side_bits);
     return at.y + is_unit <= at.x && at.x < order;
 }
 
 void stage_triangle()
 {
     uvec2 at;
-    for (uint first = 0; first << team_bits < order << side_bits; first += LOADS) {
+    for (uint first = 0; (first << team_bits) < order * side; first += LOADS) {
         NUMBER loaded[LOADS];
         [[unroll]] for (uint i = 0; i < LOADS; i++) {
             loaded[i] = 0;
@@ -78,12 +78,12 @@ NUMBER4 substitute(NUMBER4 own, uint row, bool has_row)
 void main()
 {
     side = 1 << side_bits;
-    member = THREAD & (1 << team_bits) - 1;
+    member = THREAD & ((1 << team_bits) - 1);
     uint own_team = THREAD >> team_bits, team = workgroup_index() * teams + own_team;
     matrix = team / teams_across;
     staged_first = own_team * packed_row(side);
-    uint row = member & side - 1;
-    uint first_column = ((team % teams_across << team_bits - side_bits) + (member >> side_bits)) * 4;
+    uint row = member & (side - 1), groups = 1 << (team_bits - side_bits);
+    uint first_column = (team % teams_across * groups + (member >> side_bits)) * 4;
     bool has_matrix = own_team < teams && matrix < count, has_row = has_matrix && row < order;
 
     NUMBER4 own = NUMBER4(0);
