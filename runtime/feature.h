@@ -24,6 +24,7 @@
     X(subgroupSizeControl)                             \
     X(computeFullSubgroups)                            \
     X(cudaKernels)                                     \
+    X(conditionalRendering)                            \
     /* Needed by shaders. */                           \
     X(bufferDeviceAddress)                             \
     X(shaderFloat64)                                   \

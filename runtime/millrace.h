@@ -1120,12 +1120,18 @@ MILLRACE_CHECKED millrace_status millrace_graph_position(millrace_stream stream,
 
 /* Since 1.1. Begins a conditional section on the stream, which may be recording or not. Each
  * command up to millrace_condition_end runs only if the 32-bit word at `offset` is not zero when
- * that command's turn comes. The device reads the word, and the host waits for nothing. */
+ * that command's turn comes. The device reads the word, and the host waits for nothing.
+ * A section refuses downloads, transfers of images, completion callbacks, CUDA code that has no
+ * twin, another section, and the beginning or the end of a recording. */
 MILLRACE_CHECKED millrace_status millrace_condition_begin(millrace_stream stream,
                                                           millrace_buffer buffer, uint64_t offset);
 
 /* Since 1.1. Ends the stream's conditional section. Returns INVALID_ARGUMENT if it has none. */
 MILLRACE_CHECKED millrace_status millrace_condition_end(millrace_stream stream);
+
+/* Since 1.1. Tells whether the stream is in a conditional section. */
+MILLRACE_CHECKED millrace_status millrace_stream_is_conditional(millrace_stream stream,
+                                                                bool *conditional);
 
 /* Queues the graph's work on any stream of its device, as if the recorded calls were made again.
  * It may be queued many times over. Returns DESTROYED if one of its buffers has been destroyed. */

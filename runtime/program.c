@@ -227,8 +227,30 @@ millrace_status program_init(program *p, gpu *device, const adapter *on,
     return FAIL(status, "kernel \"%s\": %s", label, millrace_last_error());
 }
 
+millrace_status program_init_embedded(program *p, gpu *device, const adapter *on,
+                                      const uint32_t *code, size_t size, const char *label)
+{
+    millrace_kernel_desc desc = {sizeof desc, .spirv = code, .spirv_size = size};
+    return program_init(p, device, on, &desc, label);
+}
+
+millrace_status program_load_twin(program *p, gpu *device, const adapter *on, const char *label)
+{
+    gpu_pipeline *made, *none = NULL;
+    millrace_status status = check_matrices(p->code, on);
+    if (status == MILLRACE_OK)
+        status = gpu_pipeline_create(device, p->code, label, &made);
+    if (status != MILLRACE_OK)
+        return FAIL(status, "kernel \"%s\" must run its shader here: %s", label,
+                    millrace_last_error());
+    if (!atomic_compare_exchange_strong(&p->twin, &none, made))
+        gpu_pipeline_destroy(device, made);
+    return MILLRACE_OK;
+}
+
 void program_finish(program *p, gpu *device)
 {
+    gpu_pipeline_destroy(device, atomic_load(&p->twin));
     gpu_pipeline_destroy(device, p->pipeline);
     gpu_cuda_kernel_destroy(device, p->cuda);
     free(p->parameters);

@@ -29,7 +29,8 @@ typedef struct program {
     /* Only one of these two is set: the one that launches run. */
     gpu_pipeline *pipeline;
     gpu_cuda_kernel *cuda;
-    parameter *parameters; /* one for each argument of a launch */
+    _Atomic(gpu_pipeline *) twin; /* beside `cuda`, once program_load_twin has made it */
+    parameter *parameters;        /* one for each argument of a launch */
     size_t parameter_count;
     uint32_t descriptor_count; /* as the millrace_kernel_desc gave it */
     size_t push_size;
@@ -40,6 +41,20 @@ typedef struct program {
  * message names the kernel by `label`. */
 millrace_status program_init(program *p, gpu *device, const adapter *on,
                              const millrace_kernel_desc *desc, const char *label);
+
+/* Does the same for SPIR-V that is part of the library. */
+millrace_status program_init_embedded(program *p, gpu *device, const adapter *on,
+                                      const uint32_t *code, size_t size, const char *label);
+
+/* Creates the pipeline for the shader of a program that runs its CUDA code and has both. Several
+ * threads may do that at once. */
+millrace_status program_load_twin(program *p, gpu *device, const adapter *on, const char *label);
+
+/* Returns the shader's pipeline, or NULL if the program has only loaded CUDA code. */
+static inline const gpu_pipeline *program_shader_pipeline(const program *p)
+{
+    return p->pipeline ? p->pipeline : atomic_load_explicit(&p->twin, memory_order_acquire);
+}
 
 /* Destroys the pipeline, which the device must have finished with, and releases the shader. */
 void program_finish(program *p, gpu *device);

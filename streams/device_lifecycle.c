@@ -8,6 +8,7 @@
 #include "streams/device_exit.h"
 #include "streams/graph/graph.h"
 #include "streams/launcher/device_copy.h"
+#include "streams/launcher/gating.h"
 #include "streams/launcher/launcher.h"
 #include "streams/launcher/prepared.h"
 #include "streams/maintenance.h"
@@ -85,6 +86,7 @@ static void tear_down(device *d)
     resource_destroy_all(d, &image_table);
     buffer_pool_finish(d);
     device_copy_finish(d);
+    gating_finish(d);
     memory_finish(&d->memory);
     wakeup_finish(&d->wakeup);
     gpu_close(d->gpu);

@@ -276,10 +276,8 @@ static bool is_worth_padding(gemm_shape shape)
            (shape.b.aligned || shape.m > FEW);
 }
 
-gemm_plan gemm_choose(const adapter_traits *traits, gemm_shape shape)
+gemm_plan gemm_choose_shader(const adapter_traits *traits, gemm_shape shape)
 {
-    if (hopper_suits(traits, shape))
-        return hopper_choose(traits, shape);
     uint64_t shorter = smaller(shape.m, shape.n), longer = larger(shape.m, shape.n);
     if ((shorter <= FEW && shape.k <= 8) || larger(longer, shape.k) <= FEW)
         return plan_small(shape);
@@ -292,6 +290,11 @@ gemm_plan gemm_choose(const adapter_traits *traits, gemm_shape shape)
     if (shorter <= FEW)
         return plan_thin(traits, shape);
     return split_k(traits, shape, choose_register_tile(traits, shape), 3, 256);
+}
+
+gemm_plan gemm_choose(const adapter_traits *traits, gemm_shape shape)
+{
+    return (hopper_suits(traits, shape) ? hopper_choose : gemm_choose_shader)(traits, shape);
 }
 
 millrace_status millrace_matrix_path(uint32_t adapter_index, const char **name, const char **reason)

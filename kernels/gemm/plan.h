@@ -46,6 +46,9 @@ typedef struct gemm_plan {
 /* Returns the plan for a product. None of the shape's sizes may be 0. */
 gemm_plan gemm_choose(const adapter_traits *traits, gemm_shape shape);
 
+/* Does the same, but never chooses CUDA code. */
+gemm_plan gemm_choose_shader(const adapter_traits *traits, gemm_shape shape);
+
 /* Returns how many parts k must be split into. A plan has more only if their sums fit in a binding.
  */
 uint64_t gemm_fewest_parts(const adapter_traits *traits, uint64_t k);

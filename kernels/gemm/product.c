@@ -195,6 +195,11 @@ millrace_status product_launch(call *c, const product *p)
         return scale_output(c, p);
 
     gemm_plan plan = gemm_choose(c->traits, *s);
+    bool refuses_cuda = false; /* as a conditional section does */
+    if (plan.path == GEMM_HOPPER)
+        TRY(millrace_stream_is_conditional(c->stream, &refuses_cuda));
+    if (refuses_cuda)
+        plan = gemm_choose_shader(c->traits, *s);
     product inner = *p;
     plan.defers_epilogue |= !epilogue_fits(p->epilogue, c->traits, PRODUCT_ARGS);
     if (plan.path == GEMM_HOPPER && epilogue_exists(p->epilogue))

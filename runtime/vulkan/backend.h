@@ -205,6 +205,11 @@ void gpu_dispatch_indirect(gpu_commands *commands, const gpu_pipeline *pipeline,
                            const gpu_descriptor *descriptors, const void *push,
                            gpu_descriptor grid);
 
+/* These enclose dispatches that the device skips if the 32-bit `word` is zero. They need
+ * conditionalRendering, and a write to the word needs a GPU_BARRIER_CONDITION after it. */
+void gpu_condition_begin(gpu_commands *commands, gpu_descriptor word);
+void gpu_condition_end(gpu_commands *commands);
+
 /* Records a launch of a CUDA kernel, with a device address for each of its arguments. */
 void gpu_cuda_launch(gpu_commands *commands, const gpu_cuda_kernel *kernel,
                      const uint64_t *addresses, const void *push, millrace_grid groups);
@@ -219,8 +224,9 @@ void gpu_copy(gpu_commands *commands, gpu_descriptor to, gpu_descriptor from);
 void gpu_fill(gpu_commands *commands, gpu_descriptor to, uint32_t word);
 
 enum {
-    GPU_BARRIER_HOST = 1 << 0,    /* also order the host's later reads and writes */
-    GPU_BARRIER_INDIRECT = 1 << 1 /* also order reads of indirect grids, which doubles the cost */
+    GPU_BARRIER_HOST = 1 << 0,     /* also order the host's later reads and writes */
+    GPU_BARRIER_INDIRECT = 1 << 1, /* also order reads of indirect grids, which doubles the cost */
+    GPU_BARRIER_CONDITION = 1 << 2 /* also order reads of the words of gpu_condition_begin */
 };
 
 /* Records a barrier that orders the queue's earlier compute and transfer work before its later such

@@ -78,6 +78,7 @@ static VkResult reset(gpu_commands *commands)
 {
     gpu *device = commands->device;
     commands->bound = NULL;
+    commands->has_read_condition = false;
     VkResult result = device->vk.vkResetCommandPool(device->native, commands->pool, 0);
     return result == VK_SUCCESS ? descriptor_pools_reset(device, &commands->descriptor_pools)
                                 : result;

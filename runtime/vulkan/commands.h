@@ -21,6 +21,7 @@ struct gpu_commands {
     VkCommandBuffer native;
     const gpu_pipeline *bound; /* the pipeline that is bound now; NULL if none is */
     VkResult failure;          /* the recording's first failure, after which nothing is recorded */
+    bool has_read_condition;   /* since its last barrier */
     fence_state fence_state;
     VkFence fence; /* a secondary command buffer has none */
     VkCommandPool pool;

@@ -45,6 +45,7 @@ typedef enum vulkan_part {
     PART_fault,
     PART_tooling,
     PART_binary_import,
+    PART_conditions,
     PART_COUNT
 } vulkan_part;
 
@@ -68,6 +69,7 @@ typedef struct feature_chain {
     VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrix2;
     VkPhysicalDeviceShaderSMBuiltinsFeaturesNV multiprocessors;
     VkPhysicalDeviceFaultFeaturesEXT fault;
+    VkPhysicalDeviceConditionalRenderingFeaturesEXT conditions;
     VkPhysicalDeviceShaderSubgroupRotateFeaturesKHR rotate;
     VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence;
     VkPhysicalDeviceShaderQuadControlFeaturesKHR quad_control;

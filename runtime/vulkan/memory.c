@@ -24,6 +24,8 @@ VkBufferUsageFlags device_buffer_usage(const feature_set *features)
         VK_BUFFER_USAGE_TRANSFER_DST_BIT;
     if (features->has[FEATURE_bufferDeviceAddress])
         usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    if (features->has[FEATURE_conditionalRendering])
+        usage |= VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
     return usage;
 }
 

@@ -83,12 +83,32 @@ void gpu_dispatch_indirect(gpu_commands *commands, const gpu_pipeline *pipeline,
     commands_end_label(commands, pipeline->label);
 }
 
+void gpu_condition_begin(gpu_commands *commands, gpu_descriptor word)
+{
+    if (commands->failure != VK_SUCCESS)
+        return;
+    commands->has_read_condition = true;
+    VkConditionalRenderingBeginInfoEXT info = {
+        .sType = VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT,
+        .buffer = FROM_NATIVE(VkBuffer, word.buffer),
+        .offset = word.offset,
+    };
+    commands->device->vk.vkCmdBeginConditionalRenderingEXT(commands->native, &info);
+}
+
+void gpu_condition_end(gpu_commands *commands)
+{
+    if (commands->failure == VK_SUCCESS)
+        commands->device->vk.vkCmdEndConditionalRenderingEXT(commands->native);
+}
+
 void gpu_execute_secondary(gpu_commands *commands, const gpu_commands *secondary)
 {
     if (commands->failure != VK_SUCCESS)
         return;
     commands->device->vk.vkCmdExecuteCommands(commands->native, 1, &secondary->native);
     commands->bound = NULL; /* all state is undefined after a secondary command buffer */
+    commands->has_read_condition |= secondary->has_read_condition;
 }
 
 void gpu_copy(gpu_commands *commands, gpu_descriptor to, gpu_descriptor from)
@@ -112,7 +132,7 @@ void gpu_barrier(gpu_commands *commands, unsigned flags)
 {
     if (commands->failure != VK_SUCCESS)
         return;
-    VkPipelineStageFlags later = WORK_STAGES;
+    VkPipelineStageFlags earlier = WORK_STAGES, later = WORK_STAGES;
     VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
         .srcAccessMask = WORK_WRITES,
@@ -126,6 +146,14 @@ void gpu_barrier(gpu_commands *commands, unsigned flags)
         later |= VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
         barrier.dstAccessMask |= VK_ACCESS_INDIRECT_COMMAND_READ_BIT;
     }
-    commands->device->vk.vkCmdPipelineBarrier(commands->native, WORK_STAGES, later, 0, 1, &barrier,
-                                              0, NULL, 0, NULL);
+    if (flags & GPU_BARRIER_CONDITION) {
+        later |= VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT;
+        barrier.dstAccessMask |= VK_ACCESS_CONDITIONAL_RENDERING_READ_BIT_EXT;
+    }
+    /* Vulkan gives this stage no place among the others, so waiting for those does not cover it. */
+    if (commands->has_read_condition)
+        earlier |= VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT;
+    commands->has_read_condition = false;
+    commands->device->vk.vkCmdPipelineBarrier(commands->native, earlier, later, 0, 1, &barrier, 0,
+                                              NULL, 0, NULL);
 }

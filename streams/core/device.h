@@ -18,8 +18,9 @@ struct device {
     millrace_stream default_stream;
     atomic_bool lost;
 
-    /* Higher layers own these parts. The copy kernels are made when they are first needed. */
+    /* Higher layers own these parts. The kernels are made when they are first needed. */
     _Atomic(struct copy_kernels *) copy_kernels;
+    _Atomic(struct gating_kernels *) gating_kernels;
     struct buffer_pool *buffer_pool;
     struct shared_kernels *shared_kernels;
     struct maintenance *maintenance;

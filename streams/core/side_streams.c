@@ -17,7 +17,7 @@ bool side_stream_suits(const stream *s)
             backlog_ns += each->cost_ns;
     }
     return backlog_ns <= (float)LONGEST_BACKLOG_NS && s->slot_count > 1 && !s->recording &&
-           !stream_has_failed(s);
+           !stream_is_conditional(s) && !stream_has_failed(s);
 }
 
 /* Returns whether work on the queue would be in no other stream's way. The default stream usually

@@ -4,6 +4,7 @@
 
 #include "streams/core/device.h"
 #include "streams/core/failure.h"
+#include "streams/core/gates.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,7 @@ static void retire(stream *s, slot *done)
     done->callback = (slot_callback){0};
     done->writes_for_host = false;
     staging_reset(&done->staging);
+    gates_reset(done->gates);
     done->state = SLOT_IDLE;
     done->command_count = done->use_count = done->note_count = 0;
     done->cost_ns = 0;
@@ -192,8 +194,10 @@ void slots_cancel_downloads(stream *s)
 void slots_trim(stream *s)
 {
     for (slot *each = s->slots; each && each < s->slots + MOST_SLOTS; each++) {
-        if (each->command_count == 0)
-            staging_free(s->device, &each->staging);
+        if (each->command_count > 0)
+            continue;
+        staging_free(s->device, &each->staging);
+        gates_free(s->device, &each->gates);
     }
 }
 
@@ -204,5 +208,6 @@ void slots_finish(stream *s)
         retire(s, each);
         free(each->notes);
         staging_free(s->device, &each->staging);
+        gates_free(s->device, &each->gates);
     }
 }

@@ -64,6 +64,7 @@ struct slot {
     uint64_t serial;
     uint64_t submitted_at; /* 0 until the batch is submitted */
     staging staging;
+    struct gates *gates; /* NULL until the slot has had a conditional command */
 
     /* A trace or a profile keeps its notes on the batch here; see hooks.h. */
     struct trace_note *notes;
@@ -106,7 +107,7 @@ void slots_reap_until_download(stream *s);
 /* Makes sure that the downloads which are still to be delivered write nothing. */
 void slots_cancel_downloads(stream *s);
 
-/* Frees the staging memory of slots that have no work. */
+/* Frees the staging memory and the gates of slots that have no work. */
 void slots_trim(stream *s);
 
 /* Frees all the slots, whatever their state. The device must be idle or lost. */

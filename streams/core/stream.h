@@ -45,6 +45,7 @@ struct stream {
     /* The launcher owns these two. Any thread may test `recording` for NULL without the lock. */
     _Atomic(struct command_list *) recording; /* the graph that is being recorded, or NULL */
     struct binding_storage *bindings;         /* NULL until the first command */
+    millrace_arg condition; /* the word of the open conditional section; all zero with none */
     uint32_t slot_count, batch_cap;
     uint64_t reaped; /* the serial of the last batch that has been retired */
     stream_role role;
@@ -103,6 +104,17 @@ static inline bool stream_has_failed(const stream *s)
 {
     return atomic_load_explicit(&s->progress.failed, memory_order_relaxed) != 0;
 }
+
+/* Returns whether a locked stream is in a conditional section. */
+static inline bool stream_is_conditional(const stream *s)
+{
+    return s->condition.buffer.id != 0;
+}
+
+/* Refuses what a locked stream's conditional section cannot hold. */
+#define FAIL_IN_SECTION(s, what)                                                                  \
+    FAIL_INVALID("stream \"%s\" is in a conditional section, which cannot hold %s; end it first", \
+                 (s)->handle.label, what)
 
 /* Returns the batch that a locked stream's next command joins. */
 static inline ticket stream_open_ticket(stream *s)

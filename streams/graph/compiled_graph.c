@@ -6,6 +6,7 @@
 #include "streams/core/device.h"
 #include "streams/launcher/counting.h"
 #include "streams/launcher/encode.h"
+#include "streams/launcher/gating.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ static void release(void *entry)
         gpu_secondary_recycle(g->secondary);
     else
         gpu_commands_destroy(g->secondary);
+    gates_free(g->device, &g->gates);
     command_list_free(g->list);
     free(g->accesses);
     free(g->sorted);
@@ -37,6 +39,11 @@ static size_t count_bindings(stored_command *const *commands, size_t command_cou
     return count;
 }
 
+static byte_access claim_of(const command *c, size_t index)
+{
+    return c->conditional ? gating_claim(c, index) : c->bindings[index].access;
+}
+
 level_access *compiled_graph_list_accesses(stored_command *const *commands, size_t command_count,
                                            size_t *count)
 {
@@ -46,7 +53,7 @@ level_access *compiled_graph_list_accesses(stored_command *const *commands, size
         const command *c = &commands[i]->command;
         for (size_t j = 0; j < c->binding_count && !command_is_empty(c) && !c->trailing; j++) {
             if (c->bindings[j].access.on)
-                accesses[(*count)++] = (level_access){c->bindings[j].access, i};
+                accesses[(*count)++] = (level_access){claim_of(c, j), i};
         }
     }
     return accesses;
@@ -98,21 +105,62 @@ static millrace_status sort_commands(compiled_graph *g)
     return MILLRACE_OK;
 }
 
+static void record_barrier(compiled_graph *g, unsigned flags)
+{
+    gpu_barrier(g->secondary, flags);
+    g->counters.barriers++;
+}
+
+/* Takes a level's conditional commands through their gates, and adds what those need to the flags
+ * of the level's barrier. Gates that are kernels have a barrier of their own before them. */
+static millrace_status record_gates(compiled_graph *g, size_t first, size_t end, unsigned *flags)
+{
+    bool follows_work = first > 0;
+    for (size_t i = first; i < end; i++) {
+        const command *c = &g->sorted[i]->command;
+        if (!c->conditional)
+            continue;
+        TRY(gating_reserve(g->device, &g->gates, c));
+        unsigned needed = gating_barrier(g->gates, c);
+        if (follows_work && gating_runs_kernel(needed)) {
+            record_barrier(g, 0);
+            follows_work = false;
+        }
+        *flags |= needed;
+        g->sorted[i]->gated_grid = gating_pass(g->gates, g->secondary, c);
+    }
+    return MILLRACE_OK;
+}
+
+static millrace_status record_level(compiled_graph *g, size_t first, size_t end)
+{
+    unsigned flags = 0;
+    TRY(record_gates(g, first, end, &flags));
+    for (size_t i = first; i < end; i++)
+        flags |= g->sorted[i]->command.indirect ? GPU_BARRIER_INDIRECT : 0;
+    /* The first level needs a barrier only for a gate, or for an indirect launch whose grid may
+     * have been written just before the graph was launched. */
+    if (first > 0 || flags)
+        record_barrier(g, flags);
+    for (size_t i = first; i < end; i++) {
+        const command *c = &g->sorted[i]->command;
+        if (c->conditional)
+            gating_encode(g->secondary, c, g->sorted[i]->gated_grid, (gpu_descriptor){0});
+        else
+            command_encode(g->device, g->secondary, c);
+        if (g->gates)
+            gating_note_writes(g->gates, c);
+    }
+    return MILLRACE_OK;
+}
+
 static millrace_status record_secondary(compiled_graph *g)
 {
     TRY(gpu_secondary_create(g->device->gpu, g->secondary_count, &g->secondary));
     for (size_t first = 0, end = 0; first < g->secondary_count; first = end) {
-        unsigned flags = 0;
-        for (; end < g->secondary_count && g->sorted[end]->level == g->sorted[first]->level; end++)
-            flags |= g->sorted[end]->command.indirect ? GPU_BARRIER_INDIRECT : 0;
-        /* The first level needs a barrier only for an indirect launch, whose grid may have been
-         * written just before the graph was launched. */
-        if (first > 0 || flags) {
-            gpu_barrier(g->secondary, flags);
-            g->counters.barriers++;
-        }
-        for (size_t i = first; i < end; i++)
-            command_encode(g->device, g->secondary, &g->sorted[i]->command);
+        while (end < g->secondary_count && g->sorted[end]->level == g->sorted[first]->level)
+            end++;
+        TRY(record_level(g, first, end));
     }
     for (size_t i = 0; i < g->secondary_count; i++)
         count_command(&g->counters, &g->sorted[i]->command);
@@ -183,13 +231,11 @@ static millrace_status merge_accesses(compiled_graph *g)
         return FAIL_HOST_MEMORY("a graph's buffers");
     for (size_t i = 0; i < g->list->count; i++) {
         const command *c = &g->list->commands[i]->command;
-        for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
-            if (!each->resource)
+        for (size_t j = 0; j < c->binding_count; j++) {
+            if (!c->bindings[j].resource)
                 continue;
-            g->accesses[count] = *each;
-            if (command_is_empty(c))
-                g->accesses[count].access = (byte_access){0};
-            count++;
+            g->accesses[count] = c->bindings[j];
+            g->accesses[count++].access = command_is_empty(c) ? (byte_access){0} : claim_of(c, j);
         }
     }
     qsort(g->accesses, count, sizeof *g->accesses, compare_bindings);

@@ -17,6 +17,7 @@ typedef struct compiled_graph {
     size_t secondary_count; /* how many of `sorted` are in the secondary command buffer */
     size_t level_count;
     gpu_commands *secondary;
+    struct gates *gates;             /* the secondary's; NULL if it has no conditional command */
     millrace_counters_info counters; /* what one run of the secondary command buffer counts as */
     binding *accesses;               /* all the commands' bindings, merged */
     size_t access_count;

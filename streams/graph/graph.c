@@ -59,6 +59,8 @@ millrace_status millrace_graph_begin(millrace_stream on)
     if (s->role != STREAM_USER)
         return stream_leave(s, FAIL_INVALID("the default stream is shared, so it cannot record a "
                                             "graph; create a stream for that"));
+    if (stream_is_conditional(s))
+        return stream_leave(s, FAIL_IN_SECTION(s, "the beginning of a recording"));
     command_list *list;
     millrace_status status = command_list_create(s->device, &list);
     s->recording = list;
@@ -93,10 +95,14 @@ millrace_status millrace_graph_end(millrace_stream on, millrace_graph *result)
     millrace_status status = check_recording(s);
     command_list *recorded = s->recording;
     s->recording = NULL;
+    if (recorded && result && stream_is_conditional(s))
+        status = FAIL_IN_SECTION(s, "the end of a recording");
+    if (recorded)
+        s->condition = (millrace_arg){0};
     char label[HANDLE_LABEL_SIZE] = "";
     text_append(label, sizeof label, "%s", s->handle.label);
     device *d = stream_leave_for_device(s);
-    if (recorded && result)
+    if (status == MILLRACE_OK && result)
         status = scratch_settle(recorded);
     if (status == MILLRACE_OK && result)
         status = create(d, recorded, label, result);

@@ -3,12 +3,13 @@
  * which one runs on another queue.
  *
  * The graph's commands are queued one by one instead in three cases: the graph might run long
- * enough to trip a driver's watchdog, the stream is itself recording a graph, or a trace, a profile
- * or a capture needs to see each kernel. */
+ * enough to trip a driver's watchdog, the stream is recording a graph or is in a conditional
+ * section, or a trace, a profile or a capture needs to see each kernel. */
 #include "streams/core/device.h"
 #include "streams/core/failure.h"
 #include "streams/core/hooks.h"
 #include "streams/graph/split.h"
+#include "streams/launcher/checks.h"
 #include "streams/launcher/device_copy.h"
 #include "streams/launcher/launcher.h"
 
@@ -87,16 +88,33 @@ static millrace_status queue_one_by_one(millrace_stream on, stored_command *cons
     return MILLRACE_OK;
 }
 
+/* Finds any reason to refuse the graph in a conditional section before a part of it is queued. */
+static millrace_status prepare_commands_for_section(const command_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const command *c = &list->commands[i]->command;
+        TRY(check_can_be_conditional(c));
+        TRY(check_twin_ranges(c));
+        if (c->kind == COMMAND_LAUNCH)
+            TRY(kernel_load_twin((kernel *)c->runs));
+    }
+    return MILLRACE_OK;
+}
+
 /* Queues the graph's commands singly, after checking that all its resources are still alive. */
 static millrace_status launch_one_by_one(const compiled_graph *g, millrace_stream on,
                                          const command *whole)
 {
-    bool nested;
+    stream *s;
     TRY(launcher_check(on, whole, NULL, NULL));
-    TRY(millrace_stream_is_recording(on, &nested));
-    /* An outer graph gets them in the order of their calls, by which its updates count launches. */
-    return nested ? queue_one_by_one(on, g->list->commands, 0, g->list->count)
-                  : queue_one_by_one(on, g->sorted, 0, g->sorted_count);
+    TRY(stream_enter(on, &s));
+    bool nested = s->recording, conditional = stream_is_conditional(s);
+    device *d = stream_leave_for_device(s);
+    TRY(device_leave(d, conditional ? prepare_commands_for_section(g->list) : MILLRACE_OK));
+    /* An outer graph gets them in the order of their calls, by which its updates count launches. So
+     * does a section, because any of them may clear its word. */
+    return nested || conditional ? queue_one_by_one(on, g->list->commands, 0, g->list->count)
+                                 : queue_one_by_one(on, g->sorted, 0, g->sorted_count);
 }
 
 static command as_one_command(compiled_graph *g)
@@ -125,7 +143,8 @@ static millrace_status launch_halves(compiled_graph *g, millrace_stream on, stre
     const command *rest = forked && join.earlier.stream ? &join : &second;
     status = launcher_try_queue(on, rest, declined);
     if (*declined)
-        return FAIL_INVALID("another thread began to record on the stream during the launch");
+        return FAIL_INVALID(
+            "another thread began a recording or a section on the stream during the launch");
     return status == MILLRACE_ERROR_OUT_OF_MEMORY ? skip_from(on, rest) : status;
 }
 

@@ -143,10 +143,7 @@ static millrace_status check_copy(const command *c)
 static millrace_status add_command(edit *e, const stored_command *old)
 {
     command c = old->command;
-    TRY(binding_storage_reserve(&e->storage, c.binding_count));
-    c.bindings = memcpy(e->storage.bindings, c.bindings, c.binding_count * sizeof *c.bindings);
-    c.descriptors =
-        memcpy(e->storage.descriptors, c.descriptors, c.binding_count * sizeof *c.descriptors);
+    TRY(binding_storage_take(&e->storage, &c));
     for (size_t i = 0; i < c.binding_count; i++) {
         replacement *r = bsearch(&old->recorded_ids[i], e->replacements, e->replacement_count,
                                  sizeof *r, compare_keys);

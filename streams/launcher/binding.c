@@ -12,7 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-millrace_status binding_storage_reserve(binding_storage *storage, size_t count)
+/* Makes room for `count` bindings and the word of a conditional section. */
+static millrace_status reserve(binding_storage *storage, size_t count)
 {
     if (count < storage->capacity)
         return MILLRACE_OK;
@@ -24,6 +25,17 @@ millrace_status binding_storage_reserve(binding_storage *storage, size_t count)
     if (!bindings || !descriptors)
         return FAIL_HOST_MEMORY("a command's arguments");
     storage->capacity = capacity;
+    return MILLRACE_OK;
+}
+
+millrace_status binding_storage_take(binding_storage *storage, command *c)
+{
+    size_t count = c->binding_count;
+    if (c->bindings == storage->bindings)
+        return MILLRACE_OK;
+    TRY(reserve(storage, count));
+    c->bindings = memcpy(storage->bindings, c->bindings, count * sizeof *c->bindings);
+    c->descriptors = memcpy(storage->descriptors, c->descriptors, count * sizeof *c->descriptors);
     return MILLRACE_OK;
 }
 
@@ -134,7 +146,7 @@ static bool bind_as_first(binding_storage *storage, const command *c, size_t ind
 
 static millrace_status bind_arguments(binding_storage *storage, const command *c)
 {
-    for (size_t i = 0; i < c->binding_count; i++) {
+    for (size_t i = 0; i < c->arg_count + c->indirect; i++) {
         const parameter *p = command_parameter(c, i);
         if (p && i > 0 && bind_as_first(storage, c, i, p))
             continue;
@@ -167,7 +179,7 @@ static millrace_status check_again(const command *c)
 static millrace_status find_resources(binding_storage *storage, const device *d, command *c)
 {
     size_t count = c->arg_count + c->indirect;
-    TRY(binding_storage_reserve(storage, count));
+    TRY(reserve(storage, count));
     for (size_t i = 0; i < count; i++) {
         const millrace_arg *arg = argument_of(c, i);
         uint64_t id = arg->image.id ? arg->image.id : arg->buffer.id;
@@ -181,13 +193,47 @@ static millrace_status find_resources(binding_storage *storage, const device *d,
     return MILLRACE_OK;
 }
 
+/* Gives a command its section's word as one more binding, in `storage`. */
+static millrace_status add_word(binding_storage *storage, command *c)
+{
+    size_t count = c->binding_count;
+    TRY(binding_storage_take(storage, c));
+    uint64_t id = c->condition->buffer.id;
+    storage->bindings[count] =
+        (binding){.resource = (resource *)handle_find(&buffer_table, id), .id = id};
+    c->binding_count++;
+    c->conditional = true;
+    return MILLRACE_OK;
+}
+
+/* The word's range was checked when its section began. */
+static millrace_status bind_word(binding_storage *storage, command *c)
+{
+    binding *word = &storage->bindings[c->binding_count - 1];
+    uint64_t offset = c->condition->offset, size = c->condition->size;
+    c->condition = NULL;
+    if (!handle_is(&word->resource->handle, word->id))
+        return FAIL(MILLRACE_ERROR_DESTROYED,
+                    "the buffer with the conditional section's word has been destroyed");
+    word->access = (byte_access){&word->resource->tracking, offset, offset + size, false};
+    storage->descriptors[c->binding_count - 1] =
+        allocation_range(&word->resource->memory, offset, size);
+    return MILLRACE_OK;
+}
+
 millrace_status command_bind(binding_storage *storage, const device *d, command *c)
 {
     bool bound = c->bound_on;
     if (!bound)
         TRY(find_resources(storage, d, c));
+    if (c->condition)
+        TRY(add_word(storage, c));
     lock_resources(storage, c);
-    millrace_status status = bound ? check_again(c) : bind_arguments(storage, c);
+    millrace_status status = c->condition ? bind_word(storage, c) : MILLRACE_OK;
+    if (status == MILLRACE_OK)
+        status = bound ? check_again(c) : bind_arguments(storage, c);
+    if (status == MILLRACE_OK && c->conditional)
+        status = check_twin_ranges(c);
     if (status != MILLRACE_OK)
         command_unlock_resources(storage, c);
     return status;

@@ -12,12 +12,14 @@ typedef struct binding_storage {
     size_t capacity;
 } binding_storage;
 
-millrace_status binding_storage_reserve(binding_storage *storage, size_t count);
+/* Copies a bound command's arrays to `storage`, where they can be changed, and points it there. */
+millrace_status binding_storage_take(binding_storage *storage, command *c);
+
 void binding_storage_finish(binding_storage *storage);
 
 /* Locks the command's resources. A command that is not yet bound is checked and bound in `storage`.
- * For one that was bound earlier, this checks that its resources are still alive. After a failure
- * no resource is locked. */
+ * For one that was bound earlier, this checks that its resources are still alive. A command with a
+ * `condition` gets that as one more binding. After a failure no resource is locked. */
 millrace_status command_bind(binding_storage *storage, const device *d, command *c);
 
 /* Unlocks the resources that command_bind locked. */

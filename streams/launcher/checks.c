@@ -119,3 +119,40 @@ millrace_status check_resource(const device *d, const handle_table *table, const
                             r->handle.label);
     return MILLRACE_OK;
 }
+
+millrace_status check_can_be_conditional(const command *c)
+{
+    if (c->conditional)
+        return FAIL_INVALID("it has a conditional section, so it cannot be launched in another");
+    if (command_is_download(c))
+        return FAIL_INVALID("a conditional section cannot hold a download; copy to a buffer there, "
+                            "and download that after the section");
+    if (c->kind == COMMAND_COPY || c->kind == COMMAND_FILL || c->kind == COMMAND_UPLOAD)
+        return MILLRACE_OK;
+    if (c->kind != COMMAND_LAUNCH)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "a conditional section cannot hold a transfer of an image; use a kernel");
+    if (!command_program(c)->code->words)
+        return blame_kernel(c, FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                                    "a conditional section cannot hold CUDA code; give the kernel "
+                                    "a shader as its twin"));
+    return MILLRACE_OK;
+}
+
+millrace_status check_twin_ranges(const command *c)
+{
+    const millrace_adapter_info *limits = &c->bound_on->adapter->info;
+    const program *p = c->kind == COMMAND_LAUNCH ? command_program(c) : NULL;
+    for (size_t i = 0; p && p->cuda && i < p->parameter_count; i++) {
+        const byte_access *range = &c->bindings[i].access;
+        uint64_t largest = p->parameters[i].resource->kind == MILLRACE_RESOURCE_UNIFORM_BUFFER
+                               ? limits->max_uniform_binding
+                               : limits->max_storage_binding;
+        if (range->end - range->begin > largest)
+            return blame_kernel(c, FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
+                                        "it must run its shader here, but argument %zu has %" PRIu64
+                                        " bytes; this device's limit on a binding is %" PRIu64,
+                                        i, range->end - range->begin, largest));
+    }
+    return MILLRACE_OK;
+}

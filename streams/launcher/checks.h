@@ -35,4 +35,10 @@ void warn_of_misfit(const command *c, size_t index, const resource *bound, uint6
 /* Returns `status`. If that is a failure, it puts the kernel's name before the last error. */
 millrace_status blame_kernel(const command *c, millrace_status status);
 
+/* Refuses a command that cannot join a conditional section. A launch's kernel has been found. */
+millrace_status check_can_be_conditional(const command *c);
+
+/* Refuses a bound launch of CUDA code that has a range too large for its twin. */
+millrace_status check_twin_ranges(const command *c);
+
 #endif

@@ -43,8 +43,11 @@ typedef struct binding {
 
 typedef struct command {
     command_kind kind;
-    /* This launch reads its grid from a buffer, which is its last binding. */
+    /* This launch reads its grid from a buffer, which is bound after its arguments. */
     bool indirect;
+    /* It runs only if a word is not zero. Binding sets this, and makes that word the last binding.
+     */
+    bool conditional;
     /* This download reads a graph's own buffer, so it can run after the rest of the graph. */
     bool trailing;
     bool stored; /* A graph or a prepared launch keeps it, bound, for later. */
@@ -89,6 +92,8 @@ typedef struct command {
     /* The arguments as the caller names them. */
     const millrace_arg *args;
     size_t arg_count;
+    /* The word of the section that it joins, until that is bound. The rest may be bound already. */
+    const millrace_arg *condition;
 
     /* What binding makes of them. */
     const device *bound_on; /* NULL until the command is bound */
@@ -133,6 +138,18 @@ static inline bool command_is_empty(const command *c)
 {
     return c->kind == COMMAND_LAUNCH &&
            (c->launch.groups.x == 0 || c->launch.groups.y == 0 || c->launch.groups.z == 0);
+}
+
+/* Returns how many of a bound command's bindings are its arguments. */
+static inline size_t command_argument_count(const command *c)
+{
+    return c->binding_count - c->indirect - c->conditional;
+}
+
+/* Returns where a bound indirect launch finds its grid. */
+static inline gpu_descriptor command_grid(const command *c)
+{
+    return c->descriptors[command_argument_count(c)];
 }
 
 /* Returns the workgroups of a launch, for estimating its time. A graph launch counts as one. */

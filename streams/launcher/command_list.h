@@ -18,8 +18,10 @@ typedef struct stored_command {
     /* For each binding, its image's shape, which an update needs even if that image is destroyed.
      * This is NULL if the command has no image. */
     millrace_image_info *shapes;
-    size_t index;   /* its place in the list */
-    uint32_t level; /* is set when the graph is compiled */
+    size_t index; /* its place in the list */
+    /* These are set when the graph is compiled. */
+    uint32_t level;
+    gpu_descriptor gated_grid; /* for a conditional command, what gating_pass returned */
 } stored_command;
 
 /* A buffer that was created for a recording. scratch.h says how several come to share a resource.

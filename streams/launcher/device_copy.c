@@ -30,13 +30,6 @@ typedef struct copy_kernels {
     program copy, fill;
 } copy_kernels;
 
-static millrace_status build(device *d, program *p, const uint32_t *code, size_t size,
-                             const char *label)
-{
-    millrace_kernel_desc desc = {sizeof desc, .spirv = code, .spirv_size = size};
-    return program_init(p, d->gpu, d->adapter, &desc, label);
-}
-
 static void destroy(device *d, copy_kernels *kernels)
 {
     program_finish(&kernels->fill, d->gpu);
@@ -49,9 +42,11 @@ static millrace_status create(device *d)
     copy_kernels *kernels = calloc(1, sizeof *kernels), *none = NULL;
     if (!kernels)
         return FAIL_HOST_MEMORY("the transfer kernels");
-    millrace_status status = build(d, &kernels->copy, copy_code, sizeof copy_code, "copy");
+    millrace_status status = program_init_embedded(&kernels->copy, d->gpu, d->adapter, copy_code,
+                                                   sizeof copy_code, "copy");
     if (status == MILLRACE_OK)
-        status = build(d, &kernels->fill, fill_code, sizeof fill_code, "fill");
+        status = program_init_embedded(&kernels->fill, d->gpu, d->adapter, fill_code,
+                                       sizeof fill_code, "fill");
     if (status != MILLRACE_OK || !atomic_compare_exchange_strong(&d->copy_kernels, &none, kernels))
         destroy(d, kernels);
     return status;
@@ -80,23 +75,29 @@ void device_copy_finish(device *d)
         destroy(d, kernels);
 }
 
-static bool crosses_bus(const command *c)
+bool device_copy_crosses_bus(const command *c)
 {
     bool crosses = command_is_staged(c);
-    for (size_t i = 0; i < c->binding_count; i++)
+    for (size_t i = 0; i < command_argument_count(c); i++)
         crosses |= c->bindings[i].resource->memory_kind != GPU_MEMORY_DEVICE;
     return crosses;
 }
 
+millrace_grid device_copy_grid(uint64_t tiles, bool over_bus)
+{
+    return (millrace_grid){(uint32_t)smaller(tiles, over_bus ? BUS_GROUPS : tiles), 1, 1};
+}
+
 float device_copy_cost(const command *c)
 {
-    return pacing_transfer_cost(c->descriptors[0].size, crosses_bus(c));
+    return pacing_transfer_cost(c->descriptors[0].size, device_copy_crosses_bus(c));
 }
 
 device_copy device_copy_describe(const command *c)
 {
-    device_copy what = {
-        .to = c->descriptors[0], .is_fill = c->kind == COMMAND_FILL, .over_bus = crosses_bus(c)};
+    device_copy what = {.to = c->descriptors[0],
+                        .is_fill = c->kind == COMMAND_FILL,
+                        .over_bus = device_copy_crosses_bus(c)};
     if (what.is_fill)
         what.word = c->fill_word;
     else
@@ -127,10 +128,9 @@ static void encode_dispatch(const copy_kernels *kernels, gpu_commands *commands,
 {
     uint32_t push[] = {(uint32_t)(what.to.size / VECTOR_SIZE), what.word};
     uint64_t groups = round_up(what.to.size, GROUP_SIZE) / GROUP_SIZE;
-    gpu_dispatch(
-        commands, what.is_fill ? kernels->fill.pipeline : kernels->copy.pipeline,
-        (gpu_descriptor[]){what.to, what.from}, push,
-        (millrace_grid){(uint32_t)smaller(groups, what.over_bus ? BUS_GROUPS : groups), 1, 1});
+    gpu_dispatch(commands, what.is_fill ? kernels->fill.pipeline : kernels->copy.pipeline,
+                 (gpu_descriptor[]){what.to, what.from}, push,
+                 device_copy_grid(groups, what.over_bus));
 }
 
 void device_copy_encode(const device *d, gpu_commands *commands, device_copy what)

@@ -19,6 +19,12 @@ typedef struct device_copy {
     bool over_bus; /* One side is in the host's memory. */
 } device_copy;
 
+/* Returns whether one side of a bound transfer is in the host's memory. */
+bool device_copy_crosses_bus(const command *c);
+
+/* Returns the grid for a kernel whose workgroups take turns at this many tiles of a transfer. */
+millrace_grid device_copy_grid(uint64_t tiles, bool over_bus);
+
 /* Describes a bound copy or fill. */
 device_copy device_copy_describe(const command *c);
 

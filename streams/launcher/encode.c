@@ -25,8 +25,7 @@ static void dispatch(gpu_commands *commands, const command *c)
     if (command_program(c)->cuda)
         launch_cuda(commands, c);
     else if (c->indirect)
-        gpu_dispatch_indirect(commands, pipeline, c->descriptors, c->launch.push,
-                              c->descriptors[c->binding_count - 1]);
+        gpu_dispatch_indirect(commands, pipeline, c->descriptors, c->launch.push, command_grid(c));
     else
         gpu_dispatch(commands, pipeline, c->descriptors, c->launch.push, c->launch.groups);
 }

@@ -1,4 +1,5 @@
-/* Records bound commands into a Vulkan command buffer, for a batch or for a compiled graph. */
+/* Records bound commands into a Vulkan command buffer, for a batch or for a compiled graph.
+ * Conditional commands are recorded by gating.h instead. */
 #ifndef STREAMS_LAUNCHER_ENCODE_H
 #define STREAMS_LAUNCHER_ENCODE_H
 

@@ -13,6 +13,7 @@
 #include "streams/launcher/counting.h"
 #include "streams/launcher/device_copy.h"
 #include "streams/launcher/encode.h"
+#include "streams/launcher/gating.h"
 #include "streams/resources/buffer_pool.h"
 #include "streams/resources/host_claims.h"
 
@@ -24,8 +25,10 @@ typedef struct attempt {
     command command;
     runnable_use *use; /* the open batch's entry for what the command runs, if it has one yet */
     bool owns_pin;     /* The attempt has pinned the kernel, and no batch has taken that over. */
-    bool declined;     /* The stream is recording a graph, which cannot store the command. */
+    bool declined;     /* The stream's recording or section cannot take the command as it is. */
+    bool lacks_twin;   /* The command must run its kernel's shader, which is not loaded yet. */
     bool meets_host;   /* The host is copying to or from one of the command's resources. */
+    bool barrier_before_gate;
     unsigned barrier_flags;
     const tracking *barrier_cause; /* why the command needs a barrier; NULL if it needs none */
     obstacle obstacle;
@@ -67,6 +70,18 @@ static millrace_status find_runnable(attempt *a)
     return MILLRACE_OK;
 }
 
+static millrace_status join_section(attempt *a)
+{
+    command *c = &a->command;
+    a->declined = c->kind == COMMAND_GRAPH_LAUNCH;
+    if (a->declined || command_only_orders(c))
+        return MILLRACE_OK;
+    TRY(check_can_be_conditional(c));
+    c->condition = &a->stream->condition;
+    a->lacks_twin = c->kind == COMMAND_LAUNCH && !program_shader_pipeline(command_program(c));
+    return MILLRACE_OK;
+}
+
 /* Checks all that needs no resource's lock. Binding checks the rest. */
 static millrace_status check(attempt *a)
 {
@@ -93,6 +108,8 @@ static millrace_status make_room(attempt *a)
             return MILLRACE_OK;
         }
     }
+    if (c->condition || c->conditional)
+        TRY(gating_reserve(s->device, &s->open->gates, c));
     bool fits = true;
     if (c->runs)
         fits = a->use || s->open->use_count < SLOT_MOST_RUNNABLES;
@@ -118,10 +135,24 @@ static inline bool needs_claim(const command *c, const binding *each)
     return own->on && !repeats;
 }
 
+/* Turns the bindings of a conditional command into its claims, in the stream's own storage. If that
+ * fails, nothing stays locked. */
+static millrace_status widen_claims(stream *s, command *c)
+{
+    millrace_status status = binding_storage_take(s->bindings, c);
+    if (status != MILLRACE_OK)
+        command_unlock_resources(s->bindings, c);
+    for (size_t i = 0; i < c->binding_count && status == MILLRACE_OK; i++)
+        s->bindings->bindings[i].access = gating_claim(c, i);
+    return status;
+}
+
 /* Binds the command, and makes room for its claims. If that fails, nothing stays locked. */
 static inline millrace_status bind_and_reserve(stream *s, command *c)
 {
     TRY(command_bind(s->bindings, s->device, c));
+    if (c->conditional)
+        TRY(widen_claims(s, c));
     millrace_status status = MILLRACE_OK;
     for (size_t i = 0; i < c->binding_count && status == MILLRACE_OK; i++) {
         if (needs_claim(c, &c->bindings[i]))
@@ -189,7 +220,19 @@ static void order_command(attempt *a)
         }
     }
     if (c->indirect)
-        order_grid(a, &c->bindings[c->binding_count - 1].access);
+        order_grid(a, &c->bindings[command_argument_count(c)].access);
+}
+
+/* A conditional command whose gate is not open needs a barrier after that gate. A gate that is a
+ * kernel also needs the barrier that the command would have had, before it. */
+static void order_gate(attempt *a)
+{
+    const command *c = &a->command;
+    unsigned flags = gating_barrier(a->stream->open->gates, c);
+    a->barrier_before_gate = a->barrier_cause && gating_runs_kernel(flags);
+    a->barrier_flags |= flags;
+    if (flags && !a->barrier_cause)
+        a->barrier_cause = c->bindings[c->binding_count - 1].access.on;
 }
 
 /* Adds the command's claims to its resources, where later work will find them. Returns whether the
@@ -257,16 +300,32 @@ static gpu_descriptor stage(stream *s, const command *c)
     return staging_add_download(st, c->staged.host, &c->staged.layout);
 }
 
+/* Records what a conditional command's gate needs, and returns what gating_pass does. */
+static gpu_descriptor pass_gate(const attempt *a, slot *open)
+{
+    if (a->barrier_before_gate) {
+        gpu_barrier(open->commands, 0);
+        a->stream->counters.barriers++;
+    }
+    return gating_pass(open->gates, open->commands, &a->command);
+}
+
 /* Records the command into the open batch's command buffer, behind a barrier if it needs one. */
 static void encode_into_batch(attempt *a)
 {
     stream *s = a->stream;
     const command *c = &a->command;
     slot *open = s->open;
+    gpu_descriptor grid = c->conditional ? pass_gate(a, open) : (gpu_descriptor){0};
     if (a->barrier_cause)
         gpu_barrier(open->commands, a->barrier_flags);
+    if (open->gates)
+        gating_note_writes(open->gates, c);
     if (!command_only_orders(c)) {
-        if (command_is_staged(c))
+        if (c->conditional)
+            gating_encode(open->commands, c, grid,
+                          command_is_staged(c) ? stage(s, c) : (gpu_descriptor){0});
+        else if (command_is_staged(c))
             command_encode_staged(s->device, open->commands, c, stage(s, c));
         else
             command_encode(s->device, open->commands, c);
@@ -358,6 +417,11 @@ static millrace_status try_to_queue(attempt *a)
     stream *s = a->stream;
     command *c = &a->command;
     TRY(check(a));
+    if (stream_is_conditional(s)) {
+        TRY(join_section(a));
+        if (a->declined || a->lacks_twin)
+            return MILLRACE_OK;
+    }
     if (s->recording) {
         a->declined = !command_list_can_store(c);
         return a->declined ? MILLRACE_OK : command_list_add(s->recording, s->bindings, c);
@@ -374,6 +438,8 @@ static millrace_status try_to_queue(attempt *a)
         command_unlock_resources(s->bindings, c);
         return MILLRACE_OK;
     }
+    if (c->conditional)
+        order_gate(a);
     s->open->writes_for_host |= publish_claims(a);
     hook_command(s, c, a->barrier_cause);
     command_unlock_resources(s->bindings, c);
@@ -405,6 +471,19 @@ static millrace_status clear_obstacle(stream *s, obstacle in_the_way)
     return device_leave(d, MILLRACE_OK);
 }
 
+/* Loads the shader of the command's kernel with no lock held. It unlocks the stream, and drops the
+ * attempt's pin. */
+static millrace_status load_twin(const attempt *a)
+{
+    kernel *k = (kernel *)a->command.runs;
+    if (!a->owns_pin)
+        handle_retain(&k->base.handle);
+    device *d = stream_leave_for_device(a->stream);
+    millrace_status status = kernel_load_twin(k);
+    handle_unpin(&k->base.handle);
+    return device_leave(d, status);
+}
+
 millrace_status launcher_try_queue(millrace_stream which, const command *c, bool *declined)
 {
     /* A capture writes the command down, and then calls this function again to queue it. */
@@ -414,6 +493,10 @@ millrace_status launcher_try_queue(millrace_stream which, const command *c, bool
         attempt a = {.command = *c};
         TRY(stream_enter(which, &a.stream));
         millrace_status status = try_to_queue(&a);
+        if (a.lacks_twin) {
+            TRY(load_twin(&a));
+            continue;
+        }
         if (a.owns_pin)
             handle_unpin(&a.command.runs->handle);
 
@@ -454,6 +537,7 @@ void launcher_finish_stream(stream *s)
 {
     command_list_free(s->recording);
     s->recording = NULL;
+    s->condition = (millrace_arg){0};
     if (s->bindings)
         binding_storage_finish(s->bindings);
     free(s->bindings);

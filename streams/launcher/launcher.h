@@ -10,7 +10,9 @@
  *
  * A stream that is recording a graph stores the command in its command list. It cannot store an
  * upload, a download or a graph launch as it is. For those this succeeds with nothing done and sets
- * `declined`, and the caller breaks the command down into ones that can be stored. */
+ * `declined`, and the caller breaks the command down into ones that can be stored. A stream in a
+ * conditional section makes the command conditional, and declines a graph launch in the same way.
+ */
 millrace_status launcher_try_queue(millrace_stream which, const command *c, bool *declined);
 
 /* Queues a command of a kind that is never declined. */

@@ -47,6 +47,16 @@ millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool
     return MILLRACE_OK;
 }
 
+millrace_status kernel_load_twin(kernel *k)
+{
+    if (program_shader_pipeline(&k->program))
+        return MILLRACE_OK;
+    millrace_status status =
+        program_load_twin(&k->program, k->device->gpu, k->device->adapter, k->base.handle.label);
+    exit_guard_renew();
+    return status;
+}
+
 millrace_status millrace_kernel_create(millrace_device which, const millrace_kernel_desc *desc,
                                        millrace_kernel *result)
 {

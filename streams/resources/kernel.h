@@ -20,4 +20,8 @@ extern handle_table kernel_table;
 millrace_status kernel_create(device *d, const millrace_kernel_desc *given, bool shared,
                               millrace_kernel *result);
 
+/* Loads the shader of a kernel that runs its CUDA code and has both, unless that is done. The
+ * kernel and its device are pinned, and no lock is held. */
+millrace_status kernel_load_twin(kernel *k);
+
 #endif

@@ -35,10 +35,10 @@ static const struct variant {
     {1, .disabled = ""},
     {1, .disabled = "pushDescriptor"},
     {1, .disabled = "robustBufferAccess2"},
-    {1, .disabled = "pushDescriptor,robustBufferAccess2"},
+    {1, .disabled = "pushDescriptor,robustBufferAccess2,conditionalRendering"},
     {4, .disabled = ""},
     {3, .disabled = "pushDescriptor"},
-    {8, .disabled = "robustBufferAccess2"},
+    {8, .disabled = "robustBufferAccess2,conditionalRendering"},
     {2, .disabled = "pushDescriptor,robustBufferAccess2"},
     /* Without robust access, buffers share a VkBuffer even where robustBufferAccess2 is missing. */
     {3, "", .device_flags = MILLRACE_DEVICE_UNCHECKED_ACCESS},
@@ -48,6 +48,7 @@ static const struct variant {
     {3, "", .cuda = true},
     {4, "", .maps = true},
     {8, "", .splits = true},
+    {8, "conditionalRendering", .splits = true},
 };
 
 static model_operation operations[MOST_OPERATIONS];
@@ -58,6 +59,14 @@ void model_register(model_operation operation)
     if (operation_count == MOST_OPERATIONS)
         abort();
     operations[operation_count++] = operation;
+}
+
+void model_do(model *m, const char *name)
+{
+    size_t i = 0;
+    while (strcmp(operations[i].name, name) != 0)
+        ck_assert_uint_lt(++i, operation_count);
+    operations[i].run(m);
 }
 
 static const model_operation *pick_operation(model *m)
@@ -117,7 +126,9 @@ static order_report run_program(model *m, unsigned long seed)
     m->lazy = seed % 3 > 0;
     spy_gate(m->lazy ? SPY_GATE_LAZY : SPY_GATE_OPEN);
     model_run(m, seed);
-    order_report report = order_check(m->context);
+    order_report report = has_feature(&m->f, "conditionalRendering")
+                              ? order_check(m->context)
+                              : order_check_races(m->context);
     spy_record_forget();
     return report;
 }

@@ -48,6 +48,7 @@ typedef struct model_work {
     range ranges[1 + MODEL_MOST_INPUTS]; /* the output first */
     size_t range_count;
     range grid;           /* of an indirect launch: the word with its width */
+    range condition;      /* in a conditional section: its word */
     unsigned char *bytes; /* what a fill or upload repeats, or what a download must give */
     size_t byte_count;
     unsigned char *target; /* of a download */
@@ -102,7 +103,9 @@ typedef struct model {
     bool cuda;   /* One of the kernels is cuda_mix. */
     bool arenas; /* Buffers are arenas, and most work is on small slices of them. */
     millrace_stream streams[MODEL_STREAMS];
-    millrace_stream recorder; /* the one of them that is recording, if any */
+    millrace_stream recorder;    /* the one of them that is recording, if any */
+    millrace_stream conditional; /* the one that is in a conditional section, if any */
+    range condition;
     model_graph recording;
     model_graph graphs[MODEL_GRAPHS];
     model_prepared prepared[MODEL_PREPARED];
@@ -126,6 +129,9 @@ typedef struct model_operation {
 } model_operation;
 
 void model_register(model_operation operation);
+
+/* Does the operation that has this name. */
+void model_do(model *m, const char *name);
 
 /* Starts the definition of something that a random program can do. */
 #define OPERATION(name, weight)                                    \
@@ -160,10 +166,14 @@ millrace_stream pick_work_stream(model *m);
 model_event *pick_event(model *m);
 range pick_range(model *m);
 range pick_binding(model *m);
+range pick_grid_width(model *m);
 uint64_t size_or_whole(model *m, range of);
 
 /* Is its output apart from its inputs? */
 bool model_is_defined(const model_work *work);
+
+/* Would the stream take it, given any section that it is in? */
+bool model_is_allowed(const model *m, millrace_stream stream, const model_work *work);
 
 /* Does the work on the CPU. */
 void model_apply(const model_work *work);
@@ -173,6 +183,7 @@ void model_queued(model *m, millrace_stream stream, const model_work *work);
 
 millrace_kernel model_new_kernel(const model *m, size_t which);
 void model_fill(model *m, millrace_stream stream, range to);
+void model_write_word(model *m, range to, uint32_t value);
 void model_read(model *m, range from);
 void model_wait_for_device(model *m);
 void model_destroy_graph(model *m, model_graph *graph);

@@ -16,27 +16,35 @@ static model_name *find_name(model_graph *graph, const model_buffer *recorded)
     return NULL;
 }
 
-void model_queued(model *m, millrace_stream stream, const model_work *work)
+static void add_name(model_graph *graph, range of)
+{
+    model_name *name = find_name(graph, of.buffer);
+    if (!name) {
+        ck_assert_uint_lt(graph->name_count, MODEL_MOST_WORK);
+        name = &graph->names[graph->name_count++];
+        *name = (model_name){.recorded = of.buffer, .current = of.buffer};
+    }
+    name->reach = larger(name->reach, of.offset + of.size);
+}
+
+void model_queued(model *m, millrace_stream stream, const model_work *given)
 {
     model_graph *graph = &m->recording;
+    model_work work = *given;
+    if (stream.id == m->conditional.id)
+        work.condition = m->condition;
     if (stream.id != m->recorder.id) {
-        model_apply(work);
+        model_apply(&work);
         return;
     }
-    if (work->ranges[0].size == 0)
+    if (work.ranges[0].size == 0)
         return;
     ck_assert_uint_lt(graph->work_count, MODEL_MOST_WORK);
-    graph->work[graph->work_count++] = *work;
-    for (size_t i = 0; i < work->range_count; i++) {
-        range of = work->ranges[i];
-        model_name *name = find_name(graph, of.buffer);
-        if (!name) {
-            ck_assert_uint_lt(graph->name_count, MODEL_MOST_WORK);
-            name = &graph->names[graph->name_count++];
-            *name = (model_name){.recorded = of.buffer, .current = of.buffer};
-        }
-        name->reach = larger(name->reach, of.offset + of.size);
-    }
+    graph->work[graph->work_count++] = work;
+    for (size_t i = 0; i < work.range_count; i++)
+        add_name(graph, work.ranges[i]);
+    if (work.condition.buffer)
+        add_name(graph, work.condition);
 }
 
 static model_work as_updated(model_graph *graph, size_t index)
@@ -44,6 +52,8 @@ static model_work as_updated(model_graph *graph, size_t index)
     model_work work = graph->work[index];
     for (size_t i = 0; i < work.range_count; i++)
         work.ranges[i].buffer = find_name(graph, work.ranges[i].buffer)->current;
+    if (work.condition.buffer)
+        work.condition.buffer = find_name(graph, work.condition.buffer)->current;
     return work;
 }
 
@@ -113,6 +123,10 @@ OPERATION(replay, 70)
         return;
     bool fits = m->recording.work_count + 2 * graph->work_count < MOST_NESTED;
     millrace_stream stream = fits ? pick_work_stream(m) : pick_stream(m);
+    for (size_t i = 0; i < graph->work_count; i++) {
+        if (!model_is_allowed(m, stream, &graph->work[i]))
+            return;
+    }
     for (size_t i = 0; i < graph->name_count; i++) {
         if (is_stale(&graph->names[i])) {
             EXPECT(millrace_graph_launch(stream, graph->handle), MILLRACE_ERROR_DESTROYED);

@@ -61,6 +61,8 @@ static void apply_launch(const model_work *work)
 void model_apply(const model_work *work)
 {
     range first = work->ranges[0];
+    if (work->condition.buffer && word_at(work->condition, 0) == 0)
+        return;
     if (work->kind == WORK_LAUNCH)
         apply_launch(work);
     else if (work->kind == WORK_COPY)
@@ -80,8 +82,17 @@ bool model_is_defined(const model_work *work)
     return true;
 }
 
+bool model_is_allowed(const model *m, millrace_stream stream, const model_work *work)
+{
+    bool has_cuda = work->kind == WORK_LAUNCH && is_cuda(m, work->kernel);
+    return stream.id != m->conditional.id ||
+           !(has_cuda || work->kind == WORK_DOWNLOAD || work->condition.buffer);
+}
+
 millrace_stream pick_work_stream(model *m)
 {
+    if (m->conditional.id && model_pick(m, 4) > 0)
+        return m->conditional;
     return m->recorder.id && model_pick(m, 2) ? m->recorder : pick_stream(m);
 }
 
@@ -128,6 +139,8 @@ static void queue_launch(model *m, const model_work *work)
     millrace_stream stream = pick_work_stream(m);
     millrace_kernel kernel = m->kernels[work->kernel];
     millrace_arg args[1 + MODEL_MOST_INPUTS];
+    if (!model_is_allowed(m, stream, work))
+        return;
     make_args(m, work, args);
     if (work->grid.buffer)
         CALL(millrace_launch_indirect(stream, kernel, work->grid.buffer->handle, work->grid.offset,
@@ -145,7 +158,7 @@ OPERATION(launch, 480)
         queue_launch(m, &work);
 }
 
-static range pick_grid_width(model *m)
+range pick_grid_width(model *m)
 {
     return (range){m->grids, model_pick(m, MODEL_GRIDS) * MILLRACE_BINDING_ALIGNMENT, 4};
 }
@@ -187,6 +200,8 @@ OPERATION(launch_prepared, 70)
     for (size_t i = 0; i < work->range_count; i++)
         stale |= work->ranges[i].buffer->destroyed;
     millrace_stream stream = pick_work_stream(m);
+    if (!model_is_allowed(m, stream, work))
+        return;
     work->amount = (uint32_t)model_pick(m, UINT32_MAX);
     EXPECT(millrace_prepared_launch(stream, entry->handle, grid_for(work), &work->amount,
                                     sizeof work->amount),
@@ -240,19 +255,23 @@ OPERATION(fill, 80)
 }
 
 /* By the first kernel, which stores its amount, or by a transfer. */
-OPERATION(write_grid, 40)
+void model_write_word(model *m, range to, uint32_t value)
 {
-    range to = pick_grid_width(m);
-    uint32_t *width = model_allocate(m, sizeof *width);
-    *width = (uint32_t)model_pick(m, 6);
-    model_work work = writing(to, (unsigned char *)width, sizeof *width);
-    if (model_pick(m, 2)) {
+    unsigned char *bytes = memcpy(model_allocate(m, sizeof value), &value, sizeof value);
+    model_work work = writing(to, bytes, sizeof value);
+    if (model_pick(m, 2) && to.offset % m->f.info.binding_alignment == 0) {
         work.kind = WORK_LAUNCH;
-        work.amount = *width;
+        work.amount = value;
         queue_launch(m, &work);
     } else {
         queue_fill(m, pick_work_stream(m), work);
     }
+}
+
+OPERATION(write_grid, 40)
+{
+    range to = pick_grid_width(m);
+    model_write_word(m, to, (uint32_t)model_pick(m, 6));
 }
 
 OPERATION(upload, 60)

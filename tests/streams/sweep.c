@@ -183,7 +183,7 @@ TEST_REPEATED(any_vulkan_call_may_fail, 2)
     /* The second round goes the way of a device that has several queues and fewer features. */
     if (_i) {
         test_needs_staged_path();
-        test_disable("pushDescriptor,robustBufferAccess2");
+        test_disable("pushDescriptor,robustBufferAccess2,conditionalRendering");
         spy_fake_queues(4);
         spy_fake_incoherent_memory();
     }
@@ -213,7 +213,7 @@ TEST_REPEATED(any_host_allocation_may_fail, 2)
 {
     if (_i) {
         test_needs_staged_path();
-        test_disable("pushDescriptor");
+        test_disable("pushDescriptor,conditionalRendering");
     }
     sweep(kinds[2 + _i]);
 }

@@ -410,6 +410,41 @@ static millrace_status graphs(workload *w)
     return MILLRACE_OK;
 }
 
+/* The second launch on `left` clears the word. */
+static millrace_status count_down(workload *w, millrace_kernel adder, millrace_buffer data,
+                                  millrace_buffer left)
+{
+    DO(millrace_fill(w->other, left, 0, BYTES, &two, sizeof two));
+    DO(millrace_condition_begin(w->other, left, 0));
+    DO(millrace_upload(w->other, data, BYTES, &one, sizeof one));
+    for (int i = 0; i < 3; i++) {
+        DO(launch_on(w->other, adder, millrace_slice(data, 0, BYTES), 1));
+        DO(launch_on(w->other, adder, millrace_whole(left), UINT32_MAX));
+    }
+    DO(millrace_condition_end(w->other));
+    return MILLRACE_OK;
+}
+
+static millrace_status conditional_sections(workload *w)
+{
+    static const uint32_t start[WORDS + 1];
+    millrace_kernel adder;
+    millrace_buffer data, left;
+    millrace_graph graph;
+    DO(millrace_kernel_shared(w->device, "adder", 5,
+                              MILLRACE_DESC(millrace_kernel_desc, .glsl = add_source), &adder));
+    BUFFER(&data, .size = sizeof start, .data = start);
+    BUFFER(&left, .size = BYTES);
+    TRY(count_down(w, adder, data, left));
+    DO(millrace_graph_begin(w->other));
+    TRY(count_down(w, adder, data, left));
+    TRY(CALL(millrace_graph_end(w->other, &graph)));
+    DO(millrace_graph_launch(w->stream, graph));
+    DO(millrace_graph_destroy(graph));
+    EXPECT(data, 4);
+    return MILLRACE_OK;
+}
+
 /* It needs cuda_mix_prepare. */
 static millrace_status cuda_kernel(workload *w)
 {
@@ -493,6 +528,7 @@ const workload_chapter workload_chapters[] = {
     CHAPTER(block_transfers),
     CHAPTER(images),
     CHAPTER(graphs),
+    CHAPTER(conditional_sections),
     CHAPTER(sum_and_map),
     CHAPTER(traced_graphs),
     CHAPTER(list_objects),
@@ -530,7 +566,10 @@ static void expect_no_other_error(millrace_status status)
 
 void workload_recover(const workload *w)
 {
-    bool recording;
+    bool recording, conditional;
+    OK(millrace_stream_is_conditional(w->other, &conditional));
+    if (conditional)
+        OK(millrace_condition_end(w->other));
     OK(millrace_stream_is_recording(w->other, &recording));
     if (recording)
         OK(millrace_graph_end(w->other, NULL));

@@ -32,7 +32,7 @@ millrace_status workload_run(workload *w);
 
 void workload_open(workload *w);
 
-/* Clears what a chapter that gave up has left: a recording, and deferred failures. */
+/* Clears what a chapter that gave up has left: a recording, a section, and deferred failures. */
 void workload_recover(const workload *w);
 
 millrace_status workload_close(workload *w);

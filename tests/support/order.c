@@ -24,6 +24,9 @@ static use use_of(const spy_command *command, const spy_access *access)
     if (access->grid)
         return (use){VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, VK_ACCESS_INDIRECT_COMMAND_READ_BIT,
                      false};
+    if (access->condition)
+        return (use){VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT,
+                     VK_ACCESS_CONDITIONAL_RENDERING_READ_BIT_EXT, false};
     if (command->kind == SPY_DISPATCH)
         return (use){VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
                      VK_ACCESS_SHADER_READ_BIT | (access->writes ? VK_ACCESS_SHADER_WRITE_BIT : 0),
@@ -142,13 +145,19 @@ static const step *only_barrier_between(const step *earlier, const step *later)
     return found;
 }
 
-static bool reads_a_grid(const spy_command *command)
+/* Returns whether the command reads a grid or a condition, and the barrier reaches that read. */
+static bool guards_early_read(const spy_command *barrier, const spy_command *command)
 {
-    return command->access_count > 0 && command->accesses[command->access_count - 1].grid;
+    for (const spy_access *each = command->accesses;
+         each < command->accesses + command->access_count; each++) {
+        if ((each->grid || each->condition) && barrier->to_access & use_of(command, each).access)
+            return true;
+    }
+    return false;
 }
 
 /* A replay is ordered as a whole, so a barrier between it and other work need not separate any two
- * commands. And the writer of a grid may be in any earlier batch. */
+ * commands. And the writer of a grid or a condition may be in any earlier batch. */
 static bool is_excused(const step *barrier)
 {
     const spy_command *at = barrier->command;
@@ -156,10 +165,9 @@ static bool is_excused(const step *barrier)
     const spy_command *end = first + barrier->batch->command_count;
     if (at + 1 == end)
         return true;
-    for (const spy_command *later = at;
-         at->to_access & VK_ACCESS_INDIRECT_COMMAND_READ_BIT && later < end; later++) {
+    for (const spy_command *later = at; later < end; later++) {
         bool opens_replay = at == first || at[-1].replay != at->replay;
-        if (reads_a_grid(later) && (!at->replay || opens_replay))
+        if (guards_early_read(at, later) && (!at->replay || opens_replay))
             return true;
     }
     if (at->replay)
@@ -170,7 +178,7 @@ static bool is_excused(const step *barrier)
     return at[1].replay || (earlier > first && earlier[-1].replay);
 }
 
-order_report order_examine(const spy_batch *const *batches, size_t count)
+static order_report examine(const spy_batch *const *batches, size_t count, bool any_barrier)
 {
     step *steps = NULL;
     size_t step_count = 0;
@@ -193,13 +201,18 @@ order_report order_examine(const spy_batch *const *batches, size_t count)
                 needed[barrier - steps] = true;
         }
     }
-    for (size_t i = 0; i < step_count; i++) {
+    for (size_t i = 0; i < step_count && !any_barrier; i++) {
         if (steps[i].command->kind == SPY_BARRIER && !needed[i] && !is_excused(&steps[i]))
             blame(&report, &steps[i], " separates no conflict", NULL);
     }
     free(needed);
     free(steps);
     return report;
+}
+
+order_report order_examine(const spy_batch *const *batches, size_t count)
+{
+    return examine(batches, count, false);
 }
 
 static void print_batch(size_t index, const spy_batch *batch)
@@ -219,13 +232,13 @@ static void print_batch(size_t index, const spy_batch *batch)
     }
 }
 
-order_report order_check(const char *context)
+static order_report check(const char *context, bool any_barrier)
 {
     size_t count = spy_batch_count();
     const spy_batch **batches = test_allocate((count + 1) * sizeof *batches);
     for (size_t i = 0; i < count; i++)
         batches[i] = spy_batch_at(i);
-    order_report report = order_examine(batches, count);
+    order_report report = examine(batches, count, any_barrier);
     for (size_t i = 0; report.fault[0] && i < count; i++) {
         char name[32];
         snprintf(name, sizeof name, "batch %zu ", i);
@@ -235,4 +248,14 @@ order_report order_check(const char *context)
     free(batches);
     ck_assert_msg(!report.fault[0], "%s: %s", context, report.fault);
     return report;
+}
+
+order_report order_check(const char *context)
+{
+    return check(context, false);
+}
+
+order_report order_check_races(const char *context)
+{
+    return check(context, true);
 }

@@ -157,7 +157,8 @@ typedef struct spy_access {
     uint64_t memory, begin, end;
     bool writes;
     bool mapped;
-    bool grid; /* read by an indirect dispatch, before its kernel starts */
+    bool grid;      /* read by an indirect dispatch, before its kernel starts */
+    bool condition; /* the word that decides whether a dispatch runs */
 } spy_access;
 
 typedef enum spy_command_kind {

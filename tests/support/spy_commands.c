@@ -49,6 +49,7 @@ typedef struct command_notes {
     size_t count;
     shader_notes shader;
     set_notes set;
+    spy_access word; /* of the conditional rendering that is active, if its `condition` is set */
 } command_notes;
 
 #define NOTES(kind, TYPE, handle) \
@@ -279,7 +280,28 @@ static spy_command *note_dispatch(VkCommandBuffer buffer)
         if (notes->shader.declared >> bound->binding & 1)
             add_covered(command, bound->covers, writes);
     }
+    if (notes->word.condition) {
+        ck_assert_uint_lt(command->access_count, SPY_MOST_ACCESSES);
+        add_covered(command, notes->word, false);
+    }
     return command;
+}
+
+HOOK(void, vkCmdBeginConditionalRenderingEXT, VkCommandBuffer buffer,
+     const VkConditionalRenderingBeginInfoEXT *info)
+{
+    if (spy_is_recording()) {
+        notes_of(buffer)->word = spy_bytes(info->buffer, info->offset, sizeof(uint32_t));
+        notes_of(buffer)->word.condition = true;
+    }
+    NEXT(vkCmdBeginConditionalRenderingEXT)(buffer, info);
+}
+
+HOOK(void, vkCmdEndConditionalRenderingEXT, VkCommandBuffer buffer)
+{
+    if (spy_is_recording())
+        notes_of(buffer)->word.condition = false;
+    NEXT(vkCmdEndConditionalRenderingEXT)(buffer);
 }
 
 HOOK(void, vkCmdDispatch, VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32_t z)

@@ -2,7 +2,10 @@
  *
  * A command is bound an extra time, to see what it touches. It is written before it is queued, so
  * that a command which crashes the program is in the capture. Work whose results the host can see
- * is waited for at once, so any later change in mapped memory must be the host's own write. */
+ * is waited for at once, so any later change in mapped memory must be the host's own write.
+ *
+ * For a conditional command the capture reads the word itself. It writes the command as an ordinary
+ * step if it will run, and otherwise leaves it out. */
 #include "streams/debug/capture/capture.h"
 
 #include "runtime/base/process.h"
@@ -43,6 +46,11 @@ static bool hold(held_command *h)
         c->runs = (runnable *)entry;
         if (check_argument_count(c) != MILLRACE_OK)
             return false;
+    }
+    if (stream_is_conditional(h->stream)) {
+        if (check_can_be_conditional(c) != MILLRACE_OK)
+            return false;
+        c->condition = &h->stream->condition;
     }
     if ((c->kind == COMMAND_LAUNCH && check_launch_values(c) != MILLRACE_OK) ||
         command_bind(&h->storage, d, c) != MILLRACE_OK)
@@ -132,17 +140,42 @@ static void add_results(const held_command *h)
     }
 }
 
-static millrace_status add_and_queue(const held_command *h, millrace_stream on, const command *c,
+static millrace_status queue_on_host(millrace_stream host, const void *c)
+{
+    return launcher_queue(host, c);
+}
+
+/* Returns whether a conditional command will run, and takes its word off its bindings. The word is
+ * read through its binding, because a graph may have the last hold on its buffer. */
+static bool settle_condition(device *d, command *c)
+{
+    uint32_t word;
+    size_t last = --c->binding_count;
+    c->conditional = false;
+    command download = {COMMAND_DOWNLOAD,
+                        .staged = {&word, {sizeof word, sizeof word, sizeof word, 1, 1}},
+                        .bound_on = d,
+                        .bindings = &c->bindings[last],
+                        .descriptors = &c->descriptors[last],
+                        .binding_count = 1};
+    if (host_access_run(d, queue_on_host, &download) == MILLRACE_OK)
+        return word != 0;
+    folder_note_gap("a conditional command is left out: its word could not be read");
+    return false;
+}
+
+static millrace_status add_and_queue(held_command h, millrace_stream on, const command *c,
                                      bool *declined)
 {
-    if (!declare_objects(&h->work))
+    bool runs = !h.work.command.conditional || settle_condition(h.stream->device, &h.work.command);
+    if (!runs || !declare_objects(&h.work))
         return launcher_try_queue(on, c, declined);
     folder_mark before = folder_position();
     if (!command_is_download(c))
-        add_steps(&h->work);
+        add_steps(&h.work);
     millrace_status status = launcher_try_queue(on, c, declined);
     if (status == MILLRACE_OK && !*declined)
-        add_results(h);
+        add_results(&h);
     else
         folder_rewind(before);
     return status;
@@ -157,7 +190,7 @@ static millrace_status queue_locked(millrace_stream on, const command *c, bool *
     h.work.stream = bound ? captured_stream(h.stream) : NULL;
     device *d = stream_leave_for_device(h.stream);
     millrace_status status =
-        bound ? add_and_queue(&h, on, c, declined) : launcher_try_queue(on, c, declined);
+        bound ? add_and_queue(h, on, c, declined) : launcher_try_queue(on, c, declined);
     if (bound)
         drop_holds(&h.work.command);
     else if (!recording && status == MILLRACE_OK && !*declined)

@@ -14,7 +14,7 @@ enum {
 
 static size_t argument_count(const work *w)
 {
-    return w->command.binding_count - w->command.indirect;
+    return command_argument_count(&w->command);
 }
 
 static uint64_t pushed_at(const work *w, size_t at)
@@ -196,7 +196,7 @@ void steps_add_launch(const work *w)
     text_json_print(to, name);
     if (c->indirect) {
         text_put(to, ", \"indirect\": ");
-        steps_print_view(to, w, c->binding_count - 1);
+        steps_print_view(to, w, argument_count(w));
     } else {
         text_print(to, ", \"groups\": [%u, %u, %u]", c->launch.groups.x, c->launch.groups.y,
                    c->launch.groups.z);

@@ -14,6 +14,7 @@ static const char *const paths[] = {
     "subgroupSizeControl",
     "multipleQueues",
     "pushDescriptor",
+    "conditionalRendering",
     "unifiedMemory",
     "mappedDeviceMemory",
     "externalMemoryHost",
