@@ -208,6 +208,13 @@ static void describe_mapping(const physical_device *physical, feature_set *featu
         choose_mapped_type(&physical->memory, UINT32_MAX, own.types[0]) != NO_MEMORY_TYPE;
 }
 
+/* Conditional rendering is mostly used for drawing. It is trusted with dispatches on a compute
+ * queue only on the drivers that the tests have run on. */
+static bool skips_dispatches(VkDriverId driver)
+{
+    return driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY || driver == VK_DRIVER_ID_MESA_LLVMPIPE;
+}
+
 static millrace_status describe(VkPhysicalDevice native, const feature_set *disabled,
                                 physical_device *physical, adapter *result)
 {
@@ -239,6 +246,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     exports_confirm(physical, &result->features);
     imports_confirm(physical, &result->features);
     calibration_confirm(physical, &result->features);
+    result->features.has[FEATURE_conditionalRendering] &= skips_dispatches(physical->driver_id);
     if (!physical->offer.chain.version12.timelineSemaphore)
         info->unusable = "its driver lacks timeline semaphores; update it";
 

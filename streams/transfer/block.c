@@ -4,6 +4,7 @@
  * packed rows pass through a scratch buffer, and a kernel moves them between that and their places.
  * Each step is an ordinary command, so ordering, graphs and captures need nothing special. */
 #include "streams/core/device.h"
+#include "streams/launcher/checks.h"
 #include "streams/transfer/transfer.h"
 
 #include <inttypes.h>
@@ -198,6 +199,11 @@ static millrace_status transfer_block(const char *verb, block_transfer t)
     TRY(measure_side(verb, "host_pitch", b, &b->host_pitch, PTRDIFF_MAX, &host_span));
     TRY(transfer_check_host_memory(verb, t.host, host_span));
     TRY(transfer_check_range(verb, t.on, t.buffer, b->offset, &buffer_span));
+    /* A section must refuse a download before the launch that would pack its rows. */
+    bool conditional;
+    TRY(millrace_stream_is_conditional(t.on, &conditional));
+    if (conditional && buffer_span > 0)
+        TRY(check_can_be_conditional(&(command){.kind = t.kind}));
     return queue_block(&t);
 }
 

@@ -2,10 +2,9 @@
  * device likes best, and once with gate kernels. */
 #include "millrace_kernels.h"
 #include "runtime/base/arithmetic.h"
+#include "tests/support/fixture.h"
 #include "tests/support/order.h"
 #include "tests/support/spy_cuda.h"
-
-#include "tests/support/fixture.h"
 
 #include <stdlib.h>
 
@@ -72,7 +71,6 @@ BOTH_WAYS(a_graph_reads_the_word_again_only_after_a_write)
 {
     open_device(_i);
     millrace_buffer data = new_words(&f, "data", WORDS, 0), left = new_words(&f, "left", WORDS, 9);
-    iterate(data, left, 1); /* A kernel of unknown length could have the graph queued in parts. */
     OK(millrace_graph_begin(stream));
     iterate(data, left, 5);
     millrace_graph graph = end_graph(stream);
@@ -114,36 +112,74 @@ BOTH_WAYS(long_sections_on_many_words_each_follow_their_own)
     fixture_close(&f);
 }
 
+enum {
+    SIZE = 9001, /* of the transfers' buffers: two tiles of the kernel, and a partial word */
+    ROWS = 9
+};
+
+typedef enum transfer_kind {
+    COPY,
+    UPLOAD,
+    FILL,
+    UPLOAD_BLOCK,
+    TRANSFER_KINDS
+} transfer_kind;
+
+typedef struct transfer {
+    transfer_kind kind;
+    millrace_buffer to, from;
+    const unsigned char *source; /* what `from` holds */
+    size_t to_offset, from_offset, size;
+} transfer;
+
+/* Queues the transfer, and does it on the host's `copy` of the target. */
+static void queue_transfer(const transfer *t, unsigned char *copy)
+{
+    const unsigned char *bytes = t->source + t->from_offset;
+    size_t period = t->kind == FILL ? 1 + t->from_offset : t->size, pitch = t->size / ROWS;
+    if (t->kind == UPLOAD_BLOCK) {
+        millrace_block block = {.offset = t->to_offset,
+                                .row_size = pitch / 2,
+                                .row_count = ROWS,
+                                .buffer_pitch = pitch};
+        OK(millrace_upload_block(stream, t->to, block, bytes));
+        for (size_t row = 0; row < ROWS; row++)
+            memcpy(copy + t->to_offset + row * pitch, bytes + row * (pitch / 2), pitch / 2);
+        return;
+    }
+    if (t->kind == COPY)
+        OK(millrace_copy(stream, t->to, t->to_offset, t->from, t->from_offset, t->size));
+    else if (t->kind == UPLOAD)
+        OK(millrace_upload(stream, t->to, t->to_offset, bytes, t->size));
+    else
+        OK(millrace_fill(stream, t->to, t->to_offset, t->size, bytes, period));
+    for (size_t i = 0; i < t->size; i++)
+        copy[t->to_offset + i] = bytes[i % period];
+}
+
 BOTH_WAYS(transfers_at_any_alignment_move_their_bytes_or_none)
 {
-    enum {
-        SIZE = 9001
-    };
-    static const uint64_t sizes[] = {1, 2, 6, 4096, SIZE - 3};
-    static unsigned char source[SIZE], wanted[SIZE], got[SIZE];
+    static const size_t sizes[] = {1, 2, 6, 4096, SIZE - 3};
+    static unsigned char source[SIZE], wanted[SIZE], ignored[SIZE], got[SIZE];
     open_device(_i);
     for (size_t i = 0; i < SIZE; i++)
         source[i] = (unsigned char)(i * 7 + i / 256);
-    millrace_buffer from, to, word = new_words(&f, "word", 1, 0);
+    millrace_buffer word = new_words(&f, "word", 1, 0);
+    transfer t = {.source = source};
     OK(millrace_buffer_create(
-        f.device, MILLRACE_DESC(millrace_buffer_desc, .size = SIZE, .data = source), &from));
+        f.device, MILLRACE_DESC(millrace_buffer_desc, .size = SIZE, .data = source), &t.from));
     OK(millrace_buffer_create(
-        f.device, MILLRACE_DESC(millrace_buffer_desc, .size = SIZE, .data = wanted), &to));
+        f.device, MILLRACE_DESC(millrace_buffer_desc, .size = SIZE, .data = wanted), &t.to));
     OK(millrace_condition_begin(stream, word, 0));
-    for (uint32_t n = 0; n < 16 * COUNT_OF(sizes) * 4; n++) {
-        uint64_t to_offset = n % 4, from_offset = n / 4 % 4, size = sizes[n / 16 % COUNT_OF(sizes)];
-        uint32_t kind = n / 16 / COUNT_OF(sizes), runs = kind < 3;
-        size_t period = (kind == 3 ? n % 3 : kind) == 2 ? 1 + from_offset : size;
+    for (uint32_t n = 0; n < 16 * COUNT_OF(sizes) * TRANSFER_KINDS; n++) {
+        t.to_offset = n % 4;
+        t.from_offset = n / 4 % 4;
+        t.size = sizes[n / 16 % COUNT_OF(sizes)];
+        t.kind = n / 16 / COUNT_OF(sizes);
+        bool runs = n % 7 > 0;
         set_words(word, runs);
-        if (period != size)
-            OK(millrace_fill(stream, to, to_offset, size, source + from_offset, period));
-        else if (kind == 1 || (kind == 3 && n % 2))
-            OK(millrace_upload(stream, to, to_offset, source + from_offset, size));
-        else
-            OK(millrace_copy(stream, to, to_offset, from, from_offset, size));
-        for (size_t i = 0; runs && i < size; i++)
-            wanted[to_offset + i] = source[from_offset + i % period];
-        OK(millrace_buffer_read(to, 0, got, SIZE));
+        queue_transfer(&t, runs ? wanted : ignored);
+        OK(millrace_buffer_read(t.to, 0, got, SIZE));
         ck_assert_msg(memcmp(got, wanted, SIZE) == 0, "case %u", n);
     }
     fixture_close(&f);
@@ -325,6 +361,13 @@ TEST(a_section_needs_a_whole_word_and_ends_with_its_recording_or_its_stream)
     OK(millrace_graph_begin(stream));
     OK(millrace_condition_begin(stream, word, 0));
     ck_assert(is_conditional());
+    char rows[BYTES];
+    size_t launches;
+    millrace_block block = {.row_size = 4, .row_count = 8, .buffer_pitch = 8};
+    FAILS(millrace_download_block(stream, new_words(&f, "rows", WORDS, 0), block, rows), invalid,
+          "cannot hold a download");
+    OK(millrace_graph_position(stream, &launches));
+    ck_assert_uint_eq(launches, 0);
     FAILS(millrace_graph_end(stream, &graph), invalid, "the end of a recording");
     ck_assert(!is_conditional() && graph.id == 0);
 
