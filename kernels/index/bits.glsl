@@ -1,7 +1,7 @@
 // Loads and stores elements of 1 to 16 bytes as raw bits, in the first words of a uvec4.
 //
-// A kernel that includes this has the variants "u32 u8" and the option HALF_WORDS, which differ only
-// in the storage features that they need: u8 adds 8-bit access, and HALF_WORDS adds 16-bit access.
+// A kernel that includes this has the variants "u32 u8" and the option HALF_WORDS. They differ only
+// in the storage features that they need: u8 adds 8-bit access, and HALF_WORDS 16-bit access.
 // bits_launch() in bits.h chooses among them.
 #include "../common/numbers.glsl"
 #include "../common/workgroup.glsl"
