@@ -56,10 +56,13 @@ millrace_status fft_check_axis(const call *c, const fft_axis *axis, const stride
 static fft_side side_of(const axis_job *job, uint32_t which, const piece *p)
 {
     const cut_operand *cut = &job->work.operands[which];
-    fft_side side = {cut->o->arg, job->forms[which], pieces_origin(cut, job->work.rank, p->extents),
+    bool holds_pairs = job->forms[which == X ? OUT : X] == FFT_FORM_HALF_OF_PAIRS;
+    uint32_t width = holds_pairs ? 2 : 1; /* of the kernel's elements, in the view's */
+    fft_side side = {cut->o->arg, job->forms[which],
+                     pieces_origin(cut, job->work.rank, p->extents) / width,
                      .step = cut->strides[job->batch_rank + which]};
     for (uint32_t axis = 0; axis < job->batch_rank; axis++)
-        side.strides[axis] = cut->strides[job->batch_rank - 1 - axis];
+        side.strides[axis] = cut->strides[job->batch_rank - 1 - axis] / width;
     return side;
 }
 
@@ -133,16 +136,42 @@ static bool limit_to_scratch(const call *c, const fft_axis *axis, axis_job *job)
     return cuts;
 }
 
+/* Plans a real transform as a complex one of half the size, which halves the work. That takes real
+ * points that can be loaded or stored in aligned pairs. Returns false if it cannot be done. */
+static bool plan_pairs(const fft_limits *limits, const fft_axis *axis, axis_job *job)
+{
+    uint32_t real = job->forms[X] == FFT_FORM_REAL ? X : OUT, half = real == X ? OUT : X;
+    const cut_operand *cut = &job->work.operands[real];
+    uint64_t places = axis->size | cut->o->array.offset;
+    for (uint32_t i = 0; i < job->batch_rank; i++)
+        places |= magnitude(cut->strides[i]);
+    if (job->forms[half] != FFT_FORM_HALF || cut->strides[job->batch_rank + real] != 1 ||
+        places % 2)
+        return false;
+
+    fft_transform *t = &job->transform;
+    t->size = (uint32_t)(axis->size / 2);
+    fft_plan_make(&t->plan, limits, t->size, t->across);
+    if (t->plan.padded_size > t->size ||
+        (half == OUT && (t->plan.pass_count > 1 || t->plan.passes[0].radices[1] == 1)))
+        return false;
+    job->forms[real] = FFT_FORM_COMPLEX;
+    job->forms[half] = FFT_FORM_HALF_OF_PAIRS;
+    return true;
+}
+
 static millrace_status launch_work(call *c, const fft_axis *axis, axis_job *job)
 {
     fft_transform *t = &job->transform;
     t->real_dtype = axis->real_dtype;
-    t->size = (uint32_t)axis->size;
     t->is_inverse = axis->is_inverse;
     t->across = lies_across(job);
     t->scale = axis->scale;
     fft_limits limits = fft_limits_of(c->traits, axis->real_dtype);
-    fft_plan_make(&t->plan, &limits, t->size, t->across);
+    if (!plan_pairs(&limits, axis, job)) {
+        t->size = (uint32_t)axis->size;
+        fft_plan_make(&t->plan, &limits, t->size, t->across);
+    }
     TRY(fft_prepare(c, t));
     if (limit_to_scratch(c, axis, job) || job->views[OUT].o.needs_cutting ||
         job->views[X].o.needs_cutting)

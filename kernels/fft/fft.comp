@@ -28,7 +28,7 @@ const uint LAST_RADIX =
     RADIX_3 > 1 ? RADIX_3 : RADIX_2 > 1 ? RADIX_2 : RADIX_1 > 1 ? RADIX_1 : RADIX_0;
 
 // pass.h explains the forms, and pass.c the steps.
-const uint FORM_REAL = 1, FORM_HALF = 2;
+const uint FORM_REAL = 1, FORM_HALF = 2, FORM_HALF_OF_PAIRS = 3;
 const bool CHIRPS_X = (STEPS & 1) != 0, FILTERS = (STEPS & 2) != 0, CHIRPS_OUT = (STEPS & 4) != 0;
 const bool HAS_PARTS = (STEPS & 8) != 0, TWIDDLES = (STEPS & 16) != 0;
 const bool LOADS_ACROSS = (STEPS & 32) != 0, STORES_ACROSS = (STEPS & 64) != 0;
@@ -45,7 +45,7 @@ layout(push_constant) uniform Push {
     uvec2 scale_bits;
     uint result_origin, result_step, x_origin, x_step;
     uint batch_rank, lines;
-    uint size; // of the transform that the caller asked for
+    uint size; // of the transform, without the padding of a convolution
     uint parts, span;
     uint interleaved; // so many transforms alternate, as the lines count up
     float x_sign, result_sign; // of the imaginary parts
@@ -103,12 +103,34 @@ COMPLEX load_element(place at, uint position)
     return COMPLEX(z.x, is_real ? 0 : z.y * (is_mirrored ? -x_sign : x_sign));
 }
 
-// Loads past the end are clamped and not skipped, because a branch would keep them from
-// overlapping.
-COMPLEX load(place at, uint position)
+// A transform Z of pairs of real points holds that of the even points and that of the odd ones.
+// Given Z[k] and Z[-k], this separates them, and adds them up with the factor w on the odd one.
+// With -w, it goes the other way.
+COMPLEX untangle(COMPLEX z, COMPLEX mirrored, COMPLEX w)
 {
-    uint whole = position_in_x(at, position), clamped = CHIRPS_X ? min(whole, size - 1) : whole;
+    return z + conjugate(mirrored) + times_minus_i(times(z - conjugate(mirrored), w));
+}
+
+// Returns the root of order 2 * size for point j of the butterfly that starts at `position`.
+COMPLEX root_of_pairs(uint position, uint j, const uint radix)
+{
+    COMPLEX w = root(position, 2 * size);
+    return j == 0 ? w : times(w, root(j, 2 * radix));
+}
+
+// Loads point j of butterfly b. Loads past the end are clamped and not skipped, because a branch
+// would keep them from overlapping.
+COMPLEX load(place at, uint b, uint j)
+{
+    uint position = b + j * (LENGTH / RADIX_0), whole = position_in_x(at, position);
+    uint clamped = CHIRPS_X ? min(whole, size - 1) : whole;
     COMPLEX z = load_element(at, clamped);
+    if (X_FORM == FORM_HALF_OF_PAIRS) {
+        COMPLEX mirrored = load_element(at, size - whole);
+        if (j == 0 && whole == 0)
+            z.y = mirrored.y = 0;
+        z = untangle(z, mirrored, -root_of_pairs(position_in_x(at, b), j, RADIX_0));
+    }
     if (CHIRPS_X)
         z = mix(times(z, conjugate(chirp[clamped])), COMPLEX(0), bvec2(whole >= size));
     return TWIDDLES ? times(z, root(at.part % span * position, span * LENGTH)) : z;
@@ -132,18 +154,35 @@ void store(place at, uint position, COMPLEX z)
         result[at.result + whole * result_step] = z * COMPLEX(scale, scale * result_sign);
 }
 
-// Returns the position in its line of the thread's point i, at the start or the end of a stage.
-uint position_of(seat s, uint i, const uint radix)
-{
-    return butterfly_of(s, i / radix, radix) + i % radix * (LENGTH / radix);
-}
-
 // Multiplies by the chirp's spectrum. The conjugate makes the next transform an inverse one.
 void filter_points(place at, seat s)
 {
     [[unroll]] for (uint i = 0; i < rounds_of(LAST_RADIX) * LAST_RADIX; i++) {
-        uint whole = position_in_result(at, position_of(s, i, LAST_RADIX));
+        uint b = butterfly_of(s, i / LAST_RADIX, LAST_RADIX);
+        uint whole = position_in_result(at, b + i % LAST_RADIX * (LENGTH / LAST_RADIX));
         points[i] = conjugate(times(points[i], chirp_spectrum[whole]));
+    }
+}
+
+void store_points(place at, seat s, bool has_line)
+{
+    COMPLEX mirrored[POINTS];
+    if (OUT_FORM == FORM_HALF_OF_PAIRS) {
+        mirror(s, mirrored);
+        if (has_line && s.member == 0)
+            store(at, LENGTH, COMPLEX(2 * (points[0].x - points[0].y), 0));
+    }
+    [[unroll]] for (uint round = 0; round < rounds_of(LAST_RADIX); round++) {
+        uint b = butterfly_of(s, round, LAST_RADIX);
+        if (has_line && has_butterfly(s, round, LAST_RADIX)) {
+            [[unroll]] for (uint j = 0; j < LAST_RADIX; j++) {
+                uint i = round * LAST_RADIX + j;
+                COMPLEX z = points[i];
+                if (OUT_FORM == FORM_HALF_OF_PAIRS)
+                    z = untangle(z, mirrored[i], root_of_pairs(b, j, LAST_RADIX));
+                store(at, b + j * (LENGTH / LAST_RADIX), z);
+            }
+        }
     }
 }
 
@@ -155,7 +194,7 @@ void main()
     seat loader = seat_for(LOADS_ACROSS), storer = seat_for(STORES_ACROSS);
     place from = place_of(min(first_line + loader.line, lines - 1));
     [[unroll]] for (uint i = 0; i < rounds_of(RADIX_0) * RADIX_0; i++)
-        points[i] = load(from, position_of(loader, i, RADIX_0));
+        points[i] = load(from, butterfly_of(loader, i / RADIX_0, RADIX_0), i % RADIX_0);
 
     // A plan that repeats has the same radix and seats at both ends, so each thread ends the first
     // transform with the points that it needs for the second.
@@ -165,15 +204,5 @@ void main()
         if (FILTERS && repeat == 0)
             filter_points(to, storer);
     }
-
-    if (first_line + storer.line >= lines)
-        return;
-    [[unroll]] for (uint round = 0; round < rounds_of(LAST_RADIX); round++) {
-        if (has_butterfly(storer, round, LAST_RADIX)) {
-            [[unroll]] for (uint j = 0; j < LAST_RADIX; j++) {
-                uint i = round * LAST_RADIX + j;
-                store(to, position_of(storer, i, LAST_RADIX), points[i]);
-            }
-        }
-    }
+    store_points(to, storer, first_line + storer.line < lines);
 }

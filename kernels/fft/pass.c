@@ -72,7 +72,14 @@ static uint32_t choose_directions(const fft_transform *t, const fft_batch *batch
 static pass_push push_for(const fft_transform *t, const fft_batch *batch, const pass_job *l)
 {
     uint32_t parts = t->plan.padded_size / l->pass->length;
-    /* The inverse transform is the conjugate of the forward transform of the conjugate. */
+    /* The inverse transform is the conjugate of the forward transform of the conjugate. Pairs of
+     * real points are their own conjugates. */
+    bool conjugates_x = t->is_inverse && l->is_first && batch->out.form != FFT_FORM_HALF_OF_PAIRS;
+    bool conjugates_out = t->is_inverse && l->is_last && batch->x.form != FFT_FORM_HALF_OF_PAIRS;
+    /* Untangling pairs doubles them. */
+    double scale = !l->is_last                              ? 1
+                   : l->out->form == FFT_FORM_HALF_OF_PAIRS ? t->scale / 2
+                                                            : t->scale;
     pass_push push = {.out_origin = l->out->origin,
                       .out_step = (uint32_t)l->out->step,
                       .x_origin = l->x->origin,
@@ -83,12 +90,12 @@ static pass_push push_for(const fft_transform *t, const fft_batch *batch, const 
                       .parts = parts,
                       .span = l->span,
                       .interleaved = count_interleaved(t, batch),
-                      .x_sign = l->is_first && t->is_inverse ? -1 : 1,
-                      .out_sign = l->is_last && t->is_inverse ? -1 : 1};
+                      .x_sign = conjugates_x ? -1 : 1,
+                      .out_sign = conjugates_out ? -1 : 1};
     if (t->real_dtype == MILLRACE_F32)
-        push.scale.f32 = l->is_last ? (float)t->scale : 1;
+        push.scale.f32 = (float)scale;
     else
-        push.scale.f64 = l->is_last ? t->scale : 1;
+        push.scale.f64 = scale;
     for (uint32_t axis = 0; axis < batch->rank; axis++) {
         push.extents[axis] = batch->extents[axis];
         push.out_strides[axis] = (uint32_t)l->out->strides[axis];

@@ -13,7 +13,10 @@ enum {
 typedef enum fft_form {
     FFT_FORM_COMPLEX,
     FFT_FORM_REAL,
-    FFT_FORM_HALF /* the first size / 2 + 1; the rest are their conjugates, in reverse */
+    FFT_FORM_HALF, /* the first size / 2 + 1; the rest are their conjugates, in reverse */
+    /* That half for 2 * size real points, which the other array holds as complex pairs. It does not
+     * go with a convolution, and as the output it needs one pass of several stages. */
+    FFT_FORM_HALF_OF_PAIRS
 } fft_form;
 
 /* One of the arrays of a batch. Distances are in elements. */

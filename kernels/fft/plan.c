@@ -173,13 +173,16 @@ static bool plan_one_pass(fft_plan *plan, uint32_t size, bool across)
     const fft_limits *limits = &plan->limits;
     fft_pass *pass = &plan->passes[0];
     plan->pass_count = 1;
-    /* Short lines get small radices, so that their teams are not too small. */
-    uint32_t few_points =
-        power_of_two_for(larger(size / SMALLEST_TEAM, FEWEST_POINTS), limits->points);
-    bool has_radices = plan->padded_size > size
-                           ? plan_symmetric_pass(pass, plan->padded_size, limits->points)
-                           : (!across && plan_pass(pass, size, few_points)) ||
-                                 plan_pass(pass, size, limits->points);
+    bool has_radices = false;
+    if (plan->padded_size > size) {
+        has_radices = plan_symmetric_pass(pass, plan->padded_size, limits->points);
+    } else {
+        /* A team that reads along a short line takes small radices, so that it is not too small. */
+        uint64_t wanted = across ? limits->points : larger(size / SMALLEST_TEAM, FEWEST_POINTS);
+        for (uint32_t points = power_of_two_for(wanted, limits->points);
+             points <= limits->points && !has_radices; points *= 2)
+            has_radices = plan_pass(pass, size, points);
+    }
     fft_tile tile;
     return has_radices &&
            fit_tile(&tile, limits, pass, across ? lines_in_run(limits, SHORT_RUN) : 1, across);

@@ -46,34 +46,58 @@ uint padded(uint position)
     return RADIX_0 % 2 == 0 ? position + position / RADIX_0 : position;
 }
 
+// Puts the results of a stage in shared memory, in the order of the line.
+void share(seat s, const uint radix, const uint span, const uint turn)
+{
+    [[unroll]] for (uint round = 0; round < rounds_of(radix); round++) {
+        uint b = butterfly_of(s, round, radix);
+        uint first = s.line * PITCH + padded(b / span * span * radix + b % span);
+        if (has_butterfly(s, round, radix)) {
+            [[unroll]] for (uint j = 0; j < radix; j++) {
+                if (SPLITS)
+                    shared_parts[first + padded(j * span)] = points[round * radix + j][turn];
+                else
+                    shared_points[first + padded(j * span)] = points[round * radix + j];
+            }
+        }
+    }
+    barrier();
+}
+
+void take(inout COMPLEX z, uint slot, const uint turn)
+{
+    if (SPLITS)
+        z[turn] = shared_parts[slot];
+    else
+        z = shared_points[slot];
+}
+
 // Hands the results of a stage to the threads that need them for the next.
 void exchange(seat from, seat to, const uint radix, const uint span, const uint next_radix)
 {
     [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
         if (span > 1 || turn > 0 || REPEATS)
             barrier();
-        [[unroll]] for (uint round = 0; round < rounds_of(radix); round++) {
-            uint b = butterfly_of(from, round, radix);
-            uint first = from.line * PITCH + padded(b / span * span * radix + b % span);
-            if (has_butterfly(from, round, radix)) {
-                [[unroll]] for (uint j = 0; j < radix; j++) {
-                    if (SPLITS)
-                        shared_parts[first + padded(j * span)] = points[round * radix + j][turn];
-                    else
-                        shared_points[first + padded(j * span)] = points[round * radix + j];
-                }
-            }
-        }
-        barrier();
+        share(from, radix, span, turn);
         [[unroll]] for (uint round = 0; round < rounds_of(next_radix); round++) {
             uint first = to.line * PITCH + padded(butterfly_of(to, round, next_radix));
-            [[unroll]] for (uint j = 0; j < next_radix; j++) {
-                uint slot = first + padded(j * (LENGTH / next_radix));
-                if (SPLITS)
-                    points[round * next_radix + j][turn] = shared_parts[slot];
-                else
-                    points[round * next_radix + j] = shared_points[slot];
-            }
+            [[unroll]] for (uint j = 0; j < next_radix; j++)
+                take(points[round * next_radix + j], first + padded(j * (LENGTH / next_radix)), turn);
+        }
+    }
+}
+
+// Gives, for each of the thread's results at a position k, the result at -k.
+void mirror(seat s, out COMPLEX mirrored[POINTS])
+{
+    const uint span = LENGTH / LAST_RADIX;
+    [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
+        barrier();
+        share(s, LAST_RADIX, span, turn);
+        [[unroll]] for (uint i = 0; i < rounds_of(LAST_RADIX) * LAST_RADIX; i++) {
+            uint b = butterfly_of(s, i / LAST_RADIX, LAST_RADIX), j = i % LAST_RADIX;
+            uint slot = j == 0 && b == 0 ? 0 : padded(LENGTH - b) - padded(j * span);
+            take(mirrored[i], s.line * PITCH + slot, turn);
         }
     }
 }
