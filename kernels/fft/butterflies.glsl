@@ -17,7 +17,7 @@ void transform_odd(uint first, uint step, const uint size)
         sums[j] = one + other;
         differences[j] = one - other;
         points[first] += sums[j];
-        roots[j] = root(j, size);
+        roots[j] = small_root(j, size);
         roots[size - j] = conjugate(roots[j]);
     }
     [[unroll]] for (uint k = 1; k <= size / 2; k++) {
@@ -60,9 +60,8 @@ void butterfly(uint first, const uint radix)
         transform_small(first + column, columns, rows);
     [[unroll]] for (uint row = 1; row < rows; row++) {
         [[unroll]] for (uint column = 1; column < columns; column++) {
-            uint j = first + row * columns + column, k = row * column;
-            points[j] = 4 * k % radix == 0 ? turned(points[j], 4 * k / radix)
-                                           : times(points[j], root(k, radix));
+            uint j = first + row * columns + column;
+            points[j] = times_small_root(points[j], row * column, radix);
         }
     }
     [[unroll]] for (uint row = 0; row < rows; row++)

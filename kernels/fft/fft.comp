@@ -10,6 +10,7 @@
 #include "../common/numbers.glsl"
 #include "../common/workgroup.glsl"
 #include "roots.glsl"
+#include "small_roots.glsl"
 
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const uint LINES = 1;  // of a workgroup
@@ -111,11 +112,11 @@ COMPLEX untangle(COMPLEX z, COMPLEX mirrored, COMPLEX w)
     return z + conjugate(mirrored) + times_minus_i(times(z - conjugate(mirrored), w));
 }
 
-// Returns the root of order 2 * size for point j of the butterfly that starts at `position`.
+// Returns the root of order 2 * size for point j of the butterfly that starts at `position`. The
+// points with even and with odd j each share one series.
 COMPLEX root_of_pairs(uint position, uint j, const uint radix)
 {
-    COMPLEX w = root(position, 2 * size);
-    return j == 0 ? w : times(w, root(j, 2 * radix));
+    return times_small_root(root(position + j % 2 * (size / radix), 2 * size), j / 2, radix);
 }
 
 // Loads point j of butterfly b. Loads past the end are clamped and not skipped, because a branch
@@ -198,7 +199,7 @@ void main()
 
     // A plan that repeats has the same radix and seats at both ends, so each thread ends the first
     // transform with the points that it needs for the second.
-    place to = place_of(min(first_line + storer.line, lines - 1));
+    place to = LOADS_ACROSS == STORES_ACROSS ? from : place_of(min(first_line + storer.line, lines - 1));
     for (uint repeat = 0; repeat < (REPEATS ? 2 : 1); repeat++) {
         transform_lines(loader, storer);
         if (FILTERS && repeat == 0)

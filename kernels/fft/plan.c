@@ -2,9 +2,11 @@
 #include "kernels/fft/plan.h"
 
 enum {
-    MOST_RADIX = 16, /* as in butterflies.glsl */
+    /* The points of a thread: 16 in f32, which is the largest butterfly, and 8 in f64. NVIDIA's
+     * compiler keeps a larger array in memory. Half the usual registers are still enough. */
+    MOST_POINT_BYTES = 128,
     FEWEST_POINTS = 4,
-    /* A larger workgroup would leave its threads too few registers. In f64 it is half of this. */
+    /* A larger workgroup would leave its threads too few registers. */
     MOST_THREADS = 512,
     USUAL_THREADS = 128,
     SMALLEST_TEAM = 4, /* that reads along a line in whole sectors of memory */
@@ -17,11 +19,11 @@ enum {
 
 fft_limits fft_limits_of(const adapter_traits *traits, uint32_t real_dtype)
 {
-    uint32_t words = dtype_bytes(real_dtype) / 4;
-    uint64_t points = larger(FEWEST_POINTS, traits_fit(traits, 2 * MOST_RADIX / words));
-    return (fft_limits){.number_bytes = dtype_bytes(real_dtype),
-                        .points = (uint32_t)smaller(points, MOST_RADIX),
-                        .threads = (uint32_t)smaller(traits->most_threads, MOST_THREADS / words),
+    uint32_t bytes = dtype_bytes(real_dtype);
+    uint64_t held = smaller(MOST_POINT_BYTES, traits_fit(traits, 2 * MOST_POINT_BYTES));
+    return (fft_limits){.number_bytes = bytes,
+                        .points = (uint32_t)larger(FEWEST_POINTS, held / (2 * bytes)),
+                        .threads = (uint32_t)smaller(traits->most_threads, MOST_THREADS),
                         .shared_bytes = (uint32_t)traits->info.max_shared_memory};
 }
 

@@ -31,7 +31,7 @@ COMPLEX turned(COMPLEX z, uint quarters)
 #define TERM(factorial, next) COMPLEX(1 / factorial, 1 / (factorial * next))
 
 // Returns e^(-2 pi i k / n), where k is below n. The nearest quarter turn is taken out in integers,
-// so a large n costs no accuracy. With constant arguments, the driver folds this to a constant.
+// so a large n costs no accuracy.
 COMPLEX root(uint k, uint n)
 {
     // Vulkan lets a division be off by 2.5 units in the last place, which a step of Newton mends.
