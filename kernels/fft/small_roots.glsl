@@ -1,53 +1,52 @@
-// The roots of unity of orders up to 16, which butterflies use as constants. They are a table because
-// NVIDIA's compiler would sum their series at run time.
+// The roots of unity of orders up to 16, which butterflies use as constants. They are in tables
+// because NVIDIA's compiler would sum their series at run time.
 
 // The cosine and the sine of 2 pi k / order, for each k above 0 and below order / 2.
-const COMPLEX HALF_CIRCLES[] = {
-    // Order 9
+const COMPLEX ORDER_9[] = {
     COMPLEX(0.766044443118978lf, 0.6427876096865394lf),
     COMPLEX(0.17364817766693036lf, 0.984807753012208lf),
     COMPLEX(-0.5lf, 0.8660254037844386lf),
-    COMPLEX(-0.9396926207859084lf, 0.3420201433256687lf),
-    // Order 10
+    COMPLEX(-0.9396926207859084lf, 0.3420201433256687lf)};
+const COMPLEX ORDER_10[] = {
     COMPLEX(0.8090169943749475lf, 0.5877852522924731lf),
     COMPLEX(0.30901699437494745lf, 0.9510565162951535lf),
     COMPLEX(-0.30901699437494745lf, 0.9510565162951535lf),
-    COMPLEX(-0.8090169943749475lf, 0.5877852522924731lf),
-    // Order 11
+    COMPLEX(-0.8090169943749475lf, 0.5877852522924731lf)};
+const COMPLEX ORDER_11[] = {
     COMPLEX(0.8412535328311812lf, 0.5406408174555976lf),
     COMPLEX(0.41541501300188644lf, 0.9096319953545183lf),
     COMPLEX(-0.14231483827328514lf, 0.9898214418809327lf),
     COMPLEX(-0.6548607339452851lf, 0.7557495743542583lf),
-    COMPLEX(-0.9594929736144974lf, 0.28173255684142967lf),
-    // Order 12
+    COMPLEX(-0.9594929736144974lf, 0.28173255684142967lf)};
+const COMPLEX ORDER_12[] = {
     COMPLEX(0.8660254037844386lf, 0.5lf),
     COMPLEX(0.5lf, 0.8660254037844386lf),
     COMPLEX(0.0lf, 1.0lf),
     COMPLEX(-0.5lf, 0.8660254037844386lf),
-    COMPLEX(-0.8660254037844386lf, 0.5lf),
-    // Order 13
+    COMPLEX(-0.8660254037844386lf, 0.5lf)};
+const COMPLEX ORDER_13[] = {
     COMPLEX(0.8854560256532099lf, 0.46472317204376856lf),
     COMPLEX(0.5680647467311558lf, 0.8229838658936564lf),
     COMPLEX(0.12053668025532305lf, 0.992708874098054lf),
     COMPLEX(-0.3546048870425356lf, 0.9350162426854148lf),
     COMPLEX(-0.7485107481711011lf, 0.6631226582407952lf),
-    COMPLEX(-0.970941817426052lf, 0.23931566428755777lf),
-    // Order 14
+    COMPLEX(-0.970941817426052lf, 0.23931566428755777lf)};
+const COMPLEX ORDER_14[] = {
     COMPLEX(0.9009688679024191lf, 0.4338837391175581lf),
     COMPLEX(0.6234898018587335lf, 0.7818314824680298lf),
     COMPLEX(0.2225209339563144lf, 0.9749279121818236lf),
     COMPLEX(-0.2225209339563144lf, 0.9749279121818236lf),
     COMPLEX(-0.6234898018587335lf, 0.7818314824680298lf),
-    COMPLEX(-0.9009688679024191lf, 0.4338837391175581lf),
-    // Order 15
+    COMPLEX(-0.9009688679024191lf, 0.4338837391175581lf)};
+const COMPLEX ORDER_15[] = {
     COMPLEX(0.9135454576426009lf, 0.4067366430758002lf),
     COMPLEX(0.6691306063588582lf, 0.7431448254773942lf),
     COMPLEX(0.30901699437494745lf, 0.9510565162951535lf),
     COMPLEX(-0.10452846326765347lf, 0.9945218953682733lf),
     COMPLEX(-0.5lf, 0.8660254037844386lf),
     COMPLEX(-0.8090169943749475lf, 0.5877852522924731lf),
-    COMPLEX(-0.9781476007338057lf, 0.20791169081775934lf),
-    // Order 16
+    COMPLEX(-0.9781476007338057lf, 0.20791169081775934lf)};
+const COMPLEX ORDER_16[] = {
     COMPLEX(0.9238795325112867lf, 0.3826834323650898lf),
     COMPLEX(0.7071067811865476lf, 0.7071067811865476lf),
     COMPLEX(0.3826834323650898lf, 0.9238795325112867lf),
@@ -56,15 +55,22 @@ const COMPLEX HALF_CIRCLES[] = {
     COMPLEX(-0.7071067811865476lf, 0.7071067811865476lf),
     COMPLEX(-0.9238795325112867lf, 0.3826834323650898lf)};
 
-// Returns root(k, n). Every n up to 8 divides one of the table's orders.
+// Returns root(k, n). Every n up to 8 divides one of the tables' orders.
 COMPLEX small_root(uint k, const uint n)
 {
-    const uint order = 16 / n * n, first = (order - 2) * (order - 2) / 4 - 12;
-    uint steps = k * (order / n), folded = min(steps, order - steps);
+    const uint order = 16 / n * n;
+    uint steps = k * (order / n), i = min(steps, order - steps) - 1;
     if (2 * steps % order == 0)
         return COMPLEX(steps == 0 ? 1 : -1, 0);
-    COMPLEX z = HALF_CIRCLES[first + folded - 1];
-    return steps == folded ? conjugate(z) : z;
+    COMPLEX z = order == 9    ? ORDER_9[i]
+                : order == 10 ? ORDER_10[i]
+                : order == 11 ? ORDER_11[i]
+                : order == 12 ? ORDER_12[i]
+                : order == 13 ? ORDER_13[i]
+                : order == 14 ? ORDER_14[i]
+                : order == 15 ? ORDER_15[i]
+                              : ORDER_16[i];
+    return 2 * steps < order ? conjugate(z) : z;
 }
 
 COMPLEX times_small_root(COMPLEX z, uint k, const uint n)
