@@ -1,5 +1,5 @@
-/* Each of a map's operations against the C library in long double, on every pair of special values
- * and on random ones of all magnitudes. */
+/* A map's operators, and the functions that have twins in PTX, against the C library in long
+ * double. tests/runtime/shader/math.c checks the whole of the library that a map's GLSL calls. */
 #include "tests/kernels/arrays.h"
 
 #include <float.h>
@@ -19,44 +19,43 @@ static real floored_quotient(real x, real y)
     return y == 0 ? x / y : roundl((x - rest) / y) - (rest != 0 && (rest < 0) != (y < 0));
 }
 
-/* The expression, its value, its bound in units of roundoff, and whether f64 has it. */
-#define CASES(X)                                                                                   \
-    X(divide, "x / y", x / y, 2, true)                                                             \
-    X(remainder, "x % y", floored_remainder(x, y), 1, true)                                        \
-    X(quotient, "x // y", floored_quotient(x, y), 4, true)                                         \
-    X(pow, "x ** y", powl(x, y), 8 + fminl(fabsl(y), 64) + 4 * fabsl(y * logl(fabsl(x))), true)    \
-    X(min, "min(x, y)", isnan(x) || isnan(y) ? NAN : fminl(x, y), 0, true)                         \
-    X(clamp, "clamp(x, y, 3)", isnan(x) || isnan(y) ? NAN : fminl(fmaxl(x, y), 3), 0, true)        \
-    X(choice, "where(y, -abs(x), max(x, 2))", y ? -fabsl(x) : x < 2 ? 2 : x, 0, true)              \
-    X(relu, "relu(x)", x < 0 ? 0 : x, 0, true)                                                     \
-    X(zero, "0 * x + (y - y)", 0 * x + (y + -y), 0, true)                                          \
-    X(compare, "(x<y) + 2*(x<=y) + 4*(x==y) + 8*(x!=y) + 16*(x>=y) + 32*(x>y)",                    \
-      (x < y) + 2 * (x <= y) + 4 * (x == y) + 8 * (x != y) + 16 * (x >= y) + 32 * (x > y), 0,      \
-      true)                                                                                        \
-    X(logic, "(x && y) + 2*(x || y) + 4*!x + 8*isnan(x) + 16*isinf(x) + where(y, 32, 0)",          \
-      (x && y) + 2 * (x || y) + 4 * !x + 8 * !!isnan(x) + 16 * !!isinf(x) + (y ? 32 : 0), 0, true) \
-    X(whole, "y < 0 ? floor(x) : y < 1 ? ceil(x) : y < 3 ? trunc(x) : round(x)",                   \
-      y < 0   ? floorl(x)                                                                          \
-      : y < 1 ? ceill(x)                                                                           \
-      : y < 3 ? truncl(x)                                                                          \
-              : nearbyintl(x),                                                                     \
-      0, true)                                                                                     \
-    X(sign, "sign(x) * abs(y)", (isnan(x) ? x : (x > 0) - (x < 0)) * fabsl(y), 0, true)            \
-    X(sqrt, "sqrt(x)", sqrtl(x), 8, true)                                                          \
-    X(rsqrt, "rsqrt(x)", 1 / sqrtl(x), 8, true)                                                    \
-    X(exp, "exp(x)", expl(x), 8, true)                                                             \
-    X(expm1, "expm1(x)", expm1l(x), 8, true)                                                       \
-    X(log, "log(x)", logl(x), 8, true)                                                             \
-    X(log1p, "log1p(x)", log1pl(x), 8, true)                                                       \
-    X(tanh, "tanh(x)", tanhl(x), 8, true)                                                          \
-    X(sigmoid, "sigmoid(x)", 1 / (1 + expl(-x)), 8, true)                                          \
-    X(silu, "silu(x)", x / (1 + expl(-x)), 8, true)                                                \
-    X(erf, "erf(x)", erfl(x), 8, false)                                                            \
-    X(gelu, "gelu(x)", erfcl(-x / sqrtl(2)) * x / 2, 16 + (x < 0 ? 2 * x * x : 0), false)          \
-    X(sin, "sin(x)", sinl(x), 8, false)                                                            \
-    X(cos, "cos(x)", cosl(x), 8, false)
+/* The expression, its value, and its bound in units of roundoff. */
+#define CASES(X)                                                                              \
+    X(divide, "x / y", x / y, 2)                                                              \
+    X(remainder, "x % y", floored_remainder(x, y), 1)                                         \
+    X(quotient, "x // y", floored_quotient(x, y), 4)                                          \
+    X(pow, "x ** y", powl(x, y), 8 + fminl(fabsl(y), 64) + 4 * fabsl(y * logl(fabsl(x))))     \
+    X(min, "min(x, y)", isnan(x) || isnan(y) ? NAN : fminl(x, y), 0)                          \
+    X(clamp, "clamp(x, y, 3)", isnan(x) || isnan(y) ? NAN : fminl(fmaxl(x, y), 3), 0)         \
+    X(choice, "where(y, -abs(x), max(x, 2))", y ? -fabsl(x) : x < 2 ? 2 : x, 0)               \
+    X(relu, "relu(x)", x < 0 ? 0 : x, 0)                                                      \
+    X(zero, "0 * x + (y - y)", 0 * x + (y + -y), 0)                                           \
+    X(compare, "(x<y) + 2*(x<=y) + 4*(x==y) + 8*(x!=y) + 16*(x>=y) + 32*(x>y)",               \
+      (x < y) + 2 * (x <= y) + 4 * (x == y) + 8 * (x != y) + 16 * (x >= y) + 32 * (x > y), 0) \
+    X(logic, "(x && y) + 2*(x || y) + 4*!x + 8*isnan(x) + 16*isinf(x) + where(y, 32, 0)",     \
+      (x && y) + 2 * (x || y) + 4 * !x + 8 * !!isnan(x) + 16 * !!isinf(x) + (y ? 32 : 0), 0)  \
+    X(whole, "y < 0 ? floor(x) : y < 1 ? ceil(x) : y < 3 ? trunc(x) : round(x)",              \
+      y < 0   ? floorl(x)                                                                     \
+      : y < 1 ? ceill(x)                                                                      \
+      : y < 3 ? truncl(x)                                                                     \
+              : nearbyintl(x),                                                                \
+      0)                                                                                      \
+    X(sign, "sign(x) * abs(y)", (isnan(x) ? x : (x > 0) - (x < 0)) * fabsl(y), 0)             \
+    X(sqrt, "sqrt(x)", sqrtl(x), 8)                                                           \
+    X(rsqrt, "rsqrt(x)", 1 / sqrtl(x), 8)                                                     \
+    X(exp, "exp(x)", expl(x), 8)                                                              \
+    X(expm1, "expm1(x)", expm1l(x), 8)                                                        \
+    X(log, "log(x)", logl(x), 8)                                                              \
+    X(log1p, "log1p(x)", log1pl(x), 8)                                                        \
+    X(tanh, "tanh(x)", tanhl(x), 8)                                                           \
+    X(sigmoid, "sigmoid(x)", 1 / (1 + expl(-x)), 8)                                           \
+    X(silu, "silu(x)", x / (1 + expl(-x)), 8)                                                 \
+    X(erf, "erf(x)", erfl(x), 8)                                                              \
+    X(gelu, "gelu(x)", erfcl(-x / sqrtl(2)) * x / 2, 16 + (x < 0 ? 2 * x * x : 0))            \
+    X(sin, "sin(x)", sinl(x), 8)                                                              \
+    X(cos, "cos(x)", cosl(x), 8)
 
-#define DEFINE(name, text, value, units, has_f64)             \
+#define DEFINE(name, text, value, units)                      \
     static real reference_##name(real x, real y, real *bound) \
     {                                                         \
         (void)y;                                              \
@@ -65,11 +64,10 @@ static real floored_quotient(real x, real y)
     }
 CASES(DEFINE)
 
-#define ROW(name, text, value, units, has_f64) {text, reference_##name, has_f64},
+#define ROW(name, text, value, units) {text, reference_##name},
 static const struct {
     const char *text;
     real (*reference)(real x, real y, real *bound);
-    bool has_f64;
 } cases[] = {CASES(ROW)};
 
 static void fill(test_array *x, test_array *y)
@@ -124,10 +122,6 @@ TEST_REPEATED(map_functions_are_within_their_bounds_at_every_magnitude, 3)
         millrace_status status = in_ptx
                                      ? compute_as_epilogue(&f, out.array, cases[c].text, inputs)
                                      : millrace_map(f.stream, out.array, cases[c].text, inputs, 2);
-        if (is_f64 && !cases[c].has_f64) {
-            FAILS(status, MILLRACE_ERROR_UNSUPPORTED, "` for f64");
-            continue;
-        }
         OK(status);
         array_get(&out);
         for (size_t i = 0; i < out.count; i++) {
