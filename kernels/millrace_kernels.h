@@ -243,7 +243,8 @@ MILLRACE_CHECKED millrace_status millrace_scatter_add(millrace_stream stream, mi
                                                       int32_t axis, uint32_t flags);
 
 /* Puts the elements of x whose `mask` is not zero at the start of the vector `out`, in row-major
- * order, as far as they fit. The one element of `count` becomes their number. */
+ * order, as far as they fit. The one element of `count` becomes their number, even if that is more.
+ */
 MILLRACE_CHECKED millrace_status millrace_select(millrace_stream stream, millrace_view out,
                                                  millrace_view count, millrace_view x,
                                                  millrace_view mask);

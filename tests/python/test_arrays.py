@@ -178,4 +178,5 @@ class BuiltIn(Case):
             (mr.InvalidArgumentError, "one element", lambda: mr.scale(x, x)),
             (mr.InvalidArgumentError, "out has shape", lambda: mr.softmax(x, out=x[0])),
             (mr.CompileError, "column", lambda: mr.map("x +", x=x)),
+            (mr.InvalidArgumentError, "same dtype", lambda: mr.map("x", x=x, y=x.view(np.int32))),
         )

@@ -51,6 +51,13 @@ def map(
         shape = np.broadcast_shapes(*(array.shape for array in arrays))
         # A single f32 element may stand beside f16 arrays.
         like = min(arrays, key=lambda array: (array.size == 1, array.dtype.itemsize))
+        for array in arrays:
+            widens = (array.size, array.dtype, like.dtype) == (1, np.float32, np.float16)
+            if array.dtype != like.dtype and not widens:
+                raise InvalidArgumentError(
+                    f"the arrays are {like.dtype} and {array.dtype}; without `out` they need the "
+                    "same dtype"
+                )
         out = output(like, None, stream, shape)
     require_arrays(out=out)
     text = encoded("the expression", expression)
