@@ -112,10 +112,6 @@ $(MAIN_BUILD)/spirv/kernels/%.inc: kernels/%.comp tools/embed $(MAIN_BUILD)/conf
 	$(QUIET)echo '$@: $$(wildcard' $$($(GLSLC) -M -Iruntime/shader $< | cut -d: -f2-) ')' > $@.d
 	$(call show,GLSLC,$<) tools/embed $(GLSLC) $< $(CONFIGURED_DEFINES) > $@
 
-# Only the folders that use the built-in GLSL are compiled again when it changes.
-$(patsubst %.comp,$(MAIN_BUILD)/spirv/%.inc,$(wildcard $(addsuffix *.comp,$(sort $(dir \
-	$(shell grep -rls '^.include <millrace/' kernels)))))): $(BUILT_IN_GLSL)
-
 $(MAIN_BUILD)/spirv/%.inc: %.comp $(MAIN_BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call show,GLSLC,$<) $(GLSLC) -O --target-env=vulkan1.2 -mfmt=c -Iruntime/shader \

@@ -41,8 +41,8 @@ static const struct glsl_type {
     {"uint64_t", DTYPE_BIT(MILLRACE_U64), "uint64_t", NULL, integer_text},
     {"float", SINGLE_DTYPES, "float", "math_f32", real_text},
     {"double", DTYPE_BIT(MILLRACE_F64), "double", "math_f64", real_text},
-    {"vec2", DTYPE_BIT(MILLRACE_C64), "float", "complex", complex_text},
-    {"dvec2", DTYPE_BIT(MILLRACE_C128), "double", "complex", complex_text},
+    {"vec2", DTYPE_BIT(MILLRACE_C64), "float", "complex_f32", complex_text},
+    {"dvec2", DTYPE_BIT(MILLRACE_C128), "double", "complex_f64", complex_text},
 };
 
 const char *values_type(uint32_t dtype)

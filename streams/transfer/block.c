@@ -125,11 +125,12 @@ static uint64_t rows_in_whole_words(const millrace_block *b, uint64_t buffer_siz
 /* Queues the rows that the kernel should move, and leaves any others in `t->rest`. */
 static millrace_status queue_by_kernel(block_transfer *t)
 {
-    millrace_device owner;
-    millrace_adapter_info info = {.struct_size = sizeof info};
+    stream *s;
     uint64_t buffer_size;
-    TRY(millrace_stream_device(t->on, &owner));
-    TRY(millrace_device_describe(owner, &info));
+    TRY(stream_enter(t->on, &s));
+    millrace_device owner = {s->device->id};
+    millrace_adapter_info info = s->device->adapter->info;
+    TRY(stream_leave(s, MILLRACE_OK));
     TRY(millrace_buffer_size(t->buffer, &buffer_size));
     row_copier copier = {.alignment = larger(WORD, info.binding_alignment)};
     uint64_t room = smaller(MOST_SPAN, info.max_storage_binding) - copier.alignment - WORD;
