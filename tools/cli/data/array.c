@@ -38,6 +38,14 @@ shape_text shape_format(shape described)
     return out;
 }
 
+shape_text shape_format_index(shape of, uint64_t index)
+{
+    uint64_t place[MAX_RANK];
+    for (uint32_t axis = of.rank; axis-- > 0; index /= of.sizes[axis])
+        place[axis] = index % of.sizes[axis];
+    return shape_format((shape){.sizes = place, .rank = of.rank});
+}
+
 static uint32_t drop_ones(shape full, uint64_t *sizes)
 {
     uint32_t rank = 0;

@@ -31,6 +31,9 @@ bool shape_make(arena *memory, const uint64_t *sizes, uint32_t rank, shape *made
 /* Returns text such as "[2, 3]". */
 shape_text shape_format(shape described);
 
+/* Returns the position of the element that is number `index` in row-major order, in that form. */
+shape_text shape_format_index(shape of, uint64_t index);
+
 /* Tells whether elements laid out as `given` may stand for `wanted`. The counts must agree, and two
  * tables must be the same table: [3, 2] for [2, 3] is a transposition, not a reshaping. */
 bool shape_suits(shape given, shape wanted);

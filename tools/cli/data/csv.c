@@ -266,7 +266,8 @@ static bool store_cell(const table *csv, const cell *value, char *element)
         return fail("\"%.60s\" does not go with the file's decimal mark, \"%c\"", value->text,
                     csv->decimal);
     if (dtype_is_complex(csv->request->dtype))
-        return fail("\"%.60s\" is not a real number, and a table holds no others; use .npy", value->text);
+        return fail("\"%.60s\" is not a real number, and a table holds no others; use .npy",
+                    value->text);
     return fail("\"%.60s\" is not a number%s", value->text,
                 csv->sizes[1] > 1 && !csv->picks ? "; \"columns\" can leave out a column of text"
                                                  : "");

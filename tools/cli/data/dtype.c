@@ -13,13 +13,20 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are stored low byte first");
 
 static const dtype_info dtypes[] = {
-    [MILLRACE_F32] = {"f32", "float32", 'f', 4},  [MILLRACE_F64] = {"f64", "float64", 'f', 8},
-    [MILLRACE_F16] = {"f16", "float16", 'f', 2},  [MILLRACE_BF16] = {"bf16", "bfloat16", 'f', 2},
-    [MILLRACE_I8] = {"i8", "int8", 'i', 1},       [MILLRACE_U8] = {"u8", "uint8", 'u', 1},
-    [MILLRACE_I16] = {"i16", "int16", 'i', 2},    [MILLRACE_U16] = {"u16", "uint16", 'u', 2},
-    [MILLRACE_I32] = {"i32", "int32", 'i', 4},    [MILLRACE_U32] = {"u32", "uint32", 'u', 4},
-    [MILLRACE_I64] = {"i64", "int64", 'i', 8},    [MILLRACE_U64] = {"u64", "uint64", 'u', 8},
-    [MILLRACE_C64] = {"c64", "complex64", 'c', 8}, [MILLRACE_C128] = {"c128", "complex128", 'c', 16},
+    [MILLRACE_F32] = {"f32", "float32", 'f', 4},
+    [MILLRACE_F64] = {"f64", "float64", 'f', 8},
+    [MILLRACE_F16] = {"f16", "float16", 'f', 2},
+    [MILLRACE_BF16] = {"bf16", "bfloat16", 'f', 2},
+    [MILLRACE_I8] = {"i8", "int8", 'i', 1},
+    [MILLRACE_U8] = {"u8", "uint8", 'u', 1},
+    [MILLRACE_I16] = {"i16", "int16", 'i', 2},
+    [MILLRACE_U16] = {"u16", "uint16", 'u', 2},
+    [MILLRACE_I32] = {"i32", "int32", 'i', 4},
+    [MILLRACE_U32] = {"u32", "uint32", 'u', 4},
+    [MILLRACE_I64] = {"i64", "int64", 'i', 8},
+    [MILLRACE_U64] = {"u64", "uint64", 'u', 8},
+    [MILLRACE_C64] = {"c64", "complex64", 'c', 8},
+    [MILLRACE_C128] = {"c128", "complex128", 'c', 16},
     [MILLRACE_BOOL] = {"bool", "bool", 'b', 1},
     /* Only a shader's values have this one, so a batch cannot name it. */
     [MILLRACE_BOOL32] = {"bool", "bool", 'b', 4},

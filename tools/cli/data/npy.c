@@ -99,9 +99,9 @@ static bool parse_header(const char *text, header *parsed)
 static const char *usual_code(const char *code)
 {
     static const char *const synonyms[][2] = {
-        {"b1", "u1"}, {"?", "u1"}, {"bool", "u1"}, {"b", "i1"}, {"B", "u1"},
-        {"h", "i2"},  {"H", "u2"}, {"i", "i4"},    {"I", "u4"}, {"q", "i8"},
-        {"Q", "u8"},  {"e", "f2"}, {"f", "f4"},    {"d", "f8"}, {"F", "c8"}, {"D", "c16"}};
+        {"b1", "u1"}, {"?", "u1"}, {"bool", "u1"}, {"b", "i1"}, {"B", "u1"}, {"h", "i2"},
+        {"H", "u2"},  {"i", "i4"}, {"I", "u4"},    {"q", "i8"}, {"Q", "u8"}, {"e", "f2"},
+        {"f", "f4"},  {"d", "f8"}, {"F", "c8"},    {"D", "c16"}};
     for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
         if (strcmp(code, synonyms[i][0]) == 0)
             return synonyms[i][1];
@@ -132,7 +132,8 @@ static bool find_dtype(const char *descr, bool wants_bf16, millrace_dtype *dtype
     const char *what = *code == 'O'                   ? "an object array"
                        : *code == 'U' || *code == 'S' ? "strings"
                                                       : "an unsupported dtype";
-    return fail("it holds %s (\"%s\"); convert it with astype to integers, floats or complex128", what, descr);
+    return fail("it holds %s (\"%s\"); convert it with astype to integers, floats or complex128",
+                what, descr);
 }
 
 /* The parts of a complex number keep their places. */

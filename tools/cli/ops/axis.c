@@ -1,158 +1,154 @@
-/* Defines the ops that work along an axis, or on all elements as one list. */
+/* Defines the ops that work along an axis and keep it, and the histogram. */
 #include "tools/cli/ops/op.h"
 
 #define USUAL_EPSILON 1e-5
 
-static bool read_axis(op *work)
+typedef struct along_axis {
+    view x, values, out_values, weight, bias;
+    int32_t axis;
+    uint32_t flags;
+    double low, high, epsilon;
+} along_axis;
+
+static bool compile_scan(op *work)
 {
-    const cJSON *node = field_find(work->node, "axis");
-    int32_t rank = (int32_t)work->x.shape.rank;
-    work->axis = MILLRACE_ALL_AXES;
-    if (!node)
-        return true;
-    if (!field_element(node, MILLRACE_I32, &work->axis))
+    along_axis *job = work->details;
+    view *x = &job->x;
+    job->axis = MILLRACE_ALL_AXES;
+    if (!op_input(work, "x", x) || !op_axis(work, x, &job->axis) ||
+        !op_flag_bit(work, "exclusive", MILLRACE_SCAN_EXCLUSIVE, &job->flags))
         return false;
-    if (work->axis < -rank || work->axis >= rank)
-        return fail_at(node, "\"%s\" has the shape %s, so it has no axis %d", work->x.buffer->name,
-                       shape_format(work->x.shape).text, work->axis);
-    work->axis += work->axis < 0 ? rank : 0;
-    return true;
-}
-
-static bool compile_reduction(plan *batch, op *work)
-{
-    if (!op_input(batch, work, "x", &work->x) || !read_axis(work))
-        return false;
-    uint64_t sizes[MILLRACE_MAX_RANK];
-    shape rest = {.sizes = sizes};
-    for (uint32_t i = 0; work->axis != MILLRACE_ALL_AXES && i < work->x.shape.rank; i++)
-        if (i != (uint32_t)work->axis)
-            sizes[rest.rank++] = work->x.shape.sizes[i];
-    millrace_reduction reduction = work->kind->reduction;
-    bool is_index = reduction == MILLRACE_REDUCE_ARGMIN || reduction == MILLRACE_REDUCE_ARGMAX;
-    return op_output(batch, work, is_index ? MILLRACE_U32 : work->x.dtype, rest);
-}
-
-static millrace_status call_reduction(millrace_stream stream, const op *work)
-{
-    return millrace_reduce(stream, op_array(&work->out), work->kind->reduction, op_array(&work->x),
-                           work->axis);
-}
-
-static bool compile_dot(plan *batch, op *work)
-{
-    return op_input(batch, work, "y", &work->y) && compile_reduction(batch, work) &&
-           op_check_alike(&work->x, &work->y);
-}
-
-static millrace_status call_dot(millrace_stream stream, const op *work)
-{
-    return millrace_dot(stream, op_array(&work->out), op_array(&work->x), op_array(&work->y),
-                        work->axis);
-}
-
-static bool compile_scan(plan *batch, op *work)
-{
-    view *x = &work->x;
-    return op_input(batch, work, "x", x) && read_axis(work) &&
-           op_flag(work, "exclusive", &work->exclusive) &&
-           (work->axis != MILLRACE_ALL_AXES ||
-            shape_make(&batch->memory, &(uint64_t){x->shape.count}, 1, &x->shape)) &&
-           op_output(batch, work, x->dtype, x->shape);
+    shape flat = {.sizes = &x->shape.count, .rank = 1};
+    return op_output(work, x->dtype, job->axis == MILLRACE_ALL_AXES ? flat : x->shape);
 }
 
 static millrace_status call_scan(millrace_stream stream, const op *work)
 {
-    return millrace_scan(stream, op_array(&work->out), op_array(&work->x), work->axis,
-                         work->exclusive ? MILLRACE_SCAN_EXCLUSIVE : 0);
+    const along_axis *job = work->details;
+    return millrace_scan(stream, op_array(&work->out), op_array(&job->x), job->axis, job->flags);
 }
 
-static bool compile_sort(plan *batch, op *work)
+static bool read_sort_keys(op *work)
 {
-    view *values = &work->values;
-    if (!op_input(batch, work, "x", &work->x) || !op_flag(work, "descending", &work->descending))
+    along_axis *job = work->details;
+    job->axis = -1;
+    return op_input(work, "x", &job->x) && op_axis(work, &job->x, &job->axis) &&
+           op_flag_bit(work, "descending", MILLRACE_SORT_DESCENDING, &job->flags);
+}
+
+static millrace_status call_sort_pairs(millrace_stream stream, const op *work)
+{
+    const along_axis *job = work->details;
+    return millrace_sort_pairs(stream, op_array(&work->out), op_array(&job->out_values),
+                               op_array(&job->x), op_array(&job->values), job->flags);
+}
+
+static bool compile_values(op *work)
+{
+    static const op_kind pairs = {.call = call_sort_pairs, .layout = OP_DENSE};
+    along_axis *job = work->details;
+    work->kind = &pairs;
+    if (!op_input(work, "values", &job->values))
         return false;
-    if ((field_find(work->node, "values") || field_find(work->node, "out_values")) &&
-        !(op_input(batch, work, "values", values) &&
-          op_output_at(batch, work, "out_values", values->dtype, values->shape, &work->out_values)))
-        return false;
-    return op_output(batch, work, work->x.dtype, work->x.shape);
+    if (job->x.shape.rank != 1)
+        return op_misfit(&job->x, &job->values,
+                         "only a vector sorts with \"values\"; use \"argsort\" and \"gather\"");
+    return op_output_at(work, field_require(work->node, "out_values"), job->values.dtype,
+                        job->values.shape, &job->out_values);
+}
+
+static bool compile_sort(op *work)
+{
+    const along_axis *job = work->details;
+    bool has_values = field_find(work->node, "values") || field_find(work->node, "out_values");
+    return read_sort_keys(work) && (!has_values || compile_values(work)) &&
+           op_output(work, job->x.dtype, job->x.shape);
 }
 
 static millrace_status call_sort(millrace_stream stream, const op *work)
 {
-    uint32_t flags = work->descending ? MILLRACE_SORT_DESCENDING : 0;
-    if (!work->values.buffer)
-        return millrace_sort(stream, op_array(&work->out), op_array(&work->x), flags);
-    return millrace_sort_pairs(stream, op_array(&work->out), op_array(&work->out_values),
-                               op_array(&work->x), op_array(&work->values), flags);
+    const along_axis *job = work->details;
+    return millrace_sort_axis(stream, op_view(&work->out), op_view(&job->x), job->axis, job->flags);
 }
 
-static bool compile_histogram(plan *batch, op *work)
+static bool compile_argsort(op *work)
 {
-    shape declared = {0};
-    if (!op_input(batch, work, "x", &work->x) ||
-        !(op_output_is_declared(batch, work, &declared) || field_require(work->node, "bins")))
+    const along_axis *job = work->details;
+    return read_sort_keys(work) && op_output(work, MILLRACE_U32, job->x.shape);
+}
+
+static millrace_status call_argsort(millrace_stream stream, const op *work)
+{
+    const along_axis *job = work->details;
+    return millrace_argsort(stream, op_view(&work->out), op_view(&job->x), job->axis, job->flags);
+}
+
+static bool compile_histogram(op *work)
+{
+    along_axis *job = work->details;
+    view declared = {0};
+    if (!op_input(work, "x", &job->x) ||
+        !(op_is_declared(work, work->out_node, &declared) || field_require(work->node, "bins")))
         return false;
-    uint64_t bins = declared.count;
+    uint64_t bins = declared.shape.count;
     return field_count(field_find(work->node, "bins"), &bins) && field_require(work->node, "low") &&
-           field_require(work->node, "high") && op_real(work, "low", &work->low) &&
-           op_real(work, "high", &work->high) &&
-           op_output(batch, work, MILLRACE_U32, (shape){.sizes = &bins, .rank = 1});
+           field_require(work->node, "high") && op_real(work, "low", &job->low) &&
+           op_real(work, "high", &job->high) &&
+           op_output(work, MILLRACE_U32, (shape){.sizes = &bins, .rank = 1});
 }
 
 static millrace_status call_histogram(millrace_stream stream, const op *work)
 {
-    return millrace_histogram(stream, op_array(&work->out), op_array(&work->x), work->low,
-                              work->high);
+    const along_axis *job = work->details;
+    return millrace_histogram(stream, op_array(&work->out), op_array(&job->x), job->low, job->high);
 }
 
-static bool compile_rows(plan *batch, op *work)
+static bool compile_rows(op *work)
 {
-    work->epsilon = USUAL_EPSILON;
-    return op_input(batch, work, "x", &work->x) &&
-           op_optional_input(batch, work, "weight", &work->weight) &&
-           op_optional_input(batch, work, "bias", &work->bias) &&
-           op_real(work, "epsilon", &work->epsilon) &&
-           op_output(batch, work, work->x.dtype, work->x.shape);
+    along_axis *job = work->details;
+    job->epsilon = USUAL_EPSILON;
+    return op_input(work, "x", &job->x) && op_optional_input(work, "weight", &job->weight) &&
+           op_optional_input(work, "bias", &job->bias) && op_real(work, "epsilon", &job->epsilon) &&
+           op_output(work, job->x.dtype, job->x.shape);
 }
 
 static millrace_status call_softmax(millrace_stream stream, const op *work)
 {
-    return millrace_softmax(stream, op_array(&work->out), op_array(&work->x));
+    const along_axis *job = work->details;
+    return millrace_softmax(stream, op_array(&work->out), op_array(&job->x));
 }
 
 static millrace_status call_layer_norm(millrace_stream stream, const op *work)
 {
-    millrace_array weight = op_array(&work->weight), bias = op_array(&work->bias);
-    return millrace_layer_norm(stream, op_array(&work->out), op_array(&work->x),
-                               work->weight.buffer ? &weight : NULL,
-                               work->bias.buffer ? &bias : NULL, work->epsilon);
+    const along_axis *job = work->details;
+    millrace_array weight = op_array(&job->weight), bias = op_array(&job->bias);
+    return millrace_layer_norm(stream, op_array(&work->out), op_array(&job->x),
+                               job->weight.buffer ? &weight : NULL, job->bias.buffer ? &bias : NULL,
+                               job->epsilon);
 }
 
 static millrace_status call_rms_norm(millrace_stream stream, const op *work)
 {
-    millrace_array weight = op_array(&work->weight);
-    return millrace_rms_norm(stream, op_array(&work->out), op_array(&work->x),
-                             work->weight.buffer ? &weight : NULL, work->epsilon);
+    const along_axis *job = work->details;
+    millrace_array weight = op_array(&job->weight);
+    return millrace_rms_norm(stream, op_array(&work->out), op_array(&job->x),
+                             job->weight.buffer ? &weight : NULL, job->epsilon);
 }
 
-#define REDUCTION(name, which) name, OP_KEYS("x", "axis"), compile_reduction, call_reduction, which
-
-const op_kind axis_ops[] = {
-    {REDUCTION("sum", MILLRACE_REDUCE_SUM)},
-    {REDUCTION("min", MILLRACE_REDUCE_MIN)},
-    {REDUCTION("max", MILLRACE_REDUCE_MAX)},
-    {REDUCTION("argmin", MILLRACE_REDUCE_ARGMIN)},
-    {REDUCTION("argmax", MILLRACE_REDUCE_ARGMAX)},
-    {REDUCTION("norm", MILLRACE_REDUCE_NORM)},
-    {"dot", OP_KEYS("x", "y", "axis"), compile_dot, .call = call_dot},
-    {"scan", OP_KEYS("x", "axis", "exclusive"), compile_scan, .call = call_scan},
-    {"sort", OP_KEYS("x", "descending", "values", "out_values"), compile_sort, .call = call_sort},
-    {"histogram", OP_KEYS("x", "bins", "low", "high"), compile_histogram, .call = call_histogram},
-    {"softmax", OP_KEYS("x"), compile_rows, .call = call_softmax},
-    {"layer_norm", OP_KEYS("x", "weight", "bias", "epsilon"), compile_rows,
-     .call = call_layer_norm},
-    {"rms_norm", OP_KEYS("x", "weight", "epsilon"), compile_rows, .call = call_rms_norm},
+static const op_kind kinds[] = {
+    {"scan", OP_KEYS("x", "axis", "exclusive"), compile_scan, call_scan, .layout = OP_DENSE},
+    {"sort", OP_KEYS("x", "axis", "descending", "values", "out_values"), compile_sort, call_sort,
+     .layout = OP_STRIDED},
+    {"argsort", OP_KEYS("x", "axis", "descending"), compile_argsort, call_argsort,
+     .layout = OP_STRIDED},
+    {"histogram", OP_KEYS("x", "bins", "low", "high"), compile_histogram, call_histogram,
+     .layout = OP_DENSE},
+    {"softmax", OP_KEYS("x"), compile_rows, call_softmax, .layout = OP_DENSE},
+    {"layer_norm", OP_KEYS("x", "weight", "bias", "epsilon"), compile_rows, call_layer_norm,
+     .layout = OP_DENSE},
+    {"rms_norm", OP_KEYS("x", "weight", "epsilon"), compile_rows, call_rms_norm,
+     .layout = OP_DENSE},
     {0},
 };
+
+const op_family axis_ops = {kinds, sizeof(along_axis)};

@@ -1,5 +1,12 @@
-/* Defines the ops that work element by element, and the op that makes random numbers. */
+/* Defines the ops that copy, convert or scale each element. */
 #include "tools/cli/ops/op.h"
+
+#include <math.h>
+
+typedef struct elementwise {
+    view x, y;
+    op_scalar alpha;
+} elementwise;
 
 static bool overlap(const view *one, const view *other)
 {
@@ -9,133 +16,132 @@ static bool overlap(const view *one, const view *other)
 
 static bool is_in_place(const op *work)
 {
-    return work->out.buffer == work->y.buffer && work->out.offset == work->y.offset;
+    const elementwise *job = work->details;
+    return work->out.buffer == job->y.buffer && work->out.offset == job->y.offset;
 }
 
-static bool compile_axpy(plan *batch, op *work)
+static bool are_all_plain(const op *work)
 {
-    if (!op_scalar_compile(batch, work, "alpha", 1, &work->alpha) ||
-        !op_input(batch, work, "x", &work->x) || !op_input(batch, work, "y", &work->y) ||
-        !op_check_alike(&work->x, &work->y))
+    const elementwise *job = work->details;
+    view out = job->x;
+    op_is_declared(work, work->out_node, &out);
+    return op_is_plain(&job->x) && !job->y.strides && !out.strides;
+}
+
+/* Computes alpha * x, plus y if there is one. */
+static bool become_formula(op *work)
+{
+    static const char *const texts[2][2] = {{"factor * x", "factor * x + y"},
+                                            {"factor * alpha * x", "factor * alpha * x + y"}};
+    const elementwise *job = work->details;
+    const op_scalar *alpha = &job->alpha;
+    if (!dtype_is_float(dtype_part(job->x.dtype)) && alpha->value != trunc(alpha->value))
+        return fail_at(field_find(work->node, "alpha"), "\"%s\" is %s, so %g cannot scale it",
+                       job->x.buffer->name, dtype_describe(job->x.dtype)->name, alpha->value);
+    op_scalar inputs[4] = {{.name = "factor", .value = alpha->value},
+                           {.name = "x", .source = job->x}};
+    size_t count = 2;
+    if (alpha->source.buffer)
+        inputs[count++] = (op_scalar){.name = "alpha", .source = alpha->source};
+    if (job->y.buffer)
+        inputs[count++] = (op_scalar){.name = "y", .source = job->y};
+    return op_become_formula(work, texts[alpha->source.buffer != NULL][job->y.buffer != NULL],
+                             (op_inputs){inputs, count});
+}
+
+static bool compile_axpy(op *work)
+{
+    elementwise *job = work->details;
+    if (!op_scalar_compile(work, "alpha", 1, &job->alpha) || !op_input(work, "x", &job->x) ||
+        !op_input(work, "y", &job->y) || !op_check_alike(&job->x, &job->y))
         return false;
-    work->out = work->y;
-    if (!field_find(work->node, "out") && !field_find(work->node, "dtype"))
-        return true;
-    return op_output(batch, work, work->y.dtype, work->y.shape) &&
-           op_check_same_dtype(&work->out, &work->y) &&
-           (is_in_place(work) || !overlap(&work->out, &work->x) ||
-            op_misfit(&work->out, &work->x, "\"out\" may not overlap \"x\"; use \"map\""));
+    if (!work->out_node)
+        work->out_node = field_find(work->node, "y");
+    if (!are_all_plain(work))
+        return become_formula(work);
+    return op_output(work, job->y.dtype, job->y.shape) &&
+           op_check_same_dtype(&work->out, &job->y) &&
+           (is_in_place(work) || !overlap(&work->out, &job->x) ||
+            op_misfit(&work->out, &job->x, "\"out\" may not overlap \"x\"; use \"map\""));
 }
 
 static millrace_status call_axpy(millrace_stream stream, const op *work)
 {
+    const elementwise *job = work->details;
     millrace_array out = op_array(&work->out);
     millrace_status status =
-        is_in_place(work) ? MILLRACE_OK : millrace_cast(stream, out, op_array(&work->y));
+        is_in_place(work) ? MILLRACE_OK : millrace_cast(stream, out, op_array(&job->y));
     if (status != MILLRACE_OK)
         return status;
-    return millrace_axpy(stream, out, op_number(&work->alpha), op_array(&work->x));
+    return millrace_axpy(stream, out, op_number(&job->alpha), op_array(&job->x));
 }
 
-static bool compile_like_x(plan *batch, op *work)
+static bool compile_scale(op *work)
 {
-    return op_input(batch, work, "x", &work->x) &&
-           op_output(batch, work, work->x.dtype, work->x.shape);
-}
-
-static bool compile_scale(plan *batch, op *work)
-{
-    return op_scalar_compile(batch, work, "alpha", 1, &work->alpha) && compile_like_x(batch, work);
+    elementwise *job = work->details;
+    if (!op_scalar_compile(work, "alpha", 1, &job->alpha) || !op_input(work, "x", &job->x))
+        return false;
+    return are_all_plain(work) ? op_output(work, job->x.dtype, job->x.shape) : become_formula(work);
 }
 
 static millrace_status call_scale(millrace_stream stream, const op *work)
 {
-    return millrace_scale(stream, op_array(&work->out), op_number(&work->alpha),
-                          op_array(&work->x));
+    const elementwise *job = work->details;
+    return millrace_scale(stream, op_array(&work->out), op_number(&job->alpha), op_array(&job->x));
 }
 
-static bool compile_cast(plan *batch, op *work)
+static bool compile_cast(op *work)
 {
-    shape declared;
-    return (op_output_is_declared(batch, work, &declared) || field_require(work->node, "dtype")) &&
-           compile_like_x(batch, work);
+    elementwise *job = work->details;
+    view declared;
+    return (op_is_declared(work, work->out_node, &declared) ||
+            field_require(work->node, "dtype")) &&
+           op_input(work, "x", &job->x) && op_output(work, job->x.dtype, job->x.shape);
 }
 
-static millrace_status call_cast(millrace_stream stream, const op *work)
+static bool compile_assign(op *work)
 {
-    return millrace_cast(stream, op_array(&work->out), op_array(&work->x));
-}
-
-static bool compile_map(plan *batch, op *work)
-{
-    const cJSON *expression = field_require(work->node, "expr");
-    if (!expression || !field_text(expression, &work->expression) || !op_named_inputs(batch, work))
+    elementwise *job = work->details;
+    view out = {.dtype = MILLRACE_F32};
+    op_is_declared(work, work->out_node, &out);
+    if (!op_dtype(work, &out.dtype) || !op_input_or_constant(work, "x", out.dtype, &job->x))
         return false;
-    uint64_t sizes[MILLRACE_MAX_RANK], pair_sizes[MILLRACE_MAX_RANK];
-    shape all = {.sizes = sizes}, declared = all, pair;
-    millrace_dtype dtype = MILLRACE_F32;
-    for (const op_scalar *input = work->inputs; input < work->inputs + work->input_count; input++) {
-        const view *next = &input->source;
-        if (!next->buffer)
-            continue;
-        for (const op_scalar *earlier = work->inputs; earlier < input; earlier++) {
-            const view *other = &earlier->source;
-            if (other->buffer && !op_check_same_dtype(next, other))
-                return false;
-            if (other->buffer && !op_broadcast(&other->shape, &next->shape, pair_sizes, &pair))
-                return op_misfit(next, other, "the shapes do not broadcast");
-        }
-        op_broadcast(&all, &next->shape, sizes, &all);
-        dtype = next->dtype;
-    }
-    /* The inputs may broadcast further, to an output that is declared larger. */
-    if (op_output_is_declared(batch, work, &declared) &&
-        op_broadcast(&all, &declared, pair_sizes, &pair) &&
-        shape_make(&batch->memory, pair.sizes, pair.rank, &pair) && pair.count == declared.count)
-        all = pair;
-    return op_output(batch, work, dtype, all);
+    return op_output(work, job->x.dtype, out.buffer ? out.shape : job->x.shape) &&
+           op_check_broadcast(&job->x, &work->out);
 }
 
-static millrace_status call_map(millrace_stream stream, const op *work)
+static millrace_status call_assign(millrace_stream stream, const op *work)
 {
-    return millrace_map(stream, op_array(&work->out), work->expression, op_bind_inputs(work),
-                        work->input_count);
+    const elementwise *job = work->details;
+    return millrace_assign(stream, op_view(&work->out), op_view(&job->x));
 }
 
-static bool compile_random(plan *batch, op *work)
+static bool compile_transpose(op *work)
 {
-    const cJSON *node = work->node;
-    shape wanted = {0};
-    work->high = work->deviation = 1;
-    return (op_output_is_declared(batch, work, &wanted) || field_require(node, "shape")) &&
-           field_shape(field_find(node, "shape"), &batch->memory, &wanted) &&
-           field_count(field_find(node, "seed"), &work->seed) &&
-           field_count(field_find(node, "counter"), &work->counter) &&
-           op_real(work, "low", &work->low) && op_real(work, "high", &work->high) &&
-           op_real(work, "mean", &work->mean) && op_real(work, "deviation", &work->deviation) &&
-           op_output(batch, work, MILLRACE_F32, wanted);
+    elementwise *job = work->details;
+    if (!op_matrices(work, "x", &job->x))
+        return false;
+    millrace_view x = op_view(&job->x);
+    return succeeded(millrace_view_transpose(&x, -2, -1)) &&
+           op_output(work, job->x.dtype, (shape){.sizes = x.shape, .rank = x.rank}) &&
+           op_check_same_dtype(&work->out, &job->x);
 }
 
-static millrace_status call_uniform(millrace_stream stream, const op *work)
+static millrace_status call_transpose(millrace_stream stream, const op *work)
 {
-    return millrace_random_uniform(stream, op_array(&work->out), work->seed, work->counter,
-                                   work->low, work->high);
+    const elementwise *job = work->details;
+    millrace_view x = op_view(&job->x);
+    millrace_status status = millrace_view_transpose(&x, -2, -1);
+    return status != MILLRACE_OK ? status : millrace_assign(stream, op_view(&work->out), x);
 }
 
-static millrace_status call_normal(millrace_stream stream, const op *work)
-{
-    return millrace_random_normal(stream, op_array(&work->out), work->seed, work->counter,
-                                  work->mean, work->deviation);
-}
-
-const op_kind elementwise_ops[] = {
-    {"axpy", OP_KEYS("alpha", "x", "y"), compile_axpy, .call = call_axpy},
-    {"scale", OP_KEYS("alpha", "x"), compile_scale, .call = call_scale},
-    {"cast", OP_KEYS("x"), compile_cast, .call = call_cast},
-    {"map", OP_KEYS("expr", "inputs"), compile_map, .call = call_map},
-    {"random_uniform", OP_KEYS("shape", "seed", "counter", "low", "high"), compile_random,
-     .call = call_uniform},
-    {"random_normal", OP_KEYS("shape", "seed", "counter", "mean", "deviation"), compile_random,
-     .call = call_normal},
+static const op_kind kinds[] = {
+    {"axpy", OP_KEYS("alpha", "x", "y"), compile_axpy, call_axpy, .layout = OP_DENSE},
+    {"scale", OP_KEYS("alpha", "x"), compile_scale, call_scale, .layout = OP_DENSE},
+    {"cast", OP_KEYS("x"), compile_cast, call_assign, .layout = OP_STRIDED},
+    {"assign", OP_KEYS("x"), compile_assign, call_assign, .layout = OP_STRIDED},
+    {"transpose", OP_KEYS("x"), compile_transpose, call_transpose, .layout = OP_STRIDED},
     {0},
 };
+
+const op_family elementwise_ops = {kinds, sizeof(elementwise)};

@@ -7,29 +7,40 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool check_usable(const cJSON *node, const view *read)
+/* ---- Inputs --------------------------------------------------------------------------------- */
+
+static bool add_operand(op *work, view *place, bool is_output)
 {
-    if (read->buffer->is_image)
-        return fail_at(node, "\"%s\" is an image, and an op takes buffers; copy it to one",
-                       read->buffer->name);
-    return read->shape.rank <= MILLRACE_MAX_RANK ||
-           fail_at(node, "\"%s\" has %u dimensions, and an op takes at most %d", read->buffer->name,
-                   read->shape.rank, MILLRACE_MAX_RANK);
+    op_operand *added = ARENA_NEW(&work->batch->memory, op_operand);
+    if (!added)
+        return false;
+    *added = (op_operand){.next = work->operands, .place = place, .is_output = is_output};
+    work->operands = added;
+    return true;
 }
 
-bool op_view(plan *batch, const cJSON *node, view *read)
+static bool read_input(op *work, const cJSON *node, view *read)
 {
-    return view_compile(batch, node, read) && check_usable(node, read);
+    return op_view_compile(work->batch, node, read) && add_operand(work, read, false);
 }
 
-bool op_input(plan *batch, const op *work, const char *key, view *read)
+bool op_input(op *work, const char *key, view *read)
 {
-    return op_view(batch, field_require(work->node, key), read);
+    return read_input(work, field_require(work->node, key), read);
 }
 
-bool op_optional_input(plan *batch, const op *work, const char *key, view *read)
+bool op_optional_input(op *work, const char *key, view *read)
 {
-    return !field_find(work->node, key) || op_input(batch, work, key, read);
+    return !field_find(work->node, key) || op_input(work, key, read);
+}
+
+bool op_matrices(op *work, const char *key, view *read)
+{
+    return op_input(work, key, read) &&
+           (read->shape.rank >= 2 ||
+            fail_at(field_find(work->node, key),
+                    "\"%s\" has the shape %s, and a matrix needs two axes; give a view a \"shape\"",
+                    read->buffer->name, shape_format(read->shape).text));
 }
 
 static bool read_real(const cJSON *node, double *read)
@@ -51,57 +62,114 @@ bool op_flag(const op *work, const char *key, bool *read)
     return field_flag(field_find(work->node, key), read);
 }
 
+bool op_flag_bit(const op *work, const char *key, uint32_t bit, uint32_t *flags)
+{
+    bool is_set = false;
+    if (!op_flag(work, key, &is_set))
+        return false;
+    *flags |= is_set ? bit : 0;
+    return true;
+}
+
 /* Any number may be a string, but a buffer of that name comes first. */
-static bool is_place(const plan *batch, const cJSON *node)
+bool op_is_place(const op *work, const cJSON *node)
 {
     number value;
     if (!cJSON_IsString(node))
         return cJSON_IsObject(node);
-    return names_find(&batch->buffers, node->valuestring) ||
+    return names_find(&work->batch->buffers, node->valuestring) ||
            !number_parse(node->valuestring, &value);
 }
 
-bool op_number_or_view(plan *batch, const cJSON *node, op_scalar *read)
+static bool read_constant(op *work, const cJSON *node, millrace_dtype dtype, view *read)
 {
-    return is_place(batch, node) ? op_view(batch, node, &read->source)
-                                 : read_real(node, &read->value);
+    return op_scratch(work, node->string, dtype, (shape){0}, read) &&
+           pattern_compile(node, &read->buffer->first, &read->buffer->first.fill);
 }
 
-bool op_scalar_compile(plan *batch, const op *work, const char *key, double absent, op_scalar *read)
+bool op_input_or_constant(op *work, const char *key, millrace_dtype dtype, view *read)
+{
+    const cJSON *node = field_require(work->node, key);
+    return node && (op_is_place(work, node) ? read_input(work, node, read)
+                                            : read_constant(work, node, dtype, read));
+}
+
+bool op_scalar_compile(op *work, const char *key, double absent, op_scalar *read)
 {
     const cJSON *node = field_find(work->node, key);
+    view *source = &read->source;
     read->value = absent;
-    if (!is_place(batch, node))
+    if (!op_is_place(work, node))
         return read_real(node, &read->value);
     read->value = 1;
-    if (!view_compile_with(batch, node, KEYS("buffer", "offset", "count", "shape", "factor"),
-                           &read->source) ||
-        !check_usable(node, &read->source))
+    if (!(cJSON_IsObject(node)
+              ? view_compile_with(work->batch, node,
+                                  KEYS("buffer", "offset", "count", "shape", "factor"), source)
+              : op_view_compile(work->batch, node, source)))
         return false;
-    if (read->source.shape.count != 1)
+    if (source->shape.count != 1)
         return fail_at(node, "a scalar is one element, but this has %" PRIu64 "; use a view",
-                       read->source.shape.count);
-    return !cJSON_IsObject(node) || read_real(field_find(node, "factor"), &read->value);
+                       source->shape.count);
+    source->shape.rank = 0;
+    return add_operand(work, source, false) && read_real(field_find(node, "factor"), &read->value);
 }
 
-bool op_named_inputs(plan *batch, op *work)
+bool op_named_inputs(op *work, op_inputs *read)
 {
     const cJSON *inputs = field_find(work->node, "inputs");
-    size_t most = (size_t)cJSON_GetArraySize(inputs);
-    work->inputs = arena_array(&batch->memory, most, sizeof *work->inputs);
-    work->bound_inputs = arena_array(&batch->memory, most, sizeof *work->bound_inputs);
-    if (!work->inputs || !work->bound_inputs || !field_object(inputs))
+    read->each = arena_array(&work->batch->memory, cJSON_GetArraySize(inputs), sizeof *read->each);
+    if (!read->each || !field_object(inputs))
         return false;
     FOR_EACH_CHILD (node, inputs) {
         if (field_is_remark(node))
             continue;
-        op_scalar *input = &work->inputs[work->input_count++];
+        op_scalar *input = &read->each[read->count++];
         input->name = node->string;
-        if (!op_number_or_view(batch, node, input))
+        if (!(op_is_place(work, node) ? read_input(work, node, &input->source)
+                                      : read_real(node, &input->value)))
             return false;
     }
     return true;
 }
+
+static bool find_axis(const cJSON *node, const char *name, shape of, int32_t *axis)
+{
+    int32_t rank = (int32_t)of.rank;
+    if (!field_element(node, MILLRACE_I32, axis))
+        return false;
+    if (*axis < -rank || *axis >= rank)
+        return fail_at(node, "\"%s\" has the shape %s, so it has no axis %d", name,
+                       shape_format(of).text, *axis);
+    *axis += *axis < 0 ? rank : 0;
+    return true;
+}
+
+bool op_read_axes(const cJSON *node, const char *name, shape of, op_axes *read)
+{
+    *read = (op_axes){.each = {-1}, .count = !cJSON_IsArray(node)};
+    if (read->count)
+        return find_axis(node, name, of, read->each);
+    uint32_t seen = 0;
+    FOR_EACH_CHILD (item, node) {
+        int32_t axis = 0;
+        if (!find_axis(item, name, of, &axis))
+            return false;
+        if (seen >> axis & 1)
+            return fail_at(item, "axis %d is in the list twice", axis);
+        seen |= 1U << axis;
+        read->each[read->count++] = axis;
+    }
+    return true;
+}
+
+bool op_axis(const op *work, const view *x, int32_t *axis)
+{
+    const cJSON *node = field_find(work->node, "axis");
+    return (!node && *axis == MILLRACE_ALL_AXES) ||
+           find_axis(node, x->buffer->name, x->shape, axis);
+}
+
+/* ---- Outputs -------------------------------------------------------------------------------- */
 
 static bool is_new_name(const plan *batch, const cJSON *node)
 {
@@ -109,45 +177,82 @@ static bool is_new_name(const plan *batch, const cJSON *node)
            !names_find(&batch->buffers, node->valuestring);
 }
 
-bool op_output_at(plan *batch, const op *work, const char *key, millrace_dtype dtype, shape wanted,
-                  view *read)
+/* Gives a strided view the strides for a shape, which may differ from its own only in axes of
+ * length 1. Returns false, with no failure recorded, if it differs in more. */
+static bool restride(const view *old, shape wanted, int64_t *strides)
 {
-    const cJSON *node = field_require(work->node, key);
+    uint32_t from = 0;
+    for (uint32_t axis = 0; axis < wanted.rank; axis++) {
+        if (wanted.sizes[axis] == 1)
+            continue;
+        while (from < old->shape.rank && old->shape.sizes[from] == 1)
+            from++;
+        if (from == old->shape.rank || old->shape.sizes[from] != wanted.sizes[axis])
+            return false;
+        strides[axis] = old->strides[from++];
+    }
+    return true;
+}
+
+bool op_output_at(op *work, const cJSON *node, millrace_dtype dtype, shape wanted, view *read)
+{
+    plan *batch = work->batch;
     if (!node || !shape_make(&batch->memory, wanted.sizes, wanted.rank, &wanted) ||
         (is_new_name(batch, node) && !buffers_declare_zeros(batch, node, dtype, wanted)) ||
-        !op_view(batch, node, read))
+        !op_view_compile(batch, node, read))
         return false;
-    if (!shape_suits(read->shape, wanted) || wanted.rank > MILLRACE_MAX_RANK)
+    int64_t *strides = NULL;
+    if (read->strides && !(strides = arena_array(&batch->memory, wanted.rank, sizeof *strides)))
+        return false;
+    if (!shape_suits(read->shape, wanted) || wanted.rank > MILLRACE_MAX_RANK ||
+        (strides && !restride(read, wanted, strides)))
         return fail_at(node, "\"%s\" has the shape %s, but the result has %s", read->buffer->name,
                        shape_format(read->shape).text, shape_format(wanted).text);
     read->shape = wanted;
-    return true;
+    read->strides = strides;
+    return add_operand(work, read, true);
 }
 
-bool op_output(plan *batch, op *work, millrace_dtype dtype, shape wanted)
+bool op_dtype(const op *work, millrace_dtype *read)
+{
+    const cJSON *node = field_find(work->node, "dtype");
+    const char *name = NULL;
+    return (field_text(node, &name) && (!name || dtype_from_name(name, read))) || blame(node);
+}
+
+bool op_output(op *work, millrace_dtype dtype, shape wanted)
 {
     const cJSON *dtype_node = field_find(work->node, "dtype");
-    const char *name = NULL;
-    if (!field_text(dtype_node, &name) || (name && !dtype_from_name(name, &dtype)))
-        return blame(dtype_node);
-    if (!op_output_at(batch, work, "out", dtype, wanted, &work->out))
+    const cJSON *node = work->out_node ? work->out_node : field_require(work->node, "out");
+    if (!op_dtype(work, &dtype) || !op_output_at(work, node, dtype, wanted, &work->out))
         return false;
-    return !name || work->out.dtype == dtype ||
+    return !dtype_node || work->out.dtype == dtype ||
            fail_at(dtype_node, "\"%s\" is %s already, not %s", work->out.buffer->name,
-                   dtype_describe(work->out.dtype)->name, name);
+                   dtype_describe(work->out.dtype)->name, dtype_node->valuestring);
 }
 
-/* A fault in "out" is found again, and reported, by op_output. */
-bool op_output_is_declared(plan *batch, const op *work, shape *declared)
+/* A fault in the node is found again, and reported, by op_output_at. */
+bool op_is_declared(const op *work, const cJSON *node, view *declared)
 {
-    const cJSON *node = field_find(work->node, "out");
-    view out;
-    if (!node || is_new_name(batch, node))
+    view found;
+    if (!node || is_new_name(work->batch, node))
         return false;
-    if (op_view(batch, node, &out))
-        *declared = out.shape;
+    if (op_view_compile(work->batch, node, &found))
+        *declared = found;
     return true;
 }
+
+bool op_scratch(op *work, const char *label, millrace_dtype dtype, shape sizes, view *made)
+{
+    named_buffer *buffer;
+    if (!shape_make(&work->batch->memory, sizes.sizes, sizes.rank, &sizes) ||
+        !buffers_add_zeros(work->batch, label, work->node, dtype, sizes, &buffer))
+        return false;
+    *made = view_of_whole(buffer);
+    return add_operand(work, made, false);
+}
+
+/* ---- Shapes and dtypes ---------------------------------------------------------------------- */
 
 bool op_misfit(const view *one, const view *other, const char *rule)
 {
@@ -162,13 +267,17 @@ bool op_check_same_dtype(const view *one, const view *other)
     return one->dtype == other->dtype || op_misfit(one, other, "mixed dtypes need a \"cast\"");
 }
 
-bool op_check_alike(const view *one, const view *other)
+bool op_check_same_shape(const view *one, const view *other)
 {
     bool same = one->shape.rank == other->shape.rank;
     for (uint32_t i = 0; same && i < one->shape.rank; i++)
         same = one->shape.sizes[i] == other->shape.sizes[i];
-    return op_check_same_dtype(one, other) &&
-           (same || op_misfit(one, other, "the shapes must be the same"));
+    return same || op_misfit(one, other, "the shapes must be the same");
+}
+
+bool op_check_alike(const view *one, const view *other)
+{
+    return op_check_same_dtype(one, other) && op_check_same_shape(one, other);
 }
 
 bool op_broadcast(const shape *one, const shape *other, uint64_t *sizes, shape *both)
@@ -186,6 +295,18 @@ bool op_broadcast(const shape *one, const shape *other, uint64_t *sizes, shape *
     *both = (shape){.sizes = sizes, .rank = rank};
     return true;
 }
+
+bool op_check_broadcast(const view *in, const view *out)
+{
+    bool fits = in->shape.rank <= out->shape.rank;
+    for (uint32_t back = 1; fits && back <= in->shape.rank; back++) {
+        uint64_t size = in->shape.sizes[in->shape.rank - back];
+        fits = size == 1 || size == out->shape.sizes[out->shape.rank - back];
+    }
+    return fits || op_misfit(in, out, "the first must broadcast to the second");
+}
+
+/* ---- What the names stand for right now ----------------------------------------------------- */
 
 millrace_array op_array(const view *source)
 {
@@ -206,12 +327,19 @@ millrace_scalar op_number(const op_scalar *source)
                                  : millrace_number(source->value);
 }
 
-const millrace_map_input *op_bind_inputs(const op *work)
+const millrace_map_input *op_bind_inputs(op_inputs inputs, millrace_map_input *bound)
 {
-    for (size_t i = 0; i < work->input_count; i++) {
-        const op_scalar *input = &work->inputs[i];
-        work->bound_inputs[i] =
-            (millrace_map_input){input->name, op_array(&input->source), input->value};
+    for (size_t i = 0; i < inputs.count; i++) {
+        const op_scalar *input = &inputs.each[i];
+        bound[i] = (millrace_map_input){input->name, op_array(&input->source), input->value};
     }
-    return work->bound_inputs;
+    return bound;
+}
+
+millrace_view op_view(const view *source)
+{
+    millrace_view made = millrace_view_of(op_array(source));
+    if (source->strides)
+        memcpy(made.strides, source->strides, made.rank * sizeof *made.strides);
+    return made;
 }

@@ -98,14 +98,21 @@ static bool describe(plan *batch, named_buffer *buffer)
     return check_size(batch, buffer);
 }
 
-bool buffers_declare_zeros(plan *batch, const cJSON *name, millrace_dtype dtype, shape sizes)
+bool buffers_add_zeros(plan *batch, const char *label, const cJSON *node, millrace_dtype dtype,
+                       shape sizes, named_buffer **added)
 {
-    named_buffer *buffer = buffers_add(batch, name->valuestring, name);
+    named_buffer *buffer = *added = buffers_add(batch, label, node);
     if (!buffer)
         return false;
     buffer->first.values = (array){.dtype = dtype, .shape = sizes};
-    return names_add(&batch->buffers, &batch->memory, buffer->name, buffer) &&
-           pattern_compile(NULL, &buffer->first, &buffer->first.fill) && check_size(batch, buffer);
+    return pattern_compile(NULL, &buffer->first, &buffer->first.fill) && check_size(batch, buffer);
+}
+
+bool buffers_declare_zeros(plan *batch, const cJSON *name, millrace_dtype dtype, shape sizes)
+{
+    named_buffer *buffer;
+    return buffers_add_zeros(batch, name->valuestring, name, dtype, sizes, &buffer) &&
+           names_add(&batch->buffers, &batch->memory, buffer->name, buffer);
 }
 
 bool buffers_declare_late(plan *batch, const char *name, const cJSON *node, bool is_image,
@@ -204,7 +211,7 @@ view view_of_whole(named_buffer *buffer)
     return (view){buffer, values->dtype, values->shape, .size = array_size(values)};
 }
 
-static bool narrow(plan *batch, const cJSON *node, view *read)
+bool view_narrow(plan *batch, const cJSON *node, view *read)
 {
     const cJSON *shape_node = field_find(node, "shape"), *count_node = field_find(node, "count");
     uint64_t total = read->shape.count, offset = 0;
@@ -235,6 +242,16 @@ bool view_compile(plan *batch, const cJSON *node, view *read)
 
 bool view_compile_with(plan *batch, const cJSON *node, const char *const *keys, view *read)
 {
+    FOR_EACH_CHILD (member, cJSON_IsObject(node) ? node : NULL)
+        if (field_is_among(member->string, KEYS("strides", "slice", "transpose")))
+            return fail_at(member,
+                           "only an op's arrays take \"%s\"; the op \"assign\" copies such a view",
+                           member->string);
+    return view_find_buffer(batch, node, keys, read) && view_narrow(batch, node, read);
+}
+
+bool view_find_buffer(plan *batch, const cJSON *node, const char *const *keys, view *read)
+{
     bool is_view = cJSON_IsObject(node);
     if (is_view && !field_check_keys(node, keys))
         return false;
@@ -246,5 +263,5 @@ bool view_compile_with(plan *batch, const cJSON *node, const char *const *keys, 
         return fail_at(node, "\"%s\" is an image, which has no views; copy it to a buffer",
                        buffer->name);
     *read = view_of_whole(buffer);
-    return !is_view || narrow(batch, node, read);
+    return true;
 }

@@ -39,6 +39,9 @@ typedef struct view {
     shape shape;
     uint64_t offset; /* in bytes, like the size */
     uint64_t size;
+    /* In elements; NULL if the view is row-major with no gaps. Only an op's view may have strides.
+     * Its offset is then that of element [0, 0, ...], and its size leaves out the gaps. */
+    const int64_t *strides;
 } view;
 
 bool buffers_compile(plan *batch, const cJSON *buffers, const cJSON *images);
@@ -46,6 +49,10 @@ void buffers_free(plan *batch);
 
 /* Adds a buffer that no step can name. The caller describes it in `first`. */
 named_buffer *buffers_add(plan *batch, const char *label, const cJSON *node);
+
+/* The same for a buffer of zeros. */
+bool buffers_add_zeros(plan *batch, const char *label, const cJSON *node, millrace_dtype dtype,
+                       shape sizes, named_buffer **added);
 
 /* Adds a buffer of zeros whose name is the text of `name`. */
 bool buffers_declare_zeros(plan *batch, const cJSON *name, millrace_dtype dtype, shape sizes);
@@ -72,5 +79,10 @@ bool view_compile(plan *batch, const cJSON *node, view *read);
 
 /* The same for a view whose object may have `keys`. */
 bool view_compile_with(plan *batch, const cJSON *node, const char *const *keys, view *read);
+
+/* Its two halves. The first gives the whole buffer, and the second applies the object's "offset",
+ * "count" and "shape" to that. */
+bool view_find_buffer(plan *batch, const cJSON *node, const char *const *keys, view *read);
+bool view_narrow(plan *batch, const cJSON *node, view *read);
 
 #endif

@@ -79,7 +79,8 @@ static bool read_data(arena *memory, const cJSON *node, const shape *needed, arr
 {
     uint64_t sizes[MAX_RANK] = {0};
     uint32_t rank = 0;
-    uint32_t most = dtype_is_complex(values->dtype) ? rank_of_complex_data(node, needed) : UINT32_MAX;
+    uint32_t most =
+        dtype_is_complex(values->dtype) ? rank_of_complex_data(node, needed) : UINT32_MAX;
     for (const cJSON *first = node; cJSON_IsArray(first) && rank < most; first = first->child) {
         if (rank == MAX_RANK)
             return fail_at(node, "an array has at most %d dimensions", MAX_RANK);
@@ -133,7 +134,8 @@ static bool read_values(plan *batch, arena *memory, const cJSON *object, array_r
                        "an earlier step saves %s, but files are read before the run and saved "
                        "after it; use another name",
                        request->path);
-    if (data ? !read_data(memory, data, request->shape, values) : !read_file(memory, request, texel, values))
+    if (data ? !read_data(memory, data, request->shape, values)
+             : !read_file(memory, request, texel, values))
         return blame(data ? data : file);
     if (request->shape && !shape_suits(values->shape, *request->shape))
         return fail_at(data ? data : file, "%s has shape %s, but shape %s is needed",

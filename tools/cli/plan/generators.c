@@ -71,7 +71,9 @@ bool random_compile(const cJSON *node, contents *read)
     bool is_float = dtype_is_float(dtype);
     const cJSON *low = field_find(node, "low"), *high = field_find(node, "high");
     char element[LARGEST_ELEMENT];
-    read->generate = dtype_is_complex(read->values.dtype) ? generate_random_complex : is_float ? generate_random_float : generate_random_integer;
+    read->generate = dtype_is_complex(read->values.dtype) ? generate_random_complex
+                     : is_float                           ? generate_random_float
+                                                          : generate_random_integer;
     read->low = number_from_double(0);
     read->high = number_from_double(1);
     if (!field_check_keys(node, KEYS("seed", "low", "high")) ||

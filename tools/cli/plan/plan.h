@@ -43,6 +43,8 @@ typedef struct plan {
     double total_work;     /* steps to run, with every round counted */
 
     /* What surrounds the step that is being compiled. */
+    size_t depth; /* of its list of steps; the batch's own has 1 */
+    struct watched_status *unclaimed_statuses;
     loop_index *loops;
     millrace_stream stream;
     double times_run;

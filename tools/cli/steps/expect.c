@@ -79,11 +79,7 @@ static bool is_close(const expectation *work, number got, number wanted)
 
 static void append_difference(const expectation *work, const array *got, uint64_t index)
 {
-    uint64_t place[MAX_RANK], rest = index;
-    for (uint32_t axis = got->shape.rank; axis-- > 0; rest /= got->shape.sizes[axis])
-        place[axis] = rest % got->shape.sizes[axis];
-    failure_append("\n  %s: got %s, wanted %s",
-                   shape_format((shape){.sizes = place, .rank = got->shape.rank}).text,
+    failure_append("\n  %s: got %s, wanted %s", shape_format_index(got->shape, index).text,
                    dtype_format(got->dtype, array_get(got, index)).text,
                    dtype_format(got->dtype, wanted_at(work, index)).text);
 }

@@ -7,22 +7,66 @@
 
 #include <string.h>
 
-static const op_kind *find_kind(const cJSON *subject)
+static const op_family *const families[] = {
+    &elementwise_ops, &formula_ops, &reduction_ops, &axis_ops,   &indexing_ops,
+    &fft_ops,         &linear_ops,  &solver_ops,    &random_ops, NULL,
+};
+
+bool op_step_allows(const char *key)
 {
-    static const op_kind *const tables[] = {elementwise_ops, axis_ops, linear_ops, NULL};
+    for (const op_family *const *family = families; *family; family++)
+        for (const op_kind *kind = (*family)->kinds; kind->name; kind++)
+            if (field_is_among(key, kind->keys))
+                return true;
+    return false;
+}
+
+/* Gives the op its kind, and the zeroed details of its family. */
+static bool find_kind(const cJSON *subject, op *work)
+{
     suggestion guess = {0};
     if (!field_text(subject, &guess.given))
-        return NULL;
-    for (const op_kind *const *table = tables; *table; table++) {
-        for (const op_kind *kind = *table; kind->name; kind++) {
-            if (strcmp(kind->name, guess.given) == 0)
-                return kind;
-            suggestion_offer(&guess, kind->name);
+        return false;
+    for (const op_family *const *family = families; *family; family++) {
+        for (work->kind = (*family)->kinds; work->kind->name; work->kind++) {
+            if (strcmp(work->kind->name, guess.given) == 0) {
+                work->details = arena_array(&work->batch->memory, 1, (*family)->details_size);
+                return work->details;
+            }
+            suggestion_offer(&guess, work->kind->name);
         }
     }
     failure_record(EXIT_BAD_INPUT, subject, "there is no op \"%s\"", guess.given);
-    suggest(&guess);
-    return NULL;
+    return suggest(&guess);
+}
+
+static bool replace_strided_operands(op *work)
+{
+    for (op_operand *each = work->operands; each; each = each->next) {
+        view *place = each->place;
+        if (!place->strides)
+            continue;
+        each->original = *place;
+        if (!op_scratch(work, place->buffer->name, place->dtype, place->shape, place))
+            return false;
+    }
+    return true;
+}
+
+/* An output's copy is filled beforehand too, since an op may use its old values. */
+static bool queue_op(millrace_stream stream, const op *work)
+{
+    for (const op_operand *each = work->operands; each; each = each->next)
+        if (each->original.buffer &&
+            !succeeded(millrace_assign(stream, op_view(each->place), op_view(&each->original))))
+            return false;
+    if (!succeeded(work->kind->call(stream, work)))
+        return false;
+    for (const op_operand *each = work->operands; each; each = each->next)
+        if (each->original.buffer && each->is_output &&
+            !succeeded(millrace_assign(stream, op_view(&each->original), op_view(each->place))))
+            return false;
+    return true;
 }
 
 /* It has the buffer's size, and no contents. */
@@ -44,59 +88,47 @@ static bool destroy_stand_in(const plan *batch, named_buffer *buffer)
     return !handle.id || succeeded(millrace_buffer_destroy(handle));
 }
 
-static bool for_each_buffer(const plan *batch, const op *work,
-                            bool (*visit)(const plan *, named_buffer *))
+static bool for_each_buffer(const op *work, bool (*visit)(const plan *, named_buffer *))
 {
-    const view *views[] = {&work->out,         &work->x,       &work->y,
-                           &work->a,           &work->b,       &work->values,
-                           &work->weight,      &work->bias,    &work->out_values,
-                           &work->row_starts,  &work->columns, &work->alpha.source,
-                           &work->beta.source, &work->gate};
-    size_t fixed = sizeof views / sizeof(const view *);
-    for (size_t i = 0; i < fixed + work->input_count; i++) {
-        const view *next = i < fixed ? views[i] : &work->inputs[i - fixed].source;
-        if (next->buffer && !visit(batch, next->buffer))
+    for (const op_operand *each = work->operands; each; each = each->next)
+        if (!visit(work->batch, each->place->buffer) ||
+            (each->original.buffer && !visit(work->batch, each->original.buffer)))
             return false;
-    }
     return true;
 }
 
-static bool record_and_abandon(plan *batch, const op *work)
+static bool record_and_abandon(const op *work)
 {
+    plan *batch = work->batch;
     if ((!batch->rehearsals.id &&
          !succeeded(millrace_stream_create(batch->device, NULL, &batch->rehearsals))) ||
         !succeeded(millrace_graph_begin(batch->rehearsals)))
         return false;
-    bool done = succeeded(work->kind->call(batch->rehearsals, work));
+    bool done = queue_op(batch->rehearsals, work);
     millrace_status ended = millrace_graph_end(batch->rehearsals, NULL);
     return done && succeeded(ended);
 }
 
-static bool rehearse(plan *batch, const op *work)
+static bool rehearse(const op *work)
 {
-    bool done = for_each_buffer(batch, work, create_stand_in) && record_and_abandon(batch, work);
-    return for_each_buffer(batch, work, destroy_stand_in) && done;
+    bool done = for_each_buffer(work, create_stand_in) && record_and_abandon(work);
+    return for_each_buffer(work, destroy_stand_in) && done;
 }
 
 static bool compile_op(plan *batch, const cJSON *subject, step *compiled)
 {
     op *work = compiled->details;
-    work->node = compiled->node;
-    work->kind = find_kind(subject);
-    return work->kind && field_check_keys(work->node, work->kind->keys) &&
-           work->kind->compile(batch, work) && (!batch->device.id || rehearse(batch, work));
+    *work = (op){batch, .node = compiled->node, .out_node = field_find(compiled->node, "out")};
+    return find_kind(subject, work) && field_check_keys(work->node, work->kind->keys) &&
+           work->kind->compile(work) &&
+           (work->kind->layout == OP_STRIDED || replace_strided_operands(work)) &&
+           (!batch->device.id || rehearse(work));
 }
 
 static bool run_op(execution *run, const step *compiled)
 {
-    const op *work = compiled->details;
-    return succeeded(work->kind->call(step_stream(run, compiled), work));
+    return queue_op(step_stream(run, compiled), compiled->details);
 }
 
-const step_kind op_step = {KEYS("op", "out", "dtype", "stream", "x", "y", "a", "b", "alpha", "beta",
-                                "expr", "inputs", "axis", "exclusive", "descending", "values",
-                                "out_values", "bins", "low", "high", "weight", "bias", "epsilon",
-                                "transpose_a", "transpose_b", "row_starts", "columns", "shape",
-                                "seed", "counter", "mean", "deviation", "rms_norm", "norm_weight",
-                                "norm_epsilon", "gate", "epilogue", "tf32"),
-                           sizeof(op), compile_op, run_op, STEP_ON_DEVICE};
+/* Its other keys depend on the op. */
+const step_kind op_step = {KEYS("op"), sizeof(op), compile_op, run_op, STEP_ON_DEVICE};

@@ -60,7 +60,8 @@ static bool read_until(plan *batch, const cJSON *node, repeat *loop)
     if (isnan(loop->below.real))
         return field_mismatch(below, "a number");
     if (dtype_is_complex(loop->watched.dtype))
-        return fail_at(node, "\"%s\" is %s, and complex numbers have no order; compare their \"abs\"",
+        return fail_at(node,
+                       "\"%s\" is %s, and complex numbers have no order; compare their \"abs\"",
                        loop->watched.buffer->name, dtype_describe(loop->watched.dtype)->name);
     if (loop->watched.size == 0)
         return fail_at(node, "the buffer is empty, so there is nothing to compare");

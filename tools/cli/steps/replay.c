@@ -15,9 +15,11 @@ enum {
     FEWEST_REPLAYS = 8
 };
 
+/* A conditional section counts as a loop of one round. */
 static repeat *inner_loop(const step *candidate)
 {
-    return candidate->kind == &repeat_step ? candidate->details : NULL;
+    return candidate->kind == &repeat_step || candidate->kind == &if_step ? candidate->details
+                                                                          : NULL;
 }
 
 void replay_survey(repeat *loop)

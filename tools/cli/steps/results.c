@@ -86,10 +86,11 @@ static bool check_format_holds(file_format format, const view *source)
 {
     if (!dtype_is_complex(source->dtype) || (format != FILE_PNG && !file_format_is_table(format)))
         return true;
-    return fail("\"%s\" is %s, and a %s holds no complex numbers; save it as .npy, or \"map\" it to "
-                "its real, imag or abs",
-                source->buffer->name, dtype_describe(source->dtype)->name,
-                format == FILE_PNG ? "picture" : "table");
+    return fail(
+        "\"%s\" is %s, and a %s holds no complex numbers; save it as .npy, or \"map\" it to "
+        "its real, imag or abs",
+        source->buffer->name, dtype_describe(source->dtype)->name,
+        format == FILE_PNG ? "picture" : "table");
 }
 
 static bool declare_file(plan *batch, const cJSON *format, save *work)
@@ -135,9 +136,9 @@ bool saves_compile_from_options(plan *batch)
             return false;
         saves[i].source = view_of_whole(buffer);
         steps[i] = (step){.kind = &save_step, .details = &saves[i]};
-        if (!(strcmp(saves[i].path, "-") == 0
-                  ? batch->options->given[OPTION_JSON].count || check_format_holds(FILE_CSV, &saves[i].source)
-                  : declare_file(batch, NULL, &saves[i]))) {
+        if (!(strcmp(saves[i].path, "-") == 0 ? batch->options->given[OPTION_JSON].count ||
+                                                    check_format_holds(FILE_CSV, &saves[i].source)
+                                              : declare_file(batch, NULL, &saves[i]))) {
             failure_prepend("--output %s: ", given->values[i]);
             return false;
         }

@@ -10,8 +10,9 @@ typedef struct step {
     const struct step_kind *kind;
     const cJSON *node;
     millrace_stream stream;
-    void *details;        /* the kind's own */
-    named_buffer *ending; /* the declared buffers that no later step names */
+    void *details;                         /* the kind's own */
+    named_buffer *ending;                  /* the declared buffers that no later step names */
+    const struct watched_status *statuses; /* those to look at once it has run */
 } step;
 
 typedef enum step_place {
@@ -20,7 +21,7 @@ typedef enum step_place {
 } step_place;
 
 typedef struct step_kind {
-    const char *const *keys; /* all that it allows; the first names the kind */
+    const char *const *keys; /* all that it allows, but see op_step; the first names the kind */
     size_t details_size;
     /* `subject` is the value of the first key. `compiled` has zeroed details. */
     bool (*compile)(plan *batch, const cJSON *subject, step *compiled);
@@ -36,7 +37,10 @@ static inline millrace_stream step_stream(const execution *run, const step *comp
 
 extern const step_kind launch_step, op_step, copy_step, fill_step, repeat_step, record_step,
     wait_step, synchronize_step, print_step, save_step, expect_step, declare_step, write_step,
-    copy_texels_step;
+    copy_texels_step, if_step;
+
+/* Tells whether any op has the key. */
+bool op_step_allows(const char *key);
 
 /* Queues a copy between buffers or images. The regions and the layout may be NULL. */
 bool places_copy(millrace_stream stream, const view *to, const millrace_region *to_region,
@@ -47,10 +51,10 @@ bool places_copy(millrace_stream stream, const view *to, const millrace_region *
 void declarations_find_ends(plan *batch);
 bool declarations_end(const step *done);
 
-/* Compiles the "steps" of `owner`. */
 /* Refuses too many steps, nested ones included, before any file is read or kernel compiled. */
 bool steps_check_count(const cJSON *root);
 
+/* Compiles the "steps" of `owner`. */
 bool steps_compile(plan *batch, const cJSON *owner, step_list *compiled);
 bool steps_run(execution *run, const step_list *list);
 

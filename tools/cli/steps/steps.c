@@ -1,6 +1,8 @@
 /* Compiles and runs lists of steps, through the table of step kinds. */
 #include "tools/cli/steps/step.h"
 
+#include "tools/cli/steps/statuses.h"
+
 #include <string.h>
 
 enum {
@@ -8,9 +10,9 @@ enum {
 };
 
 static const step_kind *const kinds[] = {
-    &launch_step, &op_step,      &copy_step,        &fill_step,        &repeat_step,
-    &record_step, &wait_step,    &synchronize_step, &print_step,       &save_step,
-    &expect_step, &declare_step, &write_step,       &copy_texels_step, NULL,
+    &launch_step, &op_step,          &copy_step,  &fill_step, &repeat_step, &record_step,
+    &wait_step,   &synchronize_step, &print_step, &save_step, &expect_step, &declare_step,
+    &write_step,  &copy_texels_step, &if_step,    NULL,
 };
 
 static const step_kind *kind_named(const char *key)
@@ -26,7 +28,7 @@ static bool any_kind_allows(const char *key)
     for (const step_kind *const *kind = kinds; *kind; kind++)
         if (field_is_among(key, (*kind)->keys))
             return true;
-    return false;
+    return op_step_allows(key);
 }
 
 static bool fail_without_kind(const cJSON *node)
@@ -64,7 +66,8 @@ static bool compile_step(plan *batch, const cJSON *node, step *compiled)
         return fail_without_kind(node);
     batch->total_work += batch->times_run;
     compiled->details = arena_array(&batch->memory, 1, compiled->kind->details_size);
-    return compiled->details && field_check_keys(node, compiled->kind->keys) &&
+    return compiled->details &&
+           (compiled->kind == &op_step || field_check_keys(node, compiled->kind->keys)) &&
            stream_compile(batch, field_find(node, "stream"), &compiled->stream) &&
            compiled->kind->compile(batch, subject, compiled);
 }
@@ -104,10 +107,19 @@ bool steps_compile(plan *batch, const cJSON *owner, step_list *compiled)
     compiled->steps = arena_array(&batch->memory, count, sizeof *compiled->steps);
     if (!compiled->steps)
         return false;
-    FOR_EACH_CHILD (node, list)
-        if (!is_only_a_remark(node) &&
-            !compile_step(batch, node, &compiled->steps[compiled->count++]))
+    batch->depth++;
+    FOR_EACH_CHILD (node, list) {
+        if (is_only_a_remark(node))
+            continue;
+        step *next = &compiled->steps[compiled->count++];
+        if (!compile_step(batch, node, next))
             return blame(node);
+        if (batch->depth == 1) {
+            next->statuses = batch->unclaimed_statuses;
+            batch->unclaimed_statuses = NULL;
+        }
+    }
+    batch->depth--;
     return true;
 }
 
@@ -115,7 +127,8 @@ bool steps_run(execution *run, const step_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         const step *next = &list->steps[i];
-        if (!next->kind->run(run, next) || !declarations_end(next))
+        if (!next->kind->run(run, next) || !statuses_check(run, next->statuses) ||
+            !declarations_end(next))
             return blame(next->node);
         if (!run->replays.recording)
             progress_advance(&run->progress, 1);

@@ -1,0 +1,340 @@
+/* Defines the map op, and works out the outputs of any op that is computed as a formula. */
+#include "tools/cli/ops/op.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+typedef struct result {
+    const char *name;
+    const cJSON *node; /* NULL for "out", which goes to the op's own view */
+    view *place;
+    millrace_dtype dtype;
+    bool is_reduced;
+} result;
+
+typedef struct formula {
+    const char *text;
+    op_inputs inputs; /* with room for one more */
+    result *results;
+    size_t result_count;
+    uint64_t sizes[MILLRACE_MAX_RANK];
+    shape whole; /* what the formula runs over */
+    /* These are filled in for each call. The variables are the inputs, and then the outputs. */
+    millrace_variable *variables;
+    millrace_map_input *map_inputs;
+} formula;
+
+static bool is_arithmetic(millrace_dtype dtype)
+{
+    return dtype_is_float(dtype) || dtype == MILLRACE_I32 || dtype == MILLRACE_U32;
+}
+
+bool op_is_plain(const view *source)
+{
+    return !source->strides && is_arithmetic(source->dtype);
+}
+
+static bool has_strided_input(const formula *job)
+{
+    for (size_t i = 0; i < job->inputs.count; i++)
+        if (job->inputs.each[i].source.strides)
+            return true;
+    return false;
+}
+
+/* ---- Dtypes --------------------------------------------------------------------------------- */
+
+/* No buffer exists yet, so each array gets a handle that only says that it is one. */
+static millrace_status ask_for_result(const formula *job, const char *text, result *asked)
+{
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        const op_scalar *input = &job->inputs.each[i];
+        millrace_view typed = {{input->source.buffer != NULL}, .dtype = input->source.dtype};
+        job->variables[i] = (millrace_variable){input->name, typed, input->value};
+    }
+    return millrace_formula_result(text, job->variables, job->inputs.count, asked->name,
+                                   &asked->dtype, &asked->is_reduced);
+}
+
+/* Tells whether all arrays have the same arithmetic dtype, and gives it. With none it is f32. */
+static bool find_common_dtype(const formula *job, millrace_dtype *common)
+{
+    const view *last = NULL;
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        const view *next = &job->inputs.each[i].source;
+        if (next->buffer && last && next->dtype != last->dtype)
+            return false;
+        last = next->buffer ? next : last;
+    }
+    *common = last ? last->dtype : MILLRACE_F32;
+    return is_arithmetic(*common);
+}
+
+static bool is_word(const char *start, size_t length, const char *word)
+{
+    return strlen(word) == length && strncmp(start, word, length) == 0;
+}
+
+/* Tells whether a function's result has a dtype that does not come from its argument. */
+static bool chooses_dtype(const char *function, size_t length)
+{
+    for (millrace_dtype dtype = MILLRACE_F32; dtype <= MILLRACE_C128; dtype++)
+        if (is_word(function, length, dtype_describe(dtype)->name))
+            return true;
+    return is_word(function, length, "index");
+}
+
+/* Tells whether a formula leaves its dtype to its inputs. It also turns each whole number into a 1,
+ * since millrace_map takes 1e3 beside integers as one of them. */
+static bool leaves_dtype_open(char *text)
+{
+    for (char *at = text, *end; *at; at = end > at ? end : at + 1) {
+        end = at + strspn(at, NAME_CHARACTERS);
+        if (isdigit((unsigned char)*at) || *at == '.') {
+            double value = strtod(at, &end);
+            for (char *digit = at; value == trunc(value) && digit < end; digit++)
+                *digit = digit + 1 == end ? '1' : ' ';
+        } else if (end[strspn(end, " \t\r\n")] == '(' && chooses_dtype(at, (size_t)(end - at))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* In version 1 of the format, `out` has the dtype of the arrays whatever the expression, so that a
+ * comparison of floats gives floats. That still holds wherever that dtype can hold the result. */
+static bool type_out_of_map(op *work)
+{
+    formula *job = work->details;
+    result *out = job->results;
+    char *simplified = arena_format(&work->batch->memory, "%s", job->text);
+    millrace_dtype common;
+    if (!simplified)
+        return false;
+    if (find_common_dtype(job, &common) && leaves_dtype_open(simplified) &&
+        ask_for_result(job, has_strided_input(job) ? job->text : simplified, out) == MILLRACE_OK &&
+        !out->is_reduced && !dtype_is_complex(out->dtype) &&
+        (dtype_is_float(common) || !dtype_is_float(out->dtype))) {
+        out->dtype = common;
+        return true;
+    }
+    return succeeded(ask_for_result(job, job->text, out));
+}
+
+/* ---- Shapes --------------------------------------------------------------------------------- */
+
+static bool broadcast_inputs(formula *job)
+{
+    const op_scalar *inputs = job->inputs.each;
+    uint64_t sizes[MILLRACE_MAX_RANK];
+    shape pair;
+    job->whole = (shape){.sizes = job->sizes};
+    for (const op_scalar *input = inputs; input < inputs + job->inputs.count; input++) {
+        for (const op_scalar *earlier = inputs; earlier < input; earlier++)
+            if (!op_broadcast(&earlier->source.shape, &input->source.shape, sizes, &pair))
+                return op_misfit(&input->source, &earlier->source, "the shapes do not broadcast");
+        op_broadcast(&job->whole, &input->source.shape, job->sizes, &job->whole);
+    }
+    return true;
+}
+
+/* The library learns of the step's "shape" from one more input, which the formula does not read. */
+static bool add_shape(op *work, const cJSON *node)
+{
+    static const int64_t no_strides[MILLRACE_MAX_RANK];
+    formula *job = work->details;
+    shape given;
+    if (!field_shape(node, &work->batch->memory, &given))
+        return false;
+    if (given.rank > MILLRACE_MAX_RANK)
+        return fail_at(node, "an op takes at most %d dimensions", MILLRACE_MAX_RANK);
+    if (!op_broadcast(&job->whole, &given, job->sizes, &job->whole))
+        return fail_at(node, "%s does not broadcast with the inputs, whose shape is %s",
+                       shape_format(given).text, shape_format(job->whole).text);
+    op_scalar *carrier = &job->inputs.each[job->inputs.count++];
+    carrier->name = "_shape";
+    if (!op_scratch(work, "shape", MILLRACE_U32, (shape){0}, &carrier->source))
+        return false;
+    carrier->source.shape = given;
+    carrier->source.strides = no_strides;
+    return true;
+}
+
+/* The inputs may broadcast further, to an output that is declared larger. */
+static void grow_to_output(const op *work, const result *output)
+{
+    formula *job = work->details;
+    uint64_t sizes[MILLRACE_MAX_RANK];
+    view declared = {0};
+    shape both;
+    if (!output->is_reduced &&
+        op_is_declared(work, output->node ? output->node : work->out_node, &declared) &&
+        op_broadcast(&job->whole, &declared.shape, sizes, &both) &&
+        shape_make(&work->batch->memory, both.sizes, both.rank, &both) &&
+        both.count == declared.shape.count)
+        job->whole = both;
+}
+
+static bool place_result(op *work, const result *output, shape wanted)
+{
+    return output->node ? op_output_at(work, output->node, output->dtype, wanted, output->place)
+                        : op_output(work, output->dtype, wanted);
+}
+
+/* The library reduces over the axes on which an output has a 1, whatever its buffer's shape is. */
+static bool place_reduced(op *work, const result *output)
+{
+    const formula *job = work->details;
+    const cJSON *node = field_find(work->node, "axis");
+    op_axes axes = {0};
+    bool keeps_axes = false;
+    const view *first = &job->inputs.each[0].source;
+    bool is_like_first = first->buffer && first->shape.rank == job->whole.rank;
+    if (!op_flag(work, "keepdims", &keeps_axes) ||
+        (node &&
+         !op_read_axes(node, is_like_first ? first->buffer->name : "expr", job->whole, &axes)))
+        return false;
+    uint32_t reduced = node ? 0 : UINT32_MAX;
+    for (uint32_t i = 0; i < axes.count; i++)
+        reduced |= 1U << axes.each[i];
+    uint64_t kept_sizes[MILLRACE_MAX_RANK], rest_sizes[MILLRACE_MAX_RANK];
+    shape kept = {.sizes = kept_sizes, .rank = job->whole.rank}, rest = {.sizes = rest_sizes};
+    for (uint32_t axis = 0; axis < kept.rank; axis++) {
+        kept_sizes[axis] = reduced >> axis & 1 ? 1 : job->whole.sizes[axis];
+        if (!(reduced >> axis & 1))
+            rest_sizes[rest.rank++] = kept_sizes[axis];
+    }
+    return (keeps_axes || place_result(work, output, rest)) && place_result(work, output, kept);
+}
+
+static bool place_results(op *work)
+{
+    formula *job = work->details;
+    const cJSON *given = field_find(work->node, "shape"), *option = field_find(work->node, "axis");
+    option = option ? option : field_find(work->node, "keepdims");
+    if (!broadcast_inputs(job) || (given && !add_shape(work, given)))
+        return false;
+    bool reduces = false;
+    for (const result *each = job->results; each < job->results + job->result_count; each++) {
+        grow_to_output(work, each);
+        reduces |= each->is_reduced;
+    }
+    if (option && !reduces)
+        return fail_at(option,
+                       "it is for a reduction, and no output of the formula comes from one");
+    for (const result *each = job->results; each < job->results + job->result_count; each++)
+        if (!(each->is_reduced ? place_reduced(work, each) : place_result(work, each, job->whole)))
+            return false;
+    return true;
+}
+
+/* ---- The op --------------------------------------------------------------------------------- */
+
+static millrace_status call_evaluate(millrace_stream stream, const op *work)
+{
+    const formula *job = work->details;
+    millrace_variable *outputs = job->variables + job->inputs.count;
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        const op_scalar *input = &job->inputs.each[i];
+        job->variables[i] = (millrace_variable){input->name, op_view(&input->source), input->value};
+    }
+    for (size_t i = 0; i < job->result_count; i++)
+        outputs[i] =
+            (millrace_variable){job->results[i].name, .view = op_view(job->results[i].place)};
+    return millrace_evaluate(stream, outputs, job->result_count, job->text, job->variables,
+                             job->inputs.count);
+}
+
+static millrace_status call_map(millrace_stream stream, const op *work)
+{
+    const formula *job = work->details;
+    return millrace_map(stream, op_array(&work->out), job->text,
+                        op_bind_inputs(job->inputs, job->map_inputs), job->inputs.count);
+}
+
+static const op_kind evaluation = {.call = call_evaluate, .layout = OP_STRIDED};
+
+/* Gives the op the details of a formula. Its first result is "out". */
+static bool start_formula(op *work, const char *text, op_inputs inputs, size_t most_results)
+{
+    arena *memory = &work->batch->memory;
+    formula *job = work->details = ARENA_NEW(memory, formula);
+    if (!job)
+        return false;
+    size_t most_inputs = inputs.count + 1;
+    *job = (formula){text,
+                     {arena_array(memory, most_inputs, sizeof *inputs.each), inputs.count},
+                     arena_array(memory, most_results, sizeof *job->results),
+                     .result_count = 1,
+                     .variables =
+                         arena_array(memory, most_inputs + most_results, sizeof *job->variables),
+                     .map_inputs = arena_array(memory, most_inputs, sizeof *job->map_inputs)};
+    if (!job->inputs.each || !job->results || !job->variables || !job->map_inputs)
+        return false;
+    memcpy(job->inputs.each, inputs.each, inputs.count * sizeof *inputs.each);
+    job->results[0] = (result){"out", .place = &work->out};
+    return true;
+}
+
+bool op_become_formula(op *work, const char *text, op_inputs inputs)
+{
+    work->kind = &evaluation;
+    if (!start_formula(work, text, inputs, 1))
+        return false;
+    const formula *job = work->details;
+    return succeeded(ask_for_result(job, text, job->results)) && place_results(work);
+}
+
+static bool read_outputs(op *work, const cJSON *outputs)
+{
+    formula *job = work->details;
+    const cJSON *chosen;
+    if (!field_one_of(work->node, KEYS("outputs", "out", "dtype"), &chosen) ||
+        !field_object(outputs))
+        return false;
+    job->result_count = 0;
+    FOR_EACH_CHILD (node, outputs) {
+        if (field_is_remark(node))
+            continue;
+        result *next = &job->results[job->result_count++];
+        *next = (result){node->string, node, .place = ARENA_NEW(&work->batch->memory, view)};
+        if (!next->place || !succeeded(ask_for_result(job, job->text, next)))
+            return false;
+    }
+    return job->result_count || fail_at(outputs, "it names no output");
+}
+
+static bool compile_map(op *work)
+{
+    const cJSON *expression = field_require(work->node, "expr");
+    const cJSON *outputs = field_find(work->node, "outputs");
+    const char *text = NULL;
+    op_inputs inputs = {0};
+    if (!expression || !field_text(expression, &text) || !op_named_inputs(work, &inputs) ||
+        !start_formula(work, text, inputs, (size_t)cJSON_GetArraySize(outputs) + 1))
+        return false;
+    if (!outputs && !field_require(work->node, "out"))
+        return false;
+    if (!(outputs ? read_outputs(work, outputs) : type_out_of_map(work)))
+        return blame(expression);
+    if (!place_results(work))
+        return false;
+    /* What millrace_map can take goes there, since only it has version 1's rules for integers. */
+    const formula *job = work->details;
+    if (outputs || job->results->is_reduced || work->out.strides || has_strided_input(job))
+        work->kind = &evaluation;
+    return true;
+}
+
+static const op_kind kinds[] = {
+    {"map", OP_KEYS("expr", "inputs", "outputs", "axis", "keepdims", "shape"), compile_map,
+     call_map, .layout = OP_STRIDED},
+    {0},
+};
+
+/* A formula makes its own details, since other ops can become one. */
+const op_family formula_ops = {kinds, 0};
