@@ -77,6 +77,20 @@ FILE_BATCH = {
     },
     "steps": [{"print": "c"}],
 }
+OP_BATCH = {
+    "buffers": {"m": {"file": "0.npy"}, "i": {"dtype": "i32", "data": [1, -1]}},
+    "steps": [
+        {"op": "assign", "x": {"buffer": "m", "slice": "..., None, ::-2"}, "out": "a"},
+        {"op": "cast", "x": {"buffer": "m", "transpose": [1, 0]}, "dtype": "c64", "out": "z"},
+        {"op": "fft", "x": "z", "axes": [1, 0], "real": True, "inverse": True, "out": "f"},
+        {"op": "gather", "x": "m", "indices": "i", "axis": 1, "out": "g"},
+        {"op": "scatter_add", "values": 1, "indices": "i", "x": "m", "out": "s"},
+        {"op": "select", "x": "m", "mask": "s", "count": "n", "out": "kept"},
+        {"op": "solve", "a": "g", "b": {"buffer": "m", "shape": [2], "strides": [3]}, "out": "x"},
+        {"op": "map", "expr": "t = any(index() > 1)", "shape": [2, 3], "outputs": {"t": "t"}},
+        {"if": "n", "steps": [{"op": "random_normal", "counter": "c", "out": "m"}]},
+    ],
+}
 
 
 def arrays():
@@ -95,7 +109,7 @@ def arrays():
 
 def batches():
     """The examples, with SPIR-V in place of GLSL: the compiler is slow, and not the project's."""
-    yield json.dumps(FILE_BATCH).encode()
+    yield from (json.dumps(batch).encode() for batch in (FILE_BATCH, OP_BATCH))
     for example in sorted(EXAMPLES.glob("*.json")):
         yield example.read_bytes().replace(b'.comp"', b'.spv"')
 

@@ -10,7 +10,8 @@ SCHEMA = json.loads((ROOT / "specs" / "batch.schema.json").read_text())
 DEFINITIONS = SCHEMA["definitions"]
 VALIDATOR = Draft7Validator(SCHEMA)
 KEY_LIST = re.compile(
-    r"(?:field_check_keys\(|view_compile_with\(|step_kind \w+ = \{)[\w\s,>-]*KEYS\(([^)]*)\)"
+    r"(?:field_check_keys\(|view_compile_with\(|view_find_buffer\(|step_kind \w+ = \{)"
+    r"[\w\s,>-]*KEYS\(([^)]*)\)"
 )
 
 
@@ -23,7 +24,8 @@ class Schema(CliCase):
     def test_its_objects_have_the_keys_that_the_parser_allows(self):
         code = "".join(path.read_text() for path in ROOT.glob("tools/cli/**/*.c"))
         parsed = {frozenset(re.findall(r'"(\w+)"', keys)) for keys in KEY_LIST.findall(code)}
-        objects = [SCHEMA, *DEFINITIONS.values()]
+        # An op's other keys depend on the op, and test_ops.py compares those.
+        objects = [SCHEMA, *(DEFINITIONS | {"op_step": {"properties": ["op"]}}).values()]
         described = {frozenset(each["properties"]) for each in objects if "properties" in each}
         # Only the shader tells a round's index from a struct with these members.
         self.assertEqual(parsed - {frozenset({"index", "start", "step"})}, described)

@@ -211,6 +211,20 @@ static bool place_reduced(op *work, const result *output)
     return (keeps_axes || place_result(work, output, rest)) && place_result(work, output, kept);
 }
 
+/* A value that does not vary along the reduced axes, such as a quotient of two scalars, may go to
+ * a declared output that lacks them. The library judges whether it varies. */
+static bool place_unreduced(op *work, const result *output, bool reduces)
+{
+    const formula *job = work->details;
+    view declared = {0};
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < job->whole.rank; axis++)
+        count *= job->whole.sizes[axis];
+    bool is_smaller = reduces && op_is_declared(work, output->node, &declared) &&
+                      declared.shape.count < count;
+    return place_result(work, output, is_smaller ? declared.shape : job->whole);
+}
+
 static bool place_results(op *work)
 {
     formula *job = work->details;
@@ -227,7 +241,7 @@ static bool place_results(op *work)
         return fail_at(option,
                        "it is for a reduction, and no output of the formula comes from one");
     for (const result *each = job->results; each < job->results + job->result_count; each++)
-        if (!(each->is_reduced ? place_reduced(work, each) : place_result(work, each, job->whole)))
+        if (!(each->is_reduced ? place_reduced(work, each) : place_unreduced(work, each, reduces)))
             return false;
     return true;
 }
