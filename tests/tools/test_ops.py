@@ -199,6 +199,7 @@ class Results(CliCase):
         cases = [
             (op("map", expr="(x > 0) + (x > -2)", inputs={"x": "v"}), np.float32(V > 0) + 1),
             (op("map", expr="k * 1e8 + k", inputs={"k": "ranks"}), INPUTS["ranks"] * 100000001),
+            (op("map", expr="(k > 5) * a", inputs={"k": "ranks", "a": 3}), np.int32([0] * 6 + [3])),
             (op("map", expr="3000000000 // 2"), np.float32(1.5e9)),
         ]
         self.assert_results(cases)

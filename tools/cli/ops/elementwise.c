@@ -46,7 +46,7 @@ static bool become_formula(op *work)
     if (job->y.buffer)
         inputs[count++] = (op_scalar){.name = "y", .source = job->y};
     return op_become_formula(work, texts[alpha->source.buffer != NULL][job->y.buffer != NULL],
-                             (op_inputs){inputs, count});
+                             (op_inputs){inputs, count}, &job->x);
 }
 
 static bool compile_axpy(op *work)

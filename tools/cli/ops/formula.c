@@ -1,19 +1,13 @@
 /* Defines the map op, and works out the outputs of any op that is computed as a formula. */
 #include "tools/cli/ops/op.h"
 
-#include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 typedef struct result {
     const char *name;
     const cJSON *node; /* NULL for "out", which goes to the op's own view */
     view *place;
-    millrace_dtype dtype;
-    bool is_reduced;
+    op_result value;
 } result;
 
 typedef struct formula {
@@ -27,103 +21,6 @@ typedef struct formula {
     millrace_variable *variables;
     millrace_map_input *map_inputs;
 } formula;
-
-static bool is_arithmetic(millrace_dtype dtype)
-{
-    return dtype_is_float(dtype) || dtype == MILLRACE_I32 || dtype == MILLRACE_U32;
-}
-
-bool op_is_plain(const view *source)
-{
-    return !source->strides && is_arithmetic(source->dtype);
-}
-
-static bool has_strided_input(const formula *job)
-{
-    for (size_t i = 0; i < job->inputs.count; i++)
-        if (job->inputs.each[i].source.strides)
-            return true;
-    return false;
-}
-
-/* ---- Dtypes --------------------------------------------------------------------------------- */
-
-/* No buffer exists yet, so each array gets a handle that only says that it is one. */
-static millrace_status ask_for_result(const formula *job, const char *text, result *asked)
-{
-    for (size_t i = 0; i < job->inputs.count; i++) {
-        const op_scalar *input = &job->inputs.each[i];
-        millrace_view typed = {{input->source.buffer != NULL}, .dtype = input->source.dtype};
-        job->variables[i] = (millrace_variable){input->name, typed, input->value};
-    }
-    return millrace_formula_result(text, job->variables, job->inputs.count, asked->name,
-                                   &asked->dtype, &asked->is_reduced);
-}
-
-/* Tells whether all arrays have the same arithmetic dtype, and gives it. With none it is f32. */
-static bool find_common_dtype(const formula *job, millrace_dtype *common)
-{
-    const view *last = NULL;
-    for (size_t i = 0; i < job->inputs.count; i++) {
-        const view *next = &job->inputs.each[i].source;
-        if (next->buffer && last && next->dtype != last->dtype)
-            return false;
-        last = next->buffer ? next : last;
-    }
-    *common = last ? last->dtype : MILLRACE_F32;
-    return is_arithmetic(*common);
-}
-
-static bool is_word(const char *start, size_t length, const char *word)
-{
-    return strlen(word) == length && strncmp(start, word, length) == 0;
-}
-
-/* Tells whether a function's result has a dtype that does not come from its argument. */
-static bool chooses_dtype(const char *function, size_t length)
-{
-    for (millrace_dtype dtype = MILLRACE_F32; dtype <= MILLRACE_C128; dtype++)
-        if (is_word(function, length, dtype_describe(dtype)->name))
-            return true;
-    return is_word(function, length, "index");
-}
-
-/* Tells whether a formula leaves its dtype to its inputs. It also turns each whole number into a 1,
- * since millrace_map takes 1e3 beside integers as one of them. */
-static bool leaves_dtype_open(char *text)
-{
-    for (char *at = text, *end; *at; at = end > at ? end : at + 1) {
-        end = at + strspn(at, NAME_CHARACTERS);
-        if (isdigit((unsigned char)*at) || *at == '.') {
-            double value = strtod(at, &end);
-            for (char *digit = at; value == trunc(value) && digit < end; digit++)
-                *digit = digit + 1 == end ? '1' : ' ';
-        } else if (end[strspn(end, " \t\r\n")] == '(' && chooses_dtype(at, (size_t)(end - at))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* In version 1 of the format, `out` has the dtype of the arrays whatever the expression, so that a
- * comparison of floats gives floats. That still holds wherever that dtype can hold the result. */
-static bool type_out_of_map(op *work)
-{
-    formula *job = work->details;
-    result *out = job->results;
-    char *simplified = arena_format(&work->batch->memory, "%s", job->text);
-    millrace_dtype common;
-    if (!simplified)
-        return false;
-    if (find_common_dtype(job, &common) && leaves_dtype_open(simplified) &&
-        ask_for_result(job, has_strided_input(job) ? job->text : simplified, out) == MILLRACE_OK &&
-        !out->is_reduced && !dtype_is_complex(out->dtype) &&
-        (dtype_is_float(common) || !dtype_is_float(out->dtype))) {
-        out->dtype = common;
-        return true;
-    }
-    return succeeded(ask_for_result(job, job->text, out));
-}
 
 /* ---- Shapes --------------------------------------------------------------------------------- */
 
@@ -171,7 +68,7 @@ static void grow_to_output(const op *work, const result *output)
     uint64_t sizes[MILLRACE_MAX_RANK];
     view declared = {0};
     shape both;
-    if (!output->is_reduced &&
+    if (!output->value.is_reduced &&
         op_is_declared(work, output->node ? output->node : work->out_node, &declared) &&
         op_broadcast(&job->whole, &declared.shape, sizes, &both) &&
         shape_make(&work->batch->memory, both.sizes, both.rank, &both) &&
@@ -181,8 +78,9 @@ static void grow_to_output(const op *work, const result *output)
 
 static bool place_result(op *work, const result *output, shape wanted)
 {
-    return output->node ? op_output_at(work, output->node, output->dtype, wanted, output->place)
-                        : op_output(work, output->dtype, wanted);
+    return output->node
+               ? op_output_at(work, output->node, output->value.dtype, wanted, output->place)
+               : op_output(work, output->value.dtype, wanted);
 }
 
 /* The library reduces over the axes on which an output has a 1, whatever its buffer's shape is. */
@@ -220,8 +118,8 @@ static bool place_unreduced(op *work, const result *output, bool reduces)
     uint64_t count = 1;
     for (uint32_t axis = 0; axis < job->whole.rank; axis++)
         count *= job->whole.sizes[axis];
-    bool is_smaller = reduces && op_is_declared(work, output->node, &declared) &&
-                      declared.shape.count < count;
+    bool is_smaller =
+        reduces && op_is_declared(work, output->node, &declared) && declared.shape.count < count;
     return place_result(work, output, is_smaller ? declared.shape : job->whole);
 }
 
@@ -235,13 +133,14 @@ static bool place_results(op *work)
     bool reduces = false;
     for (const result *each = job->results; each < job->results + job->result_count; each++) {
         grow_to_output(work, each);
-        reduces |= each->is_reduced;
+        reduces |= each->value.is_reduced;
     }
     if (option && !reduces)
         return fail_at(option,
                        "it is for a reduction, and no output of the formula comes from one");
     for (const result *each = job->results; each < job->results + job->result_count; each++)
-        if (!(each->is_reduced ? place_reduced(work, each) : place_unreduced(work, each, reduces)))
+        if (!(each->value.is_reduced ? place_reduced(work, each)
+                                     : place_unreduced(work, each, reduces)))
             return false;
     return true;
 }
@@ -294,13 +193,16 @@ static bool start_formula(op *work, const char *text, op_inputs inputs, size_t m
     return true;
 }
 
-bool op_become_formula(op *work, const char *text, op_inputs inputs)
+bool op_become_formula(op *work, const char *text, op_inputs inputs, const view *like)
 {
     work->kind = &evaluation;
     if (!start_formula(work, text, inputs, 1))
         return false;
     const formula *job = work->details;
-    return succeeded(ask_for_result(job, text, job->results)) && place_results(work);
+    if (like)
+        job->results->value.dtype = like->dtype;
+    return (like || op_formula_result(text, inputs, "out", &job->results->value)) &&
+           place_results(work);
 }
 
 static bool read_outputs(op *work, const cJSON *outputs)
@@ -316,7 +218,7 @@ static bool read_outputs(op *work, const cJSON *outputs)
             continue;
         result *next = &job->results[job->result_count++];
         *next = (result){node->string, node, .place = ARENA_NEW(&work->batch->memory, view)};
-        if (!next->place || !succeeded(ask_for_result(job, job->text, next)))
+        if (!next->place || !op_formula_result(job->text, job->inputs, next->name, &next->value))
             return false;
     }
     return job->result_count || fail_at(outputs, "it names no output");
@@ -333,13 +235,15 @@ static bool compile_map(op *work)
         return false;
     if (!outputs && !field_require(work->node, "out"))
         return false;
-    if (!(outputs ? read_outputs(work, outputs) : type_out_of_map(work)))
+    const formula *job = work->details;
+    if (!(outputs ? read_outputs(work, outputs)
+                  : op_map_result(work, text, inputs, &job->results->value)))
         return blame(expression);
     if (!place_results(work))
         return false;
     /* What millrace_map can take goes there, since only it has version 1's rules for integers. */
-    const formula *job = work->details;
-    if (outputs || job->results->is_reduced || work->out.strides || has_strided_input(job))
+    if (outputs || job->results->value.is_reduced || work->out.strides ||
+        op_any_is_strided(job->inputs))
         work->kind = &evaluation;
     return true;
 }

@@ -120,7 +120,7 @@ bool op_is_declared(const op *work, const cJSON *node, view *declared);
 /* Makes an array of zeros that no step can name. */
 bool op_scratch(op *work, const char *label, millrace_dtype dtype, shape sizes, view *made);
 
-/* ---- Shapes and dtypes (operands.c) --------------------------------------------------------- */
+/* ---- Shapes and dtypes (arrays.c) ----------------------------------------------------------- */
 
 /* Fails with "<one> does not fit <other>: <rule>". */
 bool op_misfit(const view *one, const view *other, const char *rule);
@@ -134,17 +134,29 @@ bool op_broadcast(const shape *one, const shape *other, uint64_t *sizes, shape *
 /* Fails unless `in` broadcasts to the shape of `out`. */
 bool op_check_broadcast(const view *in, const view *out);
 
-/* ---- Formulas (formula.c) ------------------------------------------------------------------- */
+/* ---- Formulas (formula.c, formula_dtypes.c) ------------------------------------------------- */
 
 /* Tells whether the library's precompiled arithmetic takes a view: it is dense, and has one of the
  * six arithmetic dtypes. An op that is given any other becomes a formula. */
 bool op_is_plain(const view *source);
 
-/* Makes the op compute a formula. The step's keys say where its results go, as those of a map do.
- * The list of inputs is copied. */
-bool op_become_formula(op *work, const char *text, op_inputs inputs);
+bool op_any_is_strided(op_inputs inputs);
 
-/* ---- What the names stand for right now (operands.c) ---------------------------------------- */
+typedef struct op_result {
+    millrace_dtype dtype;
+    bool is_reduced;
+} op_result;
+
+/* Finds what a formula gives to a name. The second does so for the "out" of a map. */
+bool op_formula_result(const char *text, op_inputs inputs, const char *name, op_result *found);
+bool op_map_result(op *work, const char *text, op_inputs inputs, op_result *found);
+
+/* Makes the op compute a formula, whose result goes to "out" as that of a map does. With `like`,
+ * the formula has no reduction, and a new "out" has that view's dtype. The list of inputs is
+ * copied. */
+bool op_become_formula(op *work, const char *text, op_inputs inputs, const view *like);
+
+/* ---- What the names stand for right now (arrays.c) ------------------------------------------ */
 
 millrace_array op_array(const view *source);
 millrace_view op_view(const view *source);

@@ -31,7 +31,8 @@ static bool compile_reduction(op *work)
         return false;
     if (needs_formula(work)) {
         op_scalar inputs[] = {{.name = "x", .source = job->x}, {.name = "y", .source = job->y}};
-        return op_become_formula(work, form->formula, (op_inputs){inputs, job->y.buffer ? 2 : 1});
+        return op_become_formula(work, form->formula, (op_inputs){inputs, job->y.buffer ? 2 : 1},
+                                 NULL);
     }
     job->axis = MILLRACE_ALL_AXES;
     if (!op_axis(work, &job->x, &job->axis))

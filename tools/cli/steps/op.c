@@ -37,7 +37,8 @@ static bool find_kind(const cJSON *subject, op *work)
         }
     }
     failure_record(EXIT_BAD_INPUT, subject, "there is no op \"%s\"", guess.given);
-    return suggest(&guess);
+    suggest(&guess);
+    return false;
 }
 
 static bool replace_strided_operands(op *work)

@@ -17,7 +17,7 @@ static void record_failure(const watched_status *watched, uint64_t matrix)
     shape counted = watched->status.shape;
     failure_record(
         EXIT_UNMET, watched->step,
-        "\"%s\" is %s; an output named by \"status\" would get this, and let the run go on",
+        "\"%s\" is %s, or holds a NaN; to go on all the same, give the step a \"status\"",
         watched->name, watched->fault);
     if (counted.rank > 0)
         failure_prepend("matrix %s of ", shape_format_index(counted, matrix).text);
