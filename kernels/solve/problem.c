@@ -56,8 +56,8 @@ static millrace_status check_right_sides(problem *p)
     operand solution = {"solution", .array.dtype = a->array.dtype};
     uint32_t batch_rank = (uint32_t)larger(a->array.rank - 2, b->array.rank - own_axes);
     solution.array.rank = batch_rank + own_axes;
-    for (uint32_t back = 0; back < solution.array.rank; back++) {
-        uint32_t axis = solution.array.rank - 1 - back;
+    for (uint32_t axis = 0; axis < solution.array.rank; axis++) {
+        uint32_t back = solution.array.rank - 1 - axis;
         uint64_t of_b = extent_from_end(b, back);
         uint64_t of_a = back < own_axes ? of_b : extent_from_end(a, back - own_axes + 2);
         if (of_a != of_b && of_a != 1 && of_b != 1)

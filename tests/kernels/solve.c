@@ -249,10 +249,11 @@ static matrix_batch matrix_of(const fixture *f, millrace_dtype dtype, millrace_a
     return m;
 }
 
-static void expect_values(matrix_batch *m, const double *wanted)
+static void expect_values(matrix_batch *m, const double *wanted, size_t count)
 {
     batch_get(m);
-    for (size_t i = 0; i < m->memory.count; i++)
+    ck_assert_uint_eq(m->memory.count, count);
+    for (size_t i = 0; i < count; i++)
         expect_near(m->memory.values[i], wanted[i], 0, "element", i);
 }
 
@@ -263,21 +264,21 @@ TEST(worked_examples_come_out_exactly_in_place_and_in_each_launch_of_a_graph)
     fixture f = open_device();
     matrix_batch a = matrix_of(&f, MILLRACE_F32, SHAPE(3, 3), VALUES(9, 0, 0, 3, 5, 0, -6, 4, 62));
     OK(millrace_cholesky(f.stream, a.view, NO_STATUS, a.view, 0));
-    expect_values(&a, VALUES(3, 0, 0, 1, 2, 0, -2, 3, 7));
+    expect_values(&a, VALUES(3, 0, 0, 1, 2, 0, -2, 3, 7), 9);
 
     /* The output may be the matrix itself, where it has that shape. */
     matrix_batch twice =
         matrix_of(&f, MILLRACE_F32, SHAPE(3, 3), VALUES(6, 0, 0, 2, 4, 0, -4, 6, 14));
     OK(millrace_solve_triangular(f.stream, a.view, NO_STATUS, a.view, twice.view, 0));
-    expect_values(&a, VALUES(2, 0, 0, 0, 2, 0, 0, 0, 2));
+    expect_values(&a, VALUES(2, 0, 0, 0, 2, 0, 0, 0, 2), 9);
 
     /* Of the two equal candidates in the first column, the upper one is the pivot. */
     matrix_batch lu = matrix_of(&f, MILLRACE_F32, SHAPE(3, 3), VALUES(2, 1, 1, -4, 2, 0, 4, 2, 6));
     matrix_batch pivots = batch_random(&f, MILLRACE_I32, SHAPE(3), 1, ROW_MAJOR);
     matrix_batch x = matrix_of(&f, MILLRACE_F32, SHAPE(3), VALUES(0, 0, 0));
     OK(millrace_lu(f.stream, lu.view, pivots.view, NO_STATUS, lu.view));
-    expect_values(&lu, VALUES(-4, 2, 0, -1, 4, 6, -0.5, 0.5, -2));
-    expect_values(&pivots, VALUES(1, 2, 2));
+    expect_values(&lu, VALUES(-4, 2, 0, -1, 4, 6, -0.5, 0.5, -2), 9);
+    expect_values(&pivots, VALUES(1, 2, 2), 3);
 
     millrace_stream stream = new_stream(&f, "recording");
     OK(millrace_graph_begin(stream));
@@ -290,7 +291,7 @@ TEST(worked_examples_come_out_exactly_in_place_and_in_each_launch_of_a_graph)
         batch_put(&x);
         batch_put(&pivots);
         OK(millrace_graph_launch(f.stream, graph));
-        expect_values(&x, launch == 1 ? VALUES(NAN, NAN, NAN) : VALUES(1, 2, 3));
+        expect_values(&x, launch == 1 ? VALUES(NAN, NAN, NAN) : VALUES(1, 2, 3), 3);
     }
     OK(millrace_graph_destroy(graph));
     FREE_BATCHES(&a, &twice, &lu, &pivots, &x);
