@@ -123,16 +123,19 @@ millrace_status millrace_graph_update(millrace_graph graph, const millrace_graph
     return has("no update") ? MILLRACE_OK : REAL(millrace_graph_update)(graph, desc);
 }
 
-/* Flips a bit in the highest byte of the last element of an output of 2 or 4 bytes. */
-millrace_status spoil(millrace_array out, millrace_status status)
+/* Flips a bit in the highest byte of the last element of an output. */
+millrace_status spoil(millrace_view out, millrace_status status)
 {
-    uint64_t end = 1, size = out.dtype == MILLRACE_F16 || out.dtype == MILLRACE_BF16 ? 2 : 4;
+    static const uint8_t sizes[] = {
+        [MILLRACE_F32] = 4, [MILLRACE_F64] = 8, [MILLRACE_BF16] = 2, [MILLRACE_I32] = 4,
+        [MILLRACE_U32] = 4, [MILLRACE_C64] = 8, [MILLRACE_C128] = 16};
+    uint64_t last = out.offset;
     uint8_t byte;
     for (uint32_t axis = 0; axis < out.rank; axis++)
-        end *= out.shape[axis];
-    end = (out.offset + end) * size;
-    if (status || !has("wrong element") || millrace_buffer_read(out.buffer, end - 1, &byte, 1))
+        last += (out.shape[axis] - 1) * (uint64_t)out.strides[axis];
+    uint64_t at = (last + 1) * sizes[out.dtype] - 1;
+    if (status || !has("wrong element") || millrace_buffer_read(out.buffer, at, &byte, 1))
         return status;
     byte ^= 1;
-    return millrace_buffer_write(out.buffer, end - 1, &byte, 1);
+    return millrace_buffer_write(out.buffer, at, &byte, 1);
 }

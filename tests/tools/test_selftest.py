@@ -18,8 +18,15 @@ PATHS = re.findall(r'"(\w+)"', re.search(r"paths\[\] = \{(.*?)\}", RETRY_SOURCE,
 # Each retry is a process, so these tests' user leaves only three features to try.
 LEFT = {"robustBufferAccess", "bufferDeviceAddress", "timestamps"}
 USERS_VALUE = ",".join(path for path in PATHS if path not in LEFT)
-# This dtype has the fewest pipelines to compile.
-NUMERIC_CHECKS = [f"{name}/bf16" for name in FUNCTIONS]
+# These dtypes have the fewest pipelines to compile.
+WITHOUT_BF16 = {"fft", "cholesky", "lu", "solve_lu", "solve_triangular", "solve"}
+NUMERIC_CHECKS = [f"{name}/{'f64' if name in WITHOUT_BF16 else 'bf16'}" for name in FUNCTIONS]
+# How a function's first output becomes a view, by its type.
+AS_VIEW = {
+    "millrace_array": "millrace_view_of({})",
+    "millrace_view": "{}",
+    "millrace_variable": "{}->view",
+}
 
 
 def only(*names):
@@ -28,7 +35,8 @@ def only(*names):
 
 def wrapper(name, parameters):
     arguments = re.findall(r"(\w+)(?:,|$)", parameters)
-    call = f"spoil({arguments[1]}, REAL(millrace_{name})({', '.join(arguments)}))"
+    out = AS_VIEW[re.search(r"millrace_\w+", parameters.split(",")[1])[0]].format(arguments[1])
+    call = f"spoil({out}, REAL(millrace_{name})({', '.join(arguments)}))"
     return f"millrace_status millrace_{name}({parameters}) {{ return {call}; }}\n"
 
 
@@ -40,7 +48,7 @@ class Sound(CliCase):
         self.assertEqual(report["device"], self.adapter())
         self.assertEqual(report["system"]["release"], os.uname().release)
         self.assertEqual(report["settings"]["MILLRACE_CACHE"], "none")
-        self.assertEqual(len(report["checks"]), 20)
+        self.assertEqual(len(report["checks"]), 22)
         for check in report["checks"]:
             with self.subTest(check=check["name"]):
                 if check["outcome"] == "skipped":

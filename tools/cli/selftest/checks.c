@@ -12,10 +12,22 @@ static void close_device(trial *t)
 
 static const family closing[] = {{"device/close", .run = close_device}, {0}};
 
-static const family *const tables[] = {order_families,       graph_families,  transfer_families,
-                                       elementwise_families, random_families, reduction_families,
-                                       sort_families,        linear_families, row_families,
-                                       timing_families,      closing,         NULL};
+static const family *const tables[] = {order_families,
+                                       graph_families,
+                                       transfer_families,
+                                       elementwise_families,
+                                       view_families,
+                                       random_families,
+                                       reduction_families,
+                                       sort_families,
+                                       index_families,
+                                       fourier_families,
+                                       linear_families,
+                                       solver_families,
+                                       row_families,
+                                       timing_families,
+                                       closing,
+                                       NULL};
 
 /* Adds the family's checks. A list without items only counts them. */
 static bool add_family(arena *memory, const family *f, check_list *all)

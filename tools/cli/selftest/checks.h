@@ -11,8 +11,10 @@ enum {
     F64 = 1 << MILLRACE_F64,
     F16 = 1 << MILLRACE_F16,
     BF16 = 1 << MILLRACE_BF16,
+    U8 = 1 << MILLRACE_U8,
     I32 = 1 << MILLRACE_I32,
     U32 = 1 << MILLRACE_U32,
+    I64 = 1 << MILLRACE_I64,
     FLOATS = F32 | F64 | F16 | BF16,
     ARITHMETIC = FLOATS | I32 | U32,
     EVERY_DTYPE = (2 << MILLRACE_BOOL32) - 1
@@ -55,8 +57,8 @@ typedef struct family {
 } family;
 
 extern const family order_families[], graph_families[], transfer_families[], elementwise_families[],
-    random_families[], reduction_families[], sort_families[], linear_families[], row_families[],
-    timing_families[];
+    view_families[], random_families[], reduction_families[], sort_families[], index_families[],
+    fourier_families[], linear_families[], solver_families[], row_families[], timing_families[];
 
 typedef struct check {
     const char *name; /* such as "order/event" or "gemm/f16" */

@@ -1,4 +1,5 @@
-/* Checks that replaying a graph, also after an update, gives what its calls would give. */
+/* Checks that replaying a graph, also after an update or with a condition, gives what its calls
+ * would give. */
 #include "tools/cli/selftest/words.h"
 
 #include <string.h>
@@ -130,10 +131,77 @@ static void check_chains(trial *t)
     must(t, millrace_graph_destroy(graph));
 }
 
+enum {
+    DECIDE,
+    INSIDE,
+    AFTER,
+    MIX_COUNT
+};
+
+#define INVERSE_OF_3 UINT32_C(0xaaaaaaab) /* modulo 2^32 */
+
+/* Uploads the input with which a mix makes its first word `wanted`. */
+static void steer(trial *t, const mix *m, words *from, uint32_t wanted)
+{
+    uint32_t *last = &from->model[WORD_COUNT - 1];
+    mix_model(m);
+    *last += (wanted - m->to->model[0]) * INVERSE_OF_3;
+    must(t, millrace_upload(t->streams[0], from->buffer, WORDS_SIZE - sizeof *last, last,
+                            sizeof *last));
+}
+
+/* A slow kernel writes the word. The section has a kernel, and a copy of what that wrote. */
+static void queue_section(trial *t, const mix *mixes, const words *copy)
+{
+    millrace_stream stream = t->streams[0];
+    mix_queue(t, stream, &mixes[DECIDE]);
+    must(t, millrace_condition_begin(stream, mixes[DECIDE].to->buffer, 0));
+    mix_queue(t, stream, &mixes[INSIDE]);
+    must(t, millrace_copy(stream, copy->buffer, 0, mixes[INSIDE].to->buffer, 0, WORDS_SIZE / 2));
+    must(t, millrace_condition_end(stream));
+    mix_queue(t, stream, &mixes[AFTER]);
+}
+
+/* The section runs as plain stream work, and then as a graph. */
+static void check_condition(trial *t)
+{
+    static const uint32_t conditions[] = {1, 0, UINT32_C(1) << 31, 256, 0, 0, 1};
+    words *seed = words_new(t, MILLRACE_MEMORY_DEVICE),
+          *flag = words_new(t, MILLRACE_MEMORY_DEVICE);
+    words *a = words_new(t, MILLRACE_MEMORY_DEVICE), *b = words_new(t, MILLRACE_MEMORY_DEVICE);
+    words *c = words_new(t, MILLRACE_MEMORY_DEVICE);
+    mix mixes[MIX_COUNT];
+    mixes[DECIDE] = mix_new(t, flag, seed, SLOW);
+    mixes[INSIDE] = mix_new(t, b, a, QUICK);
+    mixes[AFTER] = mix_new(t, a, c, QUICK);
+    millrace_graph graph;
+    must(t, millrace_graph_begin(t->streams[0]));
+    queue_section(t, mixes, c);
+    must(t, millrace_graph_end(t->streams[0], &graph));
+    for (int replays = 0; replays < 2; replays++) {
+        for (size_t i = 0; i < sizeof conditions / sizeof *conditions; i++) {
+            steer(t, &mixes[DECIDE], seed, conditions[i]);
+            if (replays)
+                must(t, millrace_graph_launch(t->streams[i % STREAM_COUNT], graph));
+            else
+                queue_section(t, mixes, c);
+            if (conditions[i]) {
+                mix_model(&mixes[INSIDE]);
+                memcpy(c->model, b->model, WORDS_SIZE / 2);
+            }
+            mix_model(&mixes[AFTER]);
+            words_expect(t, replays ? "a section of a graph" : "a section of a stream", b);
+            words_expect(t, "the work after a section", a);
+        }
+    }
+    must(t, millrace_graph_destroy(graph));
+}
+
 const family graph_families[] = {
     {"graph/replay", .run = check_replay},
     {"graph/transfers", .run = check_transfers},
     {"graph/update", .run = check_update},
+    {"graph/condition", .run = check_condition},
     {"graph/chains", check_chains, .samples = chain_samples},
     {0},
 };

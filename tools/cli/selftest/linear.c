@@ -1,4 +1,4 @@
-/* Checks transpose, gemv, gemm and spmv. */
+/* Checks transpose, gemv, gemm, spmv and spmv_dot. */
 #include "tools/cli/selftest/tensor.h"
 
 #include <math.h>
@@ -10,7 +10,8 @@ enum {
     NO_BETA = 1 << 2,
     TF32 = 1 << 3,
     EPILOGUE = 1 << 4,
-    NORM = 1 << 5
+    NORM = 1 << 5,
+    DOT = 1 << 6
 };
 
 enum {
@@ -196,6 +197,12 @@ static const sample spmvs[] = {
     {0},
 };
 
+/* The rows are so short that even bf16 holds their sums exactly. */
+static const sample spmv_dots[] = {
+    {"many workgroups", {9001, 500, 4, 4}, F32 | F64 | BF16, DOT, .flags = EXACT_SUMS},
+    {0},
+};
+
 static void check_spmv(trial *t)
 {
     const uint32_t *size = t->sample->size;
@@ -213,15 +220,25 @@ static void check_spmv(trial *t)
     tensor *x = tensor_random(t, t->dtype, SHAPE(size[1])), *y = new_output(t, SHAPE(rows));
     tensor_spoil(t, a, size[2], 1);
     millrace_csr matrix = {tensor_send(t, starts), tensor_send(t, columns), tensor_send(t, a)};
-    must(t, millrace_spmv(t->streams[0], y->array, millrace_number(ALPHA), &matrix,
-                          tensor_send(t, x), beta_of(t)));
+    bool has_dot = t->sample->variant & DOT;
+    tensor *w = tensor_random(t, t->dtype, SHAPE(rows));
+    tensor *dot = tensor_blank(t, t->dtype == MILLRACE_F64 ? t->dtype : MILLRACE_F32, SHAPE(1));
+    must(t, has_dot ? millrace_spmv_dot(t->streams[0], y->array, dot->array, &matrix,
+                                        tensor_send(t, x), tensor_send(t, w))
+                    : millrace_spmv(t->streams[0], y->array, millrace_number(ALPHA), &matrix,
+                                    tensor_send(t, x), beta_of(t)));
+    double total = 0;
     for (size_t row = 0; row < rows; row++) {
         size_t first = (size_t)starts->values[row], end = (size_t)starts->values[row + 1];
         double sum = 0;
         for (size_t i = first; i < end; i++)
             sum += a->values[i] * x->values[(size_t)columns->values[i]];
-        tensor_expect(t, y, row, finish(t, y, row, sum), product_error(t, end - first));
+        tensor_expect(t, y, row, has_dot ? sum : finish(t, y, row, sum),
+                      product_error(t, end - first));
+        total += sum * w->values[row];
     }
+    if (has_dot)
+        tensor_expect(t, dot, 0, total, 0);
 }
 
 const family linear_families[] = {
@@ -235,5 +252,6 @@ const family linear_families[] = {
     {"gemm/epilogue", check_gemm, gemms_with_epilogue, .needs_glsl = true,
      .takes_non_finite = true},
     {"spmv", check_spmv, spmvs, .takes_non_finite = true},
+    {"spmv_dot", check_spmv, .samples = spmv_dots},
     {0},
 };

@@ -98,6 +98,11 @@ millrace_array tensor_send(trial *t, tensor *x)
     return x->array;
 }
 
+millrace_view tensor_view(trial *t, tensor *x)
+{
+    return millrace_view_of(tensor_send(t, x));
+}
+
 const double *tensor_results(trial *t, tensor *x)
 {
     if (x->results)
@@ -138,6 +143,12 @@ void tensor_expect(trial *t, tensor *x, size_t index, double expected, double er
                    dtype_describe(dtype)->name, (uint64_t)index, (uint64_t)x->count,
                    dtype_format(dtype, number_from_double(as_stored(dtype, expected))).text,
                    dtype_format(dtype, number_from_double(got)).text);
+}
+
+void tensor_expect_values(trial *t, tensor *x)
+{
+    for (size_t i = 0; i < x->count; i++)
+        tensor_expect(t, x, i, x->values[i], 0);
 }
 
 double roundings(const trial *t, double count)

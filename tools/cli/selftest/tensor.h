@@ -14,6 +14,8 @@ typedef struct tensor {
     double *results; /* as they were read back; NULL until then */
 } tensor;
 
+#define TWO_PI 6.283185307179586
+
 /* A shape of up to three axes, which ends at the first 0. */
 #define SHAPE(...) ((const uint32_t[4]){__VA_ARGS__})
 
@@ -32,12 +34,19 @@ void tensor_spoil(trial *t, tensor *x, size_t length, size_t stride);
 /* Returns the array on the device. The first call rounds the values to the dtype and sends them. */
 millrace_array tensor_send(trial *t, tensor *x);
 
+/* Does the same, and returns the view of all of the array. */
+millrace_view tensor_view(trial *t, tensor *x);
+
 /* Returns the array's elements after all queued work. It checks the bytes around them too. */
 const double *tensor_results(trial *t, tensor *x);
 
 /* Fails the check unless a result is `expected` stored in the dtype, give or take `error` before
  * that rounding. An integer must be exact. */
 void tensor_expect(trial *t, tensor *x, size_t index, double expected, double error);
+
+/* Fails the check unless the results are exactly the values, which a check may have changed since
+ * it sent them. */
+void tensor_expect_values(trial *t, tensor *x);
 
 /* Returns the error of `count` roundings, relative to the operands, in the arithmetic of the
  * check's dtype. That is twice the manual's u for each, since Vulkan lets a device round toward 0,

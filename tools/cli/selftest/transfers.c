@@ -153,6 +153,44 @@ static const sample copies[] = {
     {0},
 };
 
+/* ---- Blocks --------------------------------------------------------------------------------- */
+
+/* The sizes are the bytes of a row, the rows, and the pitches in the buffer and on the host. The
+ * variant is the offset. */
+static const sample blocks[] = {
+    {"a few odd rows", {7, 5, 13, 9}, .variant = 3},
+    {"many rows of words", {40, 3001, 64, 48}, .variant = 16},
+    {"many odd rows", {37, 3001, 41, 37}, .variant = 1},
+    {"long rows", {70001, 5, 70100, 70003}, .variant = 2},
+    {0},
+};
+
+static void copy_rows(uint8_t *to, uint64_t to_pitch, const uint8_t *from, uint64_t from_pitch,
+                      const millrace_block *block)
+{
+    for (uint64_t row = 0; row < block->row_count; row++)
+        memcpy(to + row * to_pitch, from + row * from_pitch, (size_t)block->row_size);
+}
+
+/* Both sides are compared whole, since the gaps between the rows must keep their bytes. */
+static void check_blocks(trial *t)
+{
+    const uint32_t *sizes = t->sample->size;
+    millrace_block block = {t->sample->variant, sizes[0], sizes[1], sizes[2], sizes[3]};
+    size_t total = t->sample->variant + (size_t)sizes[1] * sizes[2];
+    size_t host_total = (size_t)sizes[1] * sizes[3];
+    bytes b = new_bytes(t, total, MILLRACE_MEMORY_DEVICE);
+    uint8_t *sent = draw_bytes(t, host_total), *expected = draw_bytes(t, host_total);
+    uint8_t *got = memcpy(trial_memory(t, host_total, 1), expected, host_total);
+    must(t, millrace_upload_block(t->streams[0], b.buffer, block, sent));
+    must(t, millrace_download_block(t->streams[1], b.buffer, block, got));
+    must(t, millrace_stream_synchronize(t->streams[1]));
+    copy_rows(b.model + block.offset, block.buffer_pitch, sent, block.host_pitch, &block);
+    copy_rows(expected, block.host_pitch, sent, block.host_pitch, &block);
+    move(t, READ, b, 0, trial_memory(t, total, 1), total);
+    expect_bytes(t, "a download", got, expected, host_total);
+}
+
 /* ---- Images --------------------------------------------------------------------------------- */
 
 static const uint32_t image_spirv[] =
@@ -232,6 +270,7 @@ const family transfer_families[] = {
     {"transfer/imported", check_moves, imported_moves, .feature = "externalMemoryHost"},
     {"transfer/fill", check_moves, .samples = fills},
     {"transfer/copy", check_moves, .samples = copies},
+    {"transfer/block", check_blocks, .samples = blocks},
     {"transfer/image", check_images, .samples = images},
     {0},
 };
