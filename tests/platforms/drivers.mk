@@ -51,7 +51,7 @@ $(DRIVERS)/libintel_noop_drm_shim.so: tests/platforms/drivers/build_intel_shim
 	$(QUIET)rm -rf $(DRIVERS)/sources $(DRIVERS)/libdrm
 
 SWEEP_OBJECTS = $(LIBRARY_OBJECTS) \
-	$(addprefix $(BUILD)/objects/tests/platforms/drivers/,sweep.o compiler_only.o)
+	$(addprefix $(BUILD)/objects/tests/platforms/drivers/,sweep.o sweep_views.o compiler_only.o)
 SWEEP_WRAPS = -Wl,--wrap=millrace_kernel_shared
 
 $(DRIVERS)/sweep-amd64: $(SWEEP_OBJECTS)

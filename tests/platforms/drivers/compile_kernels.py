@@ -20,8 +20,13 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from support.counts import Counts, finish  # noqa: E402
 
-FAMILIES = ["gemm", "gemv", "rows", "reduce", "sort", "scan", "elementwise", "map", "transpose"]
-DTYPES = ["f32", "f64", "f16", "bf16", "i32", "u32"]
+FAMILIES = [
+    *("gemm", "evaluate", "fft", "solve", "gemv", "rows", "reduce", "sort", "scan", "index"),
+    *("elementwise", "map", "assign", "transpose"),
+]
+# A family does nothing for a dtype that it does not take.
+DTYPES = ["f32", "f64", "f16", "bf16", "i32", "u32", "u8", "i64", "c64", "c128"]
+GENERATED_KERNELS = ["map", "evaluate"]
 
 NEEDS_HOPPER = {"gemm_turn": "only Hopper's products use it"}
 NEEDS_MATRICES = dict.fromkeys(
@@ -122,7 +127,7 @@ class Findings:
         self.spilling = defaultdict(int)  # pipelines, by kernel
         self.lacking = {}  # the feature, by dtype
 
-    def add_pipeline(self, label, constants, *fields):
+    def add_pipeline(self, case, label, constants, *fields):
         kernel = label.split()[0]
         self.pipelines[kernel] += 1
         statistics = dict(each.rsplit("=", 1) for each in fields)
@@ -134,13 +139,16 @@ class Findings:
         if found:
             self.spilling[kernel] += 1
         if found and not (kernel in self.chip.excused and statistics):
-            self.faults[kernel].append(f"{label} with constants {constants}: {', '.join(found)}")
+            which = case or f"constants {constants}"
+            self.faults[kernel].append(f"{label} with {which}: {', '.join(found)}")
 
     def add_run(self, family, dtype, run):
-        lines = run.stdout.splitlines()
+        lines, case = run.stdout.splitlines(), None
         for kind, *fields in (line.split("\t") for line in lines):
             if kind == "pipeline":
-                self.add_pipeline(*fields)
+                self.add_pipeline(case, *fields)
+            elif kind == "case":
+                case = fields[0]
             elif kind == "lacks":
                 self.lacking[dtype] = fields[0]
             elif kind == "refused":
@@ -193,9 +201,10 @@ def main():
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for part, run in zip(parts, pool.map(sweep, parts), strict=True):
             findings.add_run(*part, run)
-    # Every kernel has a variant for one of these two dtypes.
-    if set(options.families) == set(FAMILIES) and {"f32", "f16"} <= set(options.dtypes):
-        findings.check_coverage(["map", *(path.stem for path in ROOT.glob("kernels/**/*.comp"))])
+    # Every kernel has a variant for one of these dtypes.
+    if set(options.families) == set(FAMILIES) and {"f32", "f16", "c64"} <= set(options.dtypes):
+        compiled_ahead = [path.stem for path in ROOT.glob("kernels/**/*.comp")]
+        findings.check_coverage(GENERATED_KERNELS + compiled_ahead)
     finish(findings.report(options.chip))
 
 

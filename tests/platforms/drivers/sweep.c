@@ -6,39 +6,29 @@
  * takes only one in so many of those combinations, and the next shape takes others.
  *
  * Beside the lines of compiler_only.h, it prints "lacks" and a feature if the device cannot take
- * the dtype, "refused" and the message for each call that fails, and "done" at the end. */
-#include "kernels/millrace_kernels.h"
-#include "runtime/base/dtype.h"
-#include "runtime/base/status.h"
+ * the dtype, "case" and what the next pipelines are for if their constants do not tell, "refused"
+ * and the message for each call that fails, and "done" at the end. */
+#include "tests/platforms/drivers/sweep.h"
+
 #include "tests/platforms/drivers/compiler_only.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LONG = 1 << 20,
-    VAST = 1 << 23, /* elements: more than any plan takes for a small array */
-    BUFFER_BYTES = 8 * VAST + 256
-};
-
 static millrace_adapter_info info = {.struct_size = sizeof info};
-static millrace_stream stream;
-static millrace_buffer outputs, more_outputs, inputs;
-static millrace_dtype dtype;
-static unsigned stride;
+millrace_stream stream;
+millrace_buffer outputs, more_outputs, inputs;
+millrace_dtype dtype;
+unsigned stride;
 
-/* Returns the first combination for the next shape. It differs between dtypes too. */
-static unsigned first_choice(void)
+unsigned first_choice(void)
 {
     static unsigned shapes;
     return (shapes++ + dtype) % stride;
 }
 
-#define EACH_CHOICE(choice, count) \
-    for (unsigned(choice) = first_choice() % (count); (choice) < (count); (choice) += stride)
-
-static void report(millrace_status status)
+void report(millrace_status status)
 {
     if (status != MILLRACE_OK)
         printf("refused\t%s\n", millrace_last_error());
@@ -53,37 +43,33 @@ static bool has(const char *feature)
     return false;
 }
 
-static bool can_store(millrace_dtype type)
+/* These two return the feature that a dtype needs and the device lacks, or NULL. */
+static const char *lacked_to_store(millrace_dtype type)
 {
-    return dtype_bytes(type) > 2 ||
-           has(dtype_bytes(type) == 2 ? "storageBuffer16BitAccess" : "storageBuffer8BitAccess");
+    const char *feature =
+        dtype_bytes(type) == 2 ? "storageBuffer16BitAccess" : "storageBuffer8BitAccess";
+    return dtype_bytes(type) > 2 || has(feature) ? NULL : feature;
 }
 
-static bool is_float(void)
+static const char *lacked_to_compute(millrace_dtype type)
 {
-    return DTYPE_BIT(dtype) & FLOAT_DTYPES;
+    const char *feature = type == MILLRACE_I64 ? "shaderInt64" : "shaderFloat64";
+    return dtype_bytes(dtype_of_parts(type)) < 8 || has(feature) ? lacked_to_store(type) : feature;
+}
+
+bool can_store(millrace_dtype type)
+{
+    return !lacked_to_store(type);
+}
+
+bool can_compute(millrace_dtype type)
+{
+    return !lacked_to_compute(type);
 }
 
 static bool is_narrow(void)
 {
     return DTYPE_BIT(dtype) & NARROW_DTYPES;
-}
-
-static millrace_array vector(millrace_buffer buffer, uint64_t count, uint64_t offset)
-{
-    return (millrace_array){buffer, offset, dtype, 1, {count}};
-}
-
-static millrace_array matrix(millrace_buffer buffer, uint64_t rows, uint64_t columns,
-                             uint64_t offset)
-{
-    return (millrace_array){buffer, offset, dtype, 2, {rows, columns}};
-}
-
-static millrace_array as(millrace_dtype type, millrace_array array)
-{
-    array.dtype = type;
-    return array;
 }
 
 static void sweep_elementwise(void)
@@ -98,13 +84,18 @@ static void sweep_elementwise(void)
         EACH_CHOICE (choice, 4) {
             millrace_array x = vector(inputs, LONG, choice & 1);
             if (can_store(other))
-                report(choice & 2 ? millrace_cast(stream, as(other, out), x)
-                                  : millrace_cast(stream, out, as(other, x)));
+                report(choice & 2 || DTYPE_BIT(other) & COMPLEX_DTYPES
+                           ? millrace_cast(stream, as(other, out), x)
+                           : millrace_cast(stream, out, as(other, x)));
         }
     }
     report(millrace_random_uniform(stream, out, 1, 0, 0, 7));
-    if (is_float())
+    millrace_array counter = millrace_element(more_outputs, MILLRACE_U64, 0);
+    report(millrace_random_uniform_next(stream, out, 1, counter, 0, 7));
+    if (is_float()) {
         report(millrace_random_normal(stream, out, 1, 0, 0, 1));
+        report(millrace_random_normal_next(stream, out, 1, counter, 0, 1));
+    }
 }
 
 /* Returns an expression as long as a network's activation, for an input or a product named x. */
@@ -199,7 +190,7 @@ static void sweep_rows(void)
     static const uint64_t shapes[][2] = {{64, 100},   {1024, 1024}, {256, 2048},
                                          {128, 4096}, {64, 8192},   {32, 16384},
                                          {16, 32768}, {2, 65536},   {8, LONG}};
-    for (size_t i = 0; i < COUNT_OF(shapes) && is_float(); i++) {
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         EACH_CHOICE (choice, is_narrow() ? 12 : 6) {
             unsigned kind = choice / 2 % 3, offset = choice % 2;
             millrace_array out = matrix(outputs, shapes[i][0], shapes[i][1], 0);
@@ -249,6 +240,8 @@ static void sweep_gemv(void)
                           as(MILLRACE_U32, vector(inputs, entries, 0)), vector(inputs, entries, 0)};
         report(millrace_spmv(stream, vector(outputs, 1024, 0), millrace_number(1), &a,
                              vector(inputs, 1024, 0), millrace_number(1)));
+        report(millrace_spmv_dot(stream, vector(outputs, 1024, 0), vector(more_outputs, 1, 0), &a,
+                                 vector(inputs, 1024, 0), vector(inputs, 1024, 0)));
     }
 }
 
@@ -281,18 +274,31 @@ static void sweep_gemm(void)
     }
 }
 
+enum {
+    ARITHMETIC = FLOAT_DTYPES | DTYPE_BIT(MILLRACE_I32) | DTYPE_BIT(MILLRACE_U32),
+    EVERY = ARITHMETIC | COMPLEX_DTYPES | DTYPE_BIT(MILLRACE_U8) | DTYPE_BIT(MILLRACE_I64)
+};
+
 static const struct family {
     const char *name;
     void (*sweep)(void);
-} families[] = {{"elementwise", sweep_elementwise},
-                {"map", sweep_map},
-                {"reduce", sweep_reduce},
-                {"scan", sweep_scan},
-                {"sort", sweep_sort},
-                {"transpose", sweep_transpose},
-                {"rows", sweep_rows},
-                {"gemv", sweep_gemv},
-                {"gemm", sweep_gemm}};
+    uint32_t dtypes;
+    bool moves_bits; /* it does not compute in 64 bits */
+} families[] = {{"elementwise", sweep_elementwise, .dtypes = ARITHMETIC},
+                {"map", sweep_map, .dtypes = ARITHMETIC},
+                {"reduce", sweep_reduce, .dtypes = ARITHMETIC},
+                {"scan", sweep_scan, .dtypes = ARITHMETIC},
+                {"sort", sweep_sort, ARITHMETIC, .moves_bits = true},
+                {"transpose", sweep_transpose, ARITHMETIC, .moves_bits = true},
+                {"rows", sweep_rows, .dtypes = FLOAT_DTYPES},
+                {"gemv", sweep_gemv, .dtypes = ARITHMETIC},
+                {"gemm", sweep_gemm, .dtypes = ARITHMETIC},
+                {"assign", sweep_assign, EVERY, .moves_bits = true},
+                {"evaluate", sweep_evaluate,
+                 .dtypes = EVERY & ~(DTYPE_BIT(MILLRACE_BF16) | DTYPE_BIT(MILLRACE_U32))},
+                {"index", sweep_index, EVERY, .moves_bits = true},
+                {"fft", sweep_fft, .dtypes = COMPLEX_DTYPES},
+                {"solve", sweep_solve, .dtypes = FLOAT_DTYPES & ~NARROW_DTYPES}};
 
 static void check(millrace_status status)
 {
@@ -329,15 +335,14 @@ int main(int argc, char **argv)
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    open_device();
-    /* The sort and the transposes only move the bits of f64. */
-    bool computes = family->sweep != sweep_sort && family->sweep != sweep_transpose;
-    if (!can_store(dtype))
-        puts("lacks\tstorageBuffer16BitAccess");
-    else if (dtype == MILLRACE_F64 && computes && !has("shaderFloat64"))
-        puts("lacks\tshaderFloat64");
-    else
-        family->sweep();
+    if (family->dtypes & DTYPE_BIT(dtype)) {
+        open_device();
+        const char *lacked = (family->moves_bits ? lacked_to_store : lacked_to_compute)(dtype);
+        if (lacked)
+            printf("lacks\t%s\n", lacked);
+        else
+            family->sweep();
+    }
     puts("done");
     /* On the shim, the Raspberry Pi's driver crashes when it is closed. */
     _Exit(0);
