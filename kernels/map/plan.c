@@ -156,7 +156,9 @@ static void choose_runs(formula_plan *plan, const adapter_traits *traits, const 
     uint32_t wanted = (f->reduced_outputs ? 2 : 1) * BYTES_IN_FLIGHT / (f->width * moving.widest);
     /* A run takes a register for each of its words, and for each index of its place. */
     uint32_t registers = moving.count * (uint32_t)larger(f->width, moving.widest / 4) + 2 * rank;
-    uint32_t unroll = power_of_two_within(smaller(wanted, traits_fit(traits, 64) / registers),
+    /* Many GPUs compute with 64 bits in several steps, which take registers too. */
+    uint32_t room = traits_fit(traits, moving.widest <= 4 || traits->plans_are_timed ? 64 : 32);
+    uint32_t unroll = power_of_two_within(smaller(wanted, room / registers),
                                           f->width == 4 ? MOST_UNROLL / 2 : MOST_UNROLL);
     bool is_one_workgroup = f->reduced_outputs && count < FEWEST_FOR_VECTORS;
     f->unroll = (uint8_t)(count >= FEWEST_FOR_UNROLLING ? unroll
