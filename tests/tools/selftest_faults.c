@@ -123,6 +123,12 @@ millrace_status millrace_graph_update(millrace_graph graph, const millrace_graph
     return has("no update") ? MILLRACE_OK : REAL(millrace_graph_update)(graph, desc);
 }
 
+millrace_status millrace_condition_begin(millrace_stream stream, millrace_buffer buffer,
+                                         uint64_t offset)
+{
+    return REAL(millrace_condition_begin)(stream, buffer, offset + (has("wrong word") ? 4 : 0));
+}
+
 /* Flips a bit in the highest byte of the last element of an output. */
 millrace_status spoil(millrace_view out, millrace_status status)
 {

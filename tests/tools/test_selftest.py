@@ -142,6 +142,10 @@ class Faults(CliCase):
         text = self.with_fault("no update", "--no-retry", *only("graph/update"))
         self.assertIn("\nFAILED graph/update: the buffer that stayed, word 0: expected 0x", text)
 
+    def test_a_section_that_always_runs_fails_the_condition(self):
+        text = self.with_fault("wrong word", "--no-retry", *only("graph/condition"))
+        self.assertIn("\nFAILED graph/condition: a section of a stream, word 0: expected 0x", text)
+
     def test_the_feature_that_helps_is_named_after_the_users_own(self):
         text = self.with_fault(
             "short fill",
