@@ -380,6 +380,9 @@ class Refusals(CliCase):
             ({"if": first_rank, "steps": [swapping]}, "steps[0].steps[0].swap", "host"),
         ]:
             self.assert_refused(batch(step), *parts)
+        filling = batch({"if": first_rank, "steps": [{"fill": "tile", "value": 1}]})
+        images = {"tile": {"format": "r32f", "shape": 2}}
+        self.assert_refused(filling | {"images": images}, "steps[0].steps[0]", "image")
 
     def test_the_librarys_refusals_come_before_any_step_runs(self):
         for step, cause in [

@@ -14,7 +14,8 @@ bool shape_make(arena *memory, const uint64_t *sizes, uint32_t rank, shape *made
     if (!copy)
         return false;
     *made = (shape){.sizes = copy, .rank = rank};
-    memcpy(copy, sizes, rank * sizeof *copy);
+    for (uint32_t axis = 0; axis < rank; axis++)
+        copy[axis] = sizes[axis];
 
     uint64_t product = 1;
     bool empty = false;

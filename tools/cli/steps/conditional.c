@@ -38,8 +38,10 @@ static bool check_step(const plan *batch, const step *inner)
         return fail_at(subject, "an \"if\" holds only launch, op, copy, fill and repeat steps");
     FOR_EACH_CHILD (member, inner->node)
         if (field_is_among(member->string, KEYS("stream", "swap", "until")))
-            return fail_at(member, "\"%s\" is up to the host, so it cannot stand in an \"if\"",
-                           member->string);
+            return fail_at(
+                member,
+                "an \"if\" runs on one stream without the host, so its steps cannot have \"%s\"",
+                member->string);
     if ((kind == &copy_step || kind == &fill_step) &&
         (names_image(batch, subject) || names_image(batch, field_find(inner->node, "to"))))
         return fail_at(inner->node,
