@@ -27,6 +27,7 @@ layout(constant_id = 11) const uint STEPS = 0;
 const uint TEAM = gl_WorkGroupSize.x / LINES, LENGTH = RADIX_0 * RADIX_1 * RADIX_2 * RADIX_3;
 const uint LAST_RADIX =
     RADIX_3 > 1 ? RADIX_3 : RADIX_2 > 1 ? RADIX_2 : RADIX_1 > 1 ? RADIX_1 : RADIX_0;
+const uint RESULTS = (LENGTH / LAST_RADIX + TEAM - 1) / TEAM * LAST_RADIX; // of a thread
 
 // pass.h explains the forms, and pass.c the steps.
 const uint FORM_REAL = 1, FORM_HALF = 2, FORM_HALF_OF_PAIRS = 3;
@@ -43,8 +44,9 @@ VIEW(2, readonly restrict, COMPLEX, chirp);
 VIEW(3, readonly restrict, COMPLEX, chirp_spectrum);
 layout(push_constant) uniform Push {
     uvec4 extents, result_strides, x_strides; // of the batch's axes, the fastest first
-    uvec2 scale_bits;
-    uint result_origin, result_step, x_origin, x_step;
+    NUMBER scale;
+    layout(offset = 56) uint result_origin;
+    uint result_step, x_origin, x_step;
     uint batch_rank, lines;
     uint size; // of the transform, without the padding of a convolution
     uint parts, span;
@@ -137,53 +139,57 @@ COMPLEX load(place at, uint b, uint j)
     return TWIDDLES ? times(z, root(at.part % span * position, span * LENGTH)) : z;
 }
 
-void store(place at, uint position, COMPLEX z)
+void store(place at, uint whole, COMPLEX z)
 {
-#if defined(DTYPE_f64)
-    NUMBER scale = packDouble2x32(scale_bits);
-#else
-    NUMBER scale = uintBitsToFloat(scale_bits.x);
-#endif
-    uint whole = position_in_result(at, position);
-    if (CHIRPS_OUT)
-        z = conjugate(times(z, chirp[min(whole, size - 1)]));
-    if (OUT_FORM == FORM_HALF ? whole > size / 2 : CHIRPS_OUT && whole >= size)
-        return;
     if (OUT_FORM == FORM_REAL)
-        real_result[at.result + whole * result_step] = z.x * scale;
+        real_result[at.result + whole * result_step] = z.x;
     else
-        result[at.result + whole * result_step] = z * COMPLEX(scale, scale * result_sign);
+        result[at.result + whole * result_step] = z;
+}
+
+// Returns the position in the whole transform of the thread's result i.
+uint result_position(place at, seat s, uint i)
+{
+    uint b = butterfly_of(s, i / LAST_RADIX, LAST_RADIX);
+    return position_in_result(at, b + i % LAST_RADIX * (LENGTH / LAST_RADIX));
 }
 
 // Multiplies by the chirp's spectrum. The conjugate makes the next transform an inverse one.
 void filter_points(place at, seat s)
 {
-    [[unroll]] for (uint i = 0; i < rounds_of(LAST_RADIX) * LAST_RADIX; i++) {
+    [[unroll]] for (uint i = 0; i < RESULTS; i++)
+        points[i] = conjugate(times(points[i], chirp_spectrum[result_position(at, s, i)]));
+}
+
+void untangle_points(seat s)
+{
+    COMPLEX mirrored[POINTS];
+    mirror(s, mirrored);
+    [[unroll]] for (uint i = 0; i < RESULTS; i++) {
         uint b = butterfly_of(s, i / LAST_RADIX, LAST_RADIX);
-        uint whole = position_in_result(at, b + i % LAST_RADIX * (LENGTH / LAST_RADIX));
-        points[i] = conjugate(times(points[i], chirp_spectrum[whole]));
+        points[i] = untangle(points[i], mirrored[i], root_of_pairs(b, i % LAST_RADIX, LAST_RADIX));
     }
 }
 
+// Each step has a short loop of its own. NVIDIA's compiler may leave a long one rolled, and then
+// keeps the points in memory for the whole kernel.
 void store_points(place at, seat s, bool has_line)
 {
-    COMPLEX mirrored[POINTS];
+    COMPLEX factor = COMPLEX(scale, scale * result_sign);
     if (OUT_FORM == FORM_HALF_OF_PAIRS) {
-        mirror(s, mirrored);
         if (has_line && s.member == 0)
-            store(at, LENGTH, COMPLEX(2 * (points[0].x - points[0].y), 0));
+            store(at, LENGTH, COMPLEX(2 * scale * (points[0].x - points[0].y), 0));
+        untangle_points(s);
     }
-    [[unroll]] for (uint round = 0; round < rounds_of(LAST_RADIX); round++) {
-        uint b = butterfly_of(s, round, LAST_RADIX);
-        if (has_line && has_butterfly(s, round, LAST_RADIX)) {
-            [[unroll]] for (uint j = 0; j < LAST_RADIX; j++) {
-                uint i = round * LAST_RADIX + j;
-                COMPLEX z = points[i];
-                if (OUT_FORM == FORM_HALF_OF_PAIRS)
-                    z = untangle(z, mirrored[i], root_of_pairs(b, j, LAST_RADIX));
-                store(at, b + j * (LENGTH / LAST_RADIX), z);
-            }
-        }
+    if (CHIRPS_OUT) {
+        [[unroll]] for (uint i = 0; i < RESULTS; i++)
+            points[i] = conjugate(times(points[i], chirp[min(result_position(at, s, i), size - 1)]));
+    }
+    [[unroll]] for (uint i = 0; i < RESULTS; i++) {
+        uint whole = result_position(at, s, i);
+        bool is_kept = OUT_FORM == FORM_HALF ? whole <= size / 2 : !CHIRPS_OUT || whole < size;
+        if (has_line && is_kept && has_butterfly(s, i / LAST_RADIX, LAST_RADIX))
+            store(at, whole, points[i] * factor);
     }
 }
 

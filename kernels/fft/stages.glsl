@@ -94,7 +94,7 @@ void mirror(seat s, out COMPLEX mirrored[POINTS])
     [[unroll]] for (uint turn = 0; turn < TURNS; turn++) {
         barrier();
         share(s, LAST_RADIX, span, turn);
-        [[unroll]] for (uint i = 0; i < rounds_of(LAST_RADIX) * LAST_RADIX; i++) {
+        [[unroll]] for (uint i = 0; i < RESULTS; i++) {
             uint b = butterfly_of(s, i / LAST_RADIX, LAST_RADIX), j = i % LAST_RADIX;
             uint slot = j == 0 && b == 0 ? 0 : padded(LENGTH - b) - padded(j * span);
             take(mirrored[i], s.line * PITCH + slot, turn);
