@@ -181,6 +181,8 @@ void store_points(place at, seat s, bool has_line)
             store(at, LENGTH, COMPLEX(2 * scale * (points[0].x - points[0].y), 0));
         untangle_points(s);
     }
+    if (!has_line)
+        return;
     if (CHIRPS_OUT) {
         [[unroll]] for (uint i = 0; i < RESULTS; i++)
             points[i] = conjugate(times(points[i], chirp[min(result_position(at, s, i), size - 1)]));
@@ -188,7 +190,7 @@ void store_points(place at, seat s, bool has_line)
     [[unroll]] for (uint i = 0; i < RESULTS; i++) {
         uint whole = result_position(at, s, i);
         bool is_kept = OUT_FORM == FORM_HALF ? whole <= size / 2 : !CHIRPS_OUT || whole < size;
-        if (has_line && is_kept && has_butterfly(s, i / LAST_RADIX, LAST_RADIX))
+        if (is_kept && has_butterfly(s, i / LAST_RADIX, LAST_RADIX))
             store(at, whole, points[i] * factor);
     }
 }

@@ -163,12 +163,14 @@ TEST(a_broadcast_input_and_no_description_transform_the_last_axis)
 /* A thread has only four points there, so short lengths reach the plans of very long ones. */
 TEST(long_transforms_take_several_passes_on_a_small_gpu)
 {
+    spy_fake_binding_limit(16384); /* the scratch memory of only four transforms of 512 points */
     fixture f = open_small_gpu(GPU_OF_RASPBERRY_PI);
-    CHECK(&f, SHAPE(3, 512), ALONG(1), .is_in_place = true);
+    ck_assert_uint_eq(f.info.max_storage_binding, 16384);
+    CHECK(&f, SHAPE(5, 512), ALONG(1), .is_in_place = true);
     CHECK(&f, SHAPE(512, 3), ALONG(0));
     CHECK(&f, SHAPE(128), ALONG(0)); /* one pass of four stages */
     CHECK(&f, SHAPE(2, 1024), ALONG(1), .has_real_out = true);
-    CHECK(&f, SHAPE(2, 251), ALONG(1), .has_real_x = true);
+    CHECK(&f, SHAPE(5, 251), ALONG(1), .has_real_x = true);
     fixture_close(&f);
 }
 
