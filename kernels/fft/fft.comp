@@ -184,8 +184,10 @@ void store_points(place at, seat s, bool has_line)
     if (!has_line)
         return;
     if (CHIRPS_OUT) {
-        [[unroll]] for (uint i = 0; i < RESULTS; i++)
-            points[i] = conjugate(times(points[i], chirp[min(result_position(at, s, i), size - 1)]));
+        [[unroll]] for (uint i = 0; i < RESULTS; i++) {
+            uint clamped = min(result_position(at, s, i), size - 1);
+            points[i] = conjugate(times(points[i], chirp[clamped]));
+        }
     }
     [[unroll]] for (uint i = 0; i < RESULTS; i++) {
         uint whole = result_position(at, s, i);
@@ -202,12 +204,14 @@ void main()
         return;
     seat loader = seat_for(LOADS_ACROSS), storer = seat_for(STORES_ACROSS);
     place from = place_of(min(first_line + loader.line, lines - 1));
+    place to = from;
+    if (LOADS_ACROSS != STORES_ACROSS)
+        to = place_of(min(first_line + storer.line, lines - 1));
     [[unroll]] for (uint i = 0; i < rounds_of(RADIX_0) * RADIX_0; i++)
         points[i] = load(from, butterfly_of(loader, i / RADIX_0, RADIX_0), i % RADIX_0);
 
     // A plan that repeats has the same radix and seats at both ends, so each thread ends the first
     // transform with the points that it needs for the second.
-    place to = LOADS_ACROSS == STORES_ACROSS ? from : place_of(min(first_line + storer.line, lines - 1));
     for (uint repeat = 0; repeat < (REPEATS ? 2 : 1); repeat++) {
         transform_lines(loader, storer);
         if (FILTERS && repeat == 0)

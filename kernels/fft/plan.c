@@ -139,7 +139,7 @@ static bool fit_tile(fft_tile *tile, const fft_limits *limits, const fft_pass *p
     if (pass->radices[1] == 1)
         return true;
     uint32_t first = pass->radices[0];
-    uint32_t padded = pass->length + (first % 2 == 0 ? pass->length / first : 0);
+    uint32_t padded = pass->length + (first > 1 && first % 2 == 0 ? pass->length / first : 0);
     for (; tile->turns <= 2; tile->turns++) {
         /* Threads that work across the lines meet different banks if the lines start evenly spread
          * over a row of banks. That takes a pitch that is an odd multiple of `shift`. */

@@ -81,8 +81,10 @@ void exchange(seat from, seat to, const uint radix, const uint span, const uint 
         share(from, radix, span, turn);
         [[unroll]] for (uint round = 0; round < rounds_of(next_radix); round++) {
             uint first = to.line * PITCH + padded(butterfly_of(to, round, next_radix));
-            [[unroll]] for (uint j = 0; j < next_radix; j++)
-                take(points[round * next_radix + j], first + padded(j * (LENGTH / next_radix)), turn);
+            [[unroll]] for (uint j = 0; j < next_radix; j++) {
+                uint slot = first + padded(j * (LENGTH / next_radix));
+                take(points[round * next_radix + j], slot, turn);
+            }
         }
     }
 }

@@ -5,6 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    BROADCOM = 0x14e4 /* the vendor whose GPUs have the fewest registers */
+};
+
 #define ALONG(...)                                                                    \
     ((millrace_fft_desc){sizeof(millrace_fft_desc), .axes = (int32_t[]){__VA_ARGS__}, \
                          .axis_count = COUNT_OF(((int32_t[]){__VA_ARGS__}))})
@@ -161,16 +165,23 @@ TEST(a_broadcast_input_and_no_description_transform_the_last_axis)
 }
 
 /* A thread has only four points there, so short lengths reach the plans of very long ones. */
-TEST(long_transforms_take_several_passes_on_a_small_gpu)
+TEST(long_transforms_take_several_passes_where_registers_are_few)
 {
     spy_fake_binding_limit(16384); /* the scratch memory of only four transforms of 512 points */
-    fixture f = open_small_gpu(GPU_OF_RASPBERRY_PI);
+    spy_fake_vendor(BROADCOM);
+    fixture f = open_once();
     ck_assert_uint_eq(f.info.max_storage_binding, 16384);
     CHECK(&f, SHAPE(5, 512), ALONG(1), .is_in_place = true);
     CHECK(&f, SHAPE(512, 3), ALONG(0));
-    CHECK(&f, SHAPE(128), ALONG(0)); /* one pass of four stages */
     CHECK(&f, SHAPE(2, 1024), ALONG(1), .has_real_out = true);
     CHECK(&f, SHAPE(5, 251), ALONG(1), .has_real_x = true);
+    fixture_close(&f);
+}
+
+TEST(a_line_of_four_stages_keeps_to_the_limits_of_a_small_gpu)
+{
+    fixture f = open_small_gpu(GPU_OF_RASPBERRY_PI);
+    CHECK(&f, SHAPE(5, 128), ALONG(1));
     fixture_close(&f);
 }
 
