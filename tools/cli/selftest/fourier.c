@@ -8,7 +8,8 @@ typedef struct point {
     double real, imaginary;
 } point;
 
-/* Transforms `count` points that lie `step` apart. `roots` has the count * spacing'th roots of 1.
+/* Transforms `count` points that lie `step` apart. Every `spacing`th of `roots` is a power of
+ * the root of 1 for that count.
  */
 static void transform(point *out, const point *x, size_t count, size_t step, const point *roots,
                       size_t spacing, point *spare)
@@ -34,16 +35,16 @@ static void transform(point *out, const point *x, size_t count, size_t step, con
     memcpy(out, spare, count * sizeof *out);
 }
 
-/* Transforms, in place, each line of `length` points that lie `step` apart. */
-static void transform_lines(trial *t, point *all, size_t count, size_t length, size_t step)
+/* Transforms, in place, the rows of a matrix if `step` is 1, and otherwise its columns. */
+static void transform_lines(trial *t, point *all, size_t lines, size_t length, size_t step)
 {
     point *roots = trial_memory(t, 3 * length, sizeof *roots), *line = roots + length;
     for (size_t i = 0; i < length; i++) {
         double angle = TWO_PI * (double)i / (double)length;
         roots[i] = (point){cos(angle), -sin(angle)};
     }
-    for (size_t nth = 0; nth < count / length; nth++) {
-        point *first = all + nth / step * length * step + nth % step;
+    for (size_t nth = 0; nth < lines; nth++) {
+        point *first = all + (step == 1 ? nth * length : nth);
         transform(line, first, length, step, roots, 1, line + length);
         for (size_t i = 0; i < length; i++)
             first[i * step] = line[i];
@@ -95,15 +96,17 @@ static void check_fft(trial *t)
     for (size_t i = 0; i < count; i++)
         expected[i] =
             is_real ? (point){x->values[i], 0} : (point){x->values[2 * i], x->values[2 * i + 1]};
-    transform_lines(t, expected, count, columns, 1);
+    transform_lines(t, expected, rows, columns, 1);
     if (has_both)
-        transform_lines(t, expected, count, rows, columns);
+        transform_lines(t, expected, columns, rows, columns);
 
     /* The error is relative to a typical result, which is the square root of the points. */
     double points = has_both ? (double)count : columns, error = roundings(t, 16 * log2(points));
-    for (size_t i = 0; i < out->count; i++) {
-        point p = expected[i / 2 / kept * columns + i / 2 % kept];
-        tensor_expect(t, out, i, i % 2 ? p.imaginary : p.real, error * sqrt(points));
+    for (size_t row = 0, i = 0; row < rows; row++) {
+        for (const point *p = expected + row * columns, *end = p + kept; p < end; p++) {
+            tensor_expect(t, out, i++, p->real, error * sqrt(points));
+            tensor_expect(t, out, i++, p->imaginary, error * sqrt(points));
+        }
     }
     for (size_t i = 0; i < back->count; i++)
         tensor_expect(t, back, i, x->values[i], 2 * error);

@@ -26,9 +26,9 @@ static const sample moves[] = {
 static tensor *new_indices(trial *t, millrace_dtype dtype, const uint32_t *shape, uint32_t rows)
 {
     tensor *indices = tensor_random(t, dtype, shape);
-    uint32_t reach = rows + STRAY_INDICES;
+    uint32_t reach = rows + STRAY_INDICES, crowded = rows / 3;
     for (size_t i = 0; i < indices->count; i++)
-        indices->values[i] = i % 4 == 1 ? rows / 3 : (double)draw_below(t, 2 * reach) - reach;
+        indices->values[i] = i % 4 == 1 ? crowded : (double)draw_below(t, 2 * reach) - reach;
     return indices;
 }
 
