@@ -100,19 +100,19 @@ uvec4 split_pairs(uvec2 pairs)
 #define PUT4_2(name, at, bits) name##_4[(at) / 4] = bits.xz | bits.yw << 16
 #define PUT4_4(name, at, bits) name##_4[(at) / 4] = bits
 
-// There is a LOAD and a STORE for each run_access in form.h. They move the run `p` of the view
-// `name`, whose bits a thread holds as `h.name`. It starts at element `at`, and its elements are
-// `step` apart. If `whole` is true, all of them exist.
+// There is a LOAD and a STORE for each run_access in form.h. They move the run `p` between the
+// array `name` and a thread's `bits`. It starts at element `at`, and its elements are `step` apart.
+// If `whole` is true, all of them exist.
 #define EACH_LANE [[unroll]] for (uint lane = 0; lane < 4; lane++) if (whole || has_lane(p, lane))
 
-#define LOAD_ONE(name, size, at, step) h.name = whole || p.exists ? GET_##size(name, at) : uvec4(0)
-#define LOAD_FOUR(name, size, at, step) \
-    h.name = uvec4(0);                  \
-    EACH_LANE h.name[lane] = GET_##size(name, at + lane * step).x
-#define LOAD_VECTOR(name, size, at, step) \
-    if (whole) h.name = GET4_##size(name, at); else { LOAD_FOUR(name, size, at, step); }
+#define LOAD_ONE(bits, name, size, at, step) bits = whole || p.exists ? GET_##size(name, at) : uvec4(0)
+#define LOAD_FOUR(bits, name, size, at, step) \
+    bits = uvec4(0);                          \
+    EACH_LANE bits[lane] = GET_##size(name, at + lane * step).x
+#define LOAD_VECTOR(bits, name, size, at, step) \
+    if (whole) bits = GET4_##size(name, at); else { LOAD_FOUR(bits, name, size, at, step); }
 
-#define STORE_ONE(name, size, at, step) if (whole || p.exists) PUT_##size(name, at, h.name)
-#define STORE_FOUR(name, size, at, step) EACH_LANE PUT_##size(name, at + lane * step, uvec4(h.name[lane]))
-#define STORE_VECTOR(name, size, at, step) \
-    if (whole) PUT4_##size(name, at, h.name); else STORE_FOUR(name, size, at, step)
+#define STORE_ONE(bits, name, size, at, step) if (whole || p.exists) PUT_##size(name, at, bits)
+#define STORE_FOUR(bits, name, size, at, step) EACH_LANE PUT_##size(name, at + lane * step, uvec4(bits[lane]))
+#define STORE_VECTOR(bits, name, size, at, step) \
+    if (whole) PUT4_##size(name, at, bits); else STORE_FOUR(bits, name, size, at, step)

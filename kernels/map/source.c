@@ -86,13 +86,28 @@ static void write_settings(const writer *w, const adapter_traits *traits)
         text_put(w->glsl, "#define NATIVE_F16\n");
 }
 
+/* Returns the variable whose array holds a view. An input that an output replaces is read from that
+ * output's array. With an array of its own, a compiler could delay the load past the store. */
+static uint32_t array_of(const writer *w, uint32_t view)
+{
+    uint32_t output = w->form->variables[view].binding;
+    bool is_replaced = output < w->f->output_count &&
+                       dtype_bytes(dtype_of(w, output)) == dtype_bytes(dtype_of(w, view));
+    return is_replaced ? output : view;
+}
+
 static void write_bindings(const writer *w)
 {
+    uint32_t read = 0; /* a mask of the arrays */
+    for (uint32_t i = w->f->output_count; i < w->form->variable_count; i++)
+        read |= is_view(w, i) ? 1U << array_of(w, i) : 0;
     for (uint32_t i = 0; i < w->form->variable_count; i++) {
-        if (is_view(w, i))
+        const char *access = i >= w->f->output_count ? "readonly"
+                             : read >> i & 1         ? ""
+                                                     : "writeonly";
+        if (is_view(w, i) && array_of(w, i) == i)
             text_print(w->glsl, "BIND_%u(%d, %s, x%u);\n", dtype_bytes(dtype_of(w, i)),
-                       w->form->variables[i].binding,
-                       i < w->f->output_count ? "writeonly" : "readonly", i);
+                       w->form->variables[i].binding, access, i);
     }
     text_put(w->glsl, "struct held {\n");
     for (uint32_t i = 0; i < w->form->variable_count; i++) {
@@ -119,8 +134,8 @@ static void write_access(const writer *w, const char *verb, uint32_t view)
 {
     static const char *const accesses[] = {"ONE", "FOUR", "VECTOR"};
     const struct variable_form *v = &w->form->variables[view];
-    text_print(w->glsl, "%s_%s(x%u, %u, words[%d]", verb, accesses[v->access], view,
-               dtype_bytes(dtype_of(w, view)), v->first_word);
+    text_print(w->glsl, "%s_%s(h.x%u, x%u, %u, words[%d]", verb, accesses[v->access], view,
+               array_of(w, view), dtype_bytes(dtype_of(w, view)), v->first_word);
     write_steps(w, v, v->first_word + 1);
     text_print(w->glsl, ", words[%d]);\n", v->first_word + 1);
 }
