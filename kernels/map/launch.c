@@ -18,8 +18,7 @@ enum {
     MOST_IN_LAUNCH = 1 << 30,
     MOST_PARTS = 1 << 20, /* of all of a launch's results together, unless each has only one */
     /* Pieces that share a tally have at most this many results. */
-    MOST_SHARING_RESULTS = 1 << 14,
-    LARGEST_TOTAL = 16 /* in bytes, of one reduction */
+    MOST_SHARING_RESULTS = 1 << 14
 };
 
 typedef struct formula_launch {
@@ -171,16 +170,12 @@ static millrace_status launch_plan(call *c, formula_launch *l, bool combines)
                             l->words, push_size);
 }
 
-static uint32_t part_size(const formula_launch *l)
-{
-    return (uint32_t)larger(l->work.job->summary.reduction_count, 1) * LARGEST_TOTAL;
-}
-
 /* Returns the most parts that each of `sharers` may have in a tally, or 1. The rest of the binding
  * is for the counters and the spare parts. */
 static uint64_t share_of_parts(const call *c, const formula_launch *l, uint64_t sharers)
 {
-    uint64_t room = smaller(MOST_PARTS, c->traits->info.max_storage_binding / part_size(l) / 4);
+    uint64_t room =
+        smaller(MOST_PARTS, c->traits->info.max_storage_binding / totals_size(l->work.job) / 4);
     return larger(room / sharers, 1);
 }
 
@@ -188,7 +183,7 @@ static uint64_t share_of_parts(const call *c, const formula_launch *l, uint64_t 
 static millrace_status make_tally(call *c, formula_launch *l, uint64_t results, uint64_t parts)
 {
     l->counters = results;
-    return tally_create(c, results, results * (parts + 1), part_size(l), &l->tally);
+    return tally_create(c, results, results * (parts + 1), totals_size(l->work.job), &l->tally);
 }
 
 static millrace_status launch_piece(call *c, void *context, const piece *p)
@@ -258,7 +253,12 @@ millrace_status job_launch(call *c, formula_job *job)
     cut_work *cut = &l.work.cut;
     plan_work(&l.work, job);
     l.tally.size = l.counters = 0;
-    bool needs_cutting = false;
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < cut->rank; axis++)
+        count *= cut->extents[axis];
+    /* A piece has a little less room than a whole view. So whatever the reason for cutting, the
+     * pieces must be fitted to the bindings before they are counted. */
+    bool needs_cutting = count > MOST_IN_LAUNCH;
     for (uint32_t mask = job->views | job->indices; mask; mask &= mask - 1)
         needs_cutting |= job->variables[__builtin_ctz(mask)].o.needs_cutting;
     if (needs_cutting)
@@ -267,7 +267,7 @@ millrace_status job_launch(call *c, formula_job *job)
     uint64_t results = limit_axes(cut, 0, outer_rank, MOST_IN_LAUNCH);
     limit_axes(cut, outer_rank, cut->rank, MOST_IN_LAUNCH);
     l.most_parts = share_of_parts(c, &l, results);
-    if (!needs_cutting && count_pieces(cut, 0) == 1) {
+    if (!needs_cutting) {
         piece whole = {{0}, {0}};
         for (uint32_t axis = 0; axis < cut->rank; axis++)
             whole.extents[axis] = cut->extents[axis];

@@ -17,8 +17,8 @@ enum {
     BYTES_IN_FLIGHT = 32,
     MOST_UNROLL = 8,
     REDUCTION_THREADS = 256,
-    /* With more reductions, the totals of so many threads might not fit in shared memory. */
-    MOST_WIDE_REDUCTIONS = 3,
+    /* For the threads' totals. That is the least that any device has, less the tally's flag. */
+    SHARED_BYTES = 16384 - LARGEST_TOTAL,
     MOST_INTERLEAVED = 16, /* teams whose neighbouring elements fill a memory transaction */
     BUSY_THREADS = 1024,   /* a compute unit needs this many to hide the memory's latency */
     /* So many parts for each compute unit keep the wait for the last of them short. */
@@ -175,9 +175,9 @@ static void choose_teams(formula_plan *plan, const adapter_traits *traits, const
                          uint64_t most_parts)
 {
     form *f = &plan->form;
-    bool is_narrow = work->job->summary.reduction_count > MOST_WIDE_REDUCTIONS;
     uint32_t threads =
-        is_narrow ? PORTABLE_THREADS : (uint32_t)smaller(REDUCTION_THREADS, traits->most_threads);
+        power_of_two_within(SHARED_BYTES / totals_size(work->job),
+                            (uint32_t)smaller(REDUCTION_THREADS, traits->most_threads));
     uint64_t most_rounds = traits->is_cpu ? MOST_ROUNDS_ON_CPU : MOST_ROUNDS;
     f->unroll = (uint8_t)power_of_two_for(plan->runs, f->unroll);
     uint64_t loads = divide_up(plan->runs, f->unroll), wanted = loads;
@@ -230,9 +230,11 @@ void plan_launch(formula_plan *plan, const adapter_traits *traits, const formula
                 .interleave = 1,
                 .rank = (uint8_t)work->cut.rank,
                 .inner_rank = (uint8_t)(work->cut.rank - work->outer_rank),
-                .is_tiled = work->is_tiled,
                 .reduced_outputs = (uint8_t)job->reduced_outputs,
                 .variable_count = (uint8_t)job->variable_count};
+    /* The padding of a piece that is thinner than a tile could take its runs past 32 bits. */
+    f->is_tiled =
+        work->is_tiled && smaller(extents[f->rank - 1], extents[f->rank - 2]) >= TILE_ROWS;
     uint64_t count = plan->results = plan->parts = 1;
     for (uint32_t axis = 0; axis < f->rank; axis++) {
         count *= extents[axis];

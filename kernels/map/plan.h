@@ -20,6 +20,16 @@ typedef struct formula_plan {
     uint64_t runs, results, parts, part_runs, workgroups;
 } formula_plan;
 
+enum {
+    LARGEST_TOTAL = 16 /* in bytes, of one reduction */
+};
+
+/* Returns the most bytes that the totals of a job's reductions take together. */
+static inline uint32_t totals_size(const formula_job *job)
+{
+    return (uint32_t)larger(job->summary.reduction_count, 1) * LARGEST_TOTAL;
+}
+
 /* Orders and merges the job's axes. */
 void plan_work(formula_work *work, formula_job *job);
 
