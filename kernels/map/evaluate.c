@@ -164,6 +164,23 @@ static millrace_status check_output(formula_job *job, uint32_t output, uint32_t 
     return MILLRACE_OK;
 }
 
+/* Deals with a reduction whose outputs lack no axis. It may still be one over an axis of length 1.
+ */
+static millrace_status reduce_single_terms(formula_job *job, uint32_t axes)
+{
+    bool has_short_axis = axes + 1 != 1U << job->rank;
+    for (uint32_t i = 0; axes && i < job->f.output_count; i++) {
+        const struct output_summary *summary = &job->summary.outputs[i];
+        if (summary->is_reduced && (!has_short_axis || summary->rereads_terms))
+            return FAIL_INVALID("%s comes from a reduction, but has every axis of the inputs; it "
+                                "must lack those to reduce, or have a 1 there",
+                                operand_describe(&job->variables[i].o).text);
+    }
+    /* Any output may then replace an input that a reduced one reads, so all are stored last. */
+    job->reduced_outputs = (1U << job->f.output_count) - 1;
+    return MILLRACE_OK;
+}
+
 /* Gives the mask of the axes that some output lacks, and checks the outputs against the formula. */
 static millrace_status check_outputs(formula_job *job, uint32_t axes, uint32_t *reduced_axes)
 {
@@ -172,13 +189,7 @@ static millrace_status check_outputs(formula_job *job, uint32_t axes, uint32_t *
         *reduced_axes |= axes & ~axes_of(&job->variables[i]);
     for (uint32_t i = 0; i < job->f.output_count; i++)
         TRY(check_output(job, i, axes, *reduced_axes));
-    /* With an axis of length 1, that may be the one that was meant. */
-    if (job->reduced_outputs && !*reduced_axes && job->rank > 0 && axes + 1 == 1U << job->rank)
-        return FAIL_INVALID(
-            "%s comes from a reduction, but has every axis of the inputs; it must "
-            "lack those to reduce, or have a 1 there",
-            operand_describe(&job->variables[__builtin_ctz(job->reduced_outputs)].o).text);
-    return MILLRACE_OK;
+    return job->reduced_outputs && !*reduced_axes ? reduce_single_terms(job, axes) : MILLRACE_OK;
 }
 
 /* Deals with empty axes, and then launches the job if anything is left to store. */

@@ -1,5 +1,4 @@
 /* Compiles a formula: checks its names, has it parsed, checks its numbers, and sums it up. */
-#include "kernels/common/scalar.h"
 #include "kernels/map/parse.h"
 
 #include <math.h>
@@ -73,103 +72,6 @@ void formula_mark_needed(const compiled_formula *compiled, bool through_reductio
     }
 }
 
-millrace_status formula_encode_literal(const value *literal, uint32_t bits[2])
-{
-    uint32_t dtype = literal->dtype;
-    bool is_signed = DTYPE_BIT(dtype) & SIGNED_DTYPES;
-    if (literal->whole && (dtype == MILLRACE_I64 || dtype == MILLRACE_U64)) {
-        memcpy(bits, &literal->whole, sizeof literal->whole);
-        if (!is_signed || literal->whole - literal->is_negated <= INT64_MAX)
-            return MILLRACE_OK;
-    } else {
-        /* The least integer is its own negation. */
-        bool is_least = is_signed && literal->is_negated &&
-                        literal->number == ldexp(1, 8 * (int)dtype_bytes(dtype) - 1);
-        if (scalar_encode("", is_least ? -literal->number : literal->number, dtype, bits) ==
-            MILLRACE_OK)
-            return MILLRACE_OK;
-    }
-    return FAIL_AT_COLUMN(literal->column, MILLRACE_ERROR_COMPILE, "%s cannot hold %.15g",
-                          dtype_name(dtype), literal->number);
-}
-
-/* Returns the exact result of an integer operation, or NaN if that depends on an array. A choice
- * counts as negative if it can be. */
-static double fold(const value *v, const double *known)
-{
-    const char *name = v->operation->name;
-    uint32_t count = v->operation->arity;
-    double a = known[v->arguments[count == 3]], b = known[v->arguments[count - 1]];
-    if (v->operation->kind == CHOICE)
-        return fmin(a, b) < 0 ? fmin(a, b) : NAN;
-    const struct {
-        const char *name;
-        double result;
-    } folds[] = {{"add", a + b},
-                 {"subtract", a - b},
-                 {"multiply", a * b},
-                 {"negate", -a},
-                 {"min", fmin(a, b)},
-                 {"max", fmax(a, b)},
-                 {"abs", a},
-                 {"relu", a},
-                 {"pow", pow(a, b)},
-                 {"floor_divide", b ? floor(a / b) : 0},
-                 {"remainder", b ? fmod(a, b) : 0}};
-    for (size_t i = 0; i < COUNT_OF(folds) && !isnan(a) && !isnan(b); i++) {
-        if (strcmp(name, folds[i].name) == 0)
-            return folds[i].result;
-    }
-    return NAN;
-}
-
-static bool depends_on_sign(const value *v)
-{
-    static const char *const sign_blind[] = {"add",     "subtract", "multiply", "negate",
-                                             "where",   "bit_and",  "bit_or",   "bit_xor",
-                                             "bit_not", "convert",  "sum",      "product"};
-    bool depends = DTYPE_BIT(v->computed_in) & UNSIGNED_DTYPES;
-    for (size_t i = 0; depends && i < COUNT_OF(sign_blind); i++)
-        depends = strcmp(v->operation->name, sign_blind[i]) != 0;
-    return depends;
-}
-
-/* A negative number becomes a large one in an unsigned dtype, which would silently change a
- * comparison, a division or the like. */
-static millrace_status check_signs(const value *v, const double *known)
-{
-    /* Of a power, only the exponent's sign matters. */
-    for (uint32_t i = strcmp(v->operation->name, "pow") == 0; i < v->operation->arity; i++) {
-        if (known[v->arguments[i]] < 0)
-            return FAIL_AT_COLUMN(v->column, MILLRACE_ERROR_INVALID_ARGUMENT,
-                                  "this operation depends on the sign of %.15g, which %s cannot "
-                                  "hold; convert to a signed dtype, or give a number that is not "
-                                  "negative",
-                                  known[v->arguments[i]], dtype_name(v->computed_in));
-    }
-    return MILLRACE_OK;
-}
-
-static millrace_status check_numbers(compiled_formula *compiled)
-{
-    const formula *f = compiled->f;
-    double known[FORMULA_MOST_VALUES]; /* what each value is, or NaN if it depends on an array */
-    for (uint32_t i = 0; i < compiled->value_count; i++) {
-        const value *v = &compiled->values[i];
-        known[i] = v->source == FROM_LITERAL     ? v->number
-                   : v->source == FROM_OPERATION ? fold(v, known)
-                   : v->index < f->input_count   ? f->inputs[v->index].value
-                                                 : NAN;
-        if (v->is_used && v->source == FROM_LITERAL)
-            TRY(formula_encode_literal(v, (uint32_t[2]){0}));
-        if (v->is_used && v->source == FROM_OPERATION && depends_on_sign(v)) {
-            compiled->summary.has_unsigned = true;
-            TRY(check_signs(v, known));
-        }
-    }
-    return MILLRACE_OK;
-}
-
 static millrace_status note_reduction(compiled_formula *compiled, value *v)
 {
     formula_summary *summary = &compiled->summary;
@@ -182,18 +84,37 @@ static millrace_status note_reduction(compiled_formula *compiled, value *v)
     return MILLRACE_OK;
 }
 
+/* Returns the mask of the inputs that the `needed` values depend on, and marks all between. */
+static uint16_t find_inputs(const compiled_formula *compiled, bool through_reductions, bool *needed)
+{
+    uint16_t inputs = 0;
+    formula_mark_needed(compiled, through_reductions, needed);
+    for (uint32_t i = 0; i < FORMULA_MOST_INPUTS; i++)
+        inputs |= needed[i] << i;
+    return inputs;
+}
+
+static struct output_summary sum_up_output(const compiled_formula *compiled, uint16_t result)
+{
+    bool needed[FORMULA_MOST_VALUES] = {false};
+    needed[result] = true;
+    uint16_t inputs = find_inputs(compiled, false, needed);
+    for (uint32_t i = 0; i < compiled->value_count; i++) {
+        const value *v = &compiled->values[i];
+        needed[i] &= v->source == FROM_OPERATION && v->operation->kind == REDUCTION;
+    }
+    uint16_t terms = find_inputs(compiled, true, needed);
+    return (struct output_summary){inputs, compiled->values[result].is_reduced,
+                                   .rereads_terms = terms && !(terms & ~inputs)};
+}
+
 static millrace_status sum_up(compiled_formula *compiled)
 {
     formula_summary *summary = &compiled->summary;
     bool is_used[FORMULA_MOST_VALUES] = {false};
     for (uint32_t output = 0; output < compiled->f->output_count; output++) {
-        bool needed[FORMULA_MOST_VALUES] = {false};
-        uint16_t result = compiled->outputs[output];
-        is_used[result] = needed[result] = true;
-        formula_mark_needed(compiled, false, needed);
-        summary->outputs[output].is_reduced = compiled->values[result].is_reduced;
-        for (uint32_t i = 0; i < FORMULA_MOST_INPUTS; i++)
-            summary->outputs[output].inputs |= needed[i] << i;
+        is_used[compiled->outputs[output]] = true;
+        summary->outputs[output] = sum_up_output(compiled, compiled->outputs[output]);
     }
     formula_mark_needed(compiled, true, is_used);
     for (uint32_t i = 0; i < compiled->value_count; i++) {
@@ -227,7 +148,7 @@ millrace_status formula_compile(const formula *f, compiled_formula *compiled)
     }
     TRY(parse_formula(compiled));
     TRY(sum_up(compiled));
-    return check_numbers(compiled);
+    return formula_check_numbers(compiled);
 }
 
 static char *write_names(const formula_name *names, uint32_t count, char *end)

@@ -80,6 +80,7 @@ typedef struct value {
     uint8_t computed_in; /* the dtype that an operation's arguments are converted to */
     bool is_negated;     /* a literal behind a minus sign, which may be one larger */
     bool is_reduced;     /* it comes from a reduction */
+    bool is_named;       /* a statement has given it a name, so it may have several uses */
     bool is_used;        /* an output depends on it */
 } value;
 
@@ -99,6 +100,7 @@ typedef struct formula_summary {
     struct output_summary {
         uint16_t inputs; /* a mask of those that it reads other than through a reduction */
         bool is_reduced;
+        bool rereads_terms; /* those are all that its reductions read too, as in x / sum(x) */
     } outputs[FORMULA_MOST_OUTPUTS];
 } formula_summary;
 
@@ -134,6 +136,10 @@ size_t formula_write_key(const formula *f, char key[FORMULA_LONGEST_KEY]);
 /* Sets `needed` for every value that those already set depend on. It looks no further than a
  * reduction, unless `through_reductions`. */
 void formula_mark_needed(const compiled_formula *compiled, bool through_reductions, bool *needed);
+
+/* The last step of formula_compile. It fails if a number does not fit its dtype, or would be
+ * misread in it, and sets the summary's `has_unsigned`. */
+millrace_status formula_check_numbers(compiled_formula *compiled);
 
 /* Gives the bits of a literal as scalar_encode does. */
 millrace_status formula_encode_literal(const value *literal, uint32_t bits[2]);

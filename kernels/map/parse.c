@@ -346,6 +346,7 @@ static millrace_status parse_assignment(parser *p, const char *place, size_t len
             p->outputs_set |= 1U << i;
         }
     }
+    p->compiled->values[set.value].is_named = true;
     p->assignments[p->assignment_count++] = set;
     return *p->at == 0 || take(p, ";") ? MILLRACE_OK : fail_expecting(p, "an operator or `;`");
 }

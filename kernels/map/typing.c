@@ -283,13 +283,13 @@ millrace_status typing_set_output(compiled_formula *compiled, uint32_t output, u
         settle(compiled, given, v->weakness == WEAK_WHOLE ? MILLRACE_I32 : NO_DTYPE);
         return MILLRACE_OK;
     }
-    /* A sum that goes straight to a wider output is added up in that. It must be the newest value,
-     * or others would already rely on its dtype. */
+    /* A sum that goes straight to a wider output is added up in that. One with a name keeps its
+     * dtype for its other uses. */
     uint32_t dtype = dtype_of_values(compiled->f->outputs[output].dtype);
     bool is_wider = category_of(dtype) == category_of(v->dtype)
                         ? dtype_bytes(dtype) >= dtype_bytes(v->dtype)
-                        : category_of(dtype) == REAL && category_of(v->dtype) == INTEGER;
-    if (is_sum_or_product(v) && is_wider && given + 1U == compiled->value_count)
+                        : promote(dtype, v->dtype) == dtype;
+    if (is_sum_or_product(v) && is_wider && !v->is_named)
         v->dtype = v->computed_in = (uint8_t)dtype;
     /* The conversion is no operation of the user's, so it does not count toward their limit. */
     compiled->operation_count--;

@@ -264,6 +264,24 @@ TEST(a_reduction_of_no_elements_gives_its_identity_or_is_refused)
     fixture_close(&f);
 }
 
+TEST(outputs_that_replace_inputs_are_computed_from_their_old_values)
+{
+    fixture f = open_with_own_stream();
+    millrace_buffer x = new_words(&f, "x", WORDS, 3), y = new_words(&f, "y", WORDS, 5);
+    const millrace_variable both[] = {variable("x", x, 0, SHAPE(WORDS, 1)),
+                                      variable("y", y, 0, SHAPE(WORDS, 1))};
+    OK(millrace_evaluate(f.stream, both, 2, "t = x; x = y; y = t", both, 2));
+    EXPECT_WORDS(x, 5);
+    EXPECT_WORDS(y, 3);
+    /* Over an axis of length 1, the reduced output has the shape of the other. */
+    OK(millrace_evaluate(f.stream, both, 2, "x = x + 1; y = x + sum(y)", both, 2));
+    EXPECT_WORDS(x, 6);
+    EXPECT_WORDS(y, 9);
+    FAILS(millrace_evaluate(f.stream, both, 1, "y // sum(y)", both, 2),
+          MILLRACE_ERROR_INVALID_ARGUMENT, "has every axis of the inputs");
+    fixture_close(&f);
+}
+
 TEST(views_that_do_not_fit_a_formula_are_refused_by_name)
 {
     fixture f = open_with_own_stream();

@@ -43,6 +43,8 @@ TEST(values_are_promoted_as_the_manual_says)
         {"(i8 > 0) * k + u16", "u16"},
         {"bool ? 1 : i16", "i16"},
         {"index() * u8", "i32"},
+        {"u32 & (1 << 32) - 1", "u32"},
+        {"i64 < 2 ** 63 - 1", "bool"},
         {"sum(u8)", "u32"},
         {"sum(f32 > 0)", "i32"},
         {"max(i8)", "i8"},
@@ -77,6 +79,8 @@ TEST(operations_that_a_dtype_lacks_are_refused_by_column)
         {"u8 > -1", "depends on the sign of -1", MILLRACE_ERROR_INVALID_ARGUMENT},
         {"i8 + 128", "column 6 of the expression: i8 cannot hold 128", MILLRACE_ERROR_COMPILE},
         {"i64 + 9223372036854775808", "i64 cannot hold", MILLRACE_ERROR_COMPILE},
+        {"f64 / (1 << 53)", "i32 cannot hold 9007199254740992", MILLRACE_ERROR_COMPILE},
+        {"u8 < 200 + 100", "u8 cannot hold 300", MILLRACE_ERROR_COMPILE},
         {"sum(f32 - max(f32))", "cannot use another's result", MILLRACE_ERROR_COMPILE},
         {"t = f32 t", "expected an operator or `;`", MILLRACE_ERROR_COMPILE},
         {"a=k*k; a=a*a*a*a; a=a*a*a*a; a=a*a*a*a; a=a*a*a*a; a", "more than 256",
@@ -198,6 +202,23 @@ TEST(long_integers_and_complex_numbers_keep_every_bit)
     };
     fixture f = open_with("shaderInt64", "shaderFloat64");
     CHECK_OUTPUTS(&f, given, wanted);
+    fixture_close(&f);
+}
+
+TEST(a_sum_with_a_name_keeps_its_dtype_whichever_output_takes_it_first)
+{
+    test_needs_default_path();
+    fixture f = fixture_open();
+    millrace_buffer x = new_words(&f, "x", WORDS, (1 << 24) + 1),
+                    exact = new_words(&f, "exact", WORDS, 0);
+    millrace_variable outputs[] = {
+        place_element("a", new_words(&f, "a", WORDS, 0), 0, MILLRACE_F32),
+        {"b", millrace_view_of(millrace_element(exact, MILLRACE_I32, 0)), 0}};
+    millrace_variable input = place_element("x", x, 0, MILLRACE_I32);
+    OK(millrace_evaluate(f.stream, outputs, 2, "t = sum(x); a = t; b = t", &input, 1));
+    int32_t got;
+    OK(millrace_buffer_read(exact, 0, &got, sizeof got));
+    ck_assert_int_eq(got, (1 << 24) + 1);
     fixture_close(&f);
 }
 
