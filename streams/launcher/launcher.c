@@ -319,7 +319,7 @@ static void encode_into_batch(attempt *a)
     gpu_descriptor grid = c->conditional ? pass_gate(a, open) : (gpu_descriptor){0};
     if (a->barrier_cause)
         gpu_barrier(open->commands, a->barrier_flags);
-    if (open->gates)
+    if (open->gates && open->gates->open_count > 0)
         gating_note_writes(open->gates, c);
     if (!command_only_orders(c)) {
         if (c->conditional)

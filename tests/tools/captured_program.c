@@ -1,5 +1,5 @@
 /* A seeded random user of the whole API, for test_capture.py. It checks no result: the replay does.
- * Usage: captured_program random SEED | kill | stray | cross | nan */
+ * Usage: captured_program random SEED | kill | stray | cross | nan | section */
 #include "millrace.h"
 
 #include <pthread.h>
@@ -321,6 +321,33 @@ static void launch_with_plain_addresses(millrace_stream stream)
     puts("launched");
 }
 
+/* The graph ends up with the only hold on its word's buffer. Of each section's three launches, only
+ * the first runs. */
+static void launch_in_sections(void)
+{
+    millrace_stream stream;
+    millrace_graph graph;
+    millrace_buffer word = create(MILLRACE_MEMORY_DEVICE, 8);
+    millrace_arg args[] = {
+        millrace_slice(shared, 0, 64), {.size = 0}, millrace_slice(shared, 256, 64)};
+    OK(millrace_stream_create(device, NULL, &stream));
+    for (uint32_t round = 0; round < 2; round++) {
+        if (round == 1)
+            OK(millrace_graph_begin(stream));
+        OK(millrace_fill(stream, word, 0, 8, "\1", 1));
+        OK(millrace_condition_begin(stream, word, 4));
+        for (uint32_t i = 0; i < 3; i++) {
+            OK(millrace_launch(stream, mix, (millrace_grid){1, 1, 1}, args, 3, &i, sizeof i));
+            OK(millrace_upload(stream, shared, 1 + i + round, "xyz", 3));
+            OK(millrace_fill(stream, word, 4, 4, "", 1));
+        }
+        OK(millrace_condition_end(stream));
+    }
+    OK(millrace_buffer_destroy(word));
+    OK(millrace_graph_end(stream, &graph));
+    OK(millrace_graph_launch(stream, graph));
+}
+
 int main(int count, char **words)
 {
     const char *mode = count > 1 ? words[1] : "";
@@ -333,6 +360,8 @@ int main(int count, char **words)
         copy_from_another_device(stream);
     if (strcmp(mode, "nan") == 0)
         launch_with_nans(stream);
+    if (strcmp(mode, "section") == 0)
+        launch_in_sections();
     if (strcmp(mode, "null") == 0)
         launch_with_plain_addresses(stream);
     if (strcmp(mode, "stray") == 0) {

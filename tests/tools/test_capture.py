@@ -76,6 +76,11 @@ class Capture(CliCase):
         (gap,) = self.manifest()["not_captured"]
         self.assert_mentions(gap, "constant 1", "NaN")
 
+    def test_only_the_commands_of_a_conditional_section_that_ran_are_steps(self):
+        self.capture(self.compile(PROGRAM), "section")
+        self.assert_replays()
+        self.assertEqual(len(self.steps("launch")), 2)
+
     def test_a_capture_of_version_1_replays(self):
         self.assertNotIn("warning", self.cli("run", FIRST_CAPTURE / "batch.json").stderr)
 
