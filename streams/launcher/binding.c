@@ -146,7 +146,8 @@ static bool bind_as_first(binding_storage *storage, const command *c, size_t ind
 
 static millrace_status bind_arguments(binding_storage *storage, const command *c)
 {
-    for (size_t i = 0; i < c->arg_count + c->indirect; i++) {
+    size_t count = c->arg_count + c->indirect;
+    for (size_t i = 0; i < count; i++) {
         const parameter *p = command_parameter(c, i);
         if (p && i > 0 && bind_as_first(storage, c, i, p))
             continue;

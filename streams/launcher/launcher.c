@@ -136,8 +136,8 @@ static inline bool needs_claim(const command *c, const binding *each)
 }
 
 /* Turns the bindings of a conditional command into its claims, in the stream's own storage. If that
- * fails, nothing stays locked. */
-static millrace_status widen_claims(stream *s, command *c)
+ * fails, nothing stays locked. It is not inlined, so that its caller can be. */
+__attribute__((noinline)) static millrace_status widen_claims(stream *s, command *c)
 {
     millrace_status status = binding_storage_take(s->bindings, c);
     if (status != MILLRACE_OK)
