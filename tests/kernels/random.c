@@ -141,9 +141,10 @@ static millrace_array new_counter(const fixture *f, uint64_t value)
 
 static void expect_counter(millrace_array counter, uint64_t value)
 {
-    uint64_t got[3];
+    uint64_t got[3] = {0};
     OK(millrace_buffer_read(counter.buffer, 0, got, sizeof got));
-    ck_assert_mem_eq(got, ((uint64_t[]){11, value, 13}), sizeof got);
+    ck_assert(got[0] == 11 && got[2] == 13);
+    ck_assert_uint_eq(got[1], value);
 }
 
 /* The array is cut into pieces. Its length is odd, so the replays start at every place in a block,

@@ -149,7 +149,7 @@ static millrace_status queue_on_host(millrace_stream host, const void *c)
  * read through its binding, because a graph may have the last hold on its buffer. */
 static bool settle_condition(device *d, command *c)
 {
-    uint32_t word;
+    uint32_t word = 0;
     size_t last = --c->binding_count;
     c->conditional = false;
     command download = {COMMAND_DOWNLOAD,
