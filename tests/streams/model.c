@@ -7,7 +7,6 @@
 
 #include "streams/graph/split.h"
 #include "tests/support/cuda_mix.h"
-#include "tests/support/order.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,15 +119,18 @@ void model_run(model *m, unsigned long seed)
     model_end(m);
 }
 
+order_report model_check_order(const fixture *f, const char *context)
+{
+    return (has_feature(f, "conditionalRendering") ? order_check : order_check_races)(context);
+}
+
 /* Behind the lazy gate, work runs as late as it may and queues overtake each other. */
 static order_report run_program(model *m, unsigned long seed)
 {
     m->lazy = seed % 3 > 0;
     spy_gate(m->lazy ? SPY_GATE_LAZY : SPY_GATE_OPEN);
     model_run(m, seed);
-    order_report report = has_feature(&m->f, "conditionalRendering")
-                              ? order_check(m->context)
-                              : order_check_races(m->context);
+    order_report report = model_check_order(&m->f, m->context);
     spy_record_forget();
     return report;
 }

@@ -5,6 +5,7 @@
 
 #include "runtime/base/arithmetic.h"
 #include "tests/support/fixture.h"
+#include "tests/support/order.h"
 
 enum {
     MODEL_STREAMS = 4, /* the first is the default stream */
@@ -100,8 +101,9 @@ typedef struct model {
     bool failing; /* submissions fail, so contents are unknown and only the order can be checked */
     bool lazy;    /* the gate is */
     bool often_large;
-    bool cuda;   /* One of the kernels is cuda_mix. */
-    bool arenas; /* Buffers are arenas, and most work is on small slices of them. */
+    bool has_company; /* Other threads use the default stream too. */
+    bool cuda;        /* One of the kernels is cuda_mix. */
+    bool arenas;      /* Buffers are arenas, and most work is on small slices of them. */
     millrace_stream streams[MODEL_STREAMS];
     millrace_stream recorder;    /* the one of them that is recording, if any */
     millrace_stream conditional; /* the one that is in a conditional section, if any */
@@ -190,6 +192,9 @@ void model_destroy_graph(model *m, model_graph *graph);
 
 /* Runs one random program, and checks all that it reads. */
 void model_run(model *m, unsigned long seed);
+
+/* Checks the spy's record as strictly as the device's way with conditional sections allows. */
+order_report model_check_order(const fixture *f, const char *context);
 
 /* Creates the program's streams, events and buffers. */
 void model_begin(model *m);

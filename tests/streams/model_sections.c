@@ -21,6 +21,8 @@ OPERATION(conditional_section, 40)
         "launch", "launch", "launch", "launch_indirect", "launch_prepared", "copy",
         "fill",   "upload", "replay", "write_grid",      "host_write",      "host_read"};
     millrace_stream stream = pick_work_stream(m);
+    if (m->has_company && stream.id == m->f.stream.id)
+        return;
     range word = pick_word(m);
     CALL(millrace_condition_begin(stream, word.buffer->handle, word.offset));
     m->conditional = stream;

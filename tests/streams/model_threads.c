@@ -3,7 +3,6 @@
 #include "tests/streams/model.h"
 
 #include "millrace_kernels.h"
-#include "tests/support/order.h"
 
 #include <stdatomic.h>
 
@@ -130,7 +129,8 @@ TEST_REPEATED(random_programs_on_many_threads_run_as_if_in_order, COUNT_OF(varia
     make_shared_objects(&f);
     spy_gate(variant.lazy ? SPY_GATE_LAZY : SPY_GATE_OPEN);
     for (size_t i = 0; i < THREADS; i++)
-        workers[i].m = (model){.f = f, .lazy = variant.lazy, .after_step = work_on_the_tally};
+        workers[i].m = (model){
+            .f = f, .lazy = variant.lazy, .has_company = true, .after_step = work_on_the_tally};
 
     for (unsigned long round = 0; test_goes_on(round, rounds); round++) {
         for (size_t i = 0; i < THREADS; i++) {
@@ -142,7 +142,7 @@ TEST_REPEATED(random_programs_on_many_threads_run_as_if_in_order, COUNT_OF(varia
         ck_assert_uint_gt(shared.ended, 0);
         EXPECT_WORDS(shared.tally, shared.ended);
         if (variant.recorded) {
-            order_check(workers[0].m.context);
+            model_check_order(&f, workers[0].m.context);
             forget_the_set_up(&f);
         }
     }
