@@ -46,6 +46,7 @@ static millrace_status check_views(formula_job *job, const adapter_traits *trait
         strided *view = &job->variables[i];
         if (!is_output && job->f.inputs[i - output_count].is_number)
             continue;
+        /* NOLINTNEXTLINE(*CallAndMessage): a map sets as many inputs as its formula counts. */
         TRY((is_output ? strided_init_output : strided_init)(view, traits, given->name,
                                                              &given->view, ALL_DTYPES | ANY_SIZE));
         job->views |= 1U << i;

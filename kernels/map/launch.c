@@ -221,7 +221,7 @@ static uint64_t limit_axes(cut_work *cut, uint32_t begin, uint32_t end, uint64_t
     uint64_t count = 1;
     for (uint32_t axis = end; axis-- > begin;) {
         uint64_t extent = cut->most[axis] ? cut->most[axis] : cut->extents[axis];
-        cut->most[axis] = smaller(extent, most / count);
+        cut->most[axis] = larger(smaller(extent, most / count), 1);
         count *= cut->most[axis];
     }
     return count;

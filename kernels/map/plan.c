@@ -141,6 +141,7 @@ static void choose_runs(formula_plan *plan, const adapter_traits *traits, const 
 {
     form *f = &plan->form;
     uint32_t rank = work->cut.rank;
+    INVARIANT(rank > 0);
     uint64_t row = extents[rank - 1];
     moving_views moving = find_moving_views(work);
     f->width = 1;
