@@ -385,11 +385,11 @@ MILLRACE_CHECKED millrace_status millrace_spmv_dot(millrace_stream stream, millr
                                                    millrace_array x, millrace_array w);
 
 /* ---- Dense solvers (since 1.1) -------------------------------------------------------------- */
-/* The matrices are square, in f32 or f64, and axes before the last two make a batch. `b` has a
- * column for each right-hand side, or is one vector. `status` is i32 or u32, with an element for
- * each matrix, or has no buffer. It becomes 0, or as in LAPACK, the number from 1 of the first
- * pivot that failed. An output may be the very same elements as the input that it has the shape
- * of. */
+/* The matrices are square, in f32 or f64. Axes before the last two make a batch, and broadcast. `b`
+ * has a column for each right-hand side, or with rank 1 is one vector. `status` is i32 or u32, with
+ * an element for each matrix, or has no buffer. It becomes 0, or as in LAPACK, the number from 1 of
+ * the first pivot that failed. That matrix's solution or Cholesky factor is then all NaN. An output
+ * may be the very same elements as the input that it has the shape of. */
 
 enum {
     MILLRACE_TRIANGLE_UPPER = 1 << 0,        /* the upper triangle, not the lower */

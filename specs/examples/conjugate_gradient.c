@@ -1,6 +1,6 @@
 /* Solves Poisson's equation on a grid, with a source of 1 at each point and 0 around the edge, by
- * conjugate gradients. The scalars stay on the device, so many rounds make one graph, and the host
- * waits only to see the residual.
+ * conjugate gradients. A round is three launches, with each dot product fused into the launch
+ * before it. The device itself decides when to stop, so the host waits only once, for the answer.
  * Build: cc conjugate_gradient.c $(pkg-config --cflags --libs millrace) */
 #include <millrace_kernels.h>
 #include <stdio.h>
@@ -9,8 +9,8 @@
 enum {
     SIDE = 256,
     POINTS = SIDE * SIDE,
-    ROUNDS_PER_CHECK = 50, /* even, so that each replay finds the scalars where the last did */
-    MOST_ROUNDS = 2000
+    ROUNDS_PER_GRAPH = 100,
+    MOST_ROUNDS = 800
 };
 
 static const float tolerance = 1e-5f; /* of the residual's length, relative to the source's */
@@ -26,7 +26,7 @@ static void check(millrace_status status)
     }
 }
 
-/* Both dtypes in use have 4 bytes. */
+/* The dtypes in use have 4 bytes. */
 static millrace_array new_vector(millrace_dtype dtype, uint64_t count, const void *data)
 {
     millrace_buffer buffer;
@@ -57,18 +57,15 @@ static millrace_csr poisson_matrix(void)
                           new_vector(MILLRACE_F32, count, values)};
 }
 
-/* The rounds of a graph go on after the residual has become 0, and must not divide by it then. */
-static const char plus[] = "u + (bottom > 0 ? top / bottom : 0) * v";
-static const char minus[] = "u - (bottom > 0 ? top / bottom : 0) * v";
-
-/* One fused kernel. `top` and `bottom` have one element, which broadcasts. */
-static void update(millrace_array out, const char *expression, millrace_array u, millrace_array v,
-                   millrace_array top, millrace_array bottom)
+static millrace_variable named(const char *name, millrace_array array)
 {
-    millrace_map_input inputs[] = {
-        {"u", u, 0}, {"v", v, 0}, {"top", top, 0}, {"bottom", bottom, 0}};
-    check(millrace_map(stream, out, expression, inputs, 4));
+    return (millrace_variable){name, millrace_view_of(array), 0};
 }
+
+/* The first three statements are for each point. Those after the sum run once, when it is known. */
+static const char step[] = "alpha = rr / pq; x = x + alpha * p; r = r - alpha * q;"
+                           "next = sum(r * r); beta = next / rr; rr = next;"
+                           "rounds = rounds + 1; going = rr > enough";
 
 int main(void)
 {
@@ -83,32 +80,38 @@ int main(void)
     millrace_array r = new_vector(MILLRACE_F32, POINTS, host); /* the residual */
     millrace_array p = new_vector(MILLRACE_F32, POINTS, host); /* the direction */
     millrace_array q = new_vector(MILLRACE_F32, POINTS, NULL); /* a * p */
-    millrace_array pq = new_vector(MILLRACE_F32, 1, NULL);
-    millrace_array rr[] = {new_vector(MILLRACE_F32, 1, NULL), new_vector(MILLRACE_F32, 1, NULL)};
-    check(millrace_dot(stream, rr[0], r, r, 0));
+    millrace_array pq = new_vector(MILLRACE_F32, 1, NULL), rr = new_vector(MILLRACE_F32, 1, NULL);
+    millrace_array beta = new_vector(MILLRACE_F32, 1, NULL);
+    uint32_t round_count = 0, is_going = 1;
+    millrace_array rounds = new_vector(MILLRACE_U32, 1, &round_count);
+    millrace_array going = new_vector(MILLRACE_U32, 1, &is_going);
+    check(millrace_dot(stream, rr, r, r, 0));
 
+    millrace_variable outputs[] = {named("x", x),           named("r", r),
+                                   named("rr", rr),         named("beta", beta),
+                                   named("rounds", rounds), named("going", going)};
+    millrace_variable inputs[] = {
+        named("x", x),           named("r", r),
+        named("rr", rr),         named("p", p),
+        named("q", q),           named("pq", pq),
+        named("rounds", rounds), {"enough", .value = tolerance * tolerance * POINTS}};
+    millrace_map_input turn[] = {{"r", r, 0}, {"beta", beta, 0}, {"p", p, 0}};
     millrace_graph graph;
     check(millrace_graph_begin(stream));
-    for (int i = 0; i < ROUNDS_PER_CHECK; i++) {
-        millrace_array rr_old = rr[i % 2], rr_new = rr[1 - i % 2];
-        check(millrace_spmv(stream, q, millrace_number(1), &a, p, millrace_number(0)));
-        check(millrace_dot(stream, pq, p, q, 0));
-        update(x, plus, x, p, rr_old, pq);
-        update(r, minus, r, q, rr_old, pq);
-        check(millrace_dot(stream, rr_new, r, r, 0));
-        update(p, plus, r, p, rr_new, rr_old);
+    check(millrace_condition_begin(stream, going.buffer, 0)); /* nothing runs once `going` is 0 */
+    for (int i = 0; i < ROUNDS_PER_GRAPH; i++) {
+        check(millrace_spmv_dot(stream, q, pq, &a, p, p));
+        check(millrace_evaluate(stream, outputs, 6, step, inputs, 8));
+        check(millrace_map(stream, p, "r + beta * p", turn, 3));
     }
+    check(millrace_condition_end(stream));
     check(millrace_graph_end(stream, &graph));
 
-    int rounds = 0;
-    bool solved = false;
-    for (; !solved && rounds < MOST_ROUNDS; rounds += ROUNDS_PER_CHECK) {
-        float squared;
+    for (int i = 0; i < MOST_ROUNDS / ROUNDS_PER_GRAPH; i++)
         check(millrace_graph_launch(stream, graph));
-        check(millrace_buffer_read(rr[0].buffer, 0, &squared, sizeof squared)); /* waits for it */
-        solved = squared <= tolerance * tolerance * POINTS;
-    }
-    printf("%s after %d rounds\n", solved ? "solved" : "not solved", rounds);
+    check(millrace_buffer_read(going.buffer, 0, &is_going, sizeof is_going)); /* waits for them */
+    check(millrace_buffer_read(rounds.buffer, 0, &round_count, sizeof round_count));
+    printf("%s after %u rounds\n", is_going ? "not solved" : "solved", round_count);
 
     check(millrace_buffer_read(x.buffer, 0, host, sizeof host));
     for (int down = 0; down < SIDE; down += 51) {
@@ -117,5 +120,5 @@ int main(void)
         printf("\n");
     }
     check(millrace_device_close(device));
-    return !solved;
+    return is_going != 0;
 }

@@ -74,6 +74,8 @@ class Examples(CliCase):
                 "cuda_kernel.c",
                 "conjugate_gradient.c",
                 "conjugate_gradient.json",
+                "particles.c",
+                "spectral_poisson.c",
             },
         )
 
@@ -94,20 +96,42 @@ class Examples(CliCase):
         self.assertEqual([int(state) for state, _ in rounds], states)
         self.assertGreater(int(rounds[-1][1]), 0)
 
-    def test_the_conjugate_gradient_stays_solved_on_a_grid_that_needs_only_three_rounds(self):
+    def test_the_conjugate_gradient_stops_by_itself_on_a_grid_that_needs_only_three_rounds(self):
         source = (EXAMPLES / "conjugate_gradient.c").read_text()
         (self.folder / "small.c").write_text(source.replace("SIDE = 256", "SIDE = 4"))
         output = self.execute(self.compile(self.folder / "small.c")).stdout
         # By symmetry there are three unknowns, and the corner's is 5/6.
-        self.assertEqual(output.split(), "solved after 50 rounds 0.833".split())
+        self.assertEqual(output.split(), "solved after 3 rounds 0.833".split())
 
     def test_the_conjugate_gradient_matches_a_solution_by_sine_transform(self):
         verdict, *rows = self.run_c_program("conjugate_gradient").splitlines()
         # Steepest descent would need tens of thousands of rounds.
-        self.assertRegex(verdict, r"^solved after [3-7][05]0 rounds$")
+        self.assertRegex(verdict, r"^solved after [3-7]\d\d rounds$")
         angles = np.arange(1, 257) * np.pi / 257
         modes = np.sqrt(2 / 257) * np.sin(np.outer(np.arange(1, 257), angles))
         eigenvalues = 2 - 2 * np.cos(angles)
         source = modes @ np.ones((256, 256)) @ modes
         exact = modes @ (source / np.add.outer(eigenvalues, eigenvalues)) @ modes
         np.testing.assert_allclose(np.loadtxt(rows), exact[::51, ::51], rtol=1e-4, atol=1e-3)
+
+    def test_the_spectral_solver_finds_the_function_whose_laplacian_it_is_given(self):
+        verdict, *rows = self.run_c_program("spectral_poisson").splitlines()
+        self.assertLess(float(verdict.split()[-1]), 2e-5)
+        y, x = np.ogrid[:251, :360]
+        exact = np.exp(np.sin(2 * np.pi * x / 360) + np.cos(2 * np.pi * y / 251))
+        exact -= exact.mean()
+        np.testing.assert_allclose(np.loadtxt(rows), exact[125:128, 180:184], atol=3e-5)
+
+    def test_the_particles_move_as_with_forces_between_all_pairs(self):
+        _, *rows = self.run_c_program("particles").splitlines()
+        disc = np.arange(1000)
+        start = np.stack([disc * 383 % 1009, disc * 611 % 1013]).astype(np.float32) * 24 / 1013
+        at, velocity = start, 0
+        for _ in range(40):
+            apart = at[:, :, None] - at[:, None, :]
+            apart -= 24 * np.rint(apart / 24)
+            push = np.maximum(1 - np.sqrt(apart[0] ** 2 + apart[1] ** 2), 0)
+            velocity = velocity + 0.1 * (apart * push).sum(axis=2)
+            at = (at + 0.1 * velocity) % 24
+        self.assertGreater(np.median(abs(at - start)), 0.01)
+        np.testing.assert_allclose(np.loadtxt(rows), at.T[::111], atol=5e-4)
