@@ -127,8 +127,8 @@ MILLRACE_CHECKED millrace_status millrace_map(millrace_stream stream, millrace_a
                                               const char *expression,
                                               const millrace_map_input *inputs, size_t input_count);
 
-/* Since 1.1. A name in a formula. It stands for `view`. An input with no buffer is the number
- * `value`, and changing that number does not compile a new kernel. */
+/* Since 1.1. A name in a formula. It stands for `view`. An input whose view is all zero is the
+ * number `value`, and changing that number does not compile a new kernel. */
 typedef struct millrace_variable {
     const char *name;
     millrace_view view;

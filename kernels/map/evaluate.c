@@ -30,7 +30,14 @@ static millrace_status describe(formula *f, const millrace_variable *outputs, si
         f->outputs[i] = (formula_name){outputs[i].name, outputs[i].view.dtype, false, NAN};
     for (size_t i = 0; i < input_count; i++)
         f->inputs[i] = name_of(&inputs[i]);
-    return formula_check_limits(f);
+    TRY(formula_check_limits(f));
+    for (size_t i = 0; i < input_count; i++) {
+        if (f->inputs[i].is_number && (inputs[i].view.rank || inputs[i].view.dtype))
+            return FAIL_INVALID(
+                "`%s` has a rank or a dtype, but no buffer; a number's view is all zero",
+                inputs[i].name);
+    }
+    return MILLRACE_OK;
 }
 
 static millrace_status check_views(formula_job *job, const adapter_traits *traits,
@@ -256,9 +263,11 @@ static millrace_status map(call *c, millrace_array out, const char *expression,
     TRY(formula_check_list("input", given, input_count, FORMULA_MOST_INPUTS));
     bool keeps_integers = out.dtype == MILLRACE_I32 || out.dtype == MILLRACE_U32;
     for (size_t i = 0; i < input_count; i++) {
-        inputs[i] =
-            (millrace_variable){given[i].name, millrace_view_of(given[i].array), given[i].value};
-        keeps_integers &= given[i].array.buffer.id == 0 || given[i].array.dtype == out.dtype;
+        inputs[i] = (millrace_variable){given[i].name, .value = given[i].value};
+        if (given[i].array.buffer.id == 0)
+            continue;
+        inputs[i].view = millrace_view_of(given[i].array);
+        keeps_integers &= given[i].array.dtype == out.dtype;
     }
     formula_job job;
     job.f.flags = FORMULA_NO_REDUCTIONS | (keeps_integers ? FORMULA_KEEPS_INTEGERS : 0);

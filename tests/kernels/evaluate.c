@@ -312,6 +312,8 @@ TEST(views_that_do_not_fit_a_formula_are_refused_by_name)
         FAILS(millrace_evaluate(f.stream, cases[i].outputs, cases[i].outputs[1].name ? 2 : 1,
                                 cases[i].text, &x, 1),
               MILLRACE_ERROR_INVALID_ARGUMENT, cases[i].message);
+    FAILS(millrace_evaluate(f.stream, &full, 1, "x", &(millrace_variable){"x", .view.rank = 1}, 1),
+          MILLRACE_ERROR_INVALID_ARGUMENT, "but no buffer");
     FAILS(millrace_evaluate(f.stream, NULL, 0, "x", &x, 1), MILLRACE_ERROR_INVALID_ARGUMENT,
           "no output");
     FAILS(millrace_evaluate(f.stream, cases[5].outputs, 2, "a = x", &x, 1), MILLRACE_ERROR_COMPILE,
