@@ -48,7 +48,7 @@ static panel_plan plan_panel(const adapter_traits *traits, uint32_t dtype, uint3
 static millrace_status factor_panel(const call *c, const panel_plan *plan, blocks out,
                                     blocks pivots, blocks status, blocks a, uint32_t first_step)
 {
-    bool is_tall = plan->thread_rows == 0;
+    bool is_tall = plan->thread_rows == 0, is_in_place = a.whole == out.whole;
     uint32_t threads = is_tall ? plan->team : (uint32_t)larger(plan->team, PORTABLE_THREADS);
     struct {
         block_placement out_at, a_at, pivots_at, status_at;
@@ -57,10 +57,11 @@ static millrace_status factor_panel(const call *c, const panel_plan *plan, block
     /* A tall panel is factored in place, and does without the last of these. */
     millrace_arg args[] = {out.whole->arg, pivots.whole->arg, status.whole->arg, a.whole->arg};
     return call_launch(
-        c, &(launch){is_tall ? &lu_tall_panel_shader : &lu_panel_shader, blocks_dtype(&a),
-                     .constants = {threads, plan->team, plan->width, plan->thread_rows},
-                     .workgroups = divide_up(a.count, threads / plan->team), .args = args,
-                     .arg_count = COUNT_OF(args) - is_tall, LAUNCH_PUSH(push)});
+        c,
+        &(launch){is_tall ? &lu_tall_panel_shader : &lu_panel_shader, blocks_dtype(&a),
+                  .constants = {threads, plan->team, plan->width, plan->thread_rows, is_in_place},
+                  .workgroups = divide_up(a.count, threads / plan->team), .args = args,
+                  .arg_count = COUNT_OF(args) - is_tall, LAUNCH_PUSH(push)});
 }
 
 /* Makes the exchanges of up to MOST_EXCHANGES steps, in all the columns of x but `skipped`. */

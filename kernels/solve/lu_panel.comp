@@ -11,8 +11,11 @@
 #include "panel.glsl"
 
 layout(constant_id = 3) const uint ROWS = 1;
+// A panel that replaces itself is read through `result`. A compiler may take `a` for constant, and
+// move its loads past the barrier and past another thread's stores.
+layout(constant_id = 4) const bool IN_PLACE = false;
 
-VIEW(0, writeonly, NUMBER, result);
+VIEW(0, , NUMBER, result);
 VIEW(3, readonly, NUMBER, a);
 
 const uint NO_ROW = ~0u; // which is also what a team with no rows chooses
@@ -26,8 +29,10 @@ void load()
         positions[i] = matrix < count && row < height ? row : NO_ROW;
         [[unroll]] for (uint j = 0; j < WIDTH; j++) {
             rows[i * WIDTH + j] = 0;
-            if (positions[i] != NO_ROW && j < width)
-                rows[i * WIDTH + j] = a[index_of(a_at, matrix, row, j)];
+            if (positions[i] != NO_ROW && j < width) {
+                uint index = index_of(a_at, matrix, row, j);
+                rows[i * WIDTH + j] = IN_PLACE ? result[index] : a[index];
+            }
         }
     }
 }
@@ -90,7 +95,7 @@ void main()
 {
     begin_panel();
     load();
-    // The result may be `a`, and a row is stored where another thread loaded one.
+    // In place, a row is stored where another thread loaded one.
     groupMemoryBarrier();
     barrier();
     [[dont_unroll]] for (uint step = 0; step < width; step++) {

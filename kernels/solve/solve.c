@@ -40,7 +40,8 @@ static millrace_status place_input(workspace *a, solver *s)
 /* Gives the matrices that a factorization into `factors` reads. Only small ones need no copy. */
 static millrace_status load_for_factoring(solver *s, const workspace *factors, blocks *a)
 {
-    if (s->is_small && workspace_fits(&s->p.a, LAYOUT_ANY, a))
+    if (s->is_small && !strided_is_same(&factors->elements, &s->p.a) &&
+        workspace_fits(&s->p.a, LAYOUT_ANY, a))
         return MILLRACE_OK;
     *a = factors->matrices;
     return workspace_load(&s->c, factors, &s->p.a);

@@ -1,7 +1,8 @@
 /* The steps that the dense solvers are made of. Each works on a batch that is not empty.
  *
  * Matrices of an order above blocks_side() must suit products. A factorization of those works in
- * place, so its `a` must be its `out`. */
+ * place, so its `a` must be its `out`. For any order, an `a` that is the same elements as `out`
+ * must have the same `whole`. */
 #ifndef KERNELS_SOLVE_STEPS_H
 #define KERNELS_SOLVE_STEPS_H
 
