@@ -96,6 +96,8 @@ static bool place_reduced(op *work, const result *output)
         (node &&
          !op_read_axes(node, is_like_first ? first->buffer->name : "expr", job->whole, &axes)))
         return false;
+    if (node && axes.count == 0)
+        return field_mismatch(node, "at least one axis");
     uint32_t reduced = node ? 0 : UINT32_MAX;
     for (uint32_t i = 0; i < axes.count; i++)
         reduced |= 1U << axes.each[i];
@@ -233,7 +235,7 @@ static bool compile_map(op *work)
     if (!expression || !field_text(expression, &text) || !op_named_inputs(work, &inputs) ||
         !start_formula(work, text, inputs, (size_t)cJSON_GetArraySize(outputs) + 1))
         return false;
-    if (!outputs && !field_require(work->node, "out"))
+    if (!outputs && !op_require_out(work))
         return false;
     const formula *job = work->details;
     if (!(outputs ? read_outputs(work, outputs)

@@ -110,6 +110,7 @@ bool op_output_at(op *work, const cJSON *node, millrace_dtype dtype, shape wante
 
 /* The same for "out", whose dtype the step's "dtype" overrides. */
 bool op_output(op *work, millrace_dtype dtype, shape wanted);
+bool op_require_out(const op *work);
 
 /* Reads the step's "dtype". */
 bool op_dtype(const op *work, millrace_dtype *read);

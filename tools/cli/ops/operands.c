@@ -218,11 +218,19 @@ bool op_dtype(const op *work, millrace_dtype *read)
     return (field_text(node, &name) && (!name || dtype_from_name(name, read))) || blame(node);
 }
 
+bool op_require_out(const op *work)
+{
+    return work->out_node ||
+           fail_at(work->node,
+                   "\"out\" is missing; it names the buffer that gets the result, and a "
+                   "new name creates one");
+}
+
 bool op_output(op *work, millrace_dtype dtype, shape wanted)
 {
     const cJSON *dtype_node = field_find(work->node, "dtype");
-    const cJSON *node = work->out_node ? work->out_node : field_require(work->node, "out");
-    if (!op_dtype(work, &dtype) || !op_output_at(work, node, dtype, wanted, &work->out))
+    if (!op_require_out(work) || !op_dtype(work, &dtype) ||
+        !op_output_at(work, work->out_node, dtype, wanted, &work->out))
         return false;
     return !dtype_node || work->out.dtype == dtype ||
            fail_at(dtype_node, "\"%s\" is %s already, not %s", work->out.buffer->name,
