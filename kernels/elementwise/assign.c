@@ -232,9 +232,8 @@ static millrace_status check_dtypes(const operand *out, const operand *x)
 {
     if ((DTYPE_BIT(x->array.dtype) & COMPLEX_DTYPES) &&
         !(DTYPE_BIT(out->array.dtype) & (COMPLEX_DTYPES | BOOL_DTYPES)))
-        return FAIL_MISMATCH(out, x,
-                             "it would lose the imaginary parts; use real() in a formula of "
-                             "millrace_evaluate");
+        return FAIL_MISMATCH(
+            out, x, "it would lose the imaginary parts; take real() or abs() in a formula first");
     return MILLRACE_OK;
 }
 

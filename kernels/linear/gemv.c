@@ -222,7 +222,7 @@ static millrace_status gemv(call *c, millrace_array y, millrace_scalar alpha, mi
     TRY(operand_init_strided(&p.a, c->traits, "a", a, NUMBER_DTYPES | ANY_SIZE, given.leading_a,
                              0));
     if (a.rank != 2)
-        return FAIL_INVALID("%s is not one matrix; millrace_gemm takes batches",
+        return FAIL_INVALID("%s is not one matrix; gemm takes batches",
                             operand_describe(&p.a).text);
     TRY(vector_init(&p.x, c->traits, "x", x, NUMBER_DTYPES | ANY_SIZE));
     TRY(operand_check_result_dtype(&p.x, &p.a));

@@ -123,7 +123,7 @@ static millrace_status bind(bound_epilogue *e, const adapter_traits *traits,
     if (!epilogue_fits(e, traits, EPILOGUE_FINISHING_ARGS))
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
                     "it has %zu arrays, and this device's limit (max_storage_buffers) leaves room "
-                    "for %u; apply a part of it with millrace_map",
+                    "for %u; apply a part of it afterwards, with map",
                     e->arg_count, traits->info.max_storage_buffers - EPILOGUE_FINISHING_ARGS);
     epilogue_rebind(e, out);
     /* This finds any mistake before the product queues its first launch. */

@@ -234,10 +234,10 @@ static millrace_status type_reduction(compiled_formula *compiled, value *v)
 {
     const value *argument = &compiled->values[v->arguments[0]];
     if (compiled->f->flags & FORMULA_NO_REDUCTIONS)
-        return FAIL_AT_COLUMN(
-            v->column, MILLRACE_ERROR_COMPILE,
-            "`%s` of one argument is a reduction, which only millrace_evaluate has",
-            v->operation->name);
+        return FAIL_AT_COLUMN(v->column, MILLRACE_ERROR_COMPILE,
+                              "`%s` of one argument is a reduction, which %s", v->operation->name,
+                              compiled->f->flags & FORMULA_NO_INDICES ? "an epilogue cannot have"
+                                                                      : "only evaluate has");
     if (argument->is_reduced)
         return FAIL_AT_COLUMN(
             v->column, MILLRACE_ERROR_COMPILE,

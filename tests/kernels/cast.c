@@ -178,7 +178,7 @@ TEST(complex_numbers_are_cast_part_by_part_and_never_to_real_numbers)
     FAILS(millrace_cast(f.stream, millrace_vector(new_words(&f, "out", WORDS, 0), MILLRACE_F32, 3),
                         millrace_vector(new_words(&f, "x", WORDS, 0), MILLRACE_C64, 3)),
           MILLRACE_ERROR_INVALID_ARGUMENT,
-          "`out` (f32 [3]) does not fit `x` (c64 [3]): it would lose the imaginary parts; use "
+          "`out` (f32 [3]) does not fit `x` (c64 [3]): it would lose the imaginary parts; take "
           "real()");
     fixture_close(&f);
 }

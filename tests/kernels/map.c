@@ -142,7 +142,7 @@ TEST(map_refuses_bad_expressions_by_column_and_misfits_by_name)
         {"(x", "column 3 of the expression: expected `)`"},
         {"x ? 1", "expected `:`"},
         {"min()", "`min` takes 2 arguments"},
-        {"min(x)", "is a reduction, which only millrace_evaluate has"},
+        {"min(x)", "is a reduction, which only evaluate has"},
         {"clamp(x, x, x, x)", "`clamp` takes 3 arguments"},
         {"0 < x < 1", "column 7 of the expression: comparisons do not chain"},
         {"x + \xc3\xa9", "not the byte 0xc3"},

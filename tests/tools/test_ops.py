@@ -342,6 +342,9 @@ class Refusals(CliCase):
             (op("gemmm"), "steps[0].op", 'did you mean "gemm"'),
             (op("sum", x="v", exclusive=True), "steps[0].exclusive"),
             (op("sum", x="m", axis=2), "steps[0].axis", "[5, 7]"),
+            (op("sum", x="m", axis=[]), "steps[0].axis", "at least one axis"),
+            ({"op": "fft", "x": "v"}, '"out" is missing', "a new name creates"),
+            ({"op": "map", "expr": "1"}, '"out" is missing', "a new name creates"),
             (op("sum", x="v", out="w"), "steps[0].out", "[7]", "[]"),
             (op("sum", x="out"), "steps[0].x", 'no buffer "out"'),
             (op("gemm", a="m", b="m"), "steps[0]", "inner sizes"),
@@ -388,10 +391,15 @@ class Refusals(CliCase):
         for step, cause in [
             (op("map", expr="x + oops", inputs={"x": "v"}), "oops"),
             (op("softmax", x="ranks"), "i32"),
+            (op("cast", x="z", dtype="f32"), "real()"),
+            (op("gemv", a="stack", x="v"), "gemm takes"),
+            (op("gemv", a="m", x="v", epilogue="sum(product)"), "an epilogue cannot"),
         ]:
-            result = self.run_batch(batch({"print": "v"}, {"repeat": 2, "steps": [step]}), code=2)
+            steps = [{"print": "v"}, {"repeat": 2, "steps": [step]}]
+            result = self.run_batch(batch(*steps, z=declared(Z)), code=2)
             self.assertEqual(result.stdout, "")
             self.assert_mentions(result.stderr, "steps[1].steps[0]", cause)
+            self.assertNotRegex(result.stderr, r"\bmillrace_\w", "a batch cannot call C")
 
     def test_the_schema_and_the_manual_have_each_op_and_its_keys(self):
         code = "".join(path.read_text() for path in ROOT.glob("tools/cli/ops/*.c"))
