@@ -3,7 +3,8 @@
 
 enum {
     /* The points of a thread: 16 in f32, which is the largest butterfly, and 8 in f64. NVIDIA's
-     * compiler keeps a larger array in memory. Half the usual registers are still enough. */
+     * compiler keeps a larger array in memory. Half the usual registers are still enough, but not
+     * for a convolution. */
     MOST_POINT_BYTES = 128,
     FEWEST_POINTS = 4,
     /* A larger workgroup would leave its threads too few registers. */
@@ -21,8 +22,11 @@ fft_limits fft_limits_of(const adapter_traits *traits, uint32_t real_dtype)
 {
     uint32_t bytes = dtype_bytes(real_dtype);
     uint64_t held = smaller(MOST_POINT_BYTES, traits_fit(traits, 2 * MOST_POINT_BYTES));
+    uint64_t convolved = traits_fit(traits, MOST_POINT_BYTES);
     return (fft_limits){.number_bytes = bytes,
                         .points = (uint32_t)larger(FEWEST_POINTS, held / (2 * bytes)),
+                        .convolution_points =
+                            (uint32_t)larger(FEWEST_POINTS, convolved / (2 * bytes)),
                         .threads = (uint32_t)smaller(traits->most_threads, MOST_THREADS),
                         .shared_bytes = (uint32_t)traits->info.max_shared_memory};
 }
@@ -67,7 +71,7 @@ uint64_t fft_padded_size(const fft_limits *limits, uint64_t size)
         return size;
     /* It is one radix times a square power of two, so that its stages can be symmetric. */
     uint64_t least = 2 * size - 1, square = 4;
-    while (square <= (least - 1) / limits->points)
+    while (square <= (least - 1) / limits->convolution_points)
         square *= 4;
     return saturating_product(divide_up(least, square), square);
 }
@@ -177,7 +181,7 @@ static bool plan_one_pass(fft_plan *plan, uint32_t size, bool across)
     plan->pass_count = 1;
     bool has_radices = false;
     if (plan->padded_size > size) {
-        has_radices = plan_symmetric_pass(pass, plan->padded_size, limits->points);
+        has_radices = plan_symmetric_pass(pass, plan->padded_size, limits->convolution_points);
     } else {
         /* A team that reads along a short line takes small radices, so that it is not too small. */
         uint64_t wanted = across ? limits->points : larger(size / SMALLEST_TEAM, FEWEST_POINTS);

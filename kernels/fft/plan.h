@@ -14,6 +14,8 @@ enum {
 typedef struct fft_limits {
     uint32_t number_bytes; /* of a real or an imaginary part */
     uint32_t points;       /* of a thread, which is also the largest radix; a power of two */
+    /* The same in a launch that makes both transforms of a convolution. */
+    uint32_t convolution_points;
     uint32_t threads, shared_bytes;
 } fft_limits;
 
