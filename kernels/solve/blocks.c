@@ -105,5 +105,6 @@ uint32_t blocks_thread_elements(const adapter_traits *traits, uint32_t dtype)
 
 uint32_t blocks_side(const adapter_traits *traits, uint32_t dtype)
 {
-    return (uint32_t)smaller(blocks_thread_elements(traits, dtype), LARGEST_SIDE);
+    return (uint32_t)smaller(blocks_thread_elements(traits, dtype),
+                             traits_fit(traits, LARGEST_SIDE));
 }
