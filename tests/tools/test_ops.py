@@ -305,6 +305,14 @@ class Results(CliCase):
         # The last round cleared the word before its copy.
         np.testing.assert_allclose([total, last], totals[rounds - 2 : rounds], rtol=1e-5)
 
+    def test_a_loop_inside_a_section_is_not_recorded_outside_it(self):
+        count = {"op": "axpy", "alpha": 1, "x": "one", "y": "total"}
+        section = {"if": "go", "steps": [{"repeat": 200, "steps": [count]}]}
+        steps = [section, {"fill": "go", "value": 0}, section, {"print": "total"}]
+        buffers = {"go": {"dtype": "u32", "data": 1}, "one": {"data": 1}, "total": {"data": 0}}
+        report = json.loads(self.run_batch(batch(*steps, **buffers), "--json").stdout)
+        self.assertEqual((report["prints"][0]["data"], report["replays"]), (200, 0))
+
     def test_random_ops_follow_their_distributions_seeds_and_counters(self):
         steps = [
             op("random_uniform", shape=4000, seed=1, low=2, high=4, out="a"),

@@ -14,6 +14,7 @@ enum {
 typedef struct replay_state {
     millrace_stream recorder;
     bool recording;
+    bool in_section;                        /* The steps that run now are those of an "if". */
     millrace_event ends[REPLAYS_IN_FLIGHT]; /* of the latest replays */
     uint64_t count;
 } replay_state;

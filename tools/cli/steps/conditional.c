@@ -85,7 +85,9 @@ static bool run_if(execution *run, const step *compiled)
     if (!succeeded(
             millrace_condition_begin(stream, work->word.buffer->storage.handle, work->word.offset)))
         return false;
+    run->replays.in_section = true;
     bool done = steps_run(run, &work->once.body);
+    run->replays.in_section = false;
     millrace_status ended = millrace_condition_end(stream);
     return done && succeeded(ended);
 }

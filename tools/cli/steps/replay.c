@@ -123,7 +123,9 @@ static void choose_graph_rounds(repeat *loop)
 
 bool replay_suits(const execution *run, repeat *loop, uint64_t end)
 {
-    if (run->replays.recording)
+    /* A section takes a replay command by command, so a graph would save nothing there. It would
+     * also refuse one for which an op, recorded outside the section, had chosen CUDA code. */
+    if (run->replays.recording || run->replays.in_section)
         return false;
     if (!loop->period)
         choose_graph_rounds(loop);
