@@ -22,7 +22,10 @@ enum {
      * device busy while the host submits the next batch. */
     PACING_SECOND_EARLY_COUNT = 8,
     /* Early batches reach this size only in a chain of 30 short launches or more. */
-    PACING_CHAIN_EARLY_COUNT = 15
+    PACING_CHAIN_EARLY_COUNT = 15,
+    /* A batch that may have skipped a kernel lowers its time by one part in this many at most. So
+     * it takes this many skipped launches to make later batches one launch longer. */
+    PACING_SKIP_PATIENCE = 256
 };
 
 /* How long one launch of a kernel took in its last batch, and with how many workgroups. The time is
@@ -37,6 +40,17 @@ typedef struct pace {
 static inline pace pacing_measure(uint64_t batch_ns, uint32_t launches, float groups)
 {
     return (pace){(float)larger(batch_ns, 1) / (float)launches, groups / (float)launches};
+}
+
+/* Returns the pace to keep after a batch whose launches may have been skipped, which the host
+ * cannot tell from short ones. The time must be able to fall a little, because other work may have
+ * inflated the earlier one, and a kernel that runs only in sections is never measured otherwise. */
+static inline pace pacing_doubt(pace earlier, pace measured)
+{
+    float least_ns = earlier.launch_ns - earlier.launch_ns / PACING_SKIP_PATIENCE;
+    if (measured.launch_ns >= least_ns)
+        return measured;
+    return (pace){least_ns, measured.groups > earlier.groups ? measured.groups : earlier.groups};
 }
 
 /* Estimates the time of a launch. A grid smaller than the measured one is not assumed to be faster,

@@ -51,10 +51,13 @@ static void measure(const stream *s, const slot *done)
 {
     uint64_t elapsed = slots_seen_complete_at(s, done) - done->submitted_at;
     for (const runnable_use *use = done->uses; use < done->uses + done->use_count; use++) {
-        if (use->launches > 0)
-            atomic_store_explicit(&use->what->pace,
-                                  pacing_measure(elapsed, use->launches, use->groups),
-                                  memory_order_relaxed);
+        if (use->launches == 0)
+            continue;
+        pace measured = pacing_measure(elapsed, use->launches, use->groups);
+        if (use->may_skip)
+            measured = pacing_doubt(atomic_load_explicit(&use->what->pace, memory_order_relaxed),
+                                    measured);
+        atomic_store_explicit(&use->what->pace, measured, memory_order_relaxed);
     }
 }
 

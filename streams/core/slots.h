@@ -16,6 +16,7 @@ typedef struct runnable {
     _Atomic pace pace;
     atomic_bool was_submitted; /* It is set only if the adapter is a CPU. */
     bool writes_by_address;    /* It may write to buffers that are not among its arguments. */
+    bool has_sections;         /* It is a compiled graph with conditional commands. */
     uint32_t part_count;       /* for a compiled graph, the number of `parts` */
     const struct runnable_use *parts; /* a compiled graph's kernels, for messages */
 } runnable;
@@ -27,6 +28,7 @@ typedef struct runnable_use {
     pace pace;
     uint32_t launches;
     float groups;
+    bool may_skip; /* Some of the work of these launches is conditional. */
 } runnable_use;
 
 typedef enum slot_state {

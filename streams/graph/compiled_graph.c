@@ -267,6 +267,7 @@ static millrace_status build(compiled_graph *g, const compiled_graph *alike)
 {
     TRY(alike ? copy_analysis(g, alike) : sort_commands(g));
     TRY(record_secondary(g));
+    g->base.has_sections = g->gates != NULL;
     list_kernels(g);
     command_list_close(g->list);
     return alike ? MILLRACE_OK : merge_accesses(g);

@@ -278,12 +278,13 @@ static float add_use(attempt *a, slot *open)
             handle_retain(&what->handle);
         a->owns_pin = false;
         a->use = &open->uses[open->use_count++];
-        *a->use =
-            (runnable_use){what, atomic_load_explicit(&what->pace, memory_order_relaxed), 0, 0};
+        *a->use = (runnable_use){what, atomic_load_explicit(&what->pace, memory_order_relaxed),
+                                 .may_skip = what->has_sections};
     }
     float groups = command_groups(&a->command);
     a->use->launches++;
     a->use->groups += groups;
+    a->use->may_skip |= a->command.conditional;
     return pacing_launch_cost(a->use->pace, groups);
 }
 

@@ -23,6 +23,20 @@ TEST(batches_are_sized_by_what_the_kernel_took_last_time)
 }
 END_TEST
 
+TEST(the_time_of_conditional_work_rises_at_once_and_falls_slowly)
+{
+    pace kept = pacing_measure(10 * MILLISECOND, 1, 100);
+    for (uint32_t launches = 0; launches < 10 * PACING_SKIP_PATIENCE;) {
+        uint32_t count = batch_size(kept, 100);
+        kept = pacing_doubt(kept, pacing_measure(MICROSECOND, count, (float)count));
+        launches += count;
+    }
+    ck_assert_uint_ge(batch_size(kept, 100), 5 + 8);
+    ck_assert_uint_le(batch_size(kept, 100), 5 + 10);
+    ck_assert_uint_eq(batch_size(pacing_doubt(kept, pacing_measure(25 * MILLISECOND, 1, 1)), 1), 2);
+}
+END_TEST
+
 TEST(early_batches_grow_up_to_the_cap)
 {
     const uint32_t wanted[] = {8, 10, 12, 15, 18, 22, 27, 33, 41, 51, 63, 78, 97, 100, 100};

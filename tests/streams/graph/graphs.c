@@ -1,4 +1,5 @@
 /* Replays: their order, their barriers, and what they keep alive. */
+#include "streams/resources/kernel.h"
 #include "tests/streams/stage.h"
 #include "tests/support/long_work.h"
 
@@ -223,6 +224,35 @@ TEST(long_graphs_stay_short_of_a_watchdog)
         for (size_t i = 0; i < spy_batch_count(); i++)
             ck_assert_uint_le(spy_count_in(spy_batch_at(i), SPY_DISPATCH), LIMIT);
     }
+    stage_close(&s);
+}
+END_TEST
+
+/* The kernel is said to take 10 ms. So a batch has room for 5 launches, or for 3 replays of a graph
+ * with 2, and a graph with 60 is too long to go at once. */
+TEST_REPEATED(skipped_work_hardly_lowers_the_estimates_that_size_batches, 2)
+{
+    enum {
+        TOTAL = 180,
+        LIMIT = 12 /* leaves room for gate kernels */
+    };
+    const int launches = _i ? 2 : 60;
+    stage s = stage_open(0);
+    OK(millrace_graph_begin(s.solver));
+    OK(millrace_condition_begin(s.solver, new_words(&s.f, "word", 1, 0), 0));
+    for (int i = 0; i < launches; i++)
+        add(&s.f, s.solver, s.data, 1);
+    OK(millrace_condition_end(s.solver));
+    millrace_graph graph = end_graph(s.solver);
+    forget_the_set_up(&s.f);
+    runnable *adder = (runnable *)handle_find(&kernel_table, s.f.add.id);
+    atomic_store(&adder->pace, pacing_measure(10 * MILLISECOND, 1, 1));
+    for (int queued = 0; queued < TOTAL; queued += launches)
+        OK(millrace_graph_launch(s.solver, graph));
+    OK(millrace_stream_synchronize(s.solver));
+    ck_assert_uint_ge(spy_count(SPY_DISPATCH), TOTAL);
+    for (size_t i = 0; i < spy_batch_count(); i++)
+        ck_assert_uint_le(spy_count_in(spy_batch_at(i), SPY_DISPATCH), LIMIT);
     stage_close(&s);
 }
 END_TEST
