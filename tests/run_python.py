@@ -23,6 +23,17 @@ DIRECT_FEATURES = ["unifiedMemory", "mappedDeviceMemory"]
 PATHS = ["default", "staged"]
 # The tests in other folders are about building and packaging, which no path changes.
 FOLDERS_ON_EACH_PATH = {"tools", "python"}
+# Nor does it change these, which are about numeric results and the text that the CLI prints.
+FILES_ON_ONE_PATH = {
+    "test_batch_pages",
+    "test_commands",
+    "test_decode_example",
+    "test_errors",
+    "test_examples",
+    "test_ops",
+    "test_reports",
+    "test_watch",
+}
 
 
 def files_in(path):
@@ -59,7 +70,8 @@ def paths_of(file, has_direct_path):
         if only not in PATHS:
             sys.exit(f'{sys.argv[0]}: MILLRACE_TEST_PATH is "{only}"; use default or staged')
         return [only]
-    return PATHS if has_direct_path and runs_on_each_path(file) else ["default"]
+    may_differ = runs_on_each_path(file) and file.stem not in FILES_ON_ONE_PATH
+    return PATHS if has_direct_path and may_differ else ["default"]
 
 
 def run_in_own_process(file, path):

@@ -121,7 +121,6 @@ TEST(views_with_any_strides_are_copied_for_every_size_of_element_and_converted)
         {MILLRACE_I8, MILLRACE_I8},     {MILLRACE_F16, MILLRACE_F16},
         {MILLRACE_F32, MILLRACE_F32},   {MILLRACE_C64, MILLRACE_C64},
         {MILLRACE_C128, MILLRACE_C128}, {MILLRACE_C128, MILLRACE_I32}};
-    test_needs_default_path();
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         if (pairs[i][0] == MILLRACE_I8 && !can_test_case(&f, "i8", "storageBuffer8BitAccess"))
@@ -151,7 +150,6 @@ TEST(views_past_a_binding_are_copied_in_a_graph)
                                        {{9001}, {3, {1}}, {9002, {-1}}},
                                        {{3, 5000}, {10000, {-5000, 1}}, {4999, {0, -1}}},
                                        {{90, 70}, {69, {71, -1}}, {7000, {1, -100}}}};
-    test_needs_default_path();
     spy_fake_binding_limit(16384);
     fixture f = fixture_open();
     f.stream = new_stream(&f, "recorder");
@@ -164,7 +162,6 @@ TEST(views_past_a_binding_are_copied_in_a_graph)
 
 TEST(assign_broadcasts_and_works_between_interleaved_views_and_in_place)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     millrace_buffer buffer = new_words(&f, "both", WORDS, 0);
     millrace_view even = {buffer, 0, MILLRACE_I32, 2, {8, 4}, {8, 2}}, odd = even;

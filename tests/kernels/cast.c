@@ -167,7 +167,6 @@ TEST(complex_numbers_are_cast_part_by_part_and_never_to_real_numbers)
     const float reals[] = {-1.5F, 0, 3}, from_reals[] = {-1.5F, 0, 0, 0, 3, 0};
     const int32_t integers[] = {-7, 0, 9}, truths[] = {1, 0, 1};
     const float one_part[] = {0, NAN, -0.0F, -0.0F, 2, 0};
-    test_needs_default_path();
     fixture f = fixture_open();
     EXPECT_CAST(C64, narrow, C128, wide);
     EXPECT_CAST(C128, widened, C64, narrow);

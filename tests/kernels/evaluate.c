@@ -113,7 +113,6 @@ static void check_walk(fixture *f, const walk *w, int launches)
 
 static fixture open_with_own_stream(void)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     f.stream = new_stream(&f, "recorder");
     return f;

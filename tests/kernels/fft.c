@@ -62,7 +62,6 @@ static void check(const fixture *f, fft_case c)
 
 static fixture open_once(void)
 {
-    test_needs_default_path();
     return fixture_open();
 }
 
@@ -187,7 +186,6 @@ TEST(a_line_of_four_stages_keeps_to_the_limits_of_a_small_gpu)
 
 TEST(lines_pass_through_the_least_shared_memory_in_halves)
 {
-    test_needs_default_path();
     spy_fake_least_limits(4);
     fixture f = fixture_open();
     CHECK(&f, SHAPE(128, 17), ALONG(0));
@@ -196,7 +194,6 @@ TEST(lines_pass_through_the_least_shared_memory_in_halves)
 
 TEST(a_batch_larger_than_a_binding_is_cut_into_pieces)
 {
-    test_needs_default_path();
     spy_fake_binding_limit(16384);
     fixture f = fixture_open();
     CHECK(&f, SHAPE(1500, 4), ALONG(1), .x_layout = LAID_SCATTERED);

@@ -151,7 +151,6 @@ static void check_outputs(const fixture *f, const named_element *given, size_t i
 
 static fixture open_with(const char *feature, const char *other)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     require_feature(&f, feature);
     require_feature(&f, other);
@@ -207,7 +206,6 @@ TEST(long_integers_and_complex_numbers_keep_every_bit)
 
 TEST(a_sum_with_a_name_keeps_its_dtype_whichever_output_takes_it_first)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     millrace_buffer x = new_words(&f, "x", WORDS, (1 << 24) + 1),
                     exact = new_words(&f, "exact", WORDS, 0);

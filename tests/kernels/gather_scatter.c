@@ -143,7 +143,6 @@ static void check(const fixture *f, operation op, problem p)
 
 static fixture open_on_one_path(void)
 {
-    test_needs_default_path();
     return fixture_open();
 }
 

@@ -53,7 +53,6 @@ TEST(narrow_tiles_and_epilogues_of_f16_match_the_reference)
          {33, 44, 50, .gap = 4, .batch = 2, .alpha = 2, .beta = 3,
           .epilogue = EVERY_KIND_OF_INPUT}},
     };
-    test_needs_default_path();
     product_run_cases(narrow, COUNT_OF(narrow));
 }
 END_TEST

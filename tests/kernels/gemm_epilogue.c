@@ -18,7 +18,6 @@ TEST(every_kernel_applies_an_epilogue)
          {4, 8, 0, .batch = 2, .alpha = 1, .beta = 2, .epilogue = EVERY_KIND_OF_INPUT}},
         {MILLRACE_F32, {4, 8, 4, .batch = 2, .epilogue = EVERY_KIND_OF_INPUT}},
     };
-    test_needs_default_path();
     product_run_cases(fused, COUNT_OF(fused));
 }
 END_TEST
@@ -55,7 +54,6 @@ TEST_REPEATED(a_mistake_in_an_epilogue_is_refused_before_any_launch, 2)
     enum {
         LONG_K = 9000
     };
-    test_needs_default_path();
     if (_i)
         spy_fake_binding_limit(4096);
     fixture f = fixture_open();

@@ -12,7 +12,6 @@ static const millrace_dtype dtypes[] = {MILLRACE_F16, MILLRACE_BF16, MILLRACE_F3
 
 static fixture open_hopper(void)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     if (f.info.cuda_architecture != 90)
         test_skip("the device is no Hopper GPU with cudaKernels");
@@ -236,7 +235,6 @@ static const char *ptx_of(const fixture *f, millrace_dtype dtype, uint64_t n, bo
 
 static fixture open_faked_hopper(void)
 {
-    test_needs_default_path();
     spy_fake_cuda(SPY_H100);
     return fixture_open();
 }

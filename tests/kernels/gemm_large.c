@@ -14,7 +14,6 @@ TEST(products_of_arrays_past_a_binding_are_cut_along_every_axis)
         {MILLRACE_F16, {192, 192, 17, .transpose_b = true, .offset = 1, .alpha = 1}},
         {MILLRACE_F32, {192, 64, 0, .alpha = 1, .beta = 2}},
     };
-    test_needs_default_path();
     spy_fake_binding_limit(16384 + 256);
     product_run_cases(large, COUNT_OF(large));
 }
@@ -30,7 +29,6 @@ TEST(each_piece_of_a_large_product_gets_its_share_of_the_epilogues_arrays)
         {MILLRACE_F32, {32, 64, 192, .batch = 2, .alpha = 1, .epilogue = EVERY_KIND_OF_INPUT}},
         {MILLRACE_F32, {96, 64, 32, .batch = 2, .beta = 2, .epilogue = EVERY_KIND_OF_INPUT}},
     };
-    test_needs_default_path();
     spy_fake_binding_limit(16384 + 256);
     product_run_cases(large, COUNT_OF(large));
 }

@@ -16,7 +16,6 @@ TEST_REPEATED(a_few_rows_or_columns_match_the_reference, 2)
     if (_i)
         pose_as_a_gpu();
     else
-        test_needs_default_path();
     product_run_cases(thin, _i ? 2 : COUNT_OF(thin));
 }
 END_TEST
@@ -31,7 +30,6 @@ END_TEST
 
 TEST(a_product_leaves_its_epilogue_to_a_second_launch_if_bindings_are_few)
 {
-    test_needs_default_path();
     spy_fake_least_limits(5);
     fixture f = fixture_open();
     product_run_case(&f, MILLRACE_F32,
@@ -48,7 +46,6 @@ TEST(batches_of_small_matrices_match_the_reference)
          {3, 5, 7, .transpose_b = true, .offset = 1, .batch = 300, .alpha = 2, .beta = 1}},
         {MILLRACE_I32, {12, 8, 16, .transpose_a = true, .gap = 4, .batch = 3, .alpha = 1}},
     };
-    test_needs_default_path();
     product_run_cases(small, COUNT_OF(small));
 }
 END_TEST
@@ -93,7 +90,6 @@ TEST_REPEATED(products_of_random_shapes_match_the_reference, 4)
 {
     static const millrace_dtype dtypes[] = {MILLRACE_F16, MILLRACE_F32, MILLRACE_BF16,
                                             MILLRACE_F64};
-    test_needs_default_path();
     fixture f = fixture_open();
     uint64_t state = (uint64_t)_i;
     int count = f.info.kind == MILLRACE_ADAPTER_CPU ? 1 : 24;
@@ -115,7 +111,6 @@ TEST(an_f32_input_keeps_its_digits_beside_a_narrow_one)
         {MILLRACE_BF16, {41, 35, 50, .alpha = 1, .wide = true, .wide_b = true}},
         {MILLRACE_F16, {4, 4, 8, .batch = 9, .alpha = 1, .wide = true, .wide_b = true}},
     };
-    test_needs_default_path();
     product_run_cases(mixed, COUNT_OF(mixed));
 }
 END_TEST

@@ -151,7 +151,6 @@ static void expect_counter(millrace_array counter, uint64_t value)
  * and the counter carries into its high word or wraps. */
 TEST(each_replay_draws_the_next_numbers_from_a_counter_on_the_device)
 {
-    test_needs_default_path();
     spy_fake_binding_limit(4096);
     fixture f = fixture_open();
     millrace_stream stream = new_stream(&f, "draws");
@@ -178,7 +177,6 @@ TEST(each_replay_draws_the_next_numbers_from_a_counter_on_the_device)
 
 TEST(a_counter_on_the_device_gives_the_normal_numbers_of_one_on_the_host)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     static const millrace_dtype dtypes[] = {MILLRACE_F32, MILLRACE_F64};
     for (size_t d = 0; d < COUNT_OF(dtypes) && can_test_dtype(&f, dtypes[d]); d++) {

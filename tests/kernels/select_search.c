@@ -53,7 +53,6 @@ static void check_select(const fixture *f, selection s)
 TEST(select_packs_what_fits_and_counts_all)
 {
     static const size_t sizes[] = {0, 1, 1919, 1920, 1921, 9001};
-    test_needs_default_path();
     fixture f = fixture_open();
     f.stream = new_stream(&f, "recorder");
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -129,7 +128,6 @@ TEST(search_counts_in_the_order_of_the_sort)
     static const step halves[] = {{0xfc00, 0}, {0xbc00, 1}, {0x8000, 2}, {0x3c00, 3}, {0xfe00, 4}};
     static const step bytes[] = {{-128, 0}, {-1, 1}, {0, 2}, {1, 3}, {127, 4}};
     static const size_t lengths[] = {0, 1, 2, 7, 8, 1001};
-    test_needs_default_path();
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         for (uint32_t flags = 0; flags <= MILLRACE_SEARCH_RIGHT; flags++)
@@ -148,7 +146,6 @@ TEST(search_counts_in_the_order_of_the_sort)
 TEST(select_and_search_refuse_what_does_not_fit)
 {
     const millrace_status invalid = MILLRACE_ERROR_INVALID_ARGUMENT;
-    test_needs_default_path();
     fixture f = fixture_open();
     millrace_buffer a = new_words(&f, "a", WORDS, 1), b = new_words(&f, "b", WORDS, 2);
     millrace_view x = millrace_view_of(millrace_vector(a, MILLRACE_I32, 6));

@@ -22,7 +22,6 @@ typedef struct sizes {
 
 static fixture open_device(void)
 {
-    test_needs_default_path();
     return fixture_open();
 }
 

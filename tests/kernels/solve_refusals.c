@@ -31,7 +31,6 @@ static void expect_nothing_queued(const fixture *f)
 
 TEST(views_that_do_not_fit_are_refused_naming_both_sides)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     millrace_stream s = f.stream;
     millrace_view a = floats(&f, SHAPE(2, 3, 3)), out = floats(&f, SHAPE(2, 3, 3));
@@ -68,7 +67,6 @@ TEST(views_that_do_not_fit_are_refused_naming_both_sides)
 
 TEST(a_call_past_the_limits_of_the_device_queues_nothing)
 {
-    test_needs_default_path();
     test_disable("shaderFloat64");
     spy_fake_binding_limit(BINDING_BYTES);
     fixture f = fixture_open();

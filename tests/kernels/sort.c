@@ -224,7 +224,6 @@ TEST(keys_are_ranked_again_if_a_device_adds_out_of_order)
         "#define ADD_IF(parity, to, amount) (LANE % 2 == parity ? atomicAdd(to, amount) : 0)\n"
         "#define atomicAdd(to, amount) (ADD_IF(1, to, amount) + ADD_IF(0, to, amount))\n"
         "#include \"scatter.glsl\"\n";
-    test_needs_default_path();
     if (access("kernels/sort/scatter.glsl", R_OK) != 0)
         test_skip("it must run at the top of the checkout");
     fixture f = fixture_open();

@@ -67,7 +67,6 @@ TEST(each_line_is_sorted_by_itself_whatever_its_length_and_layout)
     /* A tile holds hundreds of the first lines, a few of the next, and a part of the last. */
     const millrace_array shapes[] = {SHAPE(1301, 2), SHAPE(9, 1), SHAPE(3, 0), SHAPE(41, 100),
                                      SHAPE(3, 7001)};
-    test_needs_default_path();
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         check_axis(&f, MILLRACE_I32, shapes[i], 1, UNALIGNED, INDICES, 0);
@@ -84,7 +83,6 @@ TEST(each_line_is_sorted_by_itself_whatever_its_length_and_layout)
 
 TEST(keys_may_be_integers_of_8_and_of_64_bits)
 {
-    test_needs_default_path();
     test_disable("shaderInt64");
     fixture f = fixture_open();
     check_axis(&f, MILLRACE_I64, SHAPE(9, 20), 1, UNALIGNED, KEYS, MILLRACE_SORT_DESCENDING);
@@ -96,7 +94,6 @@ TEST(keys_may_be_integers_of_8_and_of_64_bits)
 TEST(sorts_along_an_axis_refuse_what_does_not_fit)
 {
     const millrace_status invalid = MILLRACE_ERROR_INVALID_ARGUMENT;
-    test_needs_default_path();
     fixture f = fixture_open();
     millrace_buffer a = new_words(&f, "a", WORDS, 1), b = new_words(&f, "b", WORDS, 2);
     millrace_view keys = millrace_view_of(millrace_matrix(a, MILLRACE_I32, 3, 3)), turned = keys;

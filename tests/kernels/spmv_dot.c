@@ -51,7 +51,6 @@ static void check_product(fixture *f, millrace_dtype dtype, size_t rows)
 
 TEST(spmv_dot_gives_the_product_and_its_dot_in_each_launch_of_a_graph)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     f.stream = new_stream(&f, "recorder");
     check_product(&f, MILLRACE_F32, 0);

@@ -71,7 +71,6 @@ static int count_preserving(const fixture *f)
 
 TEST_REPEATED(built_in_kernels_declare_that_they_need_inf_and_nan_if_the_device_offers_that, 2)
 {
-    test_needs_default_path();
     if (_i)
         test_disable(preserves_f32);
     fixture f = fixture_open();

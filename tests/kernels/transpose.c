@@ -48,7 +48,6 @@ TEST(elements_of_every_size_are_moved_exactly)
 
 TEST(matrices_past_a_binding_are_transposed)
 {
-    test_needs_default_path();
     spy_fake_binding_limit(65536);
     fixture f = fixture_open();
     check_transpose(&f, MILLRACE_F32, (const uint64_t[]){2, 192, 128});

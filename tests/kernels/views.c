@@ -70,7 +70,6 @@ static millrace_view mark_random_view(millrace_buffer buffer, unsigned char *mar
 
 TEST(two_views_overlap_exactly_if_they_share_a_byte)
 {
-    test_needs_default_path();
     fixture f = fixture_open();
     const adapter_traits traits = traits_describe(&f.info);
     millrace_buffer buffer = new_words(&f, "arena", ARENA / 4, 0);

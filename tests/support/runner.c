@@ -222,18 +222,19 @@ static void run_on_path(const entry *e, test_path path)
     fflush(stdout);
 }
 
-/* Whether the test that has just run on the default path could go another way on the staged one. */
-static bool staged_path_differs(void)
+/* Whether the test that has just run on the default path could go another way on the staged one.
+ * The numeric library never asks which path it is on. */
+static bool staged_path_differs(const entry *e)
 {
     return progress->has_direct_path && current_report->opened_a_device &&
-           !current_report->needs_one_path;
+           !current_report->needs_one_path && strncmp(e->name, "kernels/", strlen("kernels/")) != 0;
 }
 
 static void run_on_each_path(const entry *e)
 {
     if (wanted_paths[TEST_PATH_DEFAULT]) {
         run_on_path(e, TEST_PATH_DEFAULT);
-        if (!staged_path_differs())
+        if (!staged_path_differs(e))
             return;
     }
     if (wanted_paths[TEST_PATH_STAGED])
