@@ -15,7 +15,6 @@ TEST_REPEATED(a_few_rows_or_columns_match_the_reference, 2)
     };
     if (_i)
         pose_as_a_gpu();
-    else
     product_run_cases(thin, _i ? 2 : COUNT_OF(thin));
 }
 END_TEST
