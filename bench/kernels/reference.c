@@ -127,9 +127,9 @@ static sum terms_of_transform(const kernels_problem *problem, uint32_t index)
     /* A transform in two dimensions is square, so one table serves both. */
     sum terms = {0};
     for (uint32_t row = 0, at = 2 * first; row < m; row++) {
-        for (uint32_t column = 0, turn = row * down % n; column < n; column++, at += 2) {
+        for (uint32_t column = 0; column < n; column++, at += 2) {
+            uint32_t turn = (row * down + column * across) % n;
             add(&terms, a_at(problem, at) * cosines[turn] + a_at(problem, at + 1) * sines[turn]);
-            turn += across - (turn + across >= n ? n : 0);
         }
     }
     free(cosines);

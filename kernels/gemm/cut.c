@@ -161,18 +161,20 @@ static void list_operands(cut_job *job, bool reads_inputs)
 {
     whole_product *w = job->whole;
     cut_operand *next = job->work.operands;
-    *next++ = (cut_operand){&w->out, {w->out.stride, w->out.leading, 1, 0}};
+    *next++ = (cut_operand){&w->out, {(int64_t)w->out.stride, (int64_t)w->out.leading, 1, 0}};
     if (reads_inputs) {
-        uint64_t a_rows = w->a.leading, b_rows = w->b.leading;
+        int64_t a_rows = (int64_t)w->a.leading, b_rows = (int64_t)w->b.leading;
         *next++ = (cut_operand){
-            &w->a, {w->a.stride, w->transpose_a ? 1 : a_rows, 0, w->transpose_a ? a_rows : 1}};
+            &w->a,
+            {(int64_t)w->a.stride, w->transpose_a ? 1 : a_rows, 0, w->transpose_a ? a_rows : 1}};
         *next++ = (cut_operand){
-            &w->b, {w->b.stride, 0, w->transpose_b ? b_rows : 1, w->transpose_b ? 1 : b_rows}};
+            &w->b,
+            {(int64_t)w->b.stride, 0, w->transpose_b ? b_rows : 1, w->transpose_b ? 1 : b_rows}};
     }
     for (size_t i = 0; i < w->epilogue.form.input_count; i++) {
         const struct epilogue_input_form *input = &w->epilogue.form.inputs[i];
-        uint64_t row = input->has_columns ? w->extents[AXIS_N] : 1;
-        uint64_t matrix = input->has_rows ? w->extents[AXIS_M] * row : row;
+        int64_t row = input->has_columns ? (int64_t)w->extents[AXIS_N] : 1;
+        int64_t matrix = input->has_rows ? (int64_t)w->extents[AXIS_M] * row : row;
         if (input->kind == EPILOGUE_ARRAY)
             *next++ = (cut_operand){
                 &w->epilogue.arrays[i],

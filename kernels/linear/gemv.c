@@ -136,7 +136,8 @@ static millrace_status launch_pieces(call *c, dense_product *p)
     /* An empty x is taken as one step, because empty work would have no pieces. */
     cut_work work = {2, {p->out.y.count, larger(1, p->x_count)}, .operands = {{&p->out.y, {1, 0}}}};
     cut_operand *next = &work.operands[1];
-    uint64_t y_step = p->transposed ? 1 : p->a.leading, x_step = p->transposed ? p->a.leading : 1;
+    int64_t leading = (int64_t)p->a.leading;
+    int64_t y_step = p->transposed ? 1 : leading, x_step = p->transposed ? leading : 1;
     const cut_operand inputs[] = {{&p->a, {y_step, x_step}},
                                   {&p->gate, {y_step, x_step}},
                                   {&p->x, {0, 1}},

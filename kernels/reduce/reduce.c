@@ -251,9 +251,9 @@ static millrace_status share_partials(call *c, reduction_job *job, cut_work *wor
 
 static millrace_status launch_in_pieces(call *c, reduction_job *job)
 {
-    uint64_t inner = job->inner, matrix = job->length * inner;
+    int64_t inner = (int64_t)job->inner, matrix = (int64_t)job->length * inner;
     cut_work work = {3,
-                     {job->outer, inner, job->length},
+                     {job->outer, job->inner, job->length},
                      .operands = {{&job->x, {matrix, 1, inner}},
                                   {&job->y, {matrix, 1, inner}},
                                   {&job->out, {inner, 1, 0}}}};

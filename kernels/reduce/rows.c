@@ -150,10 +150,11 @@ static millrace_status launch_rows(call *c, void *context, const piece *p)
 static millrace_status launch_in_pieces(call *c, rows_job *job)
 {
     uint64_t length = job->x.array.shape[job->x.array.rank - 1];
-    cut_work work = {2,
-                     {job->x.count / length, length},
-                     .whole_axes = 1 << 1,
-                     .operands = {{&job->x, {length, 1}}, {&job->out, {length, 1}}}};
+    cut_work work = {
+        2,
+        {job->x.count / length, length},
+        .whole_axes = 1 << 1,
+        .operands = {{&job->x, {(int64_t)length, 1}}, {&job->out, {(int64_t)length, 1}}}};
     return pieces_launch(c, &work, launch_rows, job);
 }
 

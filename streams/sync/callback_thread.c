@@ -154,8 +154,11 @@ static millrace_status queue_completion(completion *n)
     stream *s;
     callback_thread *to;
     TRY(stream_enter_unless_recording(n->stream, "a completion callback", &s));
-    if (stream_is_conditional(s))
-        return stream_leave(s, FAIL_IN_SECTION(s, "a completion callback"));
+    if (stream_is_conditional(s)) {
+        millrace_status refused = FAIL_IN_SECTION(s, "a completion callback");
+        stream_leave(s, refused);
+        return refused;
+    }
     slots_submit(s);
     if (device_is_lost(s->device)) {
         stream_leave(s, MILLRACE_ERROR_DEVICE_LOST);

@@ -60,8 +60,8 @@ millrace_status transfer_queue_staged(millrace_stream on, command_kind kind, mil
     uint32_t access = kind == COMMAND_UPLOAD ? MILLRACE_ACCESS_WRITE : MILLRACE_ACCESS_READ;
     millrace_arg arg = range_to(access, which, offset, pitched_size(&layout));
     TRY(device_copy_prepare(on, arg.size));
-    return staged_queue(
-        on, &(command){kind, .staged = {(char *)host, layout}, .args = &arg, .arg_count = 1});
+    return staged_queue(on, &(command){kind, .staged = {.host = (char *)host, .layout = layout},
+                                       .args = &arg, .arg_count = 1});
 }
 
 millrace_status transfer_queue_chunks(millrace_stream on, command_kind kind, millrace_buffer which,

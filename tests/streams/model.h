@@ -181,7 +181,7 @@ bool model_is_allowed(const model *m, millrace_stream stream, const model_work *
 void model_apply(const model_work *work);
 
 /* Applies or records work that the stream has accepted. */
-void model_queued(model *m, millrace_stream stream, const model_work *work);
+void model_queued(model *m, millrace_stream stream, const model_work *given);
 
 millrace_kernel model_new_kernel(const model *m, size_t which);
 void model_fill(model *m, millrace_stream stream, range to);

@@ -152,12 +152,13 @@ static bool settle_condition(device *d, command *c)
     uint32_t word = 0;
     size_t last = --c->binding_count;
     c->conditional = false;
-    command download = {COMMAND_DOWNLOAD,
-                        .staged = {&word, {sizeof word, sizeof word, sizeof word, 1, 1}},
-                        .bound_on = d,
-                        .bindings = &c->bindings[last],
-                        .descriptors = &c->descriptors[last],
-                        .binding_count = 1};
+    command download = {
+        COMMAND_DOWNLOAD,
+        .staged = {.host = &word, .layout = {sizeof word, sizeof word, sizeof word, 1, 1}},
+        .bound_on = d,
+        .bindings = &c->bindings[last],
+        .descriptors = &c->descriptors[last],
+        .binding_count = 1};
     if (host_access_run(d, queue_on_host, &download) == MILLRACE_OK)
         return word != 0;
     folder_note_gap("a conditional command is left out: its word could not be read");
