@@ -52,7 +52,7 @@ def map(
         # A single f32 element may stand beside f16 arrays.
         like = min(arrays, key=lambda array: (array.size == 1, array.dtype.itemsize))
         for array in arrays:
-            widens = (array.size, array.dtype, like.dtype) == (1, np.float32, np.float16)
+            widens = array.size == 1 and array.dtype == np.float32 and like.dtype == np.float16
             if array.dtype != like.dtype and not widens:
                 raise InvalidArgumentError(
                     f"the arrays are {like.dtype} and {array.dtype}; without `out` they need the "
