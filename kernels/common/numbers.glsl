@@ -39,6 +39,15 @@ uint float_to_f16(float value)
 }
 #endif
 
+uint floats_to_f16(vec2 pair)
+{
+#if defined(NATIVE_F16)
+    return packFloat2x16(f16vec2(pair));
+#else
+    return float_to_f16(pair.x) | float_to_f16(pair.y) << 16;
+#endif
+}
+
 float bf16_to_float(uint bits)
 {
     return uintBitsToFloat(bits << 16);
@@ -91,8 +100,8 @@ vec4 decode4(uvec2 stored)
 
 uvec2 encode4(vec4 v)
 {
-#if defined(DTYPE_f16) && defined(NATIVE_F16)
-    return uvec2(packFloat2x16(f16vec2(v.xy)), packFloat2x16(f16vec2(v.zw)));
+#if defined(DTYPE_f16)
+    return uvec2(floats_to_f16(v.xy), floats_to_f16(v.zw));
 #else
     return uvec2(narrow(v.x) | narrow(v.y) << 16, narrow(v.z) | narrow(v.w) << 16);
 #endif

@@ -100,6 +100,22 @@ uvec4 split_pairs(uvec2 pairs)
 #define PUT4_2(name, at, bits) name##_4[(at) / 4] = bits.xz | bits.yw << 16
 #define PUT4_4(name, at, bits) name##_4[(at) / 4] = bits
 
+// A thread holds f16 elements as f32, because the hardware converts two of them at once.
+#define GET_f16(name, at) f32_bits(f16_to_float(uint(name[at])))
+#define PUT_f16(name, at, bits) name[at] = uint16_t(float_to_f16(f32_of(bits)))
+#define GET4_f16(name, at) widen_pairs(name##_4[(at) / 4])
+#define PUT4_f16(name, at, bits) name##_4[(at) / 4] = narrow_pairs(uintBitsToFloat(bits))
+
+uvec4 widen_pairs(uvec2 pairs)
+{
+    return floatBitsToUint(vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y)));
+}
+
+uvec2 narrow_pairs(vec4 v)
+{
+    return uvec2(floats_to_f16(v.xy), floats_to_f16(v.zw));
+}
+
 // There is a LOAD and a STORE for each run_access in form.h. They move the run `p` between the
 // array `name` and a thread's `bits`. It starts at element `at`, and its elements are `step` apart.
 // If `whole` is true, all of them exist.

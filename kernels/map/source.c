@@ -40,6 +40,12 @@ static uint32_t dtype_of(const writer *w, uint32_t view)
     return view < outputs ? w->f->outputs[view].dtype : w->f->inputs[view - outputs].dtype;
 }
 
+/* Returns the dtype whose bits a thread holds for a view's element, as access.glsl has it. */
+static const char *held_dtype_name(const writer *w, uint32_t view)
+{
+    return dtype_name(dtype_of(w, view) == MILLRACE_F16 ? MILLRACE_F32 : dtype_of(w, view));
+}
+
 static bool is_reduced(const writer *w, uint32_t output)
 {
     return w->form->reduced_outputs >> output & 1;
@@ -134,8 +140,12 @@ static void write_access(const writer *w, const char *verb, uint32_t view)
 {
     static const char *const accesses[] = {"ONE", "FOUR", "VECTOR"};
     const struct variable_form *v = &w->form->variables[view];
-    text_print(w->glsl, "%s_%s(h.x%u, x%u, %u, words[%d]", verb, accesses[v->access], view,
-               array_of(w, view), dtype_bytes(dtype_of(w, view)), v->first_word);
+    text_print(w->glsl, "%s_%s(h.x%u, x%u, ", verb, accesses[v->access], view, array_of(w, view));
+    if (dtype_of(w, view) == MILLRACE_F16)
+        text_put(w->glsl, "f16");
+    else
+        text_print(w->glsl, "%u", dtype_bytes(dtype_of(w, view)));
+    text_print(w->glsl, ", words[%d]", v->first_word);
     write_steps(w, v, v->first_word + 1);
     text_print(w->glsl, ", words[%d]);\n", v->first_word + 1);
 }
@@ -192,7 +202,7 @@ static void write_inputs(const writer *w, const bool *needed)
             write_index(w, input, v);
         else if (needed[input])
             text_print(w->glsl, "%s input%u = %s_of(uvec4(h.x%u%s));\n",
-                       values_type(dtype_of(w, variable)), input, dtype_name(dtype_of(w, variable)),
+                       values_type(dtype_of(w, variable)), input, held_dtype_name(w, variable),
                        variable, v->access == ACCESS_ONE ? "" : "[lane]");
     }
 }
@@ -219,8 +229,7 @@ static void write_computation(const writer *w, bool reduced)
         if (is_reduced(w, i) != reduced)
             continue;
         bool is_one = w->form->variables[i].access == ACCESS_ONE;
-        text_print(w->glsl, "h.x%u%s = %s_bits(", i, is_one ? "" : "[lane]",
-                   dtype_name(dtype_of(w, i)));
+        text_print(w->glsl, "h.x%u%s = %s_bits(", i, is_one ? "" : "[lane]", held_dtype_name(w, i));
         values_write_as(compiled, compiled->outputs[i], dtype_of(w, i), w->glsl);
         text_print(w->glsl, ")%s;\n", is_one ? "" : ".x");
     }
