@@ -3,39 +3,43 @@
 // - `totals`, the reductions' values so far, with no_totals() and combine();
 // - finish(), which computes and stores the reduced outputs of one result.
 
-// Does UNROLL runs, `spacing` apart, from `run` up to at most `end`, and returns their totals. All
-// the loads come before the first store, so that they are in flight together.
+// Computes a run that has been loaded, stores its outputs, and adds its terms to `sum`.
+void finish_run(held h, place p, bool whole, inout totals sum)
+{
+    [[unroll]] for (uint lane = 0; lane < WIDTH; lane++) {
+        totals terms = compute(h, p, lane);
+        if (whole || has_lane(p, lane))
+            sum = combine(sum, terms);
+    }
+    store(h, p, whole);
+}
+
+// Does UNROLL runs, `spacing` apart, from `run` up to at most `end`, and returns their totals.
 totals do_runs(place result, uint run, uint spacing, uint end)
 {
+    totals sum = no_totals();
     place places[UNROLL];
-    held runs[UNROLL];
-    bool whole = true;
+    result.exists = true;
+    bool whole = UNROLL == 1 || run + (UNROLL - 1) * spacing < end;
     [[unroll]] for (uint nth = 0; nth < UNROLL; nth++) {
-        result.exists = nth == 0 || run + nth * spacing < end;
         places[nth] = find_run(result, run + nth * spacing);
         whole = whole && has_lane(places[nth], 0) && has_lane(places[nth], WIDTH - 1);
     }
     if (whole) {
+        // All the loads come before the first store, so that they are in flight together.
+        held runs[UNROLL];
         [[unroll]] for (uint nth = 0; nth < UNROLL; nth++)
             load(runs[nth], places[nth], true);
-    } else {
         [[unroll]] for (uint nth = 0; nth < UNROLL; nth++)
-            load(runs[nth], places[nth], false);
+            finish_run(runs[nth], places[nth], true, sum);
+        return sum;
     }
-    totals sum = no_totals();
-    [[unroll]] for (uint nth = 0; nth < UNROLL; nth++) {
-        [[unroll]] for (uint lane = 0; lane < WIDTH; lane++) {
-            totals terms = compute(runs[nth], places[nth], lane);
-            if (whole || has_lane(places[nth], lane))
-                sum = combine(sum, terms);
-        }
-    }
-    if (whole) {
-        [[unroll]] for (uint nth = 0; nth < UNROLL; nth++)
-            store(runs[nth], places[nth], true);
-    } else {
-        [[unroll]] for (uint nth = 0; nth < UNROLL; nth++)
-            store(runs[nth], places[nth], false);
+    // A thread at an edge of the work takes its runs one by one.
+    [[dont_unroll]] for (uint nth = 0; nth < UNROLL && run < end; nth++, run += spacing) {
+        held h;
+        place p = find_run(result, run);
+        load(h, p, false);
+        finish_run(h, p, false, sum);
     }
     return sum;
 }
