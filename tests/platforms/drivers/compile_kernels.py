@@ -83,7 +83,7 @@ CHIPS = {
         excused=dict.fromkeys(
             [
                 *("sort_count", "sort_scatter", "sort_scatter_narrow"),
-                *("map", "assign_tiles", "gemv", "gemv_finish"),
+                *("map", "evaluate", "assign_tiles", "gemv", "gemv_finish"),
                 *("gemm_registers", "gemm_thin", "gemm_small", "gemm_finish"),
             ],
             "the compiler keeps its arrays in memory",
