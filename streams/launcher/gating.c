@@ -180,9 +180,11 @@ gpu_descriptor gating_pass(gates *set, gpu_commands *commands, const command *c)
 
 void gating_note_writes(gates *set, const command *c)
 {
-    for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
-        if (each->access.write)
-            gates_close(set, &each->access);
+    for (size_t i = 0; i < c->binding_count; i++) {
+        if (!c->bindings[i].access.write)
+            continue;
+        byte_access claim = c->conditional ? gating_claim(c, i) : c->bindings[i].access;
+        gates_close(set, &claim);
     }
 }
 

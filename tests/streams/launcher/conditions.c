@@ -67,6 +67,22 @@ BOTH_WAYS(a_section_stops_at_the_command_that_clears_its_word)
     fixture_close(&f);
 }
 
+/* The fill's kernel binds its bytes from an aligned start, and so binds the word too. */
+BOTH_WAYS(a_graph_reads_the_word_again_after_a_transfer_beside_it)
+{
+    open_device(_i);
+    millrace_buffer data = new_words(&f, "data", WORDS, 0), word = new_words(&f, "word", WORDS, 1);
+    OK(millrace_graph_begin(stream));
+    OK(millrace_condition_begin(stream, word, 0));
+    OK(millrace_fill(stream, word, 4, 4, &(uint32_t){0}, 4));
+    add(&f, stream, data, 1);
+    OK(millrace_condition_end(stream));
+    OK(millrace_graph_launch(stream, end_graph(stream)));
+    EXPECT_WORDS(data, 1);
+    order_check_races("beside the word");
+    fixture_close(&f);
+}
+
 BOTH_WAYS(a_graph_reads_the_word_again_only_after_a_write)
 {
     open_device(_i);
