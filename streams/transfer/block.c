@@ -18,7 +18,7 @@ enum {
     FEW_ROWS = 4,
     MOST_ROWS = 1 << 20, /* of one launch, whose grid every device then allows */
     THREADS = 128,       /* as in copy_rows.comp */
-    WORD = 4
+    WORD_SIZE = 4
 };
 
 static const uint32_t copy_rows_code[] =
@@ -85,13 +85,13 @@ static millrace_status launch_rows(const block_transfer *t, const row_copier *co
     const struct side {
         millrace_arg arg;
         uint32_t first, pitch;
-    } spread = {millrace_slice(t->buffer, b->offset - before, round_up(span, WORD)),
+    } spread = {millrace_slice(t->buffer, b->offset - before, round_up(span, WORD_SIZE)),
                 (uint32_t)before, (uint32_t)b->buffer_pitch},
       packed = {millrace_whole(copier->packed), 0, (uint32_t)b->row_size};
     const struct side *to = t->kind == COMMAND_UPLOAD ? &spread : &packed;
     const struct side *from = to == &spread ? &packed : &spread;
-    uint64_t lead = (to->first | to->pitch) % WORD ? WORD - 1 : 0;
-    uint32_t words_per_row = (uint32_t)(round_up(lead + b->row_size, WORD) / WORD);
+    uint64_t lead = (to->first | to->pitch) % WORD_SIZE ? WORD_SIZE - 1 : 0;
+    uint32_t words_per_row = (uint32_t)(round_up(lead + b->row_size, WORD_SIZE) / WORD_SIZE);
     const uint32_t push[] = {to->first,    to->pitch,      from->first,  from->pitch,
                              packed.pitch, (uint32_t)rows, words_per_row};
     millrace_grid grid = {(uint32_t)(round_up(rows * words_per_row, THREADS) / THREADS), 1, 1};
@@ -118,7 +118,7 @@ static millrace_status queue_launches(block_transfer *t, const row_copier *copie
 /* The kernel cannot reach a last, partial word of the buffer. Returns how many rows end before. */
 static uint64_t rows_in_whole_words(const millrace_block *b, uint64_t buffer_size)
 {
-    uint64_t end = buffer_size - buffer_size % WORD, first_end = b->offset + b->row_size;
+    uint64_t end = buffer_size - buffer_size % WORD_SIZE, first_end = b->offset + b->row_size;
     return first_end > end ? 0 : smaller(b->row_count, (end - first_end) / b->buffer_pitch + 1);
 }
 
@@ -132,8 +132,8 @@ static millrace_status queue_by_kernel(block_transfer *t)
     millrace_adapter_info info = s->device->adapter->info;
     TRY(stream_leave(s, MILLRACE_OK));
     TRY(millrace_buffer_size(t->buffer, &buffer_size));
-    row_copier copier = {.alignment = larger(WORD, info.binding_alignment)};
-    uint64_t room = smaller(MOST_SPAN, info.max_storage_binding) - copier.alignment - WORD;
+    row_copier copier = {.alignment = larger(WORD_SIZE, info.binding_alignment)};
+    uint64_t room = smaller(MOST_SPAN, info.max_storage_binding) - copier.alignment - WORD_SIZE;
     uint64_t count = rows_in_whole_words(&t->rest, buffer_size);
     uint64_t most = smaller(smaller(count, MOST_ROWS),
                             smaller(STAGING_CHUNK / t->rest.row_size, room / t->rest.buffer_pitch));
@@ -148,7 +148,7 @@ static millrace_status queue_by_kernel(block_transfer *t)
                                &copier.kernel));
     TRY(millrace_buffer_create(owner,
                                MILLRACE_DESC(millrace_buffer_desc, .label = "a block's rows",
-                                             .size = round_up(most * t->rest.row_size, WORD),
+                                             .size = round_up(most * t->rest.row_size, WORD_SIZE),
                                              .stream = t->on),
                                &copier.packed));
     millrace_status status = queue_launches(t, &copier, count, most);

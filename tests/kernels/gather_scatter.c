@@ -165,7 +165,7 @@ TEST(gathers_and_scatters_take_any_axis_layout_and_size)
     for (size_t i = 0; i < COUNT_OF(problems); i++) {
         problem p = problems[i];
         p.index_dtype = MILLRACE_I32;
-        for (p.layout = UNALIGNED; p.layout <= TANGLED; p.layout++) {
+        for (p.layout = MISALIGNED; p.layout <= TANGLED; p.layout++) {
             p.dtype = MILLRACE_F32;
             for (operation op = GATHER; op <= ADD; op++) {
                 if (op != GATHER || !p.has_one_value)
@@ -201,9 +201,9 @@ TEST(elements_of_every_size_move_by_indices_of_every_dtype)
 TEST(indices_broadcast_along_the_other_axes)
 {
     fixture f = open_on_one_path();
-    mirror x = mirror_new(&f, MILLRACE_U32, SHAPE(2, 1, 3), UNALIGNED);
-    mirror indices = mirror_new(&f, MILLRACE_I32, SHAPE(1, 2, 1), UNALIGNED);
-    mirror out = mirror_new(&f, MILLRACE_U32, SHAPE(2, 2, 1), UNALIGNED);
+    mirror x = mirror_new(&f, MILLRACE_U32, SHAPE(2, 1, 3), MISALIGNED);
+    mirror indices = mirror_new(&f, MILLRACE_I32, SHAPE(1, 2, 1), MISALIGNED);
+    mirror out = mirror_new(&f, MILLRACE_U32, SHAPE(2, 2, 1), MISALIGNED);
     mirror_set(&indices, 0, 2);
     mirror_set(&indices, 1, 0);
     OK(millrace_gather(f.stream, mirror_put(&out), mirror_put(&x), mirror_put(&indices), -1,
@@ -226,8 +226,8 @@ TEST(every_update_counts_in_its_order_however_the_indices_crowd)
     fixture f = open_on_one_path();
     f.stream = new_stream(&f, "recorder");
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        problem p = {MILLRACE_F32,       MILLRACE_I32,        SHAPE(sizes[i][0]),
-                     SHAPE(sizes[i][1]), .layout = UNALIGNED, .crowd = sizes[i][2],
+        problem p = {MILLRACE_F32,       MILLRACE_I32,         SHAPE(sizes[i][0]),
+                     SHAPE(sizes[i][1]), .layout = MISALIGNED, .crowd = sizes[i][2],
                      .as_graph = i == 2};
         check(&f, SCATTER, p);
         check(&f, ADD, p);
@@ -243,7 +243,7 @@ TEST(complex_numbers_add_part_by_part)
                     .layout = TANGLED});
     if (can_test_dtype(&f, MILLRACE_F64))
         check(&f, ADD,
-              (problem){MILLRACE_C128, MILLRACE_I32, SHAPE(50), SHAPE(3001), .layout = UNALIGNED});
+              (problem){MILLRACE_C128, MILLRACE_I32, SHAPE(50), SHAPE(3001), .layout = MISALIGNED});
     fixture_close(&f);
 }
 
@@ -301,7 +301,7 @@ TEST(float_sums_keep_their_bound_and_their_bits_and_are_rounded_once)
 TEST(indexing_keeps_to_the_limits_of_the_smallest_gpu)
 {
     fixture f = open_small_gpu(GPU_OF_RASPBERRY_PI);
-    problem p = {MILLRACE_F32, MILLRACE_I32, SHAPE(1000), SHAPE(5003), .layout = UNALIGNED};
+    problem p = {MILLRACE_F32, MILLRACE_I32, SHAPE(1000), SHAPE(5003), .layout = MISALIGNED};
     for (operation op = GATHER; op <= ADD; op++)
         check(&f, op, p);
     fixture_close(&f);

@@ -13,9 +13,9 @@ typedef struct mirror {
 } mirror;
 
 typedef enum mirror_layout {
-    ALIGNED,   /* row-major, from a multiple of 16 elements */
-    UNALIGNED, /* row-major, from an odd element */
-    TANGLED    /* column-major, with gaps, and backward on the first axis */
+    ALIGNED,    /* row-major, from a multiple of 16 elements */
+    MISALIGNED, /* row-major, from an odd element */
+    TANGLED     /* column-major, with gaps, and backward on the first axis */
 } mirror_layout;
 
 uint64_t mirror_random(void);

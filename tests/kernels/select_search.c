@@ -57,7 +57,7 @@ TEST(select_packs_what_fits_and_counts_all)
     f.stream = new_stream(&f, "recorder");
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         selection s = {MILLRACE_I32,    MILLRACE_F32, i % 2 ? MILLRACE_I64 : MILLRACE_U32,
-                       SHAPE(sizes[i]), sizes[i],     .layout = UNALIGNED};
+                       SHAPE(sizes[i]), sizes[i],     .layout = MISALIGNED};
         check_select(&f, s);
         s.room /= 4;
         s.as_graph = true;
@@ -73,7 +73,7 @@ TEST(masks_and_elements_may_have_any_size_on_the_smallest_gpu)
 {
     fixture f = open_small_gpu(GPU_OF_RASPBERRY_PI);
     selection s = {MILLRACE_C128, MILLRACE_BOOL, MILLRACE_U32,
-                   SHAPE(301),    301,           .layout = UNALIGNED};
+                   SHAPE(301),    301,           .layout = MISALIGNED};
     check_select(&f, s);
     s.dtype = MILLRACE_F16;
     s.shape = SHAPE(101);
@@ -96,7 +96,7 @@ typedef struct step {
 static void check_search(const fixture *f, millrace_dtype dtype, millrace_dtype out_dtype,
                          const step *ladder, size_t steps, size_t length, uint32_t flags)
 {
-    mirror_layout layout = length % 2 ? TANGLED : UNALIGNED;
+    mirror_layout layout = length % 2 ? TANGLED : MISALIGNED;
     mirror sorted = mirror_new(f, dtype, SHAPE(length), layout);
     mirror values = mirror_new(f, dtype, SHAPE(50, steps), layout);
     mirror out = mirror_new(f, out_dtype, SHAPE(50, steps), layout);

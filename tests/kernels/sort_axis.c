@@ -69,15 +69,16 @@ TEST(each_line_is_sorted_by_itself_whatever_its_length_and_layout)
                                      SHAPE(3, 7001)};
     fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        check_axis(&f, MILLRACE_I32, shapes[i], 1, UNALIGNED, INDICES, 0);
+        check_axis(&f, MILLRACE_I32, shapes[i], 1, MISALIGNED, INDICES, 0);
         check_axis(&f, MILLRACE_I32, shapes[i], 1, TANGLED, INDICES, MILLRACE_SORT_DESCENDING);
     }
     for (result wanted = KEYS; wanted <= WIDE_INDICES; wanted++) {
-        check_axis(&f, MILLRACE_I32, SHAPE(5, 30, 7), 1, UNALIGNED, wanted, 0);
-        check_axis(&f, MILLRACE_I32, SHAPE(50, 30), 1, UNALIGNED, wanted, MILLRACE_SORT_DESCENDING);
+        check_axis(&f, MILLRACE_I32, SHAPE(5, 30, 7), 1, MISALIGNED, wanted, 0);
+        check_axis(&f, MILLRACE_I32, SHAPE(50, 30), 1, MISALIGNED, wanted,
+                   MILLRACE_SORT_DESCENDING);
     }
     check_axis(&f, MILLRACE_I32, SHAPE(5, 30), MILLRACE_ALL_AXES, TANGLED, INDICES, 0);
-    check_axis(&f, MILLRACE_I32, NO_SHAPE, MILLRACE_ALL_AXES, UNALIGNED, INDICES, 0);
+    check_axis(&f, MILLRACE_I32, NO_SHAPE, MILLRACE_ALL_AXES, MISALIGNED, INDICES, 0);
     fixture_close(&f);
 }
 
@@ -85,9 +86,9 @@ TEST(keys_may_be_integers_of_8_and_of_64_bits)
 {
     test_disable("shaderInt64");
     fixture f = fixture_open();
-    check_axis(&f, MILLRACE_I64, SHAPE(9, 20), 1, UNALIGNED, KEYS, MILLRACE_SORT_DESCENDING);
+    check_axis(&f, MILLRACE_I64, SHAPE(9, 20), 1, MISALIGNED, KEYS, MILLRACE_SORT_DESCENDING);
     /* These take a single pass, which cannot write where it reads. */
-    check_axis(&f, MILLRACE_I8, SHAPE(2, 7001), 1, UNALIGNED, IN_PLACE, 0);
+    check_axis(&f, MILLRACE_I8, SHAPE(2, 7001), 1, MISALIGNED, IN_PLACE, 0);
     fixture_close(&f);
 }
 
