@@ -28,10 +28,18 @@ FILES_ON_ONE_PATH = {
     "test_batch_pages",
     "test_commands",
     "test_decode_example",
+    "test_dtypes",
     "test_errors",
     "test_examples",
+    "test_misfits",
     "test_ops",
     "test_reports",
+    "test_schema",
+    "test_selftest",
+    "test_standard_streams",
+    "test_starter",
+    "test_tables",
+    "test_tracing",
     "test_watch",
 }
 
