@@ -143,8 +143,8 @@ void strided_walk(cut_work *work, uint32_t rank, const uint64_t *shape, strided 
     for (size_t i = 0; i <= count && i < PIECES_MOST_OPERANDS; i++)
         work->operands[i].o = i < count ? &views[i]->o : NULL;
 
-    uint32_t order[MILLRACE_MAX_RANK],
-        length = 0; /* axes from the last, the longest stride first */
+    /* `order` lists the axes, each counted from the last, with the longest stride first. */
+    uint32_t order[MILLRACE_MAX_RANK], length = 0;
     for (uint32_t back = rank; back-- > 0;) {
         uint64_t extent = shape[rank - 1 - back];
         if (extent == 0) {

@@ -22,8 +22,7 @@ static bool is_real(const strided *s)
 
 static uint32_t real_dtype_of(const strided *s)
 {
-    uint32_t dtype = s->o.array.dtype;
-    return dtype == MILLRACE_F32 || dtype == MILLRACE_C64 ? MILLRACE_F32 : MILLRACE_F64;
+    return dtype_of_parts(s->o.array.dtype);
 }
 
 static millrace_status read_desc(const millrace_fft_desc *given, millrace_fft_desc *desc)

@@ -159,7 +159,7 @@ static millrace_status scatter_in_order(call *c, const job *j, bool adds)
         walk_join_elements(&w);
     } else if (DTYPE_BIT(dtype) & COMPLEX_DTYPES) {
         walk_split_elements(&w);
-        dtype = dtype == MILLRACE_C64 ? MILLRACE_F32 : MILLRACE_F64;
+        dtype = dtype_of_parts(dtype);
     }
     w.origins[WALK_INDEXED] -= out->first * dtype_bytes(out->array.dtype) / w.bytes;
 

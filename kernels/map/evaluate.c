@@ -231,6 +231,7 @@ static millrace_status evaluate(call *c, formula_job *job, const millrace_variab
 {
     uint32_t axes, reduced_axes;
     TRY(check_views(job, c->traits, outputs, inputs));
+    /* A map has no reductions, so its inputs may not have an axis that its output lacks. */
     for (uint32_t views = job->f.flags & FORMULA_NO_REDUCTIONS ? job->views : 0; views;
          views &= views - 1)
         TRY(operand_check_broadcast(&job->variables[__builtin_ctz(views)].o, &job->variables[0].o));

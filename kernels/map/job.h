@@ -17,7 +17,7 @@ typedef struct formula_job {
     /* The shape that all the views broadcast to. If reduced axes are empty, they have a 1 here. */
     uint32_t rank;
     uint64_t shape[MILLRACE_MAX_RANK];
-    bool has_no_terms; /* they are */
+    bool has_no_terms; /* a reduced axis is empty, so each reduction gives its identity */
 } formula_job;
 
 /* Plans the job's kernel and launches it, in pieces if need be. It has at least one result. */

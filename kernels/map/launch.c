@@ -170,8 +170,9 @@ static millrace_status launch_plan(call *c, formula_launch *l, bool combines)
                             l->words, push_size);
 }
 
-/* Returns the most parts that each of `sharers` may have in a tally, or 1. The rest of the binding
- * is for the counters and the spare parts. */
+/* Divides a tally's room among `sharers`, and returns the parts that each may have, at least 1. The
+ * room is a quarter of a binding, which leaves space for the counters and make_tally's extra part.
+ */
 static uint64_t share_of_parts(const call *c, const formula_launch *l, uint64_t sharers)
 {
     uint64_t room =
@@ -208,6 +209,8 @@ static millrace_status launch_piece(call *c, void *context, const piece *p)
     TRY(launch_plan(c, l, is_last && combines));
     if (!is_last || combines)
         return MILLRACE_OK;
+    /* This device's workgroups cannot see each other's parts within a launch. So one more launch,
+     * with no runs of its own, combines them. */
     plan->workgroups /= plan->parts;
     plan->parts = 1;
     plan->runs = 0;

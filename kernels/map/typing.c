@@ -36,11 +36,6 @@ static category category_needed(weakness w)
     return w == WEAK_COMPLEX ? COMPLEX : w == WEAK_FLOAT ? REAL : w == STRONG ? BOOLEAN : INTEGER;
 }
 
-static uint32_t real_of(uint32_t dtype)
-{
-    return dtype == MILLRACE_C64 ? MILLRACE_F32 : dtype == MILLRACE_C128 ? MILLRACE_F64 : dtype;
-}
-
 static uint32_t complex_of(uint32_t dtype)
 {
     return is_in(DOUBLE_DTYPES, dtype) ? MILLRACE_C128 : MILLRACE_C64;
@@ -100,13 +95,13 @@ static void settle(compiled_formula *compiled, uint16_t which, uint32_t beside)
     if (v->weakness == STRONG)
         return;
     uint32_t dtype = dtype_for_weak(compiled->f, v->weakness, beside);
-    dtype = v->weakness == WEAK_COMPLEX ? dtype : real_of(dtype);
+    dtype = v->weakness == WEAK_COMPLEX ? dtype : dtype_of_parts(dtype);
     v->weakness = STRONG;
     v->dtype = v->computed_in = (uint8_t)dtype;
     if (v->source != FROM_OPERATION)
         return;
     if (v->operation->kind == PAIRING)
-        v->computed_in = (uint8_t)real_of(dtype);
+        v->computed_in = (uint8_t)dtype_of_parts(dtype);
     else if (!is_in(v->operation->dtypes, dtype)) /* a bit operator beside a float */
         v->dtype = v->computed_in = MILLRACE_I32;
     for (uint32_t i = 0; i < v->operation->arity; i++)
@@ -206,7 +201,7 @@ static millrace_status type_promoted(compiled_formula *compiled, value *v)
     for (uint32_t i = 0; !v->weakness && i < v->operation->arity; i++)
         settle(compiled, v->arguments[i], v->computed_in);
     v->dtype = (uint8_t)(kind == TEST        ? MILLRACE_BOOL
-                         : kind == REAL_PART ? real_of(v->computed_in)
+                         : kind == REAL_PART ? dtype_of_parts(v->computed_in)
                          : kind == PAIRING   ? complex_of(v->computed_in)
                                              : v->computed_in);
     return MILLRACE_OK;

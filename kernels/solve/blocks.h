@@ -27,12 +27,6 @@ static inline uint32_t blocks_dtype(const blocks *b)
     return b->whole->array.dtype;
 }
 
-/* Tells whether a column's elements are closer together in memory than a row's. */
-static inline bool blocks_run_down(const blocks *b)
-{
-    return magnitude((int32_t)b->at.row_stride) < magnitude((int32_t)b->at.column_stride);
-}
-
 blocks blocks_part(blocks b, index_range rows, index_range columns);
 blocks blocks_transposed(blocks b);
 

@@ -93,31 +93,28 @@ static bool compile_scatter(op *work)
     return false;
 }
 
-static millrace_status start_from_x(millrace_stream stream, const op *work)
+/* Calls millrace_scatter or millrace_scatter_add, after making `out` a copy of any x. */
+static millrace_status scatter_with(__typeof__(millrace_scatter) *scatter, millrace_stream stream,
+                                    const op *work)
 {
     const indexing *job = work->details;
-    return job->x.buffer ? millrace_assign(stream, op_view(&work->out), op_view(&job->x))
-                         : MILLRACE_OK;
+    millrace_view out = op_view(&work->out);
+    millrace_status status =
+        job->x.buffer ? millrace_assign(stream, out, op_view(&job->x)) : MILLRACE_OK;
+    if (status != MILLRACE_OK)
+        return status;
+    return scatter(stream, out, op_view(&job->values), op_view(&job->indices), job->axis,
+                   job->flags);
 }
 
 static millrace_status call_scatter(millrace_stream stream, const op *work)
 {
-    const indexing *job = work->details;
-    millrace_status status = start_from_x(stream, work);
-    return status != MILLRACE_OK
-               ? status
-               : millrace_scatter(stream, op_view(&work->out), op_view(&job->values),
-                                  op_view(&job->indices), job->axis, job->flags);
+    return scatter_with(millrace_scatter, stream, work);
 }
 
 static millrace_status call_scatter_add(millrace_stream stream, const op *work)
 {
-    const indexing *job = work->details;
-    millrace_status status = start_from_x(stream, work);
-    return status != MILLRACE_OK
-               ? status
-               : millrace_scatter_add(stream, op_view(&work->out), op_view(&job->values),
-                                      op_view(&job->indices), job->axis, job->flags);
+    return scatter_with(millrace_scatter_add, stream, work);
 }
 
 /* A new output has room for every element of x. */
