@@ -122,8 +122,11 @@ static millrace_status make_kernel(const call *c, const void *context, kernel_ke
 {
     const formula_launch *l = context;
     const form *f = &l->plan.form;
-    char label[32];
-    snprintf(label, sizeof label, "%s %s", c->name, dtype_name(l->work.job->f.outputs[0].dtype));
+    const formula *source = &l->work.job->f;
+    /* A map's output has no name of the caller's. */
+    const char *name = source->flags & FORMULA_NO_REDUCTIONS ? c->name : source->outputs[0].name;
+    char label[FORMULA_LONGEST_NAME + sizeof " bool32"];
+    snprintf(label, sizeof label, "%s %s", name, dtype_name(source->outputs[0].dtype));
     const millrace_constant constants[] = {{.id = 0, .value = f->threads},
                                            {.id = 1, .value = f->team_size},
                                            {.id = 2, .value = f->interleave},

@@ -281,6 +281,34 @@ TEST(outputs_that_replace_inputs_are_computed_from_their_old_values)
     fixture_close(&f);
 }
 
+TEST(a_formulas_kernel_is_labelled_by_its_first_output)
+{
+    static const char *const labels[] = {
+        "twice u32", "a_name_that_has_all_of_the_forty_eight_bytes_too u32", "map u32"};
+    fixture f = open_with_own_stream();
+    millrace_buffer b = new_words(&f, "all", 12, 1);
+    const millrace_variable x = variable("x", b, 0, SHAPE(4));
+    const millrace_variable two[] = {variable("twice", b, 4, SHAPE(4)),
+                                     variable("total", b, 8, SHAPE(1))};
+    const millrace_variable longest =
+        variable("a_name_that_has_all_of_the_forty_eight_bytes_too", b, 4, SHAPE(4));
+    const millrace_profile *profile;
+    OK(millrace_profile_begin());
+    OK(millrace_evaluate(f.stream, two, 2, "total = sum(x); twice = 2 * x", &x, 1));
+    OK(millrace_evaluate(f.stream, &longest, 1, "x", &x, 1));
+    OK(millrace_map(f.stream, millrace_vector(b, MILLRACE_U32, 4), "7", NULL, 0));
+    OK(millrace_profile_end(&profile));
+    ck_assert_uint_eq(profile->row_count, COUNT_OF(labels));
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        size_t row = 0;
+        while (row < profile->row_count && strcmp(profile->rows[row]->kernel, labels[i]) != 0)
+            row++;
+        ck_assert_msg(row < profile->row_count, "no kernel is labelled \"%s\"", labels[i]);
+    }
+    millrace_profile_free(profile);
+    fixture_close(&f);
+}
+
 TEST(views_that_do_not_fit_a_formula_are_refused_by_name)
 {
     fixture f = open_with_own_stream();
