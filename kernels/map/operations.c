@@ -13,13 +13,17 @@ enum {
     ANY = BOOLS | NUMBERS
 };
 
-#define REAL_FUNCTION(name, arity)                                \
+#define REAL_FUNCTION(name, arity)                                                           \
+    {                                                                                        \
+        name, arity, FLOAT_DTYPES, .library_dtypes = FLOAT_DTYPES, .is_transcendental = true \
+    }
+#define ALGEBRAIC_FUNCTION(name, arity)                           \
     {                                                             \
         name, arity, FLOAT_DTYPES, .library_dtypes = FLOAT_DTYPES \
     }
-#define ANALYTIC_FUNCTION(name)                     \
-    {                                               \
-        name, 1, INEXACT, .library_dtypes = INEXACT \
+#define ANALYTIC_FUNCTION(name)                                                \
+    {                                                                          \
+        name, 1, INEXACT, .library_dtypes = INEXACT, .is_transcendental = true \
     }
 #define ROUNDING(name)                                 \
     {                                                  \
@@ -59,11 +63,11 @@ static const operation operations[] = {
     {"relu", 1, .dtypes = REALS},
     {"abs", 1, NUMBERS, INEXACT, .kind = REAL_PART},
     {"sign", 1, NUMBERS, .library_dtypes = INEXACT},
-    {"pow", 2, NUMBERS, .library_dtypes = INEXACT},
+    {"pow", 2, NUMBERS, .library_dtypes = INEXACT, .is_transcendental = true},
     {"complex", 2, FLOAT_DTYPES, .kind = PAIRING},
     {"real", 1, NUMBERS, .kind = REAL_PART},
     {"imag", 1, NUMBERS, .kind = REAL_PART},
-    {"arg", 1, INEXACT, COMPLEX_DTYPES, .kind = REAL_PART},
+    {"arg", 1, INEXACT, COMPLEX_DTYPES, .kind = REAL_PART, .is_transcendental = true},
     {"conj", 1, .dtypes = NUMBERS},
     {"isnan", 1, INEXACT, FLOAT_DTYPES, .kind = TEST},
     {"isinf", 1, INEXACT, FLOAT_DTYPES, .kind = TEST},
@@ -71,20 +75,23 @@ static const operation operations[] = {
     {"signbit", 1, FLOAT_DTYPES, FLOAT_DTYPES, .kind = TEST},
     ROUNDING("floor"), ROUNDING("ceil"), ROUNDING("trunc"),
     {"round", 1, NUMBERS, .library_dtypes = FLOAT_DTYPES},
-    ANALYTIC_FUNCTION("sqrt"), ANALYTIC_FUNCTION("exp"), ANALYTIC_FUNCTION("expm1"),
+    {"sqrt", 1, INEXACT, .library_dtypes = INEXACT},
+    ANALYTIC_FUNCTION("exp"), ANALYTIC_FUNCTION("expm1"),
     ANALYTIC_FUNCTION("log"), ANALYTIC_FUNCTION("log1p"), ANALYTIC_FUNCTION("log2"),
     ANALYTIC_FUNCTION("log10"), ANALYTIC_FUNCTION("sin"), ANALYTIC_FUNCTION("cos"),
     ANALYTIC_FUNCTION("tan"), ANALYTIC_FUNCTION("asin"), ANALYTIC_FUNCTION("acos"),
     ANALYTIC_FUNCTION("atan"), ANALYTIC_FUNCTION("sinh"), ANALYTIC_FUNCTION("cosh"),
     ANALYTIC_FUNCTION("tanh"), ANALYTIC_FUNCTION("asinh"), ANALYTIC_FUNCTION("acosh"),
     ANALYTIC_FUNCTION("atanh"),
-    REAL_FUNCTION("rsqrt", 1), REAL_FUNCTION("cbrt", 1), REAL_FUNCTION("exp2", 1),
-    REAL_FUNCTION("erf", 1), REAL_FUNCTION("erfc", 1), REAL_FUNCTION("lgamma", 1),
-    REAL_FUNCTION("tgamma", 1), REAL_FUNCTION("sigmoid", 1), REAL_FUNCTION("silu", 1),
-    REAL_FUNCTION("gelu", 1), REAL_FUNCTION("fmod", 2), REAL_FUNCTION("fmin", 2),
-    REAL_FUNCTION("fmax", 2), REAL_FUNCTION("fdim", 2), REAL_FUNCTION("logaddexp", 2),
-    REAL_FUNCTION("atan2", 2), REAL_FUNCTION("hypot", 2), REAL_FUNCTION("copysign", 2),
-    REAL_FUNCTION("nextafter", 2), REAL_FUNCTION("ldexp", 2), REAL_FUNCTION("fma", 3),
+    REAL_FUNCTION("exp2", 1), REAL_FUNCTION("erf", 1), REAL_FUNCTION("erfc", 1),
+    REAL_FUNCTION("lgamma", 1), REAL_FUNCTION("tgamma", 1), REAL_FUNCTION("sigmoid", 1),
+    REAL_FUNCTION("silu", 1), REAL_FUNCTION("gelu", 1), REAL_FUNCTION("logaddexp", 2),
+    REAL_FUNCTION("atan2", 2),
+    ALGEBRAIC_FUNCTION("rsqrt", 1), ALGEBRAIC_FUNCTION("cbrt", 1), ALGEBRAIC_FUNCTION("fmod", 2),
+    ALGEBRAIC_FUNCTION("fmin", 2), ALGEBRAIC_FUNCTION("fmax", 2), ALGEBRAIC_FUNCTION("fdim", 2),
+    ALGEBRAIC_FUNCTION("hypot", 2), ALGEBRAIC_FUNCTION("copysign", 2),
+    ALGEBRAIC_FUNCTION("nextafter", 2), ALGEBRAIC_FUNCTION("ldexp", 2),
+    ALGEBRAIC_FUNCTION("fma", 3),
 
     {"sum", 1, NUMBERS, .kind = REDUCTION, .combines = "add"},
     {"product", 1, NUMBERS, .kind = REDUCTION, .combines = "multiply"},

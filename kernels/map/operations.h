@@ -33,6 +33,8 @@ typedef struct operation {
     /* For these dtypes GLSL has it in the math library, as millrace_NAME or millrace_cNAME. */
     uint32_t library_dtypes;
     operation_kind kind;
+    /* For floats and complex numbers it needs more of that library than its algebraic parts. */
+    bool is_transcendental;
     const char *symbol;   /* of an operator */
     const char *combines; /* of a reduction: the name of the operation that it repeats */
 } operation;

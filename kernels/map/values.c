@@ -57,14 +57,21 @@ void values_write_functions(const compiled_formula *compiled, const adapter_trai
                             text_buffer *glsl)
 {
     uint32_t dtypes = 0, computed_in = 0;
+    bool is_algebraic = true;
     for (const value *v = compiled->values; v < compiled->values + compiled->value_count; v++) {
         dtypes |= v->is_used ? DTYPE_BIT(v->dtype) : 0;
-        computed_in |= v->is_used && v->source == FROM_OPERATION ? DTYPE_BIT(v->computed_in) : 0;
+        if (!v->is_used || v->source != FROM_OPERATION)
+            continue;
+        computed_in |= DTYPE_BIT(v->computed_in);
+        is_algebraic &= !v->operation->is_transcendental;
     }
     for (uint32_t i = 0; i < compiled->f->output_count; i++)
         dtypes |= DTYPE_BIT(compiled->f->outputs[i].dtype);
     if ((dtypes | computed_in) & LONG_DTYPES)
         text_put(glsl, "#define HAS_LONG_INTEGERS\n");
+    /* Parsing the rest of the math library takes as long as compiling all of a short formula. */
+    if (is_algebraic)
+        text_put(glsl, "#define MILLRACE_ONLY_ALGEBRAIC_\n");
     if (traits->is_cpu)
         text_put(glsl, "#define HIDDEN_LITERALS\n#define MILLRACE_EXACT_DIVISION\n");
     else if (!traits->keeps_nan_unaided)

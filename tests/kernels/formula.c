@@ -204,6 +204,29 @@ TEST(long_integers_and_complex_numbers_keep_every_bit)
     fixture_close(&f);
 }
 
+/* Such a formula is compiled with only a part of the math library. */
+TEST(algebraic_functions_work_without_a_transcendental_one_beside_them)
+{
+    const named_element given[] = {{"x", MILLRACE_F32, {.f32 = {4}}},
+                                   {"z", MILLRACE_C64, {.f32 = {3, 4}}}};
+    const named_element algebraic[] = {
+        {"round(sqrt(x) + 2 * rsqrt(x) + cbrt(2 * x) + hypot(x, 3))", MILLRACE_F32, {.f32 = {10}}},
+        {"x / 2 + x // 3 + x % 3 + fmod(x, 3) + fma(x, x, 1)", MILLRACE_F32, {.f32 = {22}}},
+        {"fmin(x, nan) + fmax(x, 5) + fdim(x, 1) + ldexp(x, 2)", MILLRACE_F32, {.f32 = {28}}},
+        {"copysign(nextafter(x, 5), -sign(x))", MILLRACE_F32, {.f32 = {-0x1.000002p2F}}},
+        {"floor(x) + ceil(x) + trunc(x) + abs(x) + signbit(x)", MILLRACE_F32, {.f32 = {16}}},
+        {"isnan(x) + isinf(x) + isfinite(x) + isfinite(z)", MILLRACE_I32, {.i32 = 2}},
+        {"round(sqrt(z) + 5 * sign(z) + z * z / z + abs(z))", MILLRACE_C64, {.f32 = {13, 9}}},
+    };
+    const named_element of_a_real[] = {{"arg(x)", MILLRACE_F32, {.f32 = {0}}}};
+    fixture f = fixture_open();
+    if (f.info.max_storage_buffers < 16)
+        test_skip("the device binds too few buffers");
+    CHECK_OUTPUTS(&f, given, algebraic);
+    CHECK_OUTPUTS(&f, given, of_a_real);
+    fixture_close(&f);
+}
+
 TEST(a_sum_with_a_name_keeps_its_dtype_whichever_output_takes_it_first)
 {
     fixture f = fixture_open();

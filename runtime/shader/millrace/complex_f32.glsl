@@ -5,7 +5,9 @@
 #define MILLRACE_WIDTH 32
 #include <millrace/parts/begin.glsl>
 #include <millrace/parts/complex_basic.glsl>
+#ifndef MILLRACE_ONLY_ALGEBRAIC_
 #include <millrace/parts/complex_exponential.glsl>
 #include <millrace/parts/complex_inverse.glsl>
+#endif
 #include <millrace/parts/end.glsl>
 #endif

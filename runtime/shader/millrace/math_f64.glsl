@@ -7,6 +7,7 @@
 #include <millrace/parts/division.glsl>
 #include <millrace/parts/pairs.glsl>
 #include <millrace/parts/roots.glsl>
+#ifndef MILLRACE_ONLY_ALGEBRAIC_ // A formula that needs none of these saves parsing them.
 #include <millrace/parts/exponential.glsl>
 #include <millrace/parts/power.glsl>
 #include <millrace/parts/hyperbolic.glsl>
@@ -14,5 +15,6 @@
 #include <millrace/parts/trigonometric.glsl>
 #include <millrace/parts/erf.glsl>
 #include <millrace/parts/gamma.glsl>
+#endif
 #include <millrace/parts/end.glsl>
 #endif

@@ -1,6 +1,5 @@
 // Products, quotients, magnitudes and square roots of complex numbers.
 MILLRACE_REAL millrace_cabs(MILLRACE_PAIR z) { return millrace_hypot(z.x, z.y); }
-MILLRACE_REAL millrace_carg(MILLRACE_PAIR z) { return millrace_atan2(z.y, z.x); }
 
 MILLRACE_PAIR millrace_cmultiply(MILLRACE_PAIR z, MILLRACE_PAIR w)
 {

@@ -1,4 +1,5 @@
 // Complex exponentials, logarithms and powers, and the functions that are sums of exponentials.
+MILLRACE_REAL millrace_carg(MILLRACE_PAIR z) { return millrace_atan2(z.y, z.x); }
 
 // Returns size * 2^`exponent` * direction. The power comes last, so that a small direction can keep
 // the result finite. If either factor is 0, so is the result, even if the other is NaN.
