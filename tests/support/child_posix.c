@@ -8,6 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef MILLRACE_NO_GLSL
+#include <shaderc/shaderc.h>
+#endif
+
 intptr_t child_start(void (*run)(int argument), int argument)
 {
     pid_t child = fork();
@@ -24,8 +28,29 @@ bool child_succeeds(intptr_t child)
     return child > 0 && waitpid((pid_t)child, &status, 0) == child && status == 0;
 }
 
+/* The GLSL compiler makes its tables of built-ins once in a process, which takes longer than most
+ * tests do. So the runner has them made, and every test inherits them. It calls the compiler
+ * itself, because a test must start with the library untouched. */
+static void prepare_compiler(void)
+{
+#ifndef MILLRACE_NO_GLSL
+    static const char text[] = "#version 450\nvoid main() {}";
+    static shaderc_compiler_t compiler; /* The tables last as long as it does. */
+    compiler = shaderc_compiler_initialize();
+    shaderc_compile_options_t options = shaderc_compile_options_initialize();
+    if (!compiler || !options)
+        abort();
+    shaderc_compile_options_set_target_env(options, shaderc_target_env_vulkan,
+                                           shaderc_env_version_vulkan_1_2);
+    shaderc_result_release(shaderc_compile_into_spv(
+        compiler, text, sizeof text - 1, shaderc_compute_shader, "empty", "main", options));
+    shaderc_compile_options_release(options);
+#endif
+}
+
 void child_share(void **memory, size_t size)
 {
+    prepare_compiler();
     *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (*memory == MAP_FAILED)
         abort();

@@ -7,7 +7,7 @@
 #include "tests/support/test.h"
 
 #define KERNEL(...) MILLRACE_DESC(millrace_kernel_desc, __VA_ARGS__)
-#define VERSION "#version 460\n"
+#define VERSION "#version 450\n"
 #define EXTENSION(name) "#extension GL_" #name " : require\n"
 #define ALL_TYPES EXTENSION(EXT_shader_explicit_arithmetic_types)
 

@@ -242,14 +242,15 @@ END_TEST
 
 #else
 
-/* Replaces the size that it is given with the one that reflection finds. */
+/* Replaces the size that it is given with the one that reflection finds. The runner has not
+ * prepared the compiler for this version, so the threads also race to do that. */
 static void *compile_with_size(void *size)
 {
     char text[16];
     snprintf(text, sizeof text, "%u + 100", *(uint32_t *)size);
     const millrace_reflection *found;
-    if (millrace_reflect(KERNEL(.glsl = VERSION SIZED_BY("N"), DEFINES({"N", text})), &found) ==
-        MILLRACE_OK)
+    if (millrace_reflect(KERNEL(.glsl = "#version 460\n" SIZED_BY("N"), DEFINES({"N", text})),
+                         &found) == MILLRACE_OK)
         *(uint32_t *)size = found->group_size[0];
     millrace_reflection_free(found);
     return NULL;
