@@ -1,26 +1,40 @@
-"""An array is a dtype and a shape over a stretch of a buffer, which its views share."""
+"""An array is a dtype, a shape and strides over a buffer, which its views share.
+
+The extension has the members, the operators and basic indexing. The rest is here.
+"""
 
 from __future__ import annotations
 
+import functools
+import importlib
 import math
 import operator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _abi, _host
-from ._calls import call, create, encoded, unsigned, wait
-from ._errors import InvalidArgumentError, UnsupportedError
-from ._owner import Closable, DeviceObject
-from ._stream import Stream, queue
+from . import _abi, _host, _native
+from ._arithmetic import OPERATIONS
+from ._calls import call, create, encoded, unsigned
+from ._dtypes import bfloat16, device_dtype, is_struct, name_of
+from ._errors import InvalidArgumentError
+from ._operation import Deferred, Operation, is_operand, plain
+from ._owner import Closable
+from ._stream import Stream, refuse_host_access
 
 if TYPE_CHECKING:
     from ._device import Device
 
+Self = TypeVar("Self", bound="Array")
 
-class Buffer(DeviceObject):
-    _destroy = "buffer_destroy"
+
+@functools.cache
+def module(name: str) -> ModuleType:
+    """Imports a module that is built on arrays, for a method that is written there."""
+    return importlib.import_module(name, __package__)
 
 
 class ExportedMemory(NamedTuple):
@@ -33,67 +47,37 @@ class ExportedMemory(NamedTuple):
     size: int
 
 
-class Array(Closable):
-    """Row-major elements on a device, from Device.array(), empty(), zeros() or full()."""
+class Array(_native.ArrayBase, Closable):
+    """Elements on a device, from Device.array(), empty(), zeros() or full().
 
-    def __init__(
-        self, buffer: Buffer, start: int, shape: tuple[int, ...], dtype: np.dtype[Any]
-    ) -> None:
-        self._buffer = buffer
-        self._start = start  # in bytes
-        self._shape = shape
-        self._dtype = dtype
-        self._operand = _abi.Array(
-            buffer._handle, start // dtype.itemsize, _host.NUMBERS[dtype], len(shape), shape
-        )
-        # Its millrace_arg, under each kind of parameter that it has been found to suit.
-        self._arguments: dict[str, bytes] = {}
-
-    @property
-    def device(self) -> Device:
-        return self._buffer.device
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._shape
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._dtype
-
-    @property
-    def ndim(self) -> int:
-        return len(self._shape)
-
-    @property
-    def size(self) -> int:
-        return math.prod(self._shape)
-
-    @property
-    def nbytes(self) -> int:
-        return self.size * self._dtype.itemsize
+    It answers `==` and `!=` with a NumPy array, and NumPy's functions take it by copying it.
+    """
 
     def numpy(self) -> NDArray[Any]:
         """Waits for the work that writes these elements, and returns a copy of them."""
-        host = np.empty(self.shape, self.dtype)
-        self._transfer("buffer_read", _abi.ACCESS_READ, host)
-        return host
+        host = self._to_host()
+        return _host.from_bfloat16(host) if self.dtype == bfloat16 else host
 
-    def item(self) -> Any:
-        """The same for a single element, as a Python number."""
-        return self.numpy().item()
+    def _to_host(self) -> NDArray[Any]:
+        refuse_host_access(self.device)
+        source = self if self._is_packed else self.copy(stream=self.device.default_stream)
+        host = np.empty(self.shape, self.dtype)
+        source._read(host.ctypes.data)
+        return host
 
     def write(self, data: ArrayLike) -> None:
         """Waits for the work that uses these elements, and replaces them."""
+        refuse_host_access(self.device)
         host = _host.packed_like(data, self.shape, self.dtype)
-        self._transfer("buffer_write", _abi.ACCESS_WRITE, host)
-
-    def _transfer(self, name: str, access: int, host: NDArray[Any]) -> None:
-        wait("buffer_wait", self._buffer._handle, self._start, host.nbytes, access)
-        call(name, self._buffer._handle, self._start, host.ctypes.data, host.nbytes)
+        if self._is_packed:
+            self._write(host.ctypes.data)
+        else:
+            self._assign(self.device.array(host), self.device.default_stream)
+            self._wait(_abi.ACCESS_READ)
 
     def export(self) -> ExportedMemory:
         """Returns a new descriptor of memory from Device.empty(exportable=True)."""
+        self._require_packed("the exported array")
         info = _abi.sized(_abi.BufferExportInfo)
         call("buffer_export", self._buffer._handle, info)
         offset = info.offset + self._start
@@ -101,66 +85,130 @@ class Array(Closable):
             info.fd, bool(info.dedicated), info.allocation_size, offset, self.nbytes
         )
 
-    def fill(self, value: float, *, stream: Stream | None = None) -> None:
+    def _require_packed(self, what: str) -> None:
+        if not self._is_packed:
+            raise InvalidArgumentError(
+                f"{what} has shape {self.shape} and strides {self.strides}, but must be row-major "
+                "with no gaps; use copy()"
+            )
+
+    def fill(self, value: complex, *, stream: Stream | None = None) -> None:
         """Queues setting every element to `value`."""
         pattern = _host.packed_like(value, (), self.dtype).tobytes()
-        on = queue(self.device, stream, [self])
-        call("fill", on, self._buffer._handle, self._start, self.nbytes, pattern, len(pattern))
+        if self._is_packed:
+            _native.run("fill", stream, self, pattern)
+        else:
+            element = _native.empty(Array, self.device, (), self.dtype, stream)
+            self._assign(_native.run("fill", stream, element, pattern), stream)
 
-    def copy(self, *, out: Array | None = None, stream: Stream | None = None) -> Array:
-        """Queues a copy on the device."""
+    def _assign(self, x: Array, stream: Stream | None = None) -> None:
+        """Queues a copy of x, which broadcasts, is converted, and may overlap these elements."""
+        if self.dtype.kind != "V" or not (is_struct(self.dtype) or is_struct(x.dtype)):
+            _native.run("assign", stream, self, x)
+        elif self.dtype != x.dtype:
+            raise TypeError(f"cannot convert {name_of(x.dtype)} to {name_of(self.dtype)}")
+        else:
+            size = math.gcd(4, x.dtype.itemsize, x._start, self._start, *x.strides, *self.strides)
+            to, source = (
+                each._view(
+                    (*each.shape, x.dtype.itemsize // size), (*each.strides, size), 0, f"u{size}"
+                )
+                for each in (self, x)
+            )
+            _native.run("assign", stream, to, source)
+
+    def copy(self: Self, *, out: Self | None = None, stream: Stream | None = None) -> Self:
+        """Queues a copy on the device. A new one is row-major."""
         out = output(self, out, stream)
         if out.dtype != self.dtype:
-            raise InvalidArgumentError(f"cannot copy {self.dtype} to {out.dtype}; use cast()")
-        on = queue(self.device, stream, [self, out])
-        source = self._buffer._handle, self._start
-        call("copy", on, out._buffer._handle, out._start, *source, self.nbytes)
+            raise InvalidArgumentError(
+                f"cannot copy {name_of(self.dtype)} to {name_of(out.dtype)}; use cast()"
+            )
+        if self._is_packed and out._is_packed:
+            _native.run("copy", stream, out, self)
+        else:
+            out._assign(self, stream)
         return out
 
-    def reshape(self, shape: _host.Shape, *more: int) -> Array:
-        """Returns a view with another shape, in which one length may be -1."""
-        stand_in = np.broadcast_to(np.uint8(0), self.size).reshape(_host.as_tuple(shape) + more)
-        return Array(self._buffer, self._start, _host.device_shape(stand_in.shape), self.dtype)
+    def reshape(self: Self, shape: _host.Shape, *more: int) -> Self:
+        """Returns a view with another shape, in which one length may be -1, or else a copy."""
+        lengths = _host.as_tuple(shape) + more
+        view = self._reshaped(lengths)
+        return self.copy().reshape(lengths) if view is None else view
 
-    def view(self, dtype: DTypeLike) -> Array:
+    def view(self: Self, dtype: DTypeLike) -> Self:
         """Returns the same bytes as another dtype. The last axis grows or shrinks to fit."""
-        new = _host.device_dtype(dtype)
+        new, size = device_dtype(dtype), self.dtype.itemsize
         *outer, last = self.shape or (1,)
-        length, rest = divmod(last * self.dtype.itemsize, new.itemsize)
-        if rest or self._start % new.itemsize or not np.dtype(dtype).isnative:
-            raise InvalidArgumentError(f"{self!r} cannot be viewed as {np.dtype(dtype)}")
-        shape = self.shape if length == last else (*outer, length)
-        return Array(self._buffer, self._start, shape, new)
+        *steps, step = self.strides or (size,)
+        length, rest = divmod(last * size, new.itemsize)
+        has_gaps = new.itemsize != size and last > 1 and step != size
+        is_native = new == bfloat16 or np.dtype(dtype).isnative
+        places = math.gcd(self._start, *steps)
+        if rest or has_gaps or not is_native or (places % new.itemsize and not is_struct(new)):
+            raise InvalidArgumentError(f"{self._describe()} cannot be viewed as {np.dtype(dtype) if not is_native else name_of(new)}")
+        if new.itemsize == size:
+            return self._view(self.shape, self.strides, 0, new)
+        return self._view((*outer, length), (*steps, new.itemsize), 0, new)
 
-    def __getitem__(self, index: int | slice) -> Array:
-        """Returns a view of one row, or of neighbouring rows."""
-        if isinstance(index, tuple | bool) or getattr(index, "step", None) not in (None, 1):
-            raise UnsupportedError(
-                f"the index {index} is not an integer or a slice of step 1 on the first axis"
-            )
-        shape = self.shape[1:]
-        row_size = math.prod(shape) * self.dtype.itemsize
-        if isinstance(index, slice):
-            rows = range(len(self))[index]
-            first, shape = rows.start, (len(rows), *shape)
-        else:
-            first = range(len(self))[operator.index(index)]
-        return Array(self._buffer, self._start + first * row_size, shape, self.dtype)
+    @property
+    def T(self: Self) -> Self:
+        """The view with the axes reversed."""
+        return self._view(self.shape[::-1], self.strides[::-1])
 
-    def __len__(self) -> int:
-        if not self.shape:
-            raise TypeError("an array with no axes has no length")
-        return self.shape[0]
+    @property
+    def mT(self: Self) -> Self:
+        """The view with the last two axes exchanged."""
+        shape, strides = self.shape, self.strides
+        if len(shape) < 2:
+            raise InvalidArgumentError(f"shape {shape} has no two axes to exchange")
+        return self._view(shape[:-2] + shape[:-3:-1], strides[:-2] + strides[:-3:-1])
+
+    def _index(self, index: object) -> Array:
+        """The extension calls this for an index that is not basic."""
+        return module(".array_api._indexing").get_item(self, index)  # type: ignore[no-any-return]
+
+    def __setitem__(self, index: object, value: Any) -> None:
+        module(".array_api._indexing").set_item(self, index, value)
+
+    def __iter__(self: Self) -> Iterator[Self]:
+        return map(self.__getitem__, range(len(self)))
+
+    def _combine(self, operation: Operation, *operands: object, **options: Any) -> Any:
+        """The extension calls this for an operator whose other operand it does not know."""
+        if any(isinstance(operand, Deferred) for operand in operands):
+            return operation(*operands, **options)
+        return NotImplemented
+
+    def __matmul__(self, other: Array) -> StandardArray:
+        if not isinstance(other, Array):
+            return NotImplemented
+        return module(".array_api").matmul(self, other)  # type: ignore[no-any-return]
+
+    def __imatmul__(self: Self, other: Array) -> Self:
+        if not isinstance(other, Array):
+            return NotImplemented
+        product = self @ other
+        if product.shape != self.shape:
+            raise InvalidArgumentError(f"a product of shape {product.shape} cannot replace {self.shape}")
+        OPERATIONS["conj" if self.dtype.kind == "b" else "positive"](product, out=self)
+        return self
 
     def __bool__(self) -> bool:
-        return bool(self.numpy())
+        return bool(self.item() if self.size == 1 else self.numpy())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
 
     # Python's own answer, by identity, would make `sum(x) == 0` always false.
     def __eq__(self, other: object) -> Any:
-        return self.numpy() == other
+        return NotImplemented if isinstance(other, Deferred) else self.numpy() == other
 
     def __ne__(self, other: object) -> Any:
-        return self.numpy() != other
+        return NotImplemented if isinstance(other, Deferred) else self.numpy() != other
 
     __hash__ = object.__hash__
 
@@ -172,24 +220,58 @@ class Array(Closable):
             raise InvalidArgumentError("NumPy cannot have a device's array without a copy")
         return np.asarray(self.numpy(), dtype)
 
+    def _describe(self) -> str:
+        return f"millrace.Array(shape={self.shape}, dtype={name_of(self.dtype)})"
+
     def __repr__(self) -> str:
-        return f"millrace.Array(shape={self.shape}, dtype={self.dtype})"
+        return self._describe()
 
     def close(self) -> None:
         """Frees the memory, for all views of it, without waiting: queued work still runs."""
         self._buffer.close()
 
 
+class StandardArray(Array):
+    """The array of millrace.array_api, and of every operator's result.
+
+    It answers `==` and `!=` on the device, and NumPy's arithmetic refuses it.
+    """
+
+    __array_ufunc__ = None
+    __hash__ = None  # type: ignore[assignment]
+    __eq__ = _native.ArrayBase.__eq__
+    __ne__ = _native.ArrayBase.__ne__
+
+    def _combine(self, operation: Operation, *operands: object, **options: Any) -> Any:
+        # Python would answer `==` on a list with False, so those go on to get the error.
+        if all(is_operand(plain(x)) or isinstance(x, np.ndarray | list | tuple) for x in operands):
+            return operation(*operands, **options)
+        return NotImplemented
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError(f"{self._describe()} is no index; that is one integer with no axes")
+        return operator.index(self.item())
+
+    def __contains__(self, value: object) -> bool:
+        return bool(module(".array_api").any(self == value))
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        namespace = module(".array_api")
+        if api_version is not None and api_version not in namespace._VERSIONS:
+            raise ValueError(f"the standard's version {api_version!r} is not one of {namespace._VERSIONS}")
+        return namespace
+
+
 def allocate(
     device: Device,
     shape: _host.Shape,
     dtype: DTypeLike,
-    stream: Stream | None = None,
     label: str | None = None,
     data: NDArray[Any] | None = None,
     exportable: bool = False,
 ) -> Array:
-    shape, native = _host.device_shape(shape), _host.device_dtype(dtype)
+    shape, native = _host.device_shape(shape), device_dtype(dtype)
     desc = _abi.sized(
         _abi.BufferDesc,
         flags=_abi.BUFFER_EXPORTABLE if exportable else 0,
@@ -197,11 +279,11 @@ def allocate(
         size=unsigned(f"the size of shape {shape}", math.prod(shape) * native.itemsize),
     )
     if data is None:
-        # Taking memory is no work, so a recording loses nothing if this names no stream.
-        desc.stream = device._default_stream if stream is None else queue(device, stream)
+        desc.stream = device._default_stream
     else:
         desc.data = data.ctypes.data
-    return Array(Buffer(device, create("buffer_create", device._handle, desc)), 0, shape, native)
+    buffer = _native.Buffer(device, create("buffer_create", device._handle, desc))
+    return _native.wrap(Array, buffer, shape, native)
 
 
 def require_arrays(**values: object) -> None:
@@ -213,18 +295,23 @@ def require_arrays(**values: object) -> None:
 
 
 def output(
-    like: Array,
-    out: Array | None,
+    like: Self,
+    out: Self | None,
     stream: Stream | None,
-    shape: tuple[int, ...] | None = None,
+    shape: Sequence[int] | None = None,
     dtype: DTypeLike = None,
-) -> Array:
+) -> Self:
     """Returns `out`, or a new array with the shape and dtype of `like` unless those are given."""
-    require_arrays(x=like)
+    if not isinstance(like, Array):
+        require_arrays(x=like)
     shape = like.shape if shape is None else shape
     if out is None:
-        return allocate(like.device, shape, like.dtype if dtype is None else dtype, stream)
+        dtype = like.dtype if dtype is None else dtype
+        return _native.empty(type(like), like.device, shape, dtype, stream)
     require_arrays(out=out)
     if out.shape != shape:
         raise InvalidArgumentError(f"out has shape {out.shape}; the result has shape {shape}")
     return out
+
+
+_native.configure(result_class=StandardArray)

@@ -1,4 +1,4 @@
-"""Which NumPy data a device can hold, and how it is brought into the device's form."""
+"""How shapes and NumPy data are brought into the device's form."""
 
 import operator
 from collections.abc import Sequence
@@ -7,29 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _abi
+from . import _abi, _native
+from ._dtypes import DType, bfloat16, device_dtype, name_of
 from ._errors import InvalidArgumentError, OutOfRangeError, UnsupportedError
 
 Shape = int | Sequence[int] | NDArray[Any]
-
-# By millrace_dtype. NumPy has no bf16, and a shader's bool is a word.
-DTYPES: dict[int, np.dtype[Any]] = {
-    number: np.dtype(code)
-    for number, code in enumerate("f4 f8 f2 - i1 u1 i2 u2 i4 u4 i8 u8".split())
-    if code != "-"
-}
-NUMBERS = {dtype: number for number, dtype in DTYPES.items()}
-
-
-def device_dtype(given: DTypeLike) -> np.dtype[Any]:
-    dtype = np.dtype(given)
-    native = dtype if dtype.isnative else dtype.newbyteorder("=")
-    if native not in NUMBERS:
-        raise UnsupportedError(
-            f"a device cannot hold dtype {dtype}; use astype() or view() to get one of "
-            + ", ".join(map(str, NUMBERS))
-        )
-    return native
 
 
 def as_tuple(shape: Shape) -> tuple[int, ...]:
@@ -46,6 +28,22 @@ def device_shape(given: Shape) -> tuple[int, ...]:
     return shape
 
 
+def to_bfloat16(data: ArrayLike) -> NDArray[Any]:
+    """Rounds once, to the nearest and with ties to even."""
+    fraction, exponent = np.frexp(np.asarray(data, np.float64))
+    # It has 8 significant bits, and fewer below the least normal float32.
+    bits = np.minimum(8, exponent + 133)
+    with np.errstate(over="ignore", invalid="ignore"):
+        rounded = np.ldexp(np.rint(np.ldexp(fraction, bits)), exponent - bits).astype(np.float32)
+    return np.asarray(rounded.view(np.uint32) >> 16, np.uint16, order="C").view(bfloat16)
+
+
+def from_bfloat16(host: NDArray[Any]) -> NDArray[np.float32]:
+    words = host.view(np.uint16).astype(np.uint32)
+    words <<= np.uint32(16)
+    return words.view(np.float32)
+
+
 def packed(data: ArrayLike, dtype: DTypeLike = None) -> NDArray[Any]:
     """Returns row-major elements in the host's byte order, copying only if it must."""
     if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray):
@@ -53,10 +51,13 @@ def packed(data: ArrayLike, dtype: DTypeLike = None) -> NDArray[Any]:
     if dtype is None:
         data = np.asarray(data)
         dtype = data.dtype
-    return np.asarray(data, device_dtype(dtype), order="C")
+    native = device_dtype(dtype)
+    if native == bfloat16 and not (isinstance(data, np.ndarray) and data.dtype == bfloat16):
+        return to_bfloat16(data)
+    return np.asarray(data, native, order="C")
 
 
-def require_in_range(numbers: ArrayLike, dtype: np.dtype[Any]) -> None:
+def require_in_range(numbers: ArrayLike, dtype: DType) -> None:
     """NumPy would wrap some of these round, depending on its version and their class."""
     limits = np.iinfo(dtype)
     for number in np.asarray(numbers, object).flat:
@@ -65,14 +66,21 @@ def require_in_range(numbers: ArrayLike, dtype: np.dtype[Any]) -> None:
             raise OutOfRangeError(f"{number} does not fit in {dtype}")
 
 
-def packed_like(data: ArrayLike, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """The same for new contents. Python's numbers are converted; an array's dtype must be right."""
+def packed_like(data: ArrayLike, shape: tuple[int, ...], dtype: DType) -> NDArray[Any]:
+    """The same for new contents. Python's numbers are converted; an array's dtype must be right.
+
+    NumPy has no bfloat16, so that takes any real dtype.
+    """
     is_array = hasattr(data, "__array__") and not isinstance(data, np.generic)
     if not is_array and dtype.kind in "iu":
         require_in_range(data, dtype)
-    host = packed(data, None if is_array else dtype)
+    host = packed(data, None if is_array and dtype != bfloat16 else dtype)
     if (host.shape, host.dtype) != (shape, dtype):
         raise InvalidArgumentError(
-            f"cannot write {host.dtype} of shape {host.shape} to {dtype} of shape {shape}"
+            f"cannot write {name_of(host.dtype)} of shape {host.shape} to {name_of(dtype)} of "
+            f"shape {shape}"
         )
     return host
+
+
+_native.configure(device_shape=device_shape)

@@ -1,0 +1,88 @@
+"""What the standard's functions share: making arrays, checking them, and reading axes."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .. import _array, _native
+from .._array import StandardArray as Array
+from .._device import Device
+from .._dtypes import DType, promote
+from .._host import Shape
+from .._operation import Deferred, Number, kind_of_number, plain
+
+__all__ = ["Array"]
+Axes = int | Sequence[int] | None
+# It is both a ValueError and an IndexError.
+AxisError: type[Exception] = getattr(np, "exceptions", np).AxisError
+
+
+def standard(x: object) -> Array:
+    """Returns a function's array argument as the standard's class, or refuses anything else."""
+    if type(x) is Array:
+        return x
+    if isinstance(x, _array.Array):
+        return x._as(Array)
+    if isinstance(x, Deferred):
+        raise TypeError(
+            "a fused function may use only element-wise functions and reductions; make this call "
+            "outside it"
+        )
+    raise TypeError(
+        f"expected a millrace array, not {type(x).__name__}; copy it to the device with asarray()"
+    )
+
+
+def new(device: Device, shape: Shape, dtype: DTypeLike) -> Array:
+    """Returns a row-major array whose elements are not set."""
+    return _native.empty(Array, device, shape, dtype)
+
+
+def converted(x: Array, dtype: DType) -> Array:
+    """Returns x if it has the dtype, and otherwise a row-major copy that has."""
+    if x.dtype == dtype:
+        return x
+    return _native.run("assign", None, new(x.device, x.shape, dtype), x)
+
+
+def promoted(*operands: Array | Number) -> DType:
+    """Returns the common dtype of some arrays and numbers. At least one is an array."""
+    arrays: list[Any] = [x for x in operands if isinstance(x, _array.Array | Deferred)]
+    kinds = [kind_of_number(plain(x)) for x in operands if not isinstance(x, _array.Array | Deferred)]
+    return promote(tuple(x.dtype for x in arrays), "".join(kinds), arrays[0].device._defaults)
+
+
+def index_dtype(x: Array) -> DType:
+    return x.device._defaults.integer
+
+
+def one_axis(axis: int, rank: int) -> int:
+    """Returns an axis as counted from 0."""
+    number = operator.index(axis)
+    if not -rank <= number < rank:
+        raise AxisError(number, rank)
+    return number % rank
+
+
+def some_axes(axes: Axes, rank: int) -> tuple[int, ...]:
+    """Returns distinct axes as counted from 0, in the order given. None stands for all."""
+    if axes is None:
+        return tuple(range(rank))
+    found = tuple(one_axis(axis, rank) for axis in (axes if isinstance(axes, Sequence) else [axes]))
+    if len(set(found)) != len(found):
+        raise ValueError(f"the axes {axes} name one axis twice")
+    return found
+
+
+def permuted(x: Array, order: Sequence[int]) -> Array:
+    """Returns the view whose axis i is the axis order[i] of x."""
+    shape, strides = x.shape, x.strides
+    return x._view([shape[axis] for axis in order], [strides[axis] for axis in order])
+
+
+def along(x: Array, axis: int, index: int | slice) -> Array:
+    """Returns the view for an index on one axis, which is counted from 0."""
+    return x[(slice(None),) * axis + (index,)]
