@@ -185,10 +185,19 @@ $(BUILD)/millrace-bench-cuda-libraries.so: $(CUDA_LIBRARY_OBJECTS) $(BUILD)/mill
 
 # The Python package, for use in place with PYTHONPATH=$(BUILD)/python.
 PYTHON_PACKAGE = $(BUILD)/python/millrace/py.typed
-$(PYTHON_PACKAGE): $(wildcard tools/python/millrace/*.py) tools/python/millrace/py.typed | $(BUILD)/$(SONAME)
-	$(QUIET)rm -rf $(@D)
-	$(call show,COPY,$(@D)) install -D -m 644 -t $(@D) $^
+PYTHON_SOURCES := $(call files,tools/python/millrace,*.py*) tools/python/millrace/py.typed
+$(PYTHON_PACKAGE): $(PYTHON_SOURCES) $(BUILD)/_native.abi3.so
+	$(QUIET)rm -rf $(@D) && mkdir -p $(dir $(@D))
+	$(call show,COPY,$(@D)) cp -R tools/python/millrace $(@D)
+	$(QUIET)cp $(BUILD)/_native.abi3.so $(@D)
 	$(QUIET)ln -s ../../$(SONAME) $(@D)
+
+# The package loads the library before its extension, which therefore needs no path to it.
+EXTENSION_OBJECTS := $(call objects,tools/python/native)
+PYTHON_HEADERS = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+$(EXTENSION_OBJECTS) $(EXTENSION_OBJECTS:.o=.tidy): private PROJECT_CFLAGS += -isystem $(PYTHON_HEADERS)
+$(BUILD)/_native.abi3.so: $(EXTENSION_OBJECTS) | $(LINKED_LIBRARY)
+	$(call show,LINK,$@) $(LINK) -shared $^ -L$(BUILD) -lmillrace -o $@
 
 $(BUILD)/millrace-bench-pytorch.py: bench/kernels/on_pytorch.py
 	$(call show,COPY,$@) install -D -m 644 $< $@

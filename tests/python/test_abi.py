@@ -67,8 +67,8 @@ class Abi(unittest.TestCase):
             ("BORDER", mr._device.BORDERS),
         ]:
             values |= {f"{prefix}_{name.upper()}": number for number, name in enumerate(names)}
-        for number, dtype in mr._host.DTYPES.items():
-            values[f"{dtype.kind.upper()}{8 * dtype.itemsize}"] = number
+        for number, dtype in mr._dtypes.DTYPES.items():
+            values[mr._operation.spelled(dtype).upper()] = number
         for status in set(re.findall(r"MILLRACE_ERROR_(\w+)", TEXT)):
             name = "File" if status == "IO" else status.title().replace("_", "")
             values[f"ERROR_{status}"] = getattr(mr, f"{name}Error").status

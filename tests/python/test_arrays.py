@@ -8,7 +8,7 @@ from package import Case, mr
 
 class Arrays(Case):
     def test_every_dtype_layout_and_byte_order_comes_back_equal(self):
-        for code in "f2 f4 f8 i1 u1 i2 u2 i4 u4 i8 u8".split():
+        for code in "f2 f4 f8 i1 u1 i2 u2 i4 u4 i8 u8 c8 c16 ?".split():
             for order in "<>":
                 base = np.arange(24).astype(order + code).reshape(2, 3, 4)
                 shifted = np.frombuffer(b"x" + base.tobytes(), base.dtype, offset=1)
@@ -58,11 +58,9 @@ class Arrays(Case):
     def test_what_cannot_work_is_refused_by_name(self):
         device, x = self.device, self.device.zeros(3)
         self.refused(
-            (mr.UnsupportedError, "complex128", lambda: device.array([1j])),
-            (mr.UnsupportedError, "bool", lambda: device.array([True])),
+            (mr.UnsupportedError, "U1", lambda: device.array(["a"])),
             (mr.UnsupportedError, "object", lambda: device.array([None])),
             (mr.UnsupportedError, "mask", lambda: device.array(np.ma.array([1], mask=[1]))),
-            (mr.UnsupportedError, "step 1", lambda: x[::2]),
             (mr.OutOfRangeError, "8 axes", lambda: device.empty((1,) * 9)),
             (mr.OutOfRangeError, "negative", lambda: device.empty((-1, -1))),
             (mr.OutOfRangeError, "size of shape", lambda: device.empty((2**31, 2**31))),

@@ -6,7 +6,8 @@ Start with Device; specs/reference/python.md has the rest.
 from . import _abi
 from ._array import Array, ExportedMemory
 from ._cuda import CudaCode
-from ._device import Adapter, Device, adapters
+from ._device import Adapter, Device, adapters, default_device
+from ._dtypes import bfloat16
 from ._elementwise import (
     axpy,
     cast,
@@ -33,6 +34,7 @@ from ._errors import (
     SubmitError,
     UnsupportedError,
 )
+from ._fuse import fuse
 from ._image import Image, SampledImage, Sampler
 from ._kernel import Kernel
 from ._linear import gemv, matmul, matrix_transpose, spmv
@@ -81,8 +83,11 @@ __all__ = [
     "argmax",
     "argmin",
     "axpy",
+    "bfloat16",
     "cast",
     "cumsum",
+    "default_device",
+    "fuse",
     "gemv",
     "histogram",
     "layer_norm",

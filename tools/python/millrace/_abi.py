@@ -1,4 +1,8 @@
-"""The C headers as ctypes sees them. tests/python/test_abi.py holds the two together."""
+"""The C headers as ctypes sees them, for the calls that make, describe and wait for objects.
+
+tests/python/test_abi.py holds the two together. Loading the library here also lets the extension
+find it.
+"""
 
 import ctypes
 from ctypes import POINTER, Structure
@@ -28,6 +32,10 @@ KERNEL_FULL_SUBGROUPS = 1
 PRIORITY_HIGH = 1
 SCAN_EXCLUSIVE = 1
 SORT_DESCENDING = 1
+INDEX_ALONG_AXIS = 1
+SEARCH_RIGHT = 1
+FFT_INVERSE = 1
+TRIANGLE_UPPER, TRIANGLE_UNIT_DIAGONAL = 1, 2
 GEMV_RMS_NORM = 1
 GEMM_TF32 = 1
 TYPE_SCALAR, TYPE_STRUCT, TYPE_POINTER = 0, 4, 5
@@ -105,7 +113,6 @@ Reflection = struct(
 Arg = struct(
     "arg", buffer=handle, offset=u64, size=u64, image=handle, sampler=handle, access=u32,
     flags=u32, reserved=u64)
-Grid = struct("grid", x=u32, y=u32, z=u32)
 FormatInfo = struct(
     "format_info", struct_size=size, name=text, channels=u32, dtype=u32, component=u32,
     texel_size=u32, normalized=u32, packed=u32)
@@ -115,17 +122,6 @@ ImageDesc = struct(
 SamplerDesc = struct(
     "sampler_desc", struct_size=size, label=text, filter=u32, address_mode=u32, border=u32,
     flags=u32)
-Array = struct("array", buffer=handle, offset=u64, dtype=u32, rank=u32, shape=u64 * MAX_RANK)
-Scalar = struct("scalar", value=f64, buffer=handle, offset=u64, dtype=u32, reserved=u32)
-MapInput = struct("map_input", name=text, array=Array, value=f64)
-Epilogue = struct("epilogue", expression=text, inputs=POINTER(MapInput), input_count=size)
-GemvDesc = struct(
-    "gemv_desc", struct_size=size, transpose_a=u64, leading_a=u64, flags=u64, epilogue=Epilogue,
-    norm_weight=POINTER(Array), norm_epsilon=f64, gate=POINTER(Array))
-GemmDesc = struct(
-    "gemm_desc", struct_size=size, transpose_a=u32, transpose_b=u32, leading_a=u64, leading_b=u64,
-    leading_out=u64, stride_a=u64, stride_b=u64, stride_out=u64, flags=u64, epilogue=Epilogue)
-Csr = struct("csr", row_starts=Array, columns=Array, values=Array)
 # fmt: on
 
 new_handle = POINTER(handle)
@@ -156,12 +152,8 @@ PARAMETERS: dict[str, list[Any]] = {
     "event_elapsed": [handle, handle, POINTER(ctypes.c_int64)],
     "event_destroy": [handle],
     "buffer_create": [handle, POINTER(BufferDesc), new_handle],
-    "buffer_write": [handle, u64, address, u64],
-    "buffer_read": [handle, u64, address, u64],
-    "buffer_wait": [handle, u64, u64, u32, u64],
     "buffer_address": [handle, POINTER(u64)],
     "buffer_export": [handle, POINTER(BufferExportInfo)],
-    "buffer_destroy": [handle],
     "format_describe": [u32, POINTER(FormatInfo)],
     "image_create": [handle, POINTER(ImageDesc), new_handle],
     "image_read": [handle, address, address, u64, address],
@@ -174,32 +166,11 @@ PARAMETERS: dict[str, list[Any]] = {
     "kernel_destroy": [handle],
     "reflection_free": [POINTER(Reflection)],
     "resource_check": [POINTER(Resource), POINTER(DataDesc)],
-    "launch": [handle, handle, Grid, address, size, address, size],
-    "copy": [handle, handle, u64, handle, u64, u64],
-    "fill": [handle, handle, u64, u64, address, size],
+    "copy_between_devices": [handle, handle, u64, handle, u64, u64],
     "graph_begin": [handle],
     "graph_end": [handle, new_handle],
     "graph_launch": [handle, handle],
     "graph_destroy": [handle],
-    "axpy": [handle, Array, Scalar, Array],
-    "scale": [handle, Array, Scalar, Array],
-    "cast": [handle, Array, Array],
-    "map": [handle, Array, text, POINTER(MapInput), size],
-    "reduce": [handle, Array, u32, Array, i32],
-    "dot": [handle, Array, Array, Array, i32],
-    "scan": [handle, Array, Array, i32, u32],
-    "sort": [handle, Array, Array, u32],
-    "sort_pairs": [handle, Array, Array, Array, Array, u32],
-    "histogram": [handle, Array, Array, f64, f64],
-    "transpose": [handle, Array, Array],
-    "gemv": [handle, Array, Scalar, Array, Array, Scalar, POINTER(GemvDesc)],
-    "gemm": [handle, Array, Scalar, Array, Array, Scalar, POINTER(GemmDesc)],
-    "spmv": [handle, Array, Scalar, POINTER(Csr), Array, Scalar],
-    "softmax": [handle, Array, Array],
-    "layer_norm": [handle, Array, Array, POINTER(Array), POINTER(Array), f64],
-    "rms_norm": [handle, Array, Array, POINTER(Array), f64],
-    "random_uniform": [handle, Array, u64, u64, f64, f64],
-    "random_normal": [handle, Array, u64, u64, f64, f64],
 }
 RESULTS = {"last_error": text, "version": text, "reflection_free": None}
 
@@ -222,5 +193,3 @@ def declare(name: str) -> Any:
 
 library = load()
 functions = {name: declare(name) for name in PARAMETERS}
-# Converting by argtypes costs as much as the launch itself, so this one takes ctypes values alone.
-bare_launch = library["millrace_launch"]

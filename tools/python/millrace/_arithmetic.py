@@ -1,5 +1,6 @@
 """The rules of the element-wise operations, by the names that the Array API standard gives them."""
 
+import functools
 import operator
 from collections.abc import Callable
 
@@ -77,12 +78,19 @@ def power(base: Term, exponent: Term) -> Term:
     if isinstance(exponent.number, int) and exponent.number < 0 and dtype.kind in "iu":
         raise ValueError("an integer has no negative power; convert it to a float with astype()")
     x = base.to(dtype)
-    return base.result(f"{x} * {x}" if exponent.number == 2 else f"pow({x}, {exponent.to(dtype)})", dtype)
+    return base.result(
+        f"{x} * {x}" if exponent.number == 2 else f"pow({x}, {exponent.to(dtype)})", dtype
+    )
 
 
 def where(condition: Term, a: Term, b: Term) -> Term:
     dtype = common_dtype(a, b)
     return a.result(f"where({condition.to(BOOL)}, {a.to(dtype)}, {b.to(dtype)})", dtype)
+
+
+@functools.cache
+def conversion(dtype: DType) -> Operation:
+    return Operation("astype", lambda x: x.result(x.to(dtype), dtype))
 
 
 OPERATIONS["pow"] = Operation("pow", power)

@@ -17,13 +17,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _abi, _host, _native
-from ._arithmetic import OPERATIONS
 from ._calls import call, create, encoded, unsigned
 from ._dtypes import bfloat16, device_dtype, is_struct, name_of
 from ._errors import InvalidArgumentError
-from ._operation import Deferred, Operation, is_operand, plain
+from ._operation import Deferred, Operation, check_storable, is_operand, plain
 from ._owner import Closable
-from ._stream import Stream, refuse_host_access
+from ._stream import Stream
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -59,7 +58,6 @@ class Array(_native.ArrayBase, Closable):
         return _host.from_bfloat16(host) if self.dtype == bfloat16 else host
 
     def _to_host(self) -> NDArray[Any]:
-        refuse_host_access(self.device)
         source = self if self._is_packed else self.copy(stream=self.device.default_stream)
         host = np.empty(self.shape, self.dtype)
         source._read(host.ctypes.data)
@@ -67,11 +65,11 @@ class Array(_native.ArrayBase, Closable):
 
     def write(self, data: ArrayLike) -> None:
         """Waits for the work that uses these elements, and replaces them."""
-        refuse_host_access(self.device)
         host = _host.packed_like(data, self.shape, self.dtype)
         if self._is_packed:
             self._write(host.ctypes.data)
         else:
+            self._wait(_abi.ACCESS_WRITE)
             self._assign(self.device.array(host), self.device.default_stream)
             self._wait(_abi.ACCESS_READ)
 
@@ -146,7 +144,8 @@ class Array(_native.ArrayBase, Closable):
         is_native = new == bfloat16 or np.dtype(dtype).isnative
         places = math.gcd(self._start, *steps)
         if rest or has_gaps or not is_native or (places % new.itemsize and not is_struct(new)):
-            raise InvalidArgumentError(f"{self._describe()} cannot be viewed as {np.dtype(dtype) if not is_native else name_of(new)}")
+            name = name_of(new) if is_native else np.dtype(dtype)
+            raise InvalidArgumentError(f"{self._describe()} cannot be viewed as {name}")
         if new.itemsize == size:
             return self._view(self.shape, self.strides, 0, new)
         return self._view((*outer, length), (*steps, new.itemsize), 0, new)
@@ -174,10 +173,10 @@ class Array(_native.ArrayBase, Closable):
     def __iter__(self: Self) -> Iterator[Self]:
         return map(self.__getitem__, range(len(self)))
 
-    def _combine(self, operation: Operation, *operands: object, **options: Any) -> Any:
+    def _combine(self, operation: Operation, a: object, b: object, out: Array | None) -> Any:
         """The extension calls this for an operator whose other operand it does not know."""
-        if any(isinstance(operand, Deferred) for operand in operands):
-            return operation(*operands, **options)
+        if isinstance(a, Deferred) or isinstance(b, Deferred):
+            return operation(a, b, out=out)
         return NotImplemented
 
     def __matmul__(self, other: Array) -> StandardArray:
@@ -190,8 +189,11 @@ class Array(_native.ArrayBase, Closable):
             return NotImplemented
         product = self @ other
         if product.shape != self.shape:
-            raise InvalidArgumentError(f"a product of shape {product.shape} cannot replace {self.shape}")
-        OPERATIONS["conj" if self.dtype.kind == "b" else "positive"](product, out=self)
+            raise InvalidArgumentError(
+                f"a product of shape {product.shape} cannot replace {self.shape}"
+            )
+        check_storable(product.dtype, self.dtype)
+        self._assign(product)
         return self
 
     def __bool__(self) -> bool:
@@ -242,11 +244,22 @@ class StandardArray(Array):
     __eq__ = _native.ArrayBase.__eq__
     __ne__ = _native.ArrayBase.__ne__
 
-    def _combine(self, operation: Operation, *operands: object, **options: Any) -> Any:
+    def _combine(self, operation: Operation, a: object, b: object, out: Array | None) -> Any:
         # Python would answer `==` on a list with False, so those go on to get the error.
-        if all(is_operand(plain(x)) or isinstance(x, np.ndarray | list | tuple) for x in operands):
-            return operation(*operands, **options)
+        if all(is_operand(plain(x)) or isinstance(x, np.ndarray | list | tuple) for x in (a, b)):
+            return operation(a, b, out=out)
         return NotImplemented
+
+    def to_device(self, device: Device, /, *, stream: Stream | None = None) -> StandardArray:
+        """Returns the array if it is on that device, and otherwise a copy that is."""
+        if device is self.device:
+            return self
+        out = _native.empty(StandardArray, device, self.shape, self.dtype, stream)
+        source = self if self._is_packed else self.copy()
+        source._wait(_abi.ACCESS_READ)
+        places = out._buffer._handle, 0, source._buffer._handle, source._start
+        call("copy_between_devices", _native.queue(device, stream, [out]), *places, self.nbytes)
+        return out
 
     def __index__(self) -> int:
         if self.ndim or self.dtype.kind not in "iu":
@@ -259,7 +272,9 @@ class StandardArray(Array):
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         namespace = module(".array_api")
         if api_version is not None and api_version not in namespace._VERSIONS:
-            raise ValueError(f"the standard's version {api_version!r} is not one of {namespace._VERSIONS}")
+            raise ValueError(
+                f"the standard's version {api_version!r} is not one of {namespace._VERSIONS}"
+            )
         return namespace
 
 

@@ -21,10 +21,10 @@ def call(name: str, *arguments: Any) -> None:
         raise last_error(status)
 
 
-def create(name: str, *arguments: Any) -> _abi.handle:
+def create(name: str, *arguments: Any) -> int:
     made = _abi.handle()
     call(name, *arguments, made)
-    return made
+    return made.value
 
 
 def wait(name: str, *arguments: Any, timeout: float | None = None) -> bool:

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 
 from . import _abi, _host
 from ._calls import encoded, unsigned
+from ._dtypes import NUMBERS
 from ._errors import FileError, InvalidArgumentError
 
 POINTERS = {
@@ -60,12 +61,12 @@ def describe_parameter(name: str, kind: DTypeLike) -> Any:
         raise InvalidArgumentError(
             f'parameter "{name}" is {kind!r}; give a dtype, or one of {", ".join(POINTERS)}'
         )
-    if dtype.base not in _host.NUMBERS:
+    if dtype.base not in NUMBERS or dtype.base.kind in "bc":
         raise InvalidArgumentError(
             f'parameter "{name}" is {dtype}; a value is made of numbers, so a bool is uint8, and a '
             "struct is (dtype, count)"
         )
-    number = _host.NUMBERS[dtype.base]
+    number = NUMBERS[dtype.base]
     count = math.prod(dtype.shape) if dtype.shape else 0
     return _abi.CudaParameter(c_name, is_value=1, dtype=number, count=count)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import os
+import threading
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,21 +13,23 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _abi, _host
+from . import _abi, _host, _native
 from ._array import Array, allocate
 from ._calls import call, call_aside, choice, create, encoded, unsigned
 from ._cuda import CudaCode, describe_cuda
+from ._dtypes import WIDEST, defaults_for
 from ._errors import Error
 from ._image import Image, Sampler
 from ._kernel import Kernel, Source, describe
 from ._owner import Owner
-from ._stream import Event, Stream
+from ._stream import CURRENT, Event, Stream
 
 ADAPTER_KINDS = ["discrete", "integrated", "virtual", "other", "cpu"]
 WAIT_POLICIES = ["poll_then_sleep", "poll", "sleep"]
 FILTERS = ["nearest", "linear"]
 ADDRESS_MODES = ["clamp", "repeat", "mirror", "border"]
 BORDERS = ["transparent", "black", "white"]
+DEVICES: weakref.WeakValueDictionary[int, Device] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def adapters() -> list[Adapter]:
     return [read_adapter("adapter_describe", index) for index in range(count.value)]
 
 
-class Device(Owner):
+class Device(_native.DeviceBase, Owner):
     """Opens an adapter, by index or part of its name: else $MILLRACE_DEVICE, or the best one."""
 
     def __init__(self, adapter: int | str | None = None, *, unchecked_access: bool = False) -> None:
@@ -89,6 +93,9 @@ class Device(Owner):
         self._owned = True
         self._default_stream = create("stream_default", self._handle)
         self.adapter = read_adapter("device_describe", self._handle)
+        DEVICES[self._handle] = self
+        self._defaults = defaults_for(self.adapter.features)
+        self._defaults_key = sum(1 << i for i, each in enumerate(WIDEST) if each in self._defaults)
 
     @property
     def default_stream(self) -> Stream:
@@ -160,17 +167,19 @@ class Device(Owner):
         label: str | None = None,
         exportable: bool = False,
     ) -> Array:
+        if label is None and not exportable:
+            return _native.empty(Array, self, shape, dtype)
         return allocate(self, shape, dtype, label=label, exportable=exportable)
 
     def full(
         self,
         shape: _host.Shape,
-        value: float,
+        value: complex,
         dtype: DTypeLike = np.float32,
         *,
         stream: Stream | None = None,
     ) -> Array:
-        made = allocate(self, shape, dtype, stream)
+        made = _native.empty(Array, self, shape, dtype, stream)
         made.fill(value, stream=stream)
         return made
 
@@ -226,3 +235,22 @@ class Device(Owner):
         desc.subgroup_size = unsigned("subgroup_size", subgroup_size, 32)
         desc.descriptor_count = unsigned("descriptor_count", descriptor_count, 32)
         return Kernel(self, desc, label)
+
+
+def open_devices() -> list[Device]:
+    return [device for device in DEVICES.copy().values() if device._owned]
+
+
+OPENING = threading.Lock()
+shared_device: Device | None = None
+
+
+def default_device() -> Device:
+    """Returns the current stream's device, or else one that is opened, once, as Device() is."""
+    global shared_device
+    if current := CURRENT.get():
+        return current[-1].device
+    with OPENING:
+        if shared_device is None or not shared_device._owned:
+            shared_device = Device()
+        return shared_device

@@ -3,33 +3,35 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._array import Array, allocate, output, require_arrays
-from ._builtin import Factor, Scalar, named_inputs, run
-from ._calls import encoded, unsigned
+from ._array import Array, output, require_arrays
+from ._builtin import Factor, expression_of, factor
+from ._calls import unsigned
 from ._device import Device
+from ._dtypes import bfloat16, device_dtype, name_of
 from ._errors import InvalidArgumentError
 from ._host import Shape
+from ._native import broadcast_shapes, empty, run
 from ._stream import Stream
 
 
 def axpy(alpha: Factor, x: Array, y: Array, *, stream: Stream | None = None) -> Array:
     """y += alpha * x. Returns y."""
     require_arrays(x=x, y=y)
-    return run("axpy", stream, y, Scalar("alpha", alpha), x)
+    return run("axpy", stream, y, factor("alpha", alpha), x)
 
 
 def scale(
     alpha: Factor, x: Array, *, out: Array | None = None, stream: Stream | None = None
 ) -> Array:
     """alpha * x."""
-    return run("scale", stream, output(x, out, stream), Scalar("alpha", alpha), x)
+    return run("scale", stream, output(x, out, stream), factor("alpha", alpha), x)
 
 
 def output_as(x: Array, dtype: DTypeLike, out: Array | None, stream: Stream | None) -> Array:
     """Returns `out` or a new array like x. A `dtype` that is not None is the result's."""
     out = output(x, out, stream, dtype=dtype)
-    if dtype is not None and out.dtype.name != np.dtype(dtype).name:
-        raise InvalidArgumentError(f"out is {out.dtype}; the result is {np.dtype(dtype)}")
+    if dtype is not None and out.dtype != (wanted := device_dtype(dtype)):
+        raise InvalidArgumentError(f"out is {name_of(out.dtype)}; the result is {name_of(wanted)}")
     return out
 
 
@@ -37,31 +39,36 @@ def cast(
     x: Array, dtype: DTypeLike, *, out: Array | None = None, stream: Stream | None = None
 ) -> Array:
     """As NumPy's astype."""
-    return run("cast", stream, output_as(x, np.dtype(dtype), out, stream), x)
+    return run("cast", stream, output_as(x, device_dtype(dtype), out, stream), x)
 
 
 def map(
     expression: str, /, *, out: Array | None = None, stream: Stream | None = None, **inputs: Factor
 ) -> Array:
     """Computes an expression such as "a * x + max(y, 0)" in one kernel, with broadcasting."""
-    named, arrays = named_inputs(inputs)
+    named = expression_of(expression, inputs)
     if out is None:
+        arrays = [value for value in inputs.values() if isinstance(value, Array)]
         if not arrays:
             raise InvalidArgumentError("an expression with no array among its inputs needs `out`")
-        shape = np.broadcast_shapes(*(array.shape for array in arrays))
+        shape = broadcast_shapes(*arrays)
         # A single f32 element may stand beside f16 arrays.
-        like = min(arrays, key=lambda array: (array.size == 1, array.dtype.itemsize))
+        like = arrays[0]
+        if any(array.dtype is not like.dtype for array in arrays):
+            like = min(arrays, key=lambda array: (array.size == 1, array.dtype.itemsize))
         for array in arrays:
-            widens = array.size == 1 and array.dtype == np.float32 and like.dtype == np.float16
-            if array.dtype != like.dtype and not widens:
+            if array.dtype != like.dtype and not (
+                array.size == 1
+                and array.dtype == np.float32
+                and like.dtype in (np.float16, bfloat16)
+            ):
                 raise InvalidArgumentError(
                     f"the arrays are {like.dtype} and {array.dtype}; without `out` they need the "
                     "same dtype"
                 )
         out = output(like, None, stream, shape)
     require_arrays(out=out)
-    text = encoded("the expression", expression)
-    return run("map", stream, out, text, named, len(named), keep=arrays)
+    return run("map", stream, out, named)
 
 
 def softmax(
@@ -113,7 +120,7 @@ def random_uniform(
     stream: Stream | None = None,
 ) -> Array:
     """From `low` up to, but not including, `high`. Element i depends on `seed`, `counter` + i."""
-    out = allocate(device, shape, dtype, stream)
+    out = empty(Array, device, shape, dtype, stream)
     return run("random_uniform", stream, out, *position(seed, counter), float(low), float(high))
 
 
@@ -129,7 +136,7 @@ def random_normal(
     stream: Stream | None = None,
 ) -> Array:
     """Element i depends only on `seed` and `counter` + i."""
-    out = allocate(device, shape, dtype, stream)
+    out = empty(Array, device, shape, dtype, stream)
     return run(
         "random_normal", stream, out, *position(seed, counter), float(mean), float(deviation)
     )

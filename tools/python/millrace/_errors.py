@@ -4,7 +4,7 @@ import inspect
 import warnings
 from typing import ClassVar
 
-from . import _abi
+from . import _abi, _native
 
 
 class Error(Exception):
@@ -60,6 +60,9 @@ def last_error(status: int) -> Error:
     """For the thread whose call has just failed."""
     message = _abi.functions["last_error"]().decode(errors="replace")
     return BY_STATUS.get(status, Error)(message)
+
+
+_native.configure(errors=BY_STATUS, last_error=last_error)
 
 
 class MisfitWarning(UserWarning):

@@ -12,6 +12,9 @@ from ._dtypes import DType, bfloat16, device_dtype, name_of
 from ._errors import InvalidArgumentError, OutOfRangeError, UnsupportedError
 
 Shape = int | Sequence[int] | NDArray[Any]
+Axes = int | Sequence[int] | None
+# It is both a ValueError and an IndexError.
+AxisError: type[Exception] = getattr(np, "exceptions", np).AxisError
 
 
 def as_tuple(shape: Shape) -> tuple[int, ...]:
@@ -26,6 +29,24 @@ def device_shape(given: Shape) -> tuple[int, ...]:
     if not all(0 <= length < 1 << 63 for length in shape):
         raise OutOfRangeError(f"shape {shape} has a length that is negative or too large")
     return shape
+
+
+def one_axis(axis: int, rank: int) -> int:
+    """Returns an axis as counted from 0."""
+    number = operator.index(axis)
+    if not -rank <= number < rank:
+        raise AxisError(number, rank)
+    return number % rank
+
+
+def some_axes(axes: Axes, rank: int) -> tuple[int, ...]:
+    """Returns distinct axes as counted from 0, in the order given. None stands for all."""
+    if axes is None:
+        return tuple(range(rank))
+    found = tuple(one_axis(axis, rank) for axis in (axes if isinstance(axes, Sequence) else [axes]))
+    if len(set(found)) != len(found):
+        raise ValueError(f"the axes {axes} name one axis twice")
+    return found
 
 
 def to_bfloat16(data: ArrayLike) -> NDArray[Any]:

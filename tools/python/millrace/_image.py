@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _abi, _host
 from ._calls import call_aside, choice, create, encoded, unsigned
+from ._dtypes import DTYPES
 from ._errors import InvalidArgumentError
 from ._owner import DeviceObject
 
@@ -46,7 +47,7 @@ class Image(DeviceObject):
         info = formats()[format]
         channels = () if info.packed or info.channels == 1 else (info.channels,)
         self.format = format
-        self._dtype = _host.DTYPES[info.dtype]
+        self._dtype = DTYPES[info.dtype]
         self._shape = np.shape(data)
         sizes = self._shape[: len(self._shape) - len(channels)]
         if not 1 <= len(sizes) <= 3 or 0 in sizes or sizes + channels != self._shape:

@@ -1,26 +1,20 @@
-"""Kernels. A launch that is spelled like the one before reuses its checks and its bytes.
-
-Those bytes are immutable, so threads can launch one kernel while the GIL is released.
-"""
+"""Kernels. The extension launches with plain arrays and numbers; every other launch comes here."""
 
 from __future__ import annotations
 
 import ctypes
-import functools
 import os
-import struct
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _abi, _host
-from ._abi import bare_launch
+from . import _abi, _host, _native
 from ._calls import create, encoded, unsigned
-from ._errors import InvalidArgumentError, last_error
+from ._errors import InvalidArgumentError
 from ._owner import DeviceObject
 from ._signature import Signature
-from ._stream import RECORDINGS, Stream, queue
+from ._stream import Stream
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -28,25 +22,15 @@ if TYPE_CHECKING:
 Source = str | bytes | os.PathLike[str]
 
 
-class Shortcut(NamedTuple):
-    """How to pack arguments that are all arrays and numbers."""
-
-    name_count: int
-    arrays: list[tuple[str, str]]  # each one's name, and its binding's key
-    numbers: list[str]
-    pack: Callable[..., bytes]
-    arg_count: ctypes.c_size_t
-
-
-NO_SHORTCUT = Shortcut(-1, [], [], bytes, ctypes.c_size_t())
-
-
-@functools.lru_cache(maxsize=1024, typed=True)
-def grid_of(groups: int | tuple[int, ...]) -> Any:
-    counts = _host.as_tuple(groups)
+def grid_of(what: str, given: _host.Shape, per_group: tuple[int, ...]) -> list[int]:
+    """Returns the three counts of workgroups that hold the given counts."""
+    counts = _host.as_tuple(given)
     if not 1 <= len(counts) <= 3:
-        raise InvalidArgumentError(f"groups is {groups}; give one, two or three counts")
-    return _abi.Grid(*(unsigned("a count of groups", count, 32) for count in (*counts, 1, 1)[:3]))
+        raise InvalidArgumentError(f"{what} is {given}; give one, two or three counts")
+    return [
+        unsigned("a count of groups", -(-unsigned(f"a count of {what}", count) // size), 32)
+        for count, size in zip((*counts, 1, 1), per_group, strict=False)
+    ]
 
 
 def constant(key: str | int, value: float) -> Any:
@@ -90,18 +74,21 @@ def describe(
     return desc
 
 
-class Kernel(DeviceObject):
+class Kernel(_native.KernelBase, DeviceObject):
     """A compiled shader or CUDA code, from Device.kernel()."""
 
     _destroy = "kernel_destroy"
 
     def __init__(self, device: Device, desc: Any, label: str | None) -> None:
         desc.label = encoded("the label", label)
-        super().__init__(device, create("kernel_create", device._handle, desc))
+        DeviceObject.__init__(self, device, create("kernel_create", device._handle, desc))
         self._signature = Signature(self._handle, f'kernel "{label}"' if label else "kernel")
-        self._push_size = ctypes.c_size_t(self._signature.push_size)
-        self._plain_push = self._signature.plain_push()
-        self._shortcut = tuple[Any, ...](NO_SHORTCUT)
+        self._describe_parameters()
+
+    def _describe_parameters(self) -> None:
+        signature = self._signature
+        if plain := signature.plain_parameters():
+            self._set_parameters(signature.group_size, signature.push_size, *plain)
 
     @property
     def group_size(self) -> tuple[int, ...]:
@@ -113,44 +100,22 @@ class Kernel(DeviceObject):
         """A name for each resource, and then each push value."""
         return tuple(self._signature.names)
 
-    def launch(
-        self, groups: _host.Shape, /, stream: Stream | None = None, **arguments: Any
+    def _launch_checked(
+        self, groups: _host.Shape | None = None, /, stream: Stream | None = None, **arguments: Any
     ) -> None:
-        """Queues `groups` workgroups, with resources and push values by name."""
-        name_count, arrays, numbers, pack, arg_count = self._shortcut
-        try:
-            bound = b""
-            for name, key in arrays:
-                bound += arguments[name]._arguments[key]
-            values = []
-            for name in numbers:
-                values.append(arguments[name])
-            push = pack(*values)
-            grid = grid_of(groups)  # type: ignore[arg-type]  # unhashable: the slow way
-        except (LookupError, AttributeError, TypeError, OverflowError, struct.error):
-            name_count = -1
-        if name_count != len(arguments):
-            grid = grid_of(_host.as_tuple(groups))
-            bound, arg_count, push = self._check(arguments)
-        if stream is None and not RECORDINGS:
-            on = self.device._default_stream
-        else:
-            on = queue(self.device, stream, arguments.values())
-        if status := bare_launch(on, self._handle, grid, bound, arg_count, push, self._push_size):
-            raise last_error(status)
-
-    def _check(self, arguments: dict[str, Any]) -> tuple[bytes, ctypes.c_size_t, bytes]:
         signature = self._signature
+        if groups is not None:
+            grid = grid_of("groups", groups, (1, 1, 1))
+        elif "threads" in arguments:
+            grid = grid_of("threads", arguments.pop("threads"), signature.group_size)
+        else:
+            raise TypeError("launch needs a count of workgroups first, or threads=")
+        misfits = signature.misfits
         try:
             bound, push = signature.pack(arguments)
         except (InvalidArgumentError, TypeError) as error:
             raise type(error)(f"{signature.title}: {error}") from None
-        arg_count = ctypes.c_size_t(len(bound))
-        if self._plain_push and len(bound) == len(signature.bindings):
-            names = zip(signature.spelling(arguments), signature.bindings, strict=True)
-            arrays = [(name, binding.key) for name, binding in names if name]
-            if len(arrays) == len(bound):
-                numbers = [name for name, _, _ in signature.push]
-                pack = self._plain_push.pack
-                self._shortcut = tuple(Shortcut(len(arguments), arrays, numbers, pack, arg_count))
-        return b"".join(bound), arg_count, push
+        if signature.misfits != misfits:
+            self._describe_parameters()
+        on = _native.queue(self.device, stream, arguments.values())
+        self._launch_packed(on, grid, b"".join(bound), push)

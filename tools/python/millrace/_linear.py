@@ -1,15 +1,13 @@
 """The built-in linear algebra. Shapes decide which of the library's products is called."""
 
-import ctypes
 import math
 from collections.abc import Mapping
-from typing import Any
 
 from . import _abi
 from ._array import Array, output, require_arrays
-from ._builtin import Factor, Scalar, named_inputs, run
-from ._calls import encoded
+from ._builtin import Factor, expression_of, factor
 from ._errors import InvalidArgumentError
+from ._native import run
 from ._stream import Stream
 
 
@@ -23,19 +21,10 @@ def stored_as(x: Array, transposed: bool) -> tuple[int, ...]:
     return x.shape[:-2] + x.shape[-2:][::-1] if transposed else x.shape
 
 
-def factors(alpha: Factor, beta: Factor, out: Array | None) -> tuple[Scalar, Scalar]:
+def factors(alpha: Factor, beta: Factor, out: Array | None) -> tuple[Factor, Factor]:
     if out is None and (isinstance(beta, Array) or beta != 0):
         raise InvalidArgumentError("beta multiplies the old values of `out`, which is not given")
-    return Scalar("alpha", alpha), Scalar("beta", beta)
-
-
-def epilogue_of(
-    expression: str | None, inputs: Mapping[str, Factor] | None
-) -> tuple[Any, list[Array]]:
-    """Returns a product's epilogue as the library takes it, and the arrays that it names."""
-    named, arrays = named_inputs(inputs or {})
-    text = None if expression is None else encoded("the epilogue", expression)
-    return _abi.Epilogue(text, named, len(named)), arrays
+    return factor("alpha", alpha), factor("beta", beta)
 
 
 def gemv(
@@ -66,16 +55,10 @@ def gemv(
     shape = stored_as(a, transpose_a)
     if a.ndim != 2 or shape[1:] != x.shape:
         raise InvalidArgumentError(f"cannot multiply shape {shape} by the vector {x.shape}")
-    desc = _abi.sized(
-        _abi.GemvDesc,
-        transpose_a=bool(transpose_a),
-        flags=_abi.GEMV_RMS_NORM if rms_norm else 0,
-        norm_epsilon=float(norm_epsilon),
-        **{name: ctypes.pointer(array._operand) for name, array in given.items()},
-    )
-    desc.epilogue, arrays = epilogue_of(epilogue, inputs)
     out = output(x, out, stream, shape[:1])
-    return run("gemv", stream, out, times, a, x, plus, desc, keep=[*given.values(), *arrays])
+    flags = _abi.GEMV_RMS_NORM if rms_norm else 0
+    options = expression_of(epilogue, inputs), norm_weight, float(norm_epsilon), gate
+    return run("gemv", stream, out, times, a, x, plus, bool(transpose_a), flags, *options)
 
 
 def with_unit_axis(value: Factor, back: int) -> Factor:
@@ -114,6 +97,8 @@ def matmul(
         raise InvalidArgumentError(f"cannot multiply shape {left} by shape {right}")
     batch = batches[0] if batches else ()
     batch = (1,) * (max(a.ndim, b.ndim) - 2 - len(batch)) + batch
+    if isinstance(out, Array):
+        out._require_packed("out")
     rows, columns = left[-2:-1], right[-1:] if b.ndim > 1 else ()
     out = output(b if b.dtype == "float32" else a, out, stream, batch + rows + columns)
     if (a.ndim, b.ndim) in ((2, 1), (1, 2)):
@@ -130,12 +115,7 @@ def matmul(
                 out=out,
                 stream=stream,
             )
-    desc = _abi.sized(
-        _abi.GemmDesc,
-        transpose_a=bool(transpose_a and rows),
-        transpose_b=bool(transpose_b and columns),
-        flags=_abi.GEMM_TF32 if tf32 else 0,
-    )
+    options = bool(transpose_a and rows), bool(transpose_b and columns), _abi.GEMM_TF32 * bool(tf32)
     # A vector becomes a matrix of one column or row, so the output and its like gain that axis.
     inputs = inputs or {}
     if not columns:
@@ -143,10 +123,7 @@ def matmul(
     if not rows:
         a, inputs = a.reshape(1, a.size), {name: with_unit_axis(x, 1) for name, x in inputs.items()}
     target = out if rows and columns else out.reshape(batch + (rows or (1,)) + (columns or (1,)))
-    arrays: list[Array] = []
-    if epilogue is not None or inputs:
-        desc.epilogue, arrays = epilogue_of(epilogue, inputs)
-    run("gemm", stream, target, times, a, b, plus, desc, keep=arrays)
+    run("gemm", stream, target, times, a, b, plus, *options, expression_of(epilogue, inputs))
     return out
 
 
@@ -164,6 +141,5 @@ def spmv(
     """alpha * a @ x + beta * out, where `a` is SciPy's indptr, indices and data, in that order."""
     require_arrays(row_starts=row_starts, columns=columns, values=values, x=x)
     times, plus = factors(alpha, beta, out)
-    matrix = _abi.Csr(row_starts._operand, columns._operand, values._operand)
     out = output(x, out, stream, (max(row_starts.size - 1, 0),))
-    return run("spmv", stream, out, times, matrix, x, plus, keep=(row_starts, columns, values))
+    return run("spmv", stream, out, times, row_starts, columns, values, x, plus)

@@ -1,7 +1,6 @@
 """The types of the C extension, whose source is in tools/python/native."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,7 +22,7 @@ def configure(
     numbers: dict[np.dtype[Any], int] = ...,
     device_dtype: Callable[[DTypeLike], np.dtype[Any]] = ...,
     device_shape: Callable[[Shape], tuple[int, ...]] = ...,
-    current_streams: ContextVar[tuple[Stream, ...]] = ...,
+    get_current_streams: Callable[[], tuple[Stream, ...]] = ...,
     recordings: dict[Stream, int] = ...,
     warn_if_recording: Callable[[Device], None] = ...,
     result_class: type[StandardArray] = ...,
@@ -176,8 +175,10 @@ class KernelBase:
         group_size: tuple[int, ...],
         push_size: int,
         places: dict[str, int],
-        parameters: list[tuple[int, int, int, bool]],
+        parameters: list[tuple[bool, bool, int, int, int]],
         /,
     ) -> None:
         """Describes the parameters for which a launch needs no Python; see native/kernel.c."""
-    def _launch_packed(self, stream: int, grid: Sequence[int], args: bytes, push: bytes, /) -> None: ...
+    def _launch_packed(
+        self, stream: int, grid: Sequence[int], args: bytes, push: bytes, /
+    ) -> None: ...

@@ -17,6 +17,7 @@ import numpy as np
 
 from . import _native
 from ._dtypes import (
+    DTYPES,
     NUMBERS,
     RANKS,
     WIDEST,
@@ -28,6 +29,7 @@ from ._dtypes import (
     promote,
     real_of,
 )
+from ._host import Axes, some_axes
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -46,7 +48,9 @@ def spelled(dtype: DType) -> str:
 
 
 def kind_of_number(number: Number) -> str:
-    return next(k for t, k in zip((bool, int, float, complex), "bifc", strict=True) if isinstance(number, t))
+    return next(
+        k for t, k in zip((bool, int, float, complex), "bifc", strict=True) if isinstance(number, t)
+    )
 
 
 def fits(number: int, dtype: DType) -> bool:
@@ -84,6 +88,7 @@ class Term:
                 return f"{name}({number:d})"
             if (~number if number < 0 else number).bit_length() > EXACT_BITS:
                 return f"({name}({self.text}_a) << 32 | {name}({self.text}_b))"
+            return f"{name}({self.text})"
         text = repr(float(number)) if self.is_literal else self.text
         if kind_of(dtype) in "fc":
             return f"{name}({text})"
@@ -111,8 +116,24 @@ def common_dtype(*terms: Term) -> DType:
     return promote(dtypes, kinds, terms[0].defaults)
 
 
+def check_storable(result: DType, out: DType) -> None:
+    """Refuses to store a result in an array of a lesser kind of number, as NumPy does."""
+    kinds = kind_of(result), kind_of(out)
+    if RANKS[kinds[0]] > RANKS[kinds[1]] or kinds == ("i", "u"):
+        raise TypeError(
+            f"a result of {name_of(result)} cannot go into an array of {name_of(out)}; convert "
+            "with astype()"
+        )
+
+
 class Deferred:
     """An operand that takes over the operations on it, as those of a fused function do."""
+
+    __slots__ = ()
+
+    @property
+    def dtype(self) -> DType:
+        raise NotImplementedError
 
     def _apply(self, operation: Operation, operands: Sequence[Any], **options: Any) -> Any:
         raise NotImplementedError
@@ -134,7 +155,8 @@ class Operation(_native.OperationBase):
     """Calling it broadcasts the operands, and queues the formula that `rule` writes for them.
 
     The result is a new array, or goes to `out`, which may overlap the operands. If the rule's term
-    is reduced, then `axis` and `keepdims` are as in NumPy. Traces show the kernel under `name`.
+    is reduced, then the call must have `axis`, which with `keepdims` is as in NumPy. Traces show
+    the kernel under `name`.
     """
 
     def __init__(self, name: str, rule: Callable[..., Term]) -> None:
@@ -149,7 +171,7 @@ class Operation(_native.OperationBase):
         return "", [self.rule(*terms)]
 
     def _plan(
-        self, device: Device, *operands: Array | Number
+        self, device: Device, operands: Sequence[Array | Number]
     ) -> tuple[str, tuple[tuple[str, int, bool], ...]]:
         """Gives the extension the formula, and each output's name, dtype and reduction."""
         terms = [term_of(f"x{i}", each, device._defaults) for i, each in enumerate(operands)]
@@ -161,13 +183,11 @@ class Operation(_native.OperationBase):
 
     def _check_output(self, number: int, out: Array) -> None:
         """The extension calls this if `out` has another dtype than the result."""
-        dtype = next(each for each in NUMBERS if NUMBERS[each] == number)
-        kinds = kind_of(dtype), kind_of(out.dtype)
-        if RANKS[kinds[0]] > RANKS[kinds[1]] or kinds == ("i", "u"):
-            raise TypeError(
-                f"{self.name} gives {name_of(dtype)}, which cannot go into an array of "
-                f"{name_of(out.dtype)}; convert with astype()"
-            )
+        check_storable(DTYPES[number], out.dtype)
+
+    def _mask_of(self, axis: Axes, rank: int) -> int:
+        """The extension calls this for an `axis` that is not a plain integer in range."""
+        return sum(1 << each for each in some_axes(axis, rank))
 
     def _call_with_others(self, *given: object, **options: Any) -> Any:
         """The extension calls this if an operand is neither an array nor a Python number."""

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar, NoReturn, TypeVar
 
-from . import _abi
 from ._calls import call
 from ._errors import Error
 
@@ -34,7 +33,7 @@ class Closable:
 class Owner(Closable):
     """A closed object keeps its handle, which the library then refuses with its own message."""
 
-    _handle: _abi.handle
+    _handle: int
     _owned = False
     _closes_itself = True
 
@@ -50,7 +49,7 @@ class DeviceObject(Owner):
 
     _destroy: ClassVar[str]
 
-    def __init__(self, device: Device, handle: _abi.handle, owned: bool = True) -> None:
+    def __init__(self, device: Device, handle: int, owned: bool = True) -> None:
         self.device = device
         self._handle = handle
         self._owned = owned

@@ -4,7 +4,8 @@ import numpy as np
 
 from . import _abi
 from ._array import Array, output, require_arrays
-from ._builtin import axis_of, run
+from ._builtin import axis_of
+from ._native import run
 from ._stream import Stream
 
 

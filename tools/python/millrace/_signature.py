@@ -5,15 +5,17 @@ from __future__ import annotations
 import ctypes
 import keyword
 import struct
-import sys
 import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from . import _abi, _host
+import numpy as np
+
+from . import _abi
 from ._array import Array
 from ._calls import call
+from ._dtypes import DTYPES, NUMBERS, bfloat16, is_struct, name_of
 from ._errors import InvalidArgumentError, MisfitWarning, last_error, warn
 from ._image import Image, SampledImage, Sampler
 
@@ -38,9 +40,7 @@ class Binding:
     length: int
     used: bool
     resource: Any  # its millrace_resource
-    # An array that has passed this binding's checks keeps its argument under this key, which all
-    # bindings of the same layout share. It is just `wanted` if the layout needs no check.
-    key: str
+    checks_fit: bool  # until it has warned once
 
 
 def python_name(name: bytes) -> str:
@@ -65,19 +65,10 @@ def read_layout(address: int, every_element: bool) -> Layout:
 
 def dtypes_in(layout: Layout) -> Iterator[str]:
     if layout.kind in (_abi.TYPE_SCALAR, _abi.TYPE_POINTER):
-        known = layout.kind == _abi.TYPE_SCALAR and layout.dtype in _host.DTYPES
-        yield str(_host.DTYPES[layout.dtype]) if known else ANY_ARRAY
+        known = layout.kind == _abi.TYPE_SCALAR and DTYPES.get(layout.dtype, bfloat16) != bfloat16
+        yield str(DTYPES[layout.dtype]) if known else ANY_ARRAY
     for _, _, part in layout.parts:
         yield from dtypes_in(part)
-
-
-def outline(address: int) -> tuple[object, ...]:
-    """Returns all that a millrace_type says of where its numbers lie."""
-    found = _abi.Type.from_address(address)
-    members = [found.members[index].contents for index in range(found.member_count)]
-    parts = [(member.offset, outline(member.type)) for member in members]
-    element = found.element and outline(found.element)
-    return found.kind, found.dtype, found.count, found.stride, element, parts
 
 
 def read_binding(resource: Any) -> Binding:
@@ -88,9 +79,8 @@ def read_binding(resource: Any) -> Binding:
         dtypes = set(dtypes_in(read_layout(resource.type, False))) if resource.type else set()
         wanted = dtypes.pop() if len(dtypes) == 1 else ANY_ARRAY
     names.append(f"set{resource.set}_binding{resource.binding}")
-    blocks = [outline(block) for block in resource.blocks[: resource.block_count]]
-    key = sys.intern(f"{wanted} {blocks}") if blocks else wanted
-    return Binding(names, wanted, resource.count, bool(resource.access), resource, key)
+    checks_fit = resource.block_count > 0
+    return Binding(names, wanted, resource.count, bool(resource.access), resource, checks_fit)
 
 
 def bind(name: str, wanted: str, value: object) -> bytes:
@@ -107,31 +97,23 @@ def bind(name: str, wanted: str, value: object) -> bytes:
         raise TypeError(
             f'"{name}" must be an Array, from Device.array(), not {type(value).__name__}'
         )
-    if wanted not in value._arguments:
-        if wanted not in (ANY_ARRAY, str(value.dtype)):
-            raise InvalidArgumentError(
-                f'"{name}" is {value.dtype}, but the shader declares {wanted}; use cast() or view()'
-            )
-        value._arguments[wanted] = bytes(
-            _abi.Arg(value._buffer._handle, value._start, value.nbytes)
+    if wanted not in (ANY_ARRAY, str(value.dtype)) and not is_struct(value.dtype):
+        raise InvalidArgumentError(
+            f'"{name}" is {name_of(value.dtype)}, but the shader declares {wanted}; use cast() or '
+            "view()"
         )
-    return value._arguments[wanted]
+    value._require_packed(f'"{name}"')
+    return bytes(_abi.Arg(value._buffer._handle, value._start, value.nbytes))
 
 
-def check_fit(title: str, name: str, binding: Binding, array: Array) -> None:
-    """Warns if the kernel would misread a bound array, once for each binding."""
-    if binding.key in array._arguments:
-        return
-    operand = array._operand
-    data = _abi.sized(
-        _abi.DataDesc, size=array.nbytes, shape=operand.shape, rank=array.ndim, dtype=operand.dtype
-    )
-    if status := _abi.functions["resource_check"](binding.resource, data):
-        given = f"a {array.dtype} array of shape {array.shape}"
-        warn(MisfitWarning(f'{title}: {given} does not fit "{name}": {last_error(status)}'))
-        binding.key = binding.wanted
-    else:
-        array._arguments[binding.key] = array._arguments[binding.wanted]
+def misfit(binding: Binding, array: Array) -> str | None:
+    """Returns the reason why the kernel would misread a bound array, if it would."""
+    data = _abi.sized(_abi.DataDesc, size=array.nbytes)
+    if array.dtype in NUMBERS:
+        data.shape, data.rank = (_abi.u64 * array.ndim)(*array.shape), array.ndim
+        data.dtype = NUMBERS[array.dtype]
+    status = _abi.functions["resource_check"](binding.resource, data)
+    return str(last_error(status)) if status else None
 
 
 class PushBlock:
@@ -161,10 +143,12 @@ class PushBlock:
 
     def put_number(self, path: str, dtype: int, offset: int, value: Any) -> None:
         try:
+            if isinstance(value, Array):  # which would be read back in silence
+                raise TypeError
             number = (False, True).index(value) if dtype == _abi.BOOL32 else value
             struct.pack_into("=" + CODES[dtype], self.data, offset, number)
         except (struct.error, OverflowError, TypeError, ValueError):
-            kind = "bool" if dtype == _abi.BOOL32 else _host.DTYPES.get(dtype, "uint16")
+            kind = "bool" if dtype == _abi.BOOL32 else np.dtype(CODES[dtype])
             raise InvalidArgumentError(f'"{path}" is {value!r}, which is no {kind}') from None
 
     def put_address(self, path: str, offset: int, value: Any) -> None:
@@ -177,7 +161,7 @@ class PushBlock:
 
 
 class Signature:
-    def __init__(self, kernel: _abi.handle, title: str) -> None:
+    def __init__(self, kernel: int, title: str) -> None:
         pointer = ctypes.POINTER(_abi.Reflection)()
         call("kernel_reflect", kernel, pointer)
         # The bindings point into the reflection, and an exit handler may still launch.
@@ -185,6 +169,7 @@ class Signature:
         found = pointer.contents
         resources = found.resources[: found.resource_count]
         self.title = title
+        self.misfits = 0  # how many bindings have warned
         self.bindings = [read_binding(resource.contents) for resource in resources]
         self.push = read_layout(found.push, True).parts if found.push else []
         self.push_size: int = found.push_size
@@ -195,15 +180,15 @@ class Signature:
         for binding in self.bindings:
             binding.names[:] = [name for name in binding.names if taken.count(name) == 1]
         self.names = [binding.names[0] for binding in self.bindings] + push_names
+        self.known = {name for binding in self.bindings for name in binding.names}.union(self.names)
 
     def mismatch(self, fault: str) -> InvalidArgumentError:
         return InvalidArgumentError(f"{fault}; it takes {', '.join(self.names) or 'nothing'}")
 
     def spelling(self, arguments: Mapping[str, object]) -> list[str | None]:
         """Returns the name that `arguments` has for each binding. An unused one may have none."""
-        known = {name for binding in self.bindings for name in binding.names}.union(self.names)
         for name in arguments:
-            if name not in known:
+            if name not in self.known:
                 raise self.mismatch(f'there is no parameter "{name}"')
         for name, _, _ in self.push:
             if name not in arguments:
@@ -220,6 +205,9 @@ class Signature:
 
     def pack(self, arguments: Mapping[str, Any]) -> tuple[list[bytes], bytes]:
         """Checks everything, and returns each millrace_arg and the push block."""
+        # With no count of workgroups, `threads` is the launch's own word.
+        if "threads_" in arguments and "threads" not in arguments and "threads_" not in self.known:
+            arguments = {"threads" if k == "threads_" else k: v for k, v in arguments.items()}
         bound = []
         for binding, name in zip(self.bindings, self.spelling(arguments), strict=True):
             if name is None:
@@ -232,19 +220,37 @@ class Signature:
             if len(values) != binding.length:
                 raise InvalidArgumentError(f'"{name}" needs {binding.length}, not {len(values)}')
             for value in values:
-                if isinstance(value, Array):
-                    check_fit(self.title, name, binding, value)
+                if isinstance(value, Array) and binding.checks_fit:
+                    self.check_fit(name, binding, value)
         block = PushBlock(self.push_size)
         for name, offset, layout in self.push:
             block.put(name, layout, offset, arguments[name])
         return bound + block.tracked, bytes(block.data)
 
-    def plain_push(self) -> struct.Struct | None:
-        """Returns the push block's format, if it is just numbers and in order."""
-        format = "="
-        for _, offset, layout in self.push:
-            gap = offset - struct.calcsize(format)
-            if layout.kind != _abi.TYPE_SCALAR or layout.dtype == _abi.BOOL32 or gap < 0:
+    def check_fit(self, name: str, binding: Binding, array: Array) -> None:
+        if reason := misfit(binding, array):
+            given = f"a {name_of(array.dtype)} array of shape {array.shape}"
+            warn(MisfitWarning(f'{self.title}: {given} does not fit "{name}": {reason}'))
+            binding.checks_fit = False
+            self.misfits += 1
+
+    def plain_parameters(
+        self,
+    ) -> tuple[dict[str, int], list[tuple[bool, bool, int, int, int]]] | None:
+        """Describes the parameters to the extension, if they are all single arrays and numbers."""
+        numbers = {str(dtype): number for number, dtype in DTYPES.items()} | {ANY_ARRAY: -1}
+        places, parameters = {}, []
+        for index, binding in enumerate(self.bindings):
+            if binding.length != 1 or binding.wanted not in numbers:
                 return None
-            format += f"{gap}x{CODES[layout.dtype]}"
-        return struct.Struct(format)
+            resource = ctypes.addressof(binding.resource) if binding.checks_fit else 0
+            places.update(dict.fromkeys(binding.names, index))
+            parameters.append((True, binding.used, index, numbers[binding.wanted], resource))
+        for name, offset, layout in self.push:
+            if layout.kind != _abi.TYPE_SCALAR or CODES[layout.dtype] not in "fdiIqQ":
+                return None
+            places[name] = len(parameters)
+            parameters.append((False, True, offset, layout.dtype, 0))
+        if "threads" in places:
+            places.setdefault("threads_", places["threads"])
+        return places, parameters

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from . import _abi
+from . import _abi, _native
 from ._calls import call, create, unsigned, wait
 from ._errors import RecordingWarning, warn
+from ._native import queue
 from ._owner import DeviceObject
 
 if TYPE_CHECKING:
@@ -19,14 +21,14 @@ if TYPE_CHECKING:
 
 # The streams that are recording and have not yet caused a warning, each with its block's thread.
 RECORDINGS: dict[Stream, int] = {}
+# The streams whose current() blocks this thread or task is in, the innermost last.
+CURRENT: ContextVar[tuple[Stream, ...]] = ContextVar("millrace_streams", default=())
 
 
-class Stream(DeviceObject):
+class Stream(_native.StreamBase, DeviceObject):
     """A line of work, from Device.stream(). Leaving its `with` block closes it without waiting."""
 
     _destroy = "stream_destroy"
-    # While it records: what the graph must keep from the garbage collector.
-    _recorded: list[object] | None = None
 
     def synchronize(self) -> None:
         """Waits for the stream's earlier work."""
@@ -70,9 +72,21 @@ class Stream(DeviceObject):
         call("stream_signal", self._handle, unsigned("signal", signal))
 
     @contextmanager
+    def current(self) -> Iterator[Stream]:
+        """Sends the block's work that names no stream to this one, in this thread or task.
+
+        In the block, the stream's device is also the default one.
+        """
+        token = CURRENT.set((*CURRENT.get(), self))
+        try:
+            yield self
+        finally:
+            CURRENT.reset(token)
+
+    @contextmanager
     def record(self) -> Iterator[Graph]:
         """Keeps the block's work on this stream in a graph. An exception abandons it."""
-        graph = Graph(self.device, _abi.handle(), owned=False)
+        graph = Graph(self.device, 0, owned=False)
         call("graph_begin", self._handle)
         try:
             self._recorded = graph._kept = []
@@ -98,24 +112,16 @@ def warn_if_recording(device: Device) -> None:
         if stream.device is device and thread == threading.get_ident():
             message = (
                 "this call names no stream, so it runs now on the default stream, and the graph "
-                "that is being recorded will not have it; pass the recording stream as `stream`, "
-                "or device.default_stream if that is meant"
+                "that is being recorded will not have it; pass the recording stream as `stream` or "
+                "enter its current(), or pass device.default_stream if that is meant"
             )
             warn(RecordingWarning(message))
             del RECORDINGS[stream]
 
 
-def queue(device: Device, stream: Stream | None, used: Iterable[object] = ()) -> _abi.handle:
-    """Returns the handle of the stream for work on the objects in `used`."""
-    if stream is None:
-        if RECORDINGS:
-            warn_if_recording(device)
-        return device._default_stream
-    if not isinstance(stream, Stream):
-        raise TypeError(f"stream must be a Stream or None, not {type(stream).__name__}")
-    if stream._recorded is not None:
-        stream._recorded.extend(used)
-    return stream._handle
+_native.configure(
+    get_current_streams=CURRENT.get, recordings=RECORDINGS, warn_if_recording=warn_if_recording
+)
 
 
 class Event(DeviceObject):

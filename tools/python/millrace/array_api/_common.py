@@ -1,10 +1,8 @@
 """What the standard's functions share: making arrays, checking them, and reading axes."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _array, _native
@@ -15,9 +13,6 @@ from .._host import Shape
 from .._operation import Deferred, Number, kind_of_number, plain
 
 __all__ = ["Array"]
-Axes = int | Sequence[int] | None
-# It is both a ValueError and an IndexError.
-AxisError: type[Exception] = getattr(np, "exceptions", np).AxisError
 
 
 def standard(x: object) -> Array:
@@ -51,30 +46,14 @@ def converted(x: Array, dtype: DType) -> Array:
 def promoted(*operands: Array | Number) -> DType:
     """Returns the common dtype of some arrays and numbers. At least one is an array."""
     arrays: list[Any] = [x for x in operands if isinstance(x, _array.Array | Deferred)]
-    kinds = [kind_of_number(plain(x)) for x in operands if not isinstance(x, _array.Array | Deferred)]
+    kinds = [
+        kind_of_number(plain(x)) for x in operands if not isinstance(x, _array.Array | Deferred)
+    ]
     return promote(tuple(x.dtype for x in arrays), "".join(kinds), arrays[0].device._defaults)
 
 
 def index_dtype(x: Array) -> DType:
     return x.device._defaults.integer
-
-
-def one_axis(axis: int, rank: int) -> int:
-    """Returns an axis as counted from 0."""
-    number = operator.index(axis)
-    if not -rank <= number < rank:
-        raise AxisError(number, rank)
-    return number % rank
-
-
-def some_axes(axes: Axes, rank: int) -> tuple[int, ...]:
-    """Returns distinct axes as counted from 0, in the order given. None stands for all."""
-    if axes is None:
-        return tuple(range(rank))
-    found = tuple(one_axis(axis, rank) for axis in (axes if isinstance(axes, Sequence) else [axes]))
-    if len(set(found)) != len(found):
-        raise ValueError(f"the axes {axes} name one axis twice")
-    return found
 
 
 def permuted(x: Array, order: Sequence[int]) -> Array:

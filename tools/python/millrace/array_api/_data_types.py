@@ -1,3 +1,131 @@
-"""To be written."""
+"""The standard's dtypes, its constants, and the functions that inspect and convert dtypes."""
 
-__all__: list[str] = []
+import builtins
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .. import _array
+from .._arithmetic import conversion
+from .._device import Device, default_device
+from .._dtypes import WIDEST, DType, bfloat16, device_dtype, kind_of, name_of, promote, real_of
+from .._operation import Deferred, Number, kind_of_number
+from ._common import Array, new, standard
+
+__all__ = """astype bfloat16 bool can_cast complex64 complex128 e finfo float16 float32 float64 iinfo
+    inf int8 int16 int32 int64 isdtype nan newaxis pi result_type uint8 uint16 uint32 uint64""".split()
+
+e, inf, nan, newaxis, pi = math.e, math.inf, math.nan, None, math.pi
+bool, complex64, complex128 = map(np.dtype, "? c8 c16".split())
+float16, float32, float64 = map(np.dtype, "f2 f4 f8".split())
+int8, int16, int32, int64 = map(np.dtype, "i1 i2 i4 i8".split())
+uint8, uint16, uint32, uint64 = map(np.dtype, "u1 u2 u4 u8".split())
+
+KINDS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+DTypeKind = DTypeLike | tuple[DTypeLike, ...]
+
+
+@dataclass(frozen=True)
+class FloatInfo:
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+
+@dataclass(frozen=True)
+class IntegerInfo:
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+
+def dtype_of(given: Any) -> DType:
+    if isinstance(given, _array.Array | Deferred):
+        return given.dtype
+    if given is None:  # which NumPy would take for float64
+        raise TypeError("None is no dtype")
+    return device_dtype(given)
+
+
+def astype(
+    x: Array, dtype: DTypeLike, /, *, copy: builtins.bool = True, device: Device | None = None
+) -> Array:
+    """Converts the elements. A float beyond an integer dtype's range becomes the nearest end."""
+    wanted = dtype_of(dtype)
+    if isinstance(x, Deferred):
+        return conversion(wanted)(x)
+    x = standard(x)
+    if device is not None and device is not x.device:
+        x, copy = x.to_device(device), False
+    if x.dtype == wanted and not copy:
+        return x
+    if x.dtype.kind == "c" and kind_of(wanted) in "iuf":
+        raise TypeError(f"{x.dtype} does not fit in {name_of(wanted)}; take real() or abs() first")
+    out = new(x.device, x.shape, wanted)
+    out._assign(x)
+    return out
+
+
+def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:
+    """Tells whether the promotion of the two dtypes is `to`."""
+    return promote((dtype_of(from_), dtype_of(to)), "", WIDEST) == dtype_of(to)
+
+
+def finfo(type: DTypeLike | Array, /) -> FloatInfo:
+    """Describes a float dtype, or the parts of a complex one."""
+    dtype = real_of(dtype_of(type))
+    if dtype == bfloat16:
+        largest = (2 - 2.0**-7) * 2.0**127
+        return FloatInfo(16, 2.0**-7, largest, -largest, 2.0**-126, dtype)
+    info = np.finfo(dtype)
+    return FloatInfo(info.bits, *map(float, (info.eps, info.max, info.min, info.tiny)), dtype)
+
+
+def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
+    """Describes an integer dtype."""
+    dtype = dtype_of(type)
+    info = np.iinfo(dtype)
+    return IntegerInfo(info.bits, int(info.max), int(info.min), dtype)
+
+
+def isdtype(dtype: DTypeLike, kind: DTypeKind) -> builtins.bool:
+    """Tells whether a dtype is the given one or of the named kind, or of any in a tuple."""
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, each) for each in kind)
+    given = np.dtype(dtype)
+    if not isinstance(kind, str):
+        return given == np.dtype(kind)
+    if kind not in KINDS:
+        raise ValueError(f"{kind!r} is no kind of dtype; the kinds are {', '.join(KINDS)}")
+    return ("f" if given == bfloat16 else given.kind) in KINDS[kind]
+
+
+def result_type(*arrays_and_dtypes: Array | Number | DTypeLike) -> DType:
+    """Returns the dtype that the promotion of arrays, dtypes and Python numbers gives."""
+    dtypes, kinds, device = [], "", None
+    for each in arrays_and_dtypes:
+        if isinstance(each, np.generic):
+            dtypes.append(dtype_of(each.dtype))
+        elif isinstance(each, Number):
+            kinds += kind_of_number(each)
+        else:
+            dtypes.append(dtype_of(each))
+            device = device or getattr(each, "device", None)
+    if not arrays_and_dtypes:
+        raise ValueError("result_type needs at least one array or dtype")
+    return promote(tuple(dtypes), kinds, (device or default_device())._defaults)
