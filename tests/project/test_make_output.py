@@ -8,6 +8,7 @@ from project import ROOT, output_of, scratch_folder
 MOCK = """#!/bin/sh
 while [ $# -gt 0 ]; do
     case "$1 $2" in "-o -") ;; "-o "* | "rcs "*) : > "$2" ;; esac
+    case $1 in ./*.comp) : > "$1.spv" ;; esac
     shift
 done
 """
