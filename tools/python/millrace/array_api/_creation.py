@@ -15,8 +15,23 @@ from .._operation import Deferred, Number, formula, kind_of_number, plain, spell
 from ._common import Array, new, standard
 from ._data_types import astype
 
-__all__ = """arange asarray empty empty_like eye full full_like linspace meshgrid ones ones_like tril
-    triu zeros zeros_like""".split()
+__all__ = [
+    "arange",
+    "asarray",
+    "empty",
+    "empty_like",
+    "eye",
+    "full",
+    "full_like",
+    "linspace",
+    "meshgrid",
+    "ones",
+    "ones_like",
+    "tril",
+    "triu",
+    "zeros",
+    "zeros_like",
+]
 
 
 def chosen(device: Device | None) -> Device:

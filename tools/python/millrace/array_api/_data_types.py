@@ -15,8 +15,34 @@ from .._dtypes import WIDEST, DType, bfloat16, device_dtype, kind_of, name_of, p
 from .._operation import Deferred, Number, kind_of_number
 from ._common import Array, new, standard
 
-__all__ = """astype bfloat16 bool can_cast complex64 complex128 e finfo float16 float32 float64 iinfo
-    inf int8 int16 int32 int64 isdtype nan newaxis pi result_type uint8 uint16 uint32 uint64""".split()
+__all__ = [
+    "astype",
+    "bfloat16",
+    "bool",
+    "can_cast",
+    "complex64",
+    "complex128",
+    "e",
+    "finfo",
+    "float16",
+    "float32",
+    "float64",
+    "iinfo",
+    "inf",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "isdtype",
+    "nan",
+    "newaxis",
+    "pi",
+    "result_type",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]
 
 e, inf, nan, newaxis, pi = math.e, math.inf, math.nan, None, math.pi
 bool, complex64, complex128 = map(np.dtype, "? c8 c16".split())
