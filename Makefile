@@ -205,11 +205,15 @@ $(BUILD)/millrace-bench-pytorch.py: bench/kernels/on_pytorch.py
 $(BUILD)/millrace_bench_decoder.py: bench/decode/pytorch_decoder.py
 	$(call show,COPY,$@) install -D -m 644 $< $@
 
+$(BUILD)/millrace_bench_workloads.py: bench/python/workloads.py
+	$(call show,COPY,$@) install -D -m 644 $< $@
+
 $(BUILD)/millrace-bench-python.py: bench/python/on_millrace.py $(PYTHON_PACKAGE)
 	$(call show,COPY,$@) install -D -m 644 $< $@
 
 bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(BUILD)/millrace-bench-pytorch.py \
 		$(BUILD)/millrace-bench-python.py $(BUILD)/millrace_bench_decoder.py \
+		$(BUILD)/millrace_bench_workloads.py \
 		$(if $(NVCC),$(BUILD)/millrace-bench-cuda.so) \
 		$(if $(HAS_CUDA_LIBRARIES),$(BUILD)/millrace-bench-cuda-libraries.so)
 	$(if $(NVCC),,@echo 'No nvcc was found, so the benchmark has no CUDA column.')

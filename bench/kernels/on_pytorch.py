@@ -64,6 +64,9 @@ def prepare(
     if work == "add":
         x = torch.arange(m, dtype=torch.float32, device="cuda")
         return partial(torch.zeros_like(x).add_, x)
+    if work in ("plus", "item", "kmeans", "options"):
+        workloads = importlib.import_module("millrace_bench_workloads")
+        return workloads.prepare(torch, "cuda", lambda eager: eager, work, m)  # type: ignore[no-any-return]
     if work == "sort":
         # With the sign flipped, signed order is the keys' order.
         unsorted = keys(SEED_A, m) ^ signed(SIGN)
@@ -112,6 +115,8 @@ def run(one_pass: Callable[[], Tensor], passes: int) -> tuple[Tensor, float]:
 
 
 def bits_of(output: Tensor, index: int) -> int:
+    if isinstance(output, float):
+        output = torch.tensor(output, dtype=torch.float32)
     width: int = 8 * output.element_size()
     words = output.reshape(-1).view(getattr(torch, f"int{width}"))
     return (int(words[index]) ^ (SIGN if output.dtype == torch.int32 else 0)) % (1 << width)
