@@ -3,7 +3,7 @@
 Start with Device; specs/reference/python.md has the rest.
 """
 
-from . import _abi
+from . import _abi, _standard_array  # noqa: F401  (it gives the extension the class of results)
 from ._array import Array, ExportedMemory
 from ._cuda import CudaCode
 from ._device import Adapter, Device, adapters, default_device

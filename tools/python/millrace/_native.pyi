@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._array import Array, StandardArray
+from ._array import Array
 from ._device import Device
 from ._host import Shape
+from ._standard_array import StandardArray
 from ._stream import Stream
 
 _View = TypeVar("_View", bound=ArrayBase)

@@ -6,11 +6,11 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from .. import _array, _native
-from .._array import StandardArray as Array
 from .._device import Device
 from .._dtypes import DType, promote
 from .._host import Shape
 from .._operation import Deferred, Number, kind_of_number, plain
+from .._standard_array import StandardArray as Array
 
 __all__ = ["Array"]
 
