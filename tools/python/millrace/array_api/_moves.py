@@ -1,0 +1,160 @@
+"""Moves elements of any dtype by indices or by a mask, for indexing and for `repeat`."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._device import Device
+from .._dtypes import DType, is_struct
+from .._errors import OutOfRangeError
+from .._operation import Operation, formula, spelled
+from ._common import Array, converted, new
+
+INT32, UINT32 = np.dtype(np.int32), np.dtype(np.uint32)
+ALONG_AXIS = 1  # MILLRACE_INDEX_ALONG_AXIS
+# The library indexes only shorter axes, so this is out of range on each.
+NOWHERE = (1 << 32) - 1
+# With its length and its step, an index is three of a formula's 16 inputs and one of its buffers.
+INDICES_PER_KERNEL = 3
+
+
+def uploaded(device: Device, host: NDArray[Any]) -> Array:
+    """Queues a copy of row-major host data."""
+    return _native.run("upload", None, new(device, host.shape, host.dtype), host.ctypes.data)
+
+
+def counting(device: Device, length: int) -> Array:
+    """Returns the u32 vector 0, 1, 2 and so on."""
+    return formula("count", "u32(index(0))", UINT32)(out=new(device, (length,), UINT32))
+
+
+def as_words(*arrays: Array, widest: int = 4) -> list[Array]:
+    """Views arrays of one dtype as unsigned integers, with a last axis if one is not enough."""
+    whole = arrays[0].dtype.itemsize
+    size = math.gcd(widest, whole, *(place for x in arrays for place in (x._start, *x.strides)))
+    length, stride = ((whole // size,), (size,)) if size < whole else ((), ())
+    return [x._view(x.shape + length, x.strides + stride, 0, f"u{size}") for x in arrays]
+
+
+@functools.cache
+def placing(dtypes: tuple[DType, ...]) -> Operation:
+    """Returns the operation that adds index * step to a place, for an index of each dtype.
+
+    Its operands are the place, and then each index with its axis's length and its step.
+    """
+    checks, terms = [f"{{0:u32}} != u32({NOWHERE})"], ["{0:u32}"]
+    for nth, dtype in enumerate(dtypes):
+        index, length, step = range(3 * nth + 1, 3 * nth + 4)
+        wide = spelled(np.dtype(f"u{max(dtype.itemsize, 4)}"))
+        # An index that is still negative wraps round to a number that is too large.
+        from_end = f" + ({{{index}}} < 0 ? {{{length}:{wide}}} : {wide}(0))"
+        from_start = f"({{{index}:{wide}}}{from_end if dtype.kind == 'i' else ''})"
+        checks.append(f"{from_start} < {{{length}:{wide}}}")
+        terms.append(f"u32{from_start} * {{{step}:u32}}")
+    return formula("places", f"{' && '.join(checks)} ? {' + '.join(terms)} : u32({NOWHERE})", UINT32)
+
+
+def on_one_axis(x: Array, axis: int, indices: Sequence[Array]) -> tuple[Array, Array]:
+    """Turns indices on the axes from `axis` on into a view and indices on one axis of it.
+
+    That axis runs through the memory from the lowest of those elements to the highest, so nothing
+    is copied. If any of an element's indices is out of range, then so is the one that replaces them.
+    """
+    if len(indices) == 1:
+        return x, indices[0] if indices[0].dtype.itemsize >= 4 else converted(indices[0], INT32)
+    end = axis + len(indices)
+    lengths = x.shape[axis:end]
+    strides = [stride * (n > 1) for n, stride in zip(lengths, x.strides[axis:end], strict=True)]
+    unit = math.gcd(*strides) or x.dtype.itemsize
+    steps = [stride // unit for stride in strides]
+    reaches = [(length - 1) * step for length, step in zip(lengths, steps, strict=True)]
+    span = 0 if 0 in lengths else 1 + sum(map(abs, reaches))
+    if span > NOWHERE:
+        raise OutOfRangeError(f"the indexed axes of shape {x.shape} span 2^32 elements or more")
+    origin = -sum(reach for reach in reaches if reach < 0)
+    places: Any = origin
+    triples = [(i, n, step % (1 << 32)) for i, n, step in zip(indices, lengths, steps, strict=True)]
+    for first in range(0, len(triples), INDICES_PER_KERNEL):
+        some = triples[first : first + INDICES_PER_KERNEL]
+        operation = placing(tuple(index.dtype for index, _, _ in some))
+        places = operation(places, *(operand for triple in some for operand in triple))
+    shape = (*x.shape[:axis], span, *x.shape[end:])
+    return x._view(shape, (*x.strides[:axis], unit, *x.strides[end:]), -origin * unit), places
+
+
+def gather(x: Array, axis: int, indices: Sequence[Array], shape: tuple[int, ...]) -> Array:
+    """Returns what indices on the axes from `axis` on pick. The caller has worked out its shape."""
+    out = to = new(x.device, shape, x.dtype)
+    if out.size:
+        if is_struct(x.dtype):
+            to, x = as_words(out, x)
+        _native.run("gather", None, to, *on_one_axis(x, axis, indices), axis, 0)
+    return out
+
+
+def gather_along(x: Array, axis: int, indices: Array, shape: tuple[int, ...]) -> Array:
+    """The same, for indices that have the rank of x and pick one element each."""
+    out = to = new(x.device, shape, x.dtype)
+    if is_struct(x.dtype):
+        to, x = as_words(out, x)
+        indices = indices[..., None] if x.ndim > indices.ndim else indices
+    _native.run("gather", None, to, *on_one_axis(x, axis, [indices]), axis, ALONG_AXIS)
+    return out
+
+
+def has_nested_axes(x: Array) -> bool:
+    """Tells whether each stride steps over all that the shorter ones reach, as an output's must."""
+    reach = 0
+    for stride, length in sorted(zip(map(abs, x.strides), x.shape, strict=True)):
+        if length > 1 and stride <= reach:
+            return False
+        reach += (length - 1) * stride
+    return True
+
+
+def scatter(x: Array, axis: int, indices: Sequence[Array], values: Array) -> None:
+    """Replaces what indices on the axes from `axis` on pick. `values` has the dtype of x."""
+    if not x.size:
+        return
+    if is_struct(x.dtype):
+        x, values = as_words(x, values)
+    x, places = on_one_axis(x, axis, indices)
+    if not has_nested_axes(x):
+        # An axis lies between the indexed ones in memory, so all the others get indices too.
+        every: list[Array] = []
+        later_axes = 0
+        for nth in reversed(range(x.ndim)):
+            index = places if nth == axis else counting(x.device, x.shape[nth])
+            every.insert(0, index[(..., *[None] * later_axes)])
+            later_axes += index.ndim
+        axis, (x, places) = 0, on_one_axis(x, 0, every)
+    _native.run("scatter", None, x, values, places, axis, 0)
+
+
+def assign_where(x: Array, mask: Array, values: Array) -> None:
+    """Replaces the elements whose mask is true, without waiting. `values` has the dtype of x."""
+    # Integers keep every bit of the other elements, and dtypes of one size share a kernel.
+    words, values = as_words(x, values, widest=x.device._defaults.integer.itemsize)
+    mask = mask[..., None] if words.ndim > x.ndim else mask
+    formula("assign_where", "{0} ? {1} : {2}", words.dtype)(mask, values, words, out=words)
+
+
+def true_places(mask: Array) -> Array:
+    """Waits for the count of a mask's true elements, and returns their row-major places."""
+    places, count = new(mask.device, (mask.size,), UINT32), new(mask.device, (), UINT32)
+    if not mask.size:
+        return places
+    return _native.run("nonzero", None, places, count, mask)[: count.item()]
+
+
+def unravelled(places: Array, shape: tuple[int, ...]) -> list[Array]:
+    """Returns the index on each axis of a shape, for row-major places in it."""
+    if not places.size:
+        return [places] * len(shape)
+    digit = formula("unravel", "{0} // {1:u32} % {2:u32}", UINT32)
+    return [digit(places, math.prod(shape[axis + 1 :]), n) for axis, n in enumerate(shape)]
