@@ -35,7 +35,8 @@ static void prepare_compiler(void)
 {
 #ifndef MILLRACE_NO_GLSL
     static const char text[] = "#version 450\nvoid main() {}";
-    static shaderc_compiler_t compiler; /* The tables last as long as it does. */
+    /* The tables last as long as the compiler, and the leak checker must see that it is kept. */
+    static volatile shaderc_compiler_t compiler;
     compiler = shaderc_compiler_initialize();
     shaderc_compile_options_t options = shaderc_compile_options_initialize();
     if (!compiler || !options)
