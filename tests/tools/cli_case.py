@@ -13,7 +13,10 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MILLRACE_BUILD", ROOT / "build")).resolve()
 CLI = BUILD / "millrace"
 NO_DEVICE = {"MILLRACE_DEVICE": "none"}
-os.environ["MILLRACE_CACHE"] = "none"  # for every program that a test starts
+# The programs that one file's tests start share a cache, which begins empty. A program that finds
+# its GLSL there is spared the compiler's start, which is half of a short run.
+CACHE = tempfile.TemporaryDirectory(prefix="millrace-")
+os.environ["MILLRACE_CACHE"] = CACHE.name
 
 
 @functools.cache

@@ -40,8 +40,12 @@ class Capture(CliCase):
         self.captured = shutil.copytree(FIRST_CAPTURE, self.folder / "capture")
 
     def test_the_c_examples_replay_with_their_reads_as_expects(self):
-        for name in ("conjugate_gradient", "saxpy"):
-            self.capture(self.compile(EXAMPLES / f"{name}.c"), into=f"{name}.capture")
+        # This grid takes one whole launch of the solver's graph, and a part of the next.
+        solver = (EXAMPLES / "conjugate_gradient.c").read_text()
+        self.assertIn("SIDE = 256", solver)
+        small = self.write("small.c", solver.replace("SIDE = 256", "SIDE = 80"))
+        for source in (small, EXAMPLES / "saxpy.c"):
+            self.capture(self.compile(source), into=f"{source.stem}.capture")
             self.assert_replays()
         read = (self.captured / self.steps("expect")[-1]["raw"]).read_bytes()
         self.assertEqual(struct.unpack("4f", read), (51, 102, 153, 204))

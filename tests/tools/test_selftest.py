@@ -47,7 +47,7 @@ class Sound(CliCase):
         self.assertEqual((report["ok"], report["exit_code"], report["error"]), (True, 0, None))
         self.assertEqual(report["device"], self.adapter())
         self.assertEqual(report["system"]["release"], os.uname().release)
-        self.assertEqual(report["settings"]["MILLRACE_CACHE"], "none")
+        self.assertEqual(report["settings"]["MILLRACE_CACHE"], os.environ["MILLRACE_CACHE"])
         self.assertEqual(len(report["checks"]), 22)
         for check in report["checks"]:
             with self.subTest(check=check["name"]):
