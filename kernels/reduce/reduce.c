@@ -8,6 +8,7 @@
  * adds its parts to the same partial results, and the second launch follows the last of them. */
 #include "kernels/common/pieces.h"
 #include "kernels/reduce/team.h"
+#include "kernels/sort/order.h"
 
 #include <inttypes.h>
 
@@ -101,6 +102,7 @@ static millrace_status read_axis(reduction_job *job, int32_t axis)
     if (!one_result && !has_reduced_shape(&job->out.array, &job->x.array, split.begin, split.end))
         return FAIL_MISMATCH(&job->out, &job->x,
                              "it needs that shape without the reduced axis, or with a 1 there");
+    /* The kernel counts in 32 bits, even for an output of 64. */
     uint64_t most_index = job->out.array.dtype == MILLRACE_I32 ? INT32_MAX : UINT32_MAX;
     if (gives_index(job->operation) && job->length > most_index + 1)
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
@@ -172,6 +174,7 @@ static millrace_status launch_pass(const call *c, const reduction_job *job, redu
                      divide_up(part_length, from_parts ? LOADS_IN_FLIGHT : FEWEST_PER_THREAD));
     bool aligned = !from_parts && pitch == 1 && x->first % 4 == 0 && y->first % 4 == 0 &&
                    (job->outer == 1 || length % 4 == 0);
+    bool long_index = gives_index(job->operation) && dtype_bytes(job->out.array.dtype) == 8;
     uint32_t push[] = {to_parts ? (uint32_t)(job->parts_done * job->inner) : to->first,
                        x->first,
                        y->first,
@@ -189,7 +192,8 @@ static millrace_status launch_pass(const call *c, const reduction_job *job, redu
                                               from_parts,
                                               to_parts,
                                               job->out.array.dtype != job->x.array.dtype,
-                                              traits_loads(c->traits, LOADS_IN_FLIGHT)},
+                                              traits_loads(c->traits, LOADS_IN_FLIGHT),
+                                              long_index},
                                 LAUNCH_ARGS(to->arg, x->arg, y->arg), LAUNCH_PUSH(push)});
 }
 
@@ -280,7 +284,7 @@ static millrace_status run_job(call *c, reduction_job *job, millrace_array out, 
 {
     bool is_index = gives_index(job->operation);
     TRY(operand_init(&job->out, c->traits, "out", out,
-                     (is_index ? INDEX_DTYPES : NUMBER_DTYPES) | ANY_SIZE));
+                     (is_index ? POSITION_DTYPES : NUMBER_DTYPES) | ANY_SIZE));
     if (!is_index)
         TRY(operand_check_result_dtype(&job->out, &job->x));
     TRY(read_axis(job, axis));

@@ -15,6 +15,7 @@ layout(constant_id = 6) const bool FROM_PARTS = false;  // reads `partials`, not
 layout(constant_id = 7) const bool TO_PARTS = false;    // writes `partials`, not the result
 layout(constant_id = 8) const bool WIDE_RESULT = false; // the result is NUMBER, not STORED
 layout(constant_id = 9) const uint LOADS_IN_FLIGHT = 4; // loads that a thread starts at once
+layout(constant_id = 10) const bool LONG_INDEX = false; // an index is stored in 64 bits
 
 layout(push_constant) uniform Push {
     uint out_first, x_first, y_first;
@@ -27,6 +28,7 @@ layout(push_constant) uniform Push {
 VIEW(0, writeonly, STORED, out_stored);
 VIEW(0, writeonly, NUMBER, out_wide);
 VIEW(0, writeonly, uint, out_index);
+VIEW(0, writeonly, uvec2, out_long_index);
 VIEW(0, writeonly, partial, out_partials);
 ARRAY(1, readonly, x);
 VIEW(1, readonly, partial, partials);
@@ -121,7 +123,9 @@ void write_result(uint at, partial whole)
     if (OPERATION == NORM)
         whole.value = sqrt(whole.value) * power_of_two(int(whole.tag) - BIAS);
 #endif
-    if (OPERATION == ARGMIN || OPERATION == ARGMAX)
+    if (LONG_INDEX)
+        out_long_index[at] = uvec2(whole.tag, 0);
+    else if (OPERATION == ARGMIN || OPERATION == ARGMAX)
         out_index[at] = whole.tag;
     else if (WIDE_RESULT)
         out_wide[at] = whole.value;

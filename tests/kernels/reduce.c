@@ -220,6 +220,31 @@ TEST(a_sum_of_nothing_is_zero_and_all_axes_count_as_flat)
     fixture_close(&f);
 }
 
+TEST(an_index_may_have_64_bits)
+{
+    static const extent extents[] = {{301, 16, 1, 0}, {2, 130, 3, 1}, {2, 140001, 1, 3}};
+    fixture f = fixture_open();
+    for (size_t i = 0; i < COUNT_OF(extents); i++) {
+        extent e = extents[i];
+        int operation = i % 2 ? MILLRACE_REDUCE_ARGMAX : MILLRACE_REDUCE_ARGMIN;
+        test_array x =
+            array_random(&f, MILLRACE_F32, SHAPE(e.outer, e.length, e.inner), e.offset, 0, 1);
+        millrace_buffer words = new_words(&f, "out", 2 * (e.outer * e.inner + 1), UINT32_MAX);
+        millrace_array out =
+            millrace_matrix(words, i % 2 ? MILLRACE_U64 : MILLRACE_I64, e.outer, e.inner);
+        out.offset = 1;
+        OK(millrace_reduce(f.stream, out, operation, x.array, 1));
+        for (size_t k = 0; k < e.outer * e.inner; k++) {
+            const double *line = x.values + k / e.inner * e.length * e.inner + k % e.inner;
+            uint64_t index;
+            OK(millrace_buffer_read(words, (k + 1) * sizeof index, &index, sizeof index));
+            ck_assert_uint_eq(index, (uint64_t)first_extreme(operation, line, e.length, e.inner));
+        }
+        array_free(&x);
+    }
+    fixture_close(&f);
+}
+
 TEST(a_reduction_that_does_not_fit_is_refused_by_name)
 {
     const millrace_status invalid = MILLRACE_ERROR_INVALID_ARGUMENT;
