@@ -15,6 +15,7 @@ from ._indexing import *
 from ._inspection import *
 from ._manipulation import *
 from ._products import *
+from ._running import *
 from ._searching import *
 from ._sets import *
 from ._sorting import *

@@ -1,3 +1,136 @@
-"""To be written."""
+"""The standard's functions that find elements, count them, or choose between them."""
 
-__all__: list[str] = []
+from typing import Literal, overload
+
+import numpy as np
+
+from .. import _abi, _native
+from .._arithmetic import OPERATIONS
+from .._dtypes import BOOL, NUMBERS, kind_of
+from .._host import Axes, one_axis
+from .._operation import Number, Operation, fits, formula, plain, spelled
+from ._common import Array, converted, index_dtype, new, promoted, standard
+from ._creation import full
+from ._statistics import MAX, MIN
+
+__all__ = ["argmax", "argmin", "count_nonzero", "nonzero", "searchsorted", "where"]
+
+# These are the dtypes that millrace_reduce and millrace_scan take.
+ARITHMETIC_DTYPES = frozenset(
+    dtype for dtype in NUMBERS if kind_of(dtype) == "f" or spelled(dtype) in ("i32", "u32")
+)
+SEARCH_FLAGS = {"left": 0, "right": 1}  # MILLRACE_SEARCH_RIGHT
+WHERE = OPERATIONS["where"]
+COUNT = Operation(
+    "count_nonzero",
+    lambda x: x.result(f"sum({spelled(x.defaults.integer)}({x:bool}))", x.defaults.integer, True),
+)
+
+
+def first_extreme(reduction: int, x: Array, axis: int | None, keepdims: bool) -> Array:
+    x = standard(x)
+    shape, dtype, kept = x.shape, index_dtype(x), (1,) if keepdims else ()
+    if axis is None:
+        shape = kept * len(shape)
+    else:
+        axis = one_axis(axis, len(shape))
+        shape = shape[:axis] + kept + shape[axis + 1 :]
+    if x.dtype in ARITHMETIC_DTYPES:
+        out = new(x.device, shape, dtype)
+        return _native.run(
+            "reduce", None, out, reduction, x, _abi.ALL_AXES if axis is None else axis
+        )
+    # The other dtypes have no NaN, so some element equals the extreme one.
+    extreme = MIN if reduction == _abi.REDUCE_ARGMIN else MAX
+    name, index = spelled(dtype), f"index({'' if axis is None else axis})"
+    text = f"min({{0}} == {{1}} ? {name}({index}) : {{2:{name}}})"
+    return formula("arg" + extreme.name, text, dtype, True)(
+        x, extreme(x, axis=axis, keepdims=True), x.size, axis=axis, keepdims=keepdims
+    )
+
+
+def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """Returns the index of the first least element. A NaN counts as the least."""
+    return first_extreme(_abi.REDUCE_ARGMIN, x, axis, keepdims)
+
+
+def argmax(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """Returns the index of the first greatest element. A NaN counts as the greatest."""
+    return first_extreme(_abi.REDUCE_ARGMAX, x, axis, keepdims)
+
+
+def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Counts the elements that are other than zero."""
+    return COUNT(x, axis=axis, keepdims=keepdims)
+
+
+def flat_nonzero(x: Array) -> Array:
+    """Waits for the count of the elements that are not zero, and gives their row-major indices."""
+    device, dtype = x.device, index_dtype(x)
+    mask = converted(x, BOOL) if kind_of(x.dtype) == "c" else x
+    count = new(device, (), np.uint32)
+    _native.run("nonzero", None, new(device, (0,), dtype), count, mask)
+    return _native.run("nonzero", None, new(device, (count.item(),), dtype), count, mask)
+
+
+def nonzero(x: Array, /) -> tuple[Array, ...]:
+    """Returns, for each axis, the indices of the elements that are not zero. It waits for x."""
+    x = standard(x)
+    if not x.ndim:
+        raise ValueError("nonzero needs an array with at least one axis; use reshape(x, (1,))")
+    places = flat_nonzero(x)
+    if x.ndim == 1:
+        return (places,)
+    # The library finds fewer than 2^31 places, and 32-bit division is much the faster.
+    unravel = formula("nonzero", "{0:u32} // {1:u32} % {2:u32}", places.dtype)
+    step, indices = 1, []
+    for length in reversed(x.shape):
+        indices.append(unravel(places, step, length) if places.size else places.copy())
+        step *= length
+    return tuple(reversed(indices))
+
+
+def searchsorted(
+    x1: Array,
+    x2: Array | float,
+    /,
+    side: Literal["left", "right"] = "left",
+    sorter: Array | None = None,
+) -> Array:
+    """Returns the indices at which x2 would go into the ascending vector x1 to keep it sorted."""
+    x1, x2 = standard(x1), plain(x2)
+    if side not in SEARCH_FLAGS:
+        raise ValueError(f"side is {side!r}; the choices are left and right")
+    if x1.ndim != 1:
+        raise ValueError(f"searchsorted searches a vector, not shape {x1.shape}")
+    x2 = x2 if isinstance(x2, Number) else standard(x2)
+    dtype = promoted(x1, x2)
+    if dtype.kind == "c":
+        raise TypeError(f"searchsorted does not take {dtype}; take real() or abs() first")
+    if sorter is not None:
+        sorter = standard(sorter)
+        if sorter.dtype.kind not in "iu":
+            raise TypeError(f"the sorter must hold integers, not {sorter.dtype}")
+        if sorter.shape != x1.shape:
+            raise ValueError(f"the sorter has shape {sorter.shape}, but the vector {x1.shape}")
+        order = converted(sorter, index_dtype(x1))
+        x1 = _native.run("gather", None, new(x1.device, x1.shape, x1.dtype), x1, order, 0, 0)
+    if isinstance(x2, int) and dtype.kind in "iu" and not fits(x2, dtype):
+        return full((), 0 if x2 < 0 else x1.size, dtype=index_dtype(x1), device=x1.device)
+    values = x2 if isinstance(x2, Array) else full((), x2, dtype=dtype, device=x1.device)
+    out = new(x1.device, values.shape, index_dtype(x1))
+    operands = converted(x1, dtype), converted(values, dtype)
+    return _native.run("search_sorted", None, out, *operands, SEARCH_FLAGS[side])
+
+
+@overload
+def where(condition: Array, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: Array, x1: Array | Number, x2: Array | Number, /) -> Array: ...
+def where(
+    condition: Array, x1: Array | Number | None = None, x2: Array | Number | None = None, /
+) -> Array | tuple[Array, ...]:
+    """Takes x1 where the condition holds, and x2 elsewhere. With neither, it is nonzero()."""
+    if x1 is None and x2 is None:
+        return nonzero(condition)
+    return WHERE(condition, x1, x2)
