@@ -177,9 +177,10 @@ RESULTS = {"last_error": text, "version": text, "reflection_free": None}
 
 def load() -> ctypes.CDLL:
     """Prefers the package's own library. A link is resolved, for the sake of its $ORIGIN."""
-    own = Path(__file__).with_name(SONAME)
+    # In a wheel, the name has a hash in it.
+    own = next(Path(__file__).parent.glob(SONAME.replace(".so", "*.so")), None)
     try:
-        return ctypes.CDLL(str(own.resolve()) if own.exists() else SONAME)
+        return ctypes.CDLL(str(own.resolve()) if own and own.exists() else SONAME)
     except OSError as error:
         raise ImportError(f"millrace cannot load its native library: {error}") from None
 
