@@ -185,17 +185,26 @@ $(BUILD)/millrace-bench-cuda-libraries.so: $(CUDA_LIBRARY_OBJECTS) $(BUILD)/mill
 
 # The Python package, for use in place with PYTHONPATH=$(BUILD)/python.
 PYTHON_PACKAGE = $(BUILD)/python/millrace/py.typed
-PYTHON_SOURCES := $(call files,tools/python/millrace,*.py*) tools/python/millrace/py.typed
-$(PYTHON_PACKAGE): $(PYTHON_SOURCES) $(BUILD)/_native.abi3.so
-	$(QUIET)rm -rf $(@D) && mkdir -p $(dir $(@D))
-	$(call show,COPY,$(@D)) cp -R tools/python/millrace $(@D)
+PYTHON_SOURCES := $(sort $(shell find tools/python/millrace -name '.*' -prune -o -name __pycache__ -prune -o \
+	-type f -print 2>/dev/null))
+# The folders are prerequisites so that a deleted module leaves the copy too.
+$(PYTHON_PACKAGE): $(PYTHON_SOURCES) $(dir $(PYTHON_SOURCES)) $(BUILD)/_native.abi3.so
+	$(QUIET)rm -rf $(@D) && mkdir -p $(@D)
+	$(call show,COPY,$(@D)) tar -C tools/python/millrace -cf - $(PYTHON_SOURCES:tools/python/millrace/%=%) | \
+		tar -C $(@D) -xmf -
 	$(QUIET)cp $(BUILD)/_native.abi3.so $(@D)
 	$(QUIET)ln -s ../../$(SONAME) $(@D)
 
-# The package loads the library before its extension, which therefore needs no path to it.
+# PYTHON's headers are for this machine, so a build for another has no extension unless it names some.
+PYTHON_HEADERS ?= $(if $(IS_NATIVE_LINUX),$(shell \
+	$(PYTHON) -I -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null))
+HAS_PYTHON_HEADERS := $(shell test -f '$(PYTHON_HEADERS)/Python.h' && echo yes)
 EXTENSION_OBJECTS := $(call objects,tools/python/native)
-PYTHON_HEADERS = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
-$(EXTENSION_OBJECTS) $(EXTENSION_OBJECTS:.o=.tidy): private PROJECT_CFLAGS += -isystem $(PYTHON_HEADERS)
+$(EXTENSION_OBJECTS) $(EXTENSION_OBJECTS:.o=.tidy): private PROJECT_CFLAGS += -isystem '$(PYTHON_HEADERS)' \
+	$(if $(HAS_PYTHON_HEADERS),,$(error The Python package needs Linux and Python's headers \
+		(Debian: python3-dev). Install them with: tools/setup python))
+
+# The package loads the library before its extension, which therefore needs no path to it.
 $(BUILD)/_native.abi3.so: $(EXTENSION_OBJECTS) | $(LINKED_LIBRARY)
 	$(call show,LINK,$@) $(LINK) -shared $^ -L$(BUILD) -lmillrace -o $@
 
@@ -208,15 +217,16 @@ $(BUILD)/millrace_bench_decoder.py: bench/decode/pytorch_decoder.py
 $(BUILD)/millrace_bench_workloads.py: bench/python/workloads.py
 	$(call show,COPY,$@) install -D -m 644 $< $@
 
-$(BUILD)/millrace-bench-python.py: bench/python/on_millrace.py $(PYTHON_PACKAGE)
+$(BUILD)/millrace-bench-python.py: bench/python/on_millrace.py
 	$(call show,COPY,$@) install -D -m 644 $< $@
 
 bench: $(BUILD)/millrace-bench $(BUILD)/millrace $(BUILD)/millrace-bench-pytorch.py \
 		$(BUILD)/millrace-bench-python.py $(BUILD)/millrace_bench_decoder.py \
 		$(BUILD)/millrace_bench_workloads.py \
-		$(if $(NVCC),$(BUILD)/millrace-bench-cuda.so) \
+		$(if $(HAS_PYTHON_HEADERS),$(PYTHON_PACKAGE)) $(if $(NVCC),$(BUILD)/millrace-bench-cuda.so) \
 		$(if $(HAS_CUDA_LIBRARIES),$(BUILD)/millrace-bench-cuda-libraries.so)
 	$(if $(NVCC),,@echo 'No nvcc was found, so the benchmark has no CUDA column.')
+	$(if $(HAS_PYTHON_HEADERS),,@echo 'No Python headers were found, so the Python rows have no figures.')
 
 # ---- Running -------------------------------------------------------------------------------------
 
@@ -234,7 +244,7 @@ include tools/package/goals.mk
 
 FOLDERS = runtime streams kernels tools bench tests specs
 FORMATTED = $(call files,$(FOLDERS),*.[ch]) $(call files,$(FOLDERS),*.cu)
-TYPED_PYTHON = $(call files,$(filter-out tests,$(FOLDERS)),*.py)
+TYPED_PYTHON = $(foreach name,*.py *.pyi,$(call files,$(filter-out tests,$(FOLDERS)),$(name)))
 
 $(addprefix $(BUILD)/objects/specs/examples/heat_ranks,.o .tidy): private PROJECT_CFLAGS += \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))

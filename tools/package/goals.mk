@@ -12,7 +12,7 @@ PYTHONDIR ?=
 INSTALL ?= install
 REALPATH ?= realpath
 
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall dist deb wheel
 
 PUBLIC_HEADERS = $(wildcard $(addsuffix /millrace*.h,runtime streams kernels))
 
@@ -51,13 +51,14 @@ $(call copy,$(1),$(INCLUDEDIR)/$(1:runtime/shader/%=%))
 endef
 
 define install_python
-$(call show_install,$(PYTHONDIR)/millrace) $(INSTALL) -D -m 644 -t $(call staged,$(PYTHONDIR)/millrace) \
-	tools/python/millrace/*.py tools/python/millrace/py.typed
+$(call show_install,$(PYTHONDIR)/millrace) for file in $(PYTHON_SOURCES:tools/python/%=%); do \
+	$(INSTALL) -D -m 644 tools/python/$$file $(call staged,$(PYTHONDIR))/$$file || exit; done
+$(QUIET)$(INSTALL) -m 644 $(BUILD)/_native.abi3.so $(call staged,$(PYTHONDIR)/millrace)
 $(QUIET)ln -sf '$(call relative,$(PYTHONDIR)/millrace,$(LIBDIR))/$(SONAME)' $(call staged,$(PYTHONDIR)/millrace/$(SONAME))
 endef
 
 # The CLI is linked again, to look for the library by the path from BINDIR to LIBDIR.
-install: all
+install: all $(if $(PYTHONDIR),$(BUILD)/_native.abi3.so)
 	$(foreach header,$(PUBLIC_HEADERS),$(call install_header,$(header)))
 	$(foreach glsl,$(BUILT_IN_GLSL),$(call install_glsl,$(glsl)))
 	$(install_libraries)
@@ -94,3 +95,7 @@ dist:
 deb: all
 	@$(SETUP) --check deb
 	+@MAKE='$(MAKE)' tools/package/deb $(VERSION) $(BUILD)
+
+wheel: $(PYTHON_PACKAGE)
+	@$(SETUP) --check wheel
+	@$(PYTHON) -B tools/package/make_wheel.py $(BUILD) $(if $(BUNDLE),$(SHADERC_PREFIX))

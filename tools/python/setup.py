@@ -1,9 +1,10 @@
-"""Has the checkout's Makefile build the native library, and puts that inside the package."""
+"""Has the checkout's Makefile build the package, with its extension and the native library."""
 
 import os
 import re
 import shutil
 import subprocess
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -14,18 +15,15 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = os.environ.get("MILLRACE_BUILD", "build")
 HEADER = (ROOT / "runtime/millrace.h").read_text()
 VERSION = re.findall(r"#define MILLRACE_VERSION_\w+ (\d+)", HEADER)
-SONAME = f"libmillrace.so.{VERSION[0]}"
 
 
 class BuildWithLibrary(build_py):
     def run(self) -> None:
         jobs = len(os.sched_getaffinity(0))
-        command = ["make", f"-j{jobs}", f"BUILD={BUILD}", f"{BUILD}/{SONAME}"]
-        subprocess.run(command, cwd=ROOT, check=True)
-        super().run()
-        package = Path(self.build_lib, "millrace")
-        package.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / BUILD / SONAME, package)
+        built, package = Path(BUILD, "python/millrace"), Path(self.build_lib, "millrace")
+        options = [f"-j{jobs}", f"BUILD={BUILD}", f"PYTHON_HEADERS={sysconfig.get_path('include')}"]
+        subprocess.run(["make", *options, built / "py.typed"], cwd=ROOT, check=True)
+        shutil.copytree(ROOT / built, package, ignore=shutil.ignore_patterns("__pycache__"))
         for bundle in (ROOT / BUILD).glob("millrace-shaderc"):
             shutil.copytree(bundle, package / bundle.name)
 
@@ -42,5 +40,9 @@ with tempfile.TemporaryDirectory() as scratch:
         version=".".join(VERSION),
         distclass=NativeDistribution,
         cmdclass={"build_py": BuildWithLibrary},
-        options={"build": {"build_base": scratch}, "egg_info": {"egg_base": scratch}},
+        options={
+            "build": {"build_base": scratch},
+            "egg_info": {"egg_base": scratch},
+            "bdist_wheel": {"py_limited_api": "cp310"},
+        },
     )
