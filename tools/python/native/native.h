@@ -15,6 +15,11 @@
 
 #include <millrace_kernels.h>
 
+/* From 3.12 on None is immortal, and those versions' macro leaves out the new reference that an
+ * older interpreter counts on, even under the limited API. */
+#undef Py_RETURN_NONE
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+
 static inline void release_reference(void *variable)
 {
     Py_XDECREF(*(PyObject **)variable);
