@@ -12,6 +12,8 @@ from .._dtypes import BOOL, DType, device_dtype, real_of
 from .._host import one_axis
 from .._operation import Number, Operation, plain
 from ._common import Array, along, converted, new, promoted, standard
+from ._creation import full
+from ._manipulation import concat
 from ._searching import ARITHMETIC_DTYPES
 from ._statistics import total_dtype, widened
 
@@ -100,25 +102,19 @@ def cumulative_prod(
 def extended(
     x: Array, axis: int, before: Array | Number | None, after: Array | Number | None
 ) -> Array:
-    """Joins x with its two ends along an axis. An end with no axes is repeated to fill one slice."""
+    """Joins x with its two ends along an axis. An end with no axes fills one slice."""
     given = [plain(each) for each in (before, x, after) if each is not None]
     pieces = [each if isinstance(each, Number) else standard(each) for each in given]
-    others = x.shape[:axis], x.shape[axis + 1 :]
-    lengths = []
-    for piece in pieces:
-        shape = piece.shape if isinstance(piece, Array) else ()
-        if shape and (len(shape) != x.ndim or (shape[:axis], shape[axis + 1 :]) != others):
-            raise ValueError(f"shape {shape} cannot be joined to {x.shape} along axis {axis}")
-        lengths.append(shape[axis] if shape else 1)
-    out, start = new(x.device, (*others[0], sum(lengths), *others[1]), promoted(*pieces)), 0
-    for piece, length in zip(pieces, lengths, strict=True):
-        place = along(out, axis, slice(start, start + length))
-        if isinstance(piece, Array):
-            place._assign(piece)
-        else:
-            place.fill(piece)
-        start += length
-    return out
+    one_slice, dtype = (*x.shape[:axis], 1, *x.shape[axis + 1 :]), promoted(*pieces)
+    return concat(
+        [
+            each
+            if isinstance(each, Array) and each.ndim
+            else full(one_slice, each, dtype=dtype, device=x.device)
+            for each in pieces
+        ],
+        axis,
+    )
 
 
 def diff(

@@ -19,7 +19,7 @@ __all__ = ["argmax", "argmin", "count_nonzero", "nonzero", "searchsorted", "wher
 ARITHMETIC_DTYPES = frozenset(
     dtype for dtype in NUMBERS if kind_of(dtype) == "f" or spelled(dtype) in ("i32", "u32")
 )
-SEARCH_FLAGS = {"left": 0, "right": 1}  # MILLRACE_SEARCH_RIGHT
+SEARCH_FLAGS = {"left": 0, "right": _abi.SEARCH_RIGHT}
 WHERE = OPERATIONS["where"]
 COUNT = Operation(
     "count_nonzero",

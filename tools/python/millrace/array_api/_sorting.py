@@ -8,8 +8,6 @@ from ._common import Array, index_dtype, new, standard
 
 __all__ = ["argsort", "sort"]
 
-ALONG_AXIS = 1  # MILLRACE_INDEX_ALONG_AXIS
-
 
 def parts_of(x: Array) -> list[Array]:
     """Returns views of the real and the imaginary parts, or only x if it is not complex."""
@@ -21,7 +19,7 @@ def parts_of(x: Array) -> list[Array]:
 
 def picked(x: Array, indices: Array, axis: int = 0) -> Array:
     out = new(x.device, indices.shape, x.dtype)
-    return _native.run("gather", None, out, x, indices, axis, ALONG_AXIS)
+    return _native.run("gather", None, out, x, indices, axis, _abi.INDEX_ALONG_AXIS)
 
 
 def lines_of(x: Array, axis: int | None) -> tuple[Array, int]:
