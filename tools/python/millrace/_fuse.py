@@ -21,6 +21,7 @@ from ._array import Array, module
 from ._dtypes import DType, name_of
 from ._errors import InvalidArgumentError
 from ._host import some_axes
+from ._methods import NumPyMethods
 from ._native import broadcast_shapes
 from ._operation import Deferred, Number, Operation, Term, check_storable, term_of
 
@@ -110,7 +111,7 @@ class Trace:
         return terms[number].dtype
 
 
-class Traced(Deferred):
+class Traced(Deferred, NumPyMethods):
     """Stands for an array inside a fused function."""
 
     __slots__ = ("_trace", "_number", "shape", "_is_reduced")

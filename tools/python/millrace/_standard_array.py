@@ -11,6 +11,7 @@ import numpy as np
 from . import _abi, _native
 from ._array import Array, module
 from ._calls import call
+from ._methods import NumPyMethods
 from ._operation import Operation, is_operand, plain
 from ._stream import Stream
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from ._device import Device
 
 
-class StandardArray(Array):
+class StandardArray(Array, NumPyMethods):
     """The array of millrace.array_api, and of every operator's result.
 
     It answers `==` and `!=` on the device, and NumPy's arithmetic refuses it.
