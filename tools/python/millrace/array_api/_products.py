@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from .._dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, bfloat16, real_of
-from .._host import one_axis, some_axes
+from .._abi import ALL_AXES
+from .._dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, bfloat16
+from .._host import some_axes
 from .._native import broadcast_shapes, empty, run
-from .._operation import Operation, Term, common_dtype, formula
+from .._operation import Operation, Term, common_dtype
 from ._common import Array, converted, new, permuted, promoted, standard
+from ._matrices import embedded, grouped, interleaved, with_last
 
 __all__ = ["matmul", "matrix_transpose", "tensordot", "vecdot"]
 
 LIBRARY_DTYPES = frozenset([FLOAT32, FLOAT64, FLOAT16, bfloat16, *map(np.dtype, ("i4", "u4"))])
 NO_EPILOGUE: tuple[None, dict[str, Any]] = None, {}
-ALL_AXES = -(1 << 31)
 
 
 def sum_of_products(name: str, first: str) -> Operation:
@@ -31,42 +32,6 @@ def sum_of_products(name: str, first: str) -> Operation:
 
 
 MATMUL, VECDOT = sum_of_products("matmul", ""), sum_of_products("vecdot", "conj")
-
-
-def with_last(x: Array, axis: int) -> Array:
-    """Returns the view in which an axis has become the last."""
-    axis = one_axis(axis, x.ndim)
-    if axis == x.ndim - 1:
-        return x
-    return permuted(x, [*range(axis), *range(axis + 1, x.ndim), axis])
-
-
-def grouped(x: Array, *groups: Sequence[int]) -> Array:
-    """Merges each group of axes into one axis. The result is a view where one exists."""
-    shape = x.shape
-    lengths = [math.prod(shape[axis] for axis in group) for group in groups]
-    return permuted(x, [axis for group in groups for axis in group]).reshape(lengths)
-
-
-def row_major(x: Array) -> Array:
-    return x if x._is_packed else x.copy()
-
-
-def interleaved(x: Array) -> Array:
-    """Returns real rows of twice the length, in which each element's two parts follow each other."""
-    x = row_major(x)
-    return x._view((*x.shape[:-1], 2 * x.shape[-1]), None, 0, real_of(x.dtype))
-
-
-def embedded(x: Array) -> Array:
-    """Returns the real matrices in which each a + bi has become the block [[a, b], [-b, a]].
-
-    An interleaved row times such a matrix is the interleaved complex product.
-    """
-    out = new(x.device, (*x.shape[:-2], 2 * x.shape[-2], x.shape[-1]), x.dtype)
-    out[..., ::2, :]._assign(x)
-    formula("times_i", "complex(-imag({0}), real({0}))", x.dtype)(x, out=out[..., 1::2, :])
-    return interleaved(out)
 
 
 def as_stored(x: Array) -> tuple[Array, bool]:
