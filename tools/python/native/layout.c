@@ -192,11 +192,23 @@ typedef struct slicer {
     layout at;
 } slicer;
 
+/* In older versions NumPy's bool passes for an integer, though as an index it is a mask. */
+static bool is_numpy_bool(PyObject *part)
+{
+    element_type truth;
+    OWNED PyObject *kind = element_of_number(MILLRACE_BOOL, &truth)
+                               ? PyObject_GetAttrString(truth.dtype, "type")
+                               : NULL;
+    PyErr_Clear();
+    return kind == (PyObject *)Py_TYPE(part);
+}
+
 /* NumPy's integers count, but arrays do not, whether they are the device's or NumPy's. */
 static bool is_integer(PyObject *part)
 {
-    return PyLong_CheckExact(part) || (PyIndex_Check(part) && !PyBool_Check(part) &&
-                                       !PySequence_Check(part) && !is_array(part));
+    return PyLong_CheckExact(part) ||
+           (PyIndex_Check(part) && !PyBool_Check(part) && !PySequence_Check(part) &&
+            !is_array(part) && !is_numpy_bool(part));
 }
 
 static bool add_axis(slicer *s, int64_t length, int64_t stride)
