@@ -261,6 +261,13 @@ static PyObject *subscript(PyObject *self, PyObject *index)
                              : Py_XNewRef(sliced);
 }
 
+/* With this an array is a sequence, which reversed() and numpy.concatenate() ask for. */
+static PyObject *row(PyObject *self, Py_ssize_t position)
+{
+    OWNED PyObject *index = PyLong_FromSsize_t(position);
+    return index ? subscript(self, index) : NULL;
+}
+
 static PyObject *as_float(PyObject *self)
 {
     OWNED PyObject *item = array_item(self, NULL);
@@ -287,6 +294,7 @@ bool add_array(PyObject *module)
     PyType_Slot own[] = {{Py_tp_getset, members},    {Py_tp_methods, methods},
                          {Py_tp_traverse, traverse}, {Py_tp_dealloc, array_free},
                          {Py_mp_length, length},     {Py_mp_subscript, subscript},
+                         {Py_sq_length, length},     {Py_sq_item, row},
                          {Py_nb_float, as_float},    {0, NULL}};
     PyType_Slot slots[MOST_OPERATOR_SLOTS + sizeof own / sizeof *own];
     memcpy(operators_write_slots(slots), own, sizeof own);
