@@ -176,7 +176,7 @@ class KernelBase:
         group_size: tuple[int, ...],
         push_size: int,
         places: dict[str, int],
-        parameters: list[tuple[bool, bool, int, int, int]],
+        parameters: list[tuple[bool, bool, int, int, int, set[np.dtype[Any]]]],
         /,
     ) -> None:
         """Describes the parameters for which a launch needs no Python; see native/kernel.c."""

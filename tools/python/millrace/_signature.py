@@ -245,12 +245,12 @@ class Signature:
                 return None
             resource = ctypes.addressof(binding.resource) if binding.checks_fit else 0
             places.update(dict.fromkeys(binding.names, index))
-            parameters.append((True, binding.used, index, numbers[binding.wanted], resource))
+            parameters.append((True, binding.used, index, numbers[binding.wanted], resource, set()))
         for name, offset, layout in self.push:
             if layout.kind != _abi.TYPE_SCALAR or CODES[layout.dtype] not in "fdiIqQ":
                 return None
             places[name] = len(parameters)
-            parameters.append((False, True, offset, layout.dtype, 0))
+            parameters.append((False, True, offset, layout.dtype, 0, set()))
         if "threads" in places:
             places.setdefault("threads_", places["threads"])
         return places, parameters

@@ -18,11 +18,13 @@ typedef struct parameter {
     int place; /* the index of an array's argument, or a number's offset among the push values */
     int dtype;
     const millrace_resource *resource; /* to check an array's fit against, or NULL */
+    PyObject *structs; /* the set of structured dtypes that are known to fit; `described` owns it */
 } parameter;
 
 typedef struct kernel_object {
     device_member member;
     PyObject *places; /* each name's index among the parameters; NULL if all launches are checked */
+    PyObject *described; /* the list that `parameters` was read from */
     uint64_t required;
     size_t arg_count;
     Py_ssize_t push_size;
@@ -66,14 +68,18 @@ static bool pack_grid(PyObject *given, const unsigned per_group[3], millrace_gri
 static bool pack_array(const parameter *p, PyObject *given, millrace_arg *arg)
 {
     const array_object *x = (array_object *)given;
-    if (!is_array(given) || x->element.number == STRUCT_DTYPE ||
-        (p->dtype != ANY_DTYPE && p->dtype != x->element.number) ||
-        !layout_is_packed(&x->at, x->element.size))
+    if (!is_array(given) || !layout_is_packed(&x->at, x->element.size))
+        return false;
+    bool is_struct = x->element.number == STRUCT_DTYPE;
+    if (is_struct ? PySet_Contains(p->structs, x->element.dtype) != 1
+                  : p->dtype != ANY_DTYPE && p->dtype != x->element.number)
         return false;
     uint64_t size = (uint64_t)(layout_count(&x->at) * x->element.size);
     *arg = millrace_slice(buffer_of(x), (uint64_t)x->at.start, size);
     millrace_data_desc data = {sizeof data, size, (const uint64_t *)x->at.shape, x->at.rank,
                                (uint32_t)x->element.number};
+    if (is_struct)
+        data = (millrace_data_desc){.struct_size = sizeof data, .size = size};
     return !p->resource || millrace_resource_check(p->resource, &data) == MILLRACE_OK;
 }
 
@@ -174,10 +180,9 @@ static PyObject *launch(PyObject *self, PyObject *const *args, Py_ssize_t count,
     if (!is_device((PyObject *)k->member.device) ||
         !queue_choose(&q, k->member.device, l.stream, true))
         return NULL;
-    for (Py_ssize_t i = 0; q.recorded && names && i < PyTuple_Size(names); i++) {
-        if (is_array(args[count + i]) && !queue_keep(&q, args[count + i]))
-            return NULL;
-    }
+    /* A graph notes each launch's arrays and push values, for its updates. */
+    if (q.recorded)
+        return launch_checked(self, args, count, names);
     bool is_queued = SUCCEEDS(millrace_launch(q.stream, (millrace_kernel){k->member.id}, l.grid,
                                               l.args, k->arg_count, l.push, (size_t)k->push_size));
     return is_queued ? Py_NewRef(Py_None) : NULL;
@@ -210,11 +215,16 @@ static PyObject *set_parameters(PyObject *self, PyObject *args)
     if (PyList_Size(list) > MOST_PARAMETERS || push_size > MOST_PUSH_SIZE)
         Py_RETURN_NONE;
     size_t arg_count = 0;
+    OWNED PyObject *old_places = k->places;
+    OWNED PyObject *old_list = k->described;
+    k->places = NULL;
+    k->described = Py_NewRef(list);
     for (Py_ssize_t i = 0; i < PyList_Size(list); i++) {
         parameter *p = &k->parameters[i];
         PyObject *resource;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, i), "ppiiO!", &p->is_array, &p->is_required,
-                              &p->place, &p->dtype, &PyLong_Type, &resource))
+        if (!PyArg_ParseTuple(PyList_GetItem(list, i), "ppiiO!O!", &p->is_array, &p->is_required,
+                              &p->place, &p->dtype, &PyLong_Type, &resource, &PySet_Type,
+                              &p->structs))
             return NULL;
         p->resource = PyLong_AsVoidPtr(resource);
         k->required |= (uint64_t)p->is_required << i;
@@ -222,7 +232,6 @@ static PyObject *set_parameters(PyObject *self, PyObject *args)
     }
     k->arg_count = arg_count;
     k->push_size = push_size;
-    OWNED PyObject *old = k->places;
     k->places = Py_NewRef(places);
     Py_RETURN_NONE;
 }
@@ -231,6 +240,7 @@ static void kernel_free(PyObject *self)
 {
     PyObject_GC_UnTrack(self);
     Py_CLEAR(((kernel_object *)self)->places);
+    Py_CLEAR(((kernel_object *)self)->described);
     member_free(self);
 }
 
