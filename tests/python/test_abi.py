@@ -11,7 +11,15 @@ abi = mr._abi
 HEADERS = [ROOT / "runtime/millrace.h", ROOT / "kernels/millrace_kernels.h"]
 TEXT = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in HEADERS), flags=re.S)
 # The rest are passed by value or in arrays, so their sizes must be exact.
-OWNED_BY_THE_LIBRARY = {"member", "type", "resource", "reflection"}
+OWNED_BY_THE_LIBRARY = {
+    "member",
+    "type",
+    "resource",
+    "reflection",
+    "completion",
+    "profile",
+    "profile_row",
+}
 
 
 def is_like(c_type, kind):
@@ -65,6 +73,7 @@ class Abi(unittest.TestCase):
             ("FILTER", mr._device.FILTERS),
             ("ADDRESS", mr._device.ADDRESS_MODES),
             ("BORDER", mr._device.BORDERS),
+            ("MEMORY", mr._mapping.MEMORY_KINDS),
         ]:
             values |= {f"{prefix}_{name.upper()}": number for number, name in enumerate(names)}
         for number, dtype in mr._dtypes.DTYPES.items():

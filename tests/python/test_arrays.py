@@ -68,7 +68,7 @@ class Arrays(Case):
             (mr.InvalidArgumentError, r"\(2,\)", lambda: x.write([1, 2])),
             (mr.InvalidArgumentError, "float64", lambda: x.view(np.float64)),
             (IndexError, "range", lambda: x[3]),
-            (TypeError, "duplicated", lambda: copy.copy(x)),
+            (TypeError, "duplicated", lambda: copy.copy(device)),
         )
 
 

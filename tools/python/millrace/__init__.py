@@ -34,6 +34,7 @@ from ._errors import (
     SubmitError,
     UnsupportedError,
 )
+from ._exchange import from_dlpack
 from ._fuse import fuse
 from ._image import Image, SampledImage, Sampler
 from ._kernel import Kernel
@@ -52,6 +53,7 @@ from ._reductions import (
     vecdot,
 )
 from ._stream import Event, Graph, Stream
+from ._timing import Profile, ProfileRow, Timing, benchmark, profile, trace
 
 __all__ = [
     "Adapter",
@@ -73,20 +75,25 @@ __all__ = [
     "NoDeviceError",
     "OutOfMemoryError",
     "OutOfRangeError",
+    "Profile",
+    "ProfileRow",
     "RecordingWarning",
     "SampledImage",
     "Sampler",
     "Stream",
     "SubmitError",
+    "Timing",
     "UnsupportedError",
     "adapters",
     "argmax",
     "argmin",
     "axpy",
+    "benchmark",
     "bfloat16",
     "cast",
     "cumsum",
     "default_device",
+    "from_dlpack",
     "fuse",
     "gemv",
     "histogram",
@@ -97,6 +104,7 @@ __all__ = [
     "max",
     "min",
     "norm",
+    "profile",
     "random_normal",
     "random_uniform",
     "rms_norm",
@@ -106,6 +114,7 @@ __all__ = [
     "sort_pairs",
     "spmv",
     "sum",
+    "trace",
     "vecdot",
 ]
 __version__: str = _abi.functions["version"]().decode()

@@ -38,7 +38,7 @@ FFT_INVERSE = 1
 TRIANGLE_UPPER, TRIANGLE_UNIT_DIAGONAL = 1, 2
 GEMV_RMS_NORM = 1
 GEMM_TF32 = 1
-TYPE_SCALAR, TYPE_STRUCT, TYPE_POINTER = 0, 4, 5
+TYPE_SCALAR, TYPE_VECTOR, TYPE_MATRIX, TYPE_ARRAY, TYPE_STRUCT, TYPE_POINTER = range(6)
 RESOURCE_UNIFORM_TEXEL_BUFFER, RESOURCE_SAMPLER = 3, 6
 REDUCE_SUM, REDUCE_MIN, REDUCE_MAX, REDUCE_ARGMIN, REDUCE_ARGMAX, REDUCE_NORM = range(6)
 
@@ -122,6 +122,17 @@ ImageDesc = struct(
 SamplerDesc = struct(
     "sampler_desc", struct_size=size, label=text, filter=u32, address_mode=u32, border=u32,
     flags=u32)
+Completion = struct("completion", stream=handle, message=text, status=u32)
+InboxInfo = struct("inbox_info", struct_size=size, pending=u64, descriptor=ctypes.c_int64)
+BufferUpdate = struct("buffer_update", recorded=handle, replacement=handle)
+ImageUpdate = struct("image_update", recorded=handle, replacement=handle)
+PushUpdate = struct("push_update", launch=size, push=text, push_size=size)
+GraphUpdateDesc = struct(
+    "graph_update_desc", struct_size=size, buffers=POINTER(BufferUpdate), buffer_count=size,
+    pushes=POINTER(PushUpdate), push_count=size, images=POINTER(ImageUpdate), image_count=size)
+GraphInfo = struct("graph_info", struct_size=size, launch_count=size, command_count=size)
+ProfileRow = struct("profile_row", kernel=text, count=u64, total_ns=u64)
+Profile = struct("profile", rows=POINTER(POINTER(ProfileRow)), row_count=size)
 # fmt: on
 
 new_handle = POINTER(handle)
@@ -145,13 +156,20 @@ PARAMETERS: dict[str, list[Any]] = {
     "stream_acquire": [handle, POINTER(handle), size, u64],
     "stream_wait_signal": [handle, u64, u64],
     "stream_signal": [handle, u64],
+    "stream_notify_inbox": [handle, handle, address, address],
     "stream_destroy": [handle],
     "event_create": [handle, POINTER(EventDesc), new_handle],
     "event_record": [handle, handle],
     "event_wait": [handle, u64],
     "event_elapsed": [handle, handle, POINTER(ctypes.c_int64)],
     "event_destroy": [handle],
+    "inbox_create": [new_handle],
+    "inbox_describe": [handle, POINTER(InboxInfo)],
+    "inbox_drain": [handle],
+    "inbox_destroy": [handle],
     "buffer_create": [handle, POINTER(BufferDesc), new_handle],
+    "buffer_size": [handle, POINTER(u64)],
+    "buffer_map": [handle, POINTER(address)],
     "buffer_address": [handle, POINTER(u64)],
     "buffer_export": [handle, POINTER(BufferExportInfo)],
     "format_describe": [u32, POINTER(FormatInfo)],
@@ -170,9 +188,17 @@ PARAMETERS: dict[str, list[Any]] = {
     "graph_begin": [handle],
     "graph_end": [handle, new_handle],
     "graph_launch": [handle, handle],
+    "graph_position": [handle, POINTER(size)],
+    "graph_update": [handle, POINTER(GraphUpdateDesc)],
+    "graph_describe": [handle, POINTER(GraphInfo)],
     "graph_destroy": [handle],
+    "trace_begin": [text],
+    "trace_end": [],
+    "profile_begin": [],
+    "profile_end": [POINTER(POINTER(Profile))],
+    "profile_free": [POINTER(Profile)],
 }
-RESULTS = {"last_error": text, "version": text, "reflection_free": None}
+RESULTS = {"last_error": text, "version": text, "reflection_free": None, "profile_free": None}
 
 
 def load() -> ctypes.CDLL:

@@ -10,13 +10,13 @@ import importlib
 import math
 from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _abi, _host, _native
-from ._calls import call, create, encoded, unsigned
+from . import _abi, _host, _mapping, _native, _printing
+from ._calls import call, choice, create, encoded, unsigned
 from ._dtypes import bfloat16, device_dtype, is_struct, name_of
 from ._errors import InvalidArgumentError
 from ._operation import Deferred, Operation, check_storable
@@ -72,6 +72,13 @@ class Array(_native.ArrayBase, Closable):
             self._wait(_abi.ACCESS_WRITE)
             self._assign(self.device.array(host), self.device.default_stream)
             self._wait(_abi.ACCESS_READ)
+
+    def mapped(self, access: Literal["read", "write", "read-write"] = "read-write") -> NDArray[Any]:
+        """Waits until the host may have that access, and returns a view of the very same bytes.
+
+        The array is in upload or readback memory. Call this again after each use on the device.
+        """
+        return _mapping.mapped(self, access)
 
     def export(self) -> ExportedMemory:
         """Returns a new descriptor of memory from Device.empty(exportable=True)."""
@@ -226,7 +233,36 @@ class Array(_native.ArrayBase, Closable):
         return f"millrace.Array(shape={self.shape}, dtype={name_of(self.dtype)})"
 
     def __repr__(self) -> str:
-        return self._describe()
+        return _printing.to_repr(self)
+
+    def __str__(self) -> str:
+        return _printing.to_str(self)
+
+    def __format__(self, spec: str) -> str:
+        return _printing.formatted(self, spec)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return module("._exchange").to_dlpack(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return module("._exchange").HOST  # type: ignore[no-any-return]
+
+    def __reduce__(self) -> Any:
+        return module("._exchange").pickled(self)
+
+    def __copy__(self: Self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self: Self, memo: object) -> Self:
+        return self.copy()
 
     def close(self) -> None:
         """Frees the memory, for all views of it, without waiting: queued work still runs."""
@@ -240,19 +276,22 @@ def allocate(
     label: str | None = None,
     data: NDArray[Any] | None = None,
     exportable: bool = False,
+    memory: str = "device",
 ) -> Array:
     shape, native = _host.device_shape(shape), device_dtype(dtype)
     desc = _abi.sized(
         _abi.BufferDesc,
         flags=_abi.BUFFER_EXPORTABLE if exportable else 0,
         label=encoded("the label", label),
+        memory=choice("memory", memory, _mapping.MEMORY_KINDS),
         size=unsigned(f"the size of shape {shape}", math.prod(shape) * native.itemsize),
     )
     if data is None:
         desc.stream = device._default_stream
     else:
         desc.data = data.ctypes.data
-    buffer = _native.Buffer(device, create("buffer_create", device._handle, desc))
+    kind = _native.Buffer if memory == "device" else _mapping.MappableBuffer
+    buffer = kind(device, create("buffer_create", device._handle, desc))
     return _native.wrap(Array, buffer, shape, native)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
 import threading
 import weakref
@@ -20,7 +21,8 @@ from ._cuda import CudaCode, describe_cuda
 from ._dtypes import WIDEST, defaults_for
 from ._errors import Error
 from ._image import Image, Sampler
-from ._kernel import Kernel, Source, describe
+from ._kernel import Kernel, Source, default_label, describe
+from ._mapping import close_once_unmapped
 from ._owner import Owner
 from ._stream import CURRENT, Event, Stream
 
@@ -29,6 +31,7 @@ WAIT_POLICIES = ["poll_then_sleep", "poll", "sleep"]
 FILTERS = ["nearest", "linear"]
 ADDRESS_MODES = ["clamp", "repeat", "mirror", "border"]
 BORDERS = ["transparent", "black", "white"]
+Memory = Literal["device", "upload", "readback"]
 DEVICES: weakref.WeakValueDictionary[int, Device] = weakref.WeakValueDictionary()
 
 
@@ -56,6 +59,13 @@ class Adapter:
     queue_count: int
     cuda_architecture: int = 0
     max_cuda_shared_memory: int = 0
+
+    def _summary(self) -> str:
+        return f"{self.index}: {self.name}, {self.kind}, {self.memory_size / 2**30:.1f} GiB"
+
+    def __repr__(self) -> str:
+        unusable = f", unusable: {self.unusable}" if self.unusable else ""
+        return f"<millrace.Adapter {self._summary()}, {self.driver}{unusable}>"
 
 
 def read_adapter(function: str, which: object) -> Adapter:
@@ -97,10 +107,15 @@ class Device(_native.DeviceBase, Owner):
         self._defaults = defaults_for(self.adapter.features)
         self._defaults_key = sum(1 << i for i, each in enumerate(WIDEST) if each in self._defaults)
 
+    def __repr__(self) -> str:
+        if not hasattr(self, "adapter"):
+            return "<millrace.Device: not open>"
+        return f"<millrace.Device {self.adapter._summary()}{'' if self._owned else ', closed'}>"
+
     @property
     def default_stream(self) -> Stream:
         """The stream of all work that names none. Closing it does nothing."""
-        return Stream(self, self._default_stream, owned=False)
+        return Stream(self, self._default_stream, owned=False, label="default")
 
     @property
     def memory_used(self) -> int:
@@ -123,7 +138,7 @@ class Device(_native.DeviceBase, Owner):
             pass  # closing reports the same failure
         owned, self._owned = self._owned, False
         if owned:
-            call("device_close", self._handle)
+            close_once_unmapped(self, functools.partial(call, "device_close", self._handle))
 
     def __exit__(self, *exception: object) -> None:
         # Whoever pressed Ctrl-C does not want to wait for the same work again.
@@ -147,17 +162,24 @@ class Device(_native.DeviceBase, Owner):
             wait_policy=choice("wait_policy", wait_policy, WAIT_POLICIES),
             flags=_abi.STREAM_EXPORTABLE if exportable else 0,
         )
-        return Stream(self, create("stream_create", self._handle, desc))
+        return Stream(self, create("stream_create", self._handle, desc), label=label)
 
     def event(self, *, timed: bool = False, label: str | None = None) -> Event:
         flags = _abi.EVENT_TIMED if timed else 0
         desc = _abi.sized(_abi.EventDesc, label=encoded("the label", label), flags=flags)
-        return Event(self, create("event_create", self._handle, desc))
+        return Event(self, create("event_create", self._handle, desc), label, timed)
 
-    def array(self, data: ArrayLike, dtype: DTypeLike = None, *, label: str | None = None) -> Array:
+    def array(
+        self,
+        data: ArrayLike,
+        dtype: DTypeLike = None,
+        *,
+        label: str | None = None,
+        memory: Memory = "device",
+    ) -> Array:
         """Copies `data`, in any layout or byte order, to the device."""
         host = _host.packed(data, dtype)
-        return allocate(self, host.shape, host.dtype, label=label, data=host)
+        return allocate(self, host.shape, host.dtype, label=label, data=host, memory=memory)
 
     def empty(
         self,
@@ -166,10 +188,12 @@ class Device(_native.DeviceBase, Owner):
         *,
         label: str | None = None,
         exportable: bool = False,
+        memory: Memory = "device",
     ) -> Array:
-        if label is None and not exportable:
+        """Returns an array whose elements are not set. Upload and readback memory can be mapped."""
+        if label is None and not exportable and memory == "device":
             return _native.empty(Array, self, shape, dtype)
-        return allocate(self, shape, dtype, label=label, exportable=exportable)
+        return allocate(self, shape, dtype, label=label, exportable=exportable, memory=memory)
 
     def full(
         self,
@@ -186,7 +210,8 @@ class Device(_native.DeviceBase, Owner):
     def zeros(
         self, shape: _host.Shape, dtype: DTypeLike = np.float32, *, stream: Stream | None = None
     ) -> Array:
-        return self.full(shape, 0, dtype, stream=stream)
+        made = _native.empty(Array, self, shape, dtype, stream)
+        return _native.run("fill", stream, made, bytes(4))
 
     def image(self, data: ArrayLike, format: str, *, label: str | None = None) -> Image:
         """Copies texels to the device. `format` is as GLSL spells it: "rgba8", "r32f"."""
@@ -198,14 +223,17 @@ class Device(_native.DeviceBase, Owner):
         filter: Literal["nearest", "linear"] = "nearest",
         address_mode: Literal["clamp", "repeat", "mirror", "border"] = "clamp",
         border: Literal["transparent", "black", "white"] = "transparent",
+        label: str | None = None,
     ) -> Sampler:
         desc = _abi.sized(
             _abi.SamplerDesc,
+            label=encoded("the label", label),
             filter=choice("filter", filter, FILTERS),
             address_mode=choice("address_mode", address_mode, ADDRESS_MODES),
             border=choice("border", border, BORDERS),
         )
-        return Sampler(self, create("sampler_create", self._handle, desc))
+        handle = create("sampler_create", self._handle, desc)
+        return Sampler(self, handle, label, filter=filter, address_mode=address_mode, border=border)
 
     def kernel(
         self,
@@ -234,7 +262,7 @@ class Device(_native.DeviceBase, Owner):
         desc.flags = _abi.KERNEL_FULL_SUBGROUPS if full_subgroups else 0
         desc.subgroup_size = unsigned("subgroup_size", subgroup_size, 32)
         desc.descriptor_count = unsigned("descriptor_count", descriptor_count, 32)
-        return Kernel(self, desc, label)
+        return Kernel(self, desc, label or default_label(source, cuda))
 
 
 def open_devices() -> list[Device]:

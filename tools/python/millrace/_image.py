@@ -7,13 +7,14 @@ import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _abi, _host
 from ._calls import call_aside, choice, create, encoded, unsigned
 from ._dtypes import DTYPES
 from ._errors import InvalidArgumentError
 from ._owner import DeviceObject
+from ._stream import recording_of
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -35,6 +36,13 @@ class Sampler(DeviceObject):
     """How a kernel reads between and beyond an image's texels, from Device.sampler()."""
 
     _destroy = "sampler_destroy"
+
+    def __init__(self, device: Device, handle: int, label: str | None, **options: str) -> None:
+        super().__init__(device, handle, label=label)
+        self._options = options
+
+    def _details(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self._options.items()]
 
 
 class Image(DeviceObject):
@@ -64,7 +72,10 @@ class Image(DeviceObject):
             data=host.ctypes.data,
             **{name: unsigned(f"the {name}", size, 32) for name, size in extent},
         )
-        super().__init__(device, create("image_create", device._handle, desc))
+        super().__init__(device, create("image_create", device._handle, desc), label=label)
+
+    def _details(self) -> list[str]:
+        return [self.format, f"shape={self.shape}"]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -80,11 +91,21 @@ class Image(DeviceObject):
         self._transfer("image_read", host)
         return host
 
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InvalidArgumentError("NumPy cannot have a device's image without a copy")
+        return np.asarray(self.numpy(), dtype)
+
     def write(self, data: ArrayLike) -> None:
         """Waits for the work that uses the image, and replaces its texels."""
         self._transfer("image_write", _host.packed_like(data, self.shape, self.dtype))
 
     def _transfer(self, name: str, host: NDArray[Any]) -> None:
+        if recording_of(self.device):
+            raise InvalidArgumentError(
+                "the host cannot read or write an image while the current stream is recording, "
+                "because the recorded work has not run; do that outside the recording"
+            )
         # Unlike a bare address, host.ctypes keeps the memory alive for a call that outlasts Ctrl-C.
         call_aside(name, self._handle, None, host.ctypes, host.nbytes, None)
 

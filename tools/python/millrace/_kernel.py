@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import inspect
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +13,13 @@ import numpy as np
 
 from . import _abi, _host, _native
 from ._calls import create, encoded, unsigned
+from ._cuda import CudaCode
+from ._dtypes import DType
 from ._errors import InvalidArgumentError
+from ._graph_updates import RecordedLaunch, position_of, resources_in
 from ._owner import DeviceObject
 from ._signature import Signature
-from ._stream import Stream
+from ._stream import Stream, recording_of
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -74,16 +79,36 @@ def describe(
     return desc
 
 
+def default_label(source: Source | None, cuda: CudaCode | None) -> str:
+    """Returns the shader's file, the CUDA code's entry or file, or the line that made the kernel."""
+    if isinstance(source, os.PathLike):
+        return os.path.basename(source)
+    if cuda is not None:
+        entries = re.findall(r"\.entry\s+(\w+)", cuda.code) if isinstance(cuda.code, str) else []
+        if cuda.entry or len(entries) == 1:
+            return cuda.entry or entries[0]
+        if isinstance(cuda.code, os.PathLike):
+            return os.path.basename(cuda.code)
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}" if frame else "kernel"
+
+
 class Kernel(_native.KernelBase, DeviceObject):
     """A compiled shader or CUDA code, from Device.kernel()."""
 
     _destroy = "kernel_destroy"
 
-    def __init__(self, device: Device, desc: Any, label: str | None) -> None:
+    def __init__(self, device: Device, desc: Any, label: str) -> None:
         desc.label = encoded("the label", label)
-        DeviceObject.__init__(self, device, create("kernel_create", device._handle, desc))
-        self._signature = Signature(self._handle, f'kernel "{label}"' if label else "kernel")
+        handle = create("kernel_create", device._handle, desc)
+        DeviceObject.__init__(self, device, handle, label=label)
+        self._signature = Signature(handle, f'kernel "{label}"')
         self._describe_parameters()
+
+    def _details(self) -> list[str]:
+        return [f"({', '.join(self._signature.declarations())})", f"group_size={self.group_size}"]
 
     def _describe_parameters(self) -> None:
         signature = self._signature
@@ -100,6 +125,14 @@ class Kernel(_native.KernelBase, DeviceObject):
         """A name for each resource, and then each push value."""
         return tuple(self._signature.names)
 
+    def dtype_of(self, name: str, *, length: int | None = None) -> DType:
+        """Returns the NumPy dtype, padding included, of a buffer's block or of a push value.
+
+        For an array it is that of one element. With `length` it is that of the whole block, whose
+        runtime array then has so many elements.
+        """
+        return self._signature.dtype_of(name, length)
+
     def _launch_checked(
         self, groups: _host.Shape | None = None, /, stream: Stream | None = None, **arguments: Any
     ) -> None:
@@ -112,10 +145,18 @@ class Kernel(_native.KernelBase, DeviceObject):
             raise TypeError("launch needs a count of workgroups first, or threads=")
         misfits = signature.misfits
         try:
-            bound, push = signature.pack(arguments)
+            bound, block = signature.pack(arguments)
         except (InvalidArgumentError, TypeError) as error:
             raise type(error)(f"{signature.title}: {error}") from None
         if signature.misfits != misfits:
             self._describe_parameters()
-        on = _native.queue(self.device, stream, arguments.values())
-        self._launch_packed(on, grid, b"".join(bound), push)
+        on, graph = _native.queue(self.device, stream), recording_of(self.device, stream)
+        before, push = position_of(on) if graph else 0, bytes(block.data)
+        self._launch_packed(on, grid, b"".join(bound + block.tracked), push)
+        if graph:
+            graph._kept += resources_in(arguments.values())
+            graph._kept += [array for _, array in block.addresses]
+            position = before if position_of(on) == before + 1 else None
+            graph._launches.append(
+                RecordedLaunch(self._handle, signature, position, push, block.addresses)
+            )

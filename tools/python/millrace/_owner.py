@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, ClassVar, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ._calls import call
 from ._errors import Error
@@ -26,7 +26,7 @@ class Closable:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __reduce__(self) -> NoReturn:
+    def __reduce__(self) -> Any:
         raise TypeError(f"a millrace {type(self).__name__} cannot be pickled or duplicated")
 
 
@@ -48,14 +48,32 @@ class DeviceObject(Owner):
     """It keeps its device alive. In a cycle, the collector may still take the device first."""
 
     _destroy: ClassVar[str]
+    _was_closed = False
 
-    def __init__(self, device: Device, handle: int, owned: bool = True) -> None:
+    def __init__(
+        self, device: Device, handle: int, owned: bool = True, label: str | None = None
+    ) -> None:
         self.device = device
+        self.label = label
         self._handle = handle
         self._owned = owned
+
+    @property
+    def _is_closed(self) -> bool:
+        return self._was_closed or not self.device._owned
+
+    def _details(self) -> list[str]:
+        """Returns what the repr says of it, besides its label and its device."""
+        return []
+
+    def __repr__(self) -> str:
+        name = f"millrace.{type(self).__name__}" + (f' "{self.label}"' if self.label else "")
+        details = ", ".join(self._details() + ["closed"] * self._is_closed)
+        return f"<{name} on device {self.device.adapter.index}{details and ': '}{details}>"
 
     def close(self) -> None:
         """Destroys it without waiting: queued work still runs. A second close does nothing."""
         owned, self._owned = self._owned, False
+        self._was_closed |= owned
         if owned and self.device._owned:
             call(self._destroy, self._handle)

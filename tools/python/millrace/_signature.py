@@ -7,22 +7,25 @@ import keyword
 import struct
 import weakref
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _abi
+from . import _abi, _records
 from ._array import Array
-from ._calls import call
-from ._dtypes import DTYPES, NUMBERS, bfloat16, is_struct, name_of
+from ._calls import call, unsigned
+from ._dtypes import DTYPES, NUMBERS, DType, bfloat16, is_struct, name_of
 from ._errors import InvalidArgumentError, MisfitWarning, last_error, warn
 from ._image import Image, SampledImage, Sampler
+from ._printing import brief
 
 ANY_ARRAY, IMAGE, SAMPLER = "any dtype", "an Image", "a Sampler"
 UNBOUND = bytes(_abi.Arg())
 # struct's codes by millrace_dtype. A bf16 is given as its bits.
 CODES = "fdeHbBhHiIqQI"
+# As `parameter` in native/kernel.c.
+Parameter = tuple[bool, bool, int, int, int, set[DType]]
 
 
 class Layout(NamedTuple):
@@ -31,6 +34,7 @@ class Layout(NamedTuple):
     kind: int
     dtype: int
     parts: list[tuple[str, int, Layout]]
+    type: _records.Type
 
 
 @dataclass
@@ -41,6 +45,7 @@ class Binding:
     used: bool
     resource: Any  # its millrace_resource
     checks_fit: bool  # until it has warned once
+    structs: set[DType] = field(default_factory=set)  # those that are known to fit
 
 
 def python_name(name: bytes) -> str:
@@ -60,7 +65,7 @@ def read_layout(address: int, every_element: bool) -> Layout:
         element = read_layout(found.element, every_element)
         count = found.count if every_element else 1
         parts = [(f"[{index}]", index * found.stride, element) for index in range(count)]
-    return Layout(found.kind, found.dtype, parts)
+    return Layout(found.kind, found.dtype, parts, found)
 
 
 def dtypes_in(layout: Layout) -> Iterator[str]:
@@ -69,6 +74,10 @@ def dtypes_in(layout: Layout) -> Iterator[str]:
         yield str(DTYPES[layout.dtype]) if known else ANY_ARRAY
     for _, _, part in layout.parts:
         yield from dtypes_in(part)
+
+
+def has_pointer(layout: Layout) -> bool:
+    return layout.kind == _abi.TYPE_POINTER or any(has_pointer(part[2]) for part in layout.parts)
 
 
 def read_binding(resource: Any) -> Binding:
@@ -106,6 +115,17 @@ def bind(name: str, wanted: str, value: object) -> bytes:
     return bytes(_abi.Arg(value._buffer._handle, value._start, value.nbytes))
 
 
+def check_struct(name: str, binding: Binding, dtype: DType) -> None:
+    blocks = binding.resource.blocks[: binding.resource.block_count]
+    reasons = [_records.misfit(dtype, _records.type_at(block)) for block in blocks]
+    if reasons and all(reasons):
+        raise InvalidArgumentError(
+            f'the dtype of "{name}" is not laid out as the shader\'s: {reasons[0]}; use '
+            f'dtype_of("{name}")'
+        )
+    binding.structs.add(dtype)
+
+
 def misfit(binding: Binding, array: Array) -> str | None:
     """Returns the reason why the kernel would misread a bound array, if it would."""
     data = _abi.sized(_abi.DataDesc, size=array.nbytes)
@@ -119,8 +139,9 @@ def misfit(binding: Binding, array: Array) -> str | None:
 class PushBlock:
     """A launch's push values, and the arrays whose addresses are among them."""
 
-    def __init__(self, size: int) -> None:
-        self.data = bytearray(size)
+    def __init__(self, data: bytes) -> None:
+        self.data = bytearray(data)
+        self.addresses: list[tuple[int, Array]] = []  # each with its offset in the block
         self.tracked: list[bytes] = []
 
     def put(self, path: str, layout: Layout, offset: int, value: Any) -> None:
@@ -128,6 +149,8 @@ class PushBlock:
             self.put_number(path, layout.dtype, offset, value)
         elif layout.kind == _abi.TYPE_POINTER:
             self.put_address(path, offset, value)
+        elif layout.kind == _abi.TYPE_STRUCT and isinstance(value, np.void | np.ndarray):
+            self.put_record(path, layout, offset, value)
         elif layout.kind == _abi.TYPE_STRUCT:
             names = [name for name, _, _ in layout.parts]
             if not isinstance(value, Mapping) or set(value) != set(names):
@@ -141,6 +164,17 @@ class PushBlock:
             for (index, start, part), element in zip(layout.parts, value, strict=True):
                 self.put(path + index, part, offset + start, element)
 
+    def put_record(self, path: str, layout: Layout, offset: int, value: Any) -> None:
+        """Takes the bytes of a record from dtype_of(), and the fields of any other by name."""
+        if not value.dtype.names or value.size != 1:
+            raise InvalidArgumentError(f'"{path}" must be a dict or one record')
+        record, size = value.reshape(())[()], layout.type.size
+        if value.dtype.fields == _records.dtype_of(layout.type).fields and not has_pointer(layout):
+            self.data[offset : offset + size] = record.tobytes()[:size]
+        else:
+            fields = {python_name(name.encode()): record[name] for name in value.dtype.names}
+            self.put(path, layout, offset, fields)
+
     def put_number(self, path: str, dtype: int, offset: int, value: Any) -> None:
         try:
             if isinstance(value, Array):  # which would be read back in silence
@@ -149,15 +183,19 @@ class PushBlock:
             struct.pack_into("=" + CODES[dtype], self.data, offset, number)
         except (struct.error, OverflowError, TypeError, ValueError):
             kind = "bool" if dtype == _abi.BOOL32 else np.dtype(CODES[dtype])
-            raise InvalidArgumentError(f'"{path}" is {value!r}, which is no {kind}') from None
+            raise InvalidArgumentError(f'"{path}" is {brief(value)}, which is no {kind}') from None
 
     def put_address(self, path: str, offset: int, value: Any) -> None:
         argument = _abi.Arg.from_buffer_copy(bind(path, ANY_ARRAY, value))
         argument.flags = _abi.ARG_TRACKED
-        address = ctypes.c_uint64()
-        call("buffer_address", argument.buffer, address)
-        struct.pack_into("=Q", self.data, offset, address.value + argument.offset)
+        self.put_place(offset, argument.buffer, argument.offset)
         self.tracked.append(bytes(argument))
+        self.addresses.append((offset, value))
+
+    def put_place(self, offset: int, buffer: int, start: int) -> None:
+        address = ctypes.c_uint64()
+        call("buffer_address", buffer, address)
+        struct.pack_into("=Q", self.data, offset, address.value + start)
 
 
 class Signature:
@@ -182,6 +220,35 @@ class Signature:
         self.names = [binding.names[0] for binding in self.bindings] + push_names
         self.known = {name for binding in self.bindings for name in binding.names}.union(self.names)
 
+    def declarations(self) -> Iterator[str]:
+        """Yields each parameter's name, with the kind of value that it takes."""
+        kinds = {ANY_ARRAY: "Array", IMAGE: "Image", SAMPLER: "Sampler"}
+        for binding in self.bindings:
+            kind = kinds.get(binding.wanted, f"{binding.wanted}[]")
+            count = f"{binding.length} x " if binding.length != 1 else ""
+            yield f"{binding.names[0]}: {count}{kind}"
+        for name, _, layout in self.push:
+            yield f"{name}: {_records.type_name(layout.type)}"
+
+    def dtype_of(self, name: str, length: int | None) -> DType:
+        block, members = None, [_records.Member(n, 0, layout.type) for n, _, layout in self.push]
+        for binding in self.bindings:
+            if name in binding.names:
+                if not binding.resource.type:
+                    raise InvalidArgumentError(f'{self.title}: "{name}" is no block of a buffer')
+                block = _records.block_named(binding.resource, name.removesuffix("_"))
+                members = _records.members_of(block)[-1:]
+        if block is None:
+            members = [member for member in members if member.name == name]
+        if not members:
+            raise self.mismatch(f'{self.title}: there is no parameter "{name}"')
+        is_unsized = _records.is_unsized(members[0].type)
+        if length is not None and not is_unsized:
+            raise InvalidArgumentError(f'{self.title}: "{name}" has no runtime array for a length')
+        if length is None and (is_unsized or python_name(members[0].name.encode()) == name):
+            return _records.item_dtype(members[0])
+        return _records.dtype_of(block, unsigned("length", length or 0, 31))
+
     def mismatch(self, fault: str) -> InvalidArgumentError:
         return InvalidArgumentError(f"{fault}; it takes {', '.join(self.names) or 'nothing'}")
 
@@ -203,7 +270,7 @@ class Signature:
             chosen.append(given[0] if given else None)
         return chosen
 
-    def pack(self, arguments: Mapping[str, Any]) -> tuple[list[bytes], bytes]:
+    def pack(self, arguments: Mapping[str, Any]) -> tuple[list[bytes], PushBlock]:
         """Checks everything, and returns each millrace_arg and the push block."""
         # With no count of workgroups, `threads` is the launch's own word.
         if "threads_" in arguments and "threads" not in arguments and "threads_" not in self.known:
@@ -220,12 +287,16 @@ class Signature:
             if len(values) != binding.length:
                 raise InvalidArgumentError(f'"{name}" needs {binding.length}, not {len(values)}')
             for value in values:
-                if isinstance(value, Array) and binding.checks_fit:
+                if not isinstance(value, Array):
+                    continue
+                if is_struct(value.dtype) and value.dtype not in binding.structs:
+                    check_struct(name, binding, value.dtype)
+                if binding.checks_fit:
                     self.check_fit(name, binding, value)
-        block = PushBlock(self.push_size)
+        block = PushBlock(bytes(self.push_size))
         for name, offset, layout in self.push:
             block.put(name, layout, offset, arguments[name])
-        return bound + block.tracked, bytes(block.data)
+        return bound, block
 
     def check_fit(self, name: str, binding: Binding, array: Array) -> None:
         if reason := misfit(binding, array):
@@ -234,18 +305,18 @@ class Signature:
             binding.checks_fit = False
             self.misfits += 1
 
-    def plain_parameters(
-        self,
-    ) -> tuple[dict[str, int], list[tuple[bool, bool, int, int, int]]] | None:
+    def plain_parameters(self) -> tuple[dict[str, int], list[Parameter]] | None:
         """Describes the parameters to the extension, if they are all single arrays and numbers."""
         numbers = {str(dtype): number for number, dtype in DTYPES.items()} | {ANY_ARRAY: -1}
-        places, parameters = {}, []
+        places: dict[str, int] = {}
+        parameters: list[Parameter] = []
         for index, binding in enumerate(self.bindings):
             if binding.length != 1 or binding.wanted not in numbers:
                 return None
             resource = ctypes.addressof(binding.resource) if binding.checks_fit else 0
             places.update(dict.fromkeys(binding.names, index))
-            parameters.append((True, binding.used, index, numbers[binding.wanted], resource, set()))
+            wanted = numbers[binding.wanted]
+            parameters.append((True, binding.used, index, wanted, resource, binding.structs))
         for name, offset, layout in self.push:
             if layout.kind != _abi.TYPE_SCALAR or CODES[layout.dtype] not in "fdiIqQ":
                 return None

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _abi, _native
 from ._calls import call, create, unsigned, wait
-from ._errors import RecordingWarning, warn
+from ._errors import Error, RecordingWarning, warn
 from ._native import queue
 from ._owner import DeviceObject
 
 if TYPE_CHECKING:
     from ._array import Array
     from ._device import Device
+    from ._graph_updates import RecordedLaunch, Resource
+    from ._kernel import Kernel
 
 # The streams that are recording and have not yet caused a warning, each with its block's thread.
 RECORDINGS: dict[Stream, int] = {}
@@ -29,6 +31,16 @@ class Stream(_native.StreamBase, DeviceObject):
     """A line of work, from Device.stream(). Leaving its `with` block closes it without waiting."""
 
     _destroy = "stream_destroy"
+    _graph: Graph | None = None  # the one that it is recording
+
+    def _details(self) -> list[str]:
+        return ["recording"] if self._graph else []
+
+    def __await__(self) -> Generator[Any, None, None]:
+        """As synchronize(), but asyncio's loop runs meanwhile."""
+        from ._awaiting import wait_for_stream  # asyncio is slow to import
+
+        return wait_for_stream(self).__await__()
 
     def synchronize(self) -> None:
         """Waits for the stream's earlier work."""
@@ -86,17 +98,17 @@ class Stream(_native.StreamBase, DeviceObject):
     @contextmanager
     def record(self) -> Iterator[Graph]:
         """Keeps the block's work on this stream in a graph. An exception abandons it."""
-        graph = Graph(self.device, 0, owned=False)
+        graph = Graph(self.device, self.label)
         call("graph_begin", self._handle)
         try:
-            self._recorded = graph._kept = []
+            self._graph, self._recorded = graph, graph._kept
             RECORDINGS[self] = threading.get_ident()
             yield graph
         except BaseException:
             _abi.functions["graph_end"](self._handle, None)
             raise
         finally:
-            self._recorded = None
+            self._graph = self._recorded = None
             RECORDINGS.pop(self, None)
         graph._handle = create("graph_end", self._handle)
         graph._owned = True
@@ -104,6 +116,13 @@ class Stream(_native.StreamBase, DeviceObject):
 
 def buffers_of(arrays: tuple[Array, ...]) -> ctypes.Array[_abi.handle]:
     return (_abi.handle * len(arrays))(*(array._buffer._handle for array in arrays))
+
+
+def recording_of(device: Device, stream: Stream | None = None) -> Graph | None:
+    """Returns the graph that would record the work of a call, if there is one."""
+    if stream is None:
+        stream = next((each for each in reversed(CURRENT.get()) if each.device is device), None)
+    return stream._graph if isinstance(stream, Stream) else None
 
 
 def warn_if_recording(device: Device) -> None:
@@ -128,6 +147,19 @@ class Event(DeviceObject):
     """A point in a stream, from Device.event()."""
 
     _destroy = "event_destroy"
+
+    def __init__(self, device: Device, handle: int, label: str | None, timed: bool) -> None:
+        super().__init__(device, handle, label=label)
+        self._is_timed = timed
+
+    def _details(self) -> list[str]:
+        return ["timed"] if self._is_timed else []
+
+    def __await__(self) -> Generator[Any, None, None]:
+        """As synchronize(), but asyncio's loop runs meanwhile."""
+        from ._awaiting import wait_for_event
+
+        return wait_for_event(self).__await__()
 
     def record(self, stream: Stream | None = None) -> None:
         """Marks the end of the stream's work so far."""
@@ -154,12 +186,47 @@ class Graph(DeviceObject):
     """Recorded work, from Stream.record(). It keeps the arrays that it uses alive."""
 
     _destroy = "graph_destroy"
-    _kept: list[object]
+
+    def __init__(self, device: Device, label: str | None) -> None:
+        super().__init__(device, 0, owned=False, label=label)
+        self._kept: list[object] = []
+        self._launches: list[RecordedLaunch] = []
+        self._replacements: dict[int, Resource] = {}  # by the handle that was recorded
+        self._addressed: set[int] = set()  # the buffers whose addresses an inner graph has
+
+    def _details(self) -> list[str]:
+        with suppress(Error):
+            info = _abi.sized(_abi.GraphInfo)
+            call("graph_describe", self._handle, info)
+            transfers = info.command_count - info.launch_count
+            return [f"launches={info.launch_count}", f"transfers={transfers}"]
+        return [] if self._handle else ["unfinished"]
 
     def launch(self, stream: Stream | None = None) -> None:
         """Queues the work, as if the recorded calls were made again."""
-        call("graph_launch", queue(self.device, stream, self._kept), self._handle)
+        call("graph_launch", queue(self.device, stream), self._handle)
+        if outer := recording_of(self.device, stream):
+            from ._graph_updates import note_replay  # which is built on arrays
+
+            note_replay(outer, self)
+
+    def update(
+        self,
+        replace: Iterable[tuple[Resource, Resource]] | Mapping[Any, Resource] = (),
+        *,
+        push: Mapping[str, Any] | None = None,
+        launch: Kernel | int | None = None,
+    ) -> None:
+        """Changes later replays. `replace` has pairs of a recorded array or image and a new one.
+
+        `push` sets values by name in each recorded Kernel.launch() that has them, or only in those
+        of the kernel, or the one at the index, that `launch` gives.
+        """
+        from ._graph_updates import update
+
+        update(self, replace, push or {}, launch)
 
     def close(self) -> None:
         super().close()
-        self._kept = []
+        if self._was_closed:
+            self._kept, self._launches, self._replacements = [], [], {}

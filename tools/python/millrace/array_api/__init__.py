@@ -10,6 +10,7 @@ from . import special as special
 from ._common import Array as Array
 from ._creation import *
 from ._data_types import *
+from ._dlpack import *
 from ._elementwise import *
 from ._indexing import *
 from ._inspection import *
