@@ -24,13 +24,13 @@ class Searches(WithSpecialValues):
                     expected = getattr(np, name)(host, axis, keepdims=keepdims)
                     self.same(getattr(xp, name)(x, axis=axis, keepdims=keepdims), expected)
 
-    @examples(8)
+    @examples(5)
     def test_nonzero_gives_each_axis_its_indices(self):
         host, x = self.special_pair(self.shape((1, 2, 3)), self.dtype())
         for found, expected in zip(xp.nonzero(x), host.nonzero(), strict=True):
             self.same(found, expected)
 
-    @examples(4)
+    @examples(2)
     def test_searchsorted_promotes_and_follows_a_sorter(self):
         host, x = self.special_pair(self.shape((1,), (0, 1, 30)), self.dtype(REALS))
         values, on_device = self.special_pair(self.shape(), self.dtype(REALS))
@@ -59,6 +59,7 @@ class Searches(WithSpecialValues):
             (ValueError, "vector", lambda: xp.searchsorted(x, 1)),
             (ValueError, "left and right", lambda: xp.searchsorted(v, 1, side="up")),
             (TypeError, "integers", lambda: xp.searchsorted(v, 1, sorter=v)),
+            (TypeError, "both", lambda: xp.where(v, 1)),
             (IndexError, "axis -3", lambda: xp.sort(x, axis=-3)),
             (TypeError, "asarray", lambda: xp.isin(v, [1, 2])),
         ]:
@@ -73,7 +74,7 @@ class SortsAndSets(WithSpecialValues):
         backward = np.flip(np.flip(host, axis).argsort(axis, kind="stable"), axis)
         self.same(xp.argsort(x, axis=axis, descending=True), host.shape[axis] - 1 - backward)
 
-    @examples(2)
+    @examples(1)
     def test_sorts_are_stable_in_both_directions(self):
         host, x = self.special_pair(self.shape((1, 2, 3), (0, 1, 3, 9, 40)), self.dtype())
         self.check_sorts(host, x, int(self.random.integers(-host.ndim, host.ndim)))

@@ -52,7 +52,7 @@ class NumPyMethods:
         @property
         def dtype(self) -> DType: ...
         @property
-        def shape(self) -> tuple[int, ...]: ...
+        def ndim(self) -> int: ...
 
     def sum(
         self,
@@ -180,7 +180,7 @@ class NumPyMethods:
     def dot(self, b: Array | Number, out: Array | None = None) -> Array:
         """Sums the products over this array's last axis and the last but one of b, or its only."""
         rank = getattr(b, "ndim", 0)
-        if not rank or not self.shape:
+        if not rank or not self.ndim:
             return stored(xp().multiply(self, b), out)
         if rank <= 2:
             return stored(xp().matmul(self, b), out)

@@ -10,11 +10,11 @@ from .. import _native
 from .._arithmetic import OPERATIONS
 from .._dtypes import BOOL, DType, device_dtype, real_of
 from .._host import one_axis
-from .._operation import Number, Operation, plain
+from .._operation import Number, Operation
 from ._common import Array, along, converted, new, promoted, standard
 from ._creation import full
 from ._manipulation import concat
-from ._searching import ARITHMETIC_DTYPES
+from ._searching import ARITHMETIC_DTYPES, array_or_number
 from ._statistics import total_dtype, widened
 
 __all__ = ["cumulative_prod", "cumulative_sum", "diff"]
@@ -103,8 +103,7 @@ def extended(
     x: Array, axis: int, before: Array | Number | None, after: Array | Number | None
 ) -> Array:
     """Joins x with its two ends along an axis. An end with no axes fills one slice."""
-    given = [plain(each) for each in (before, x, after) if each is not None]
-    pieces = [each if isinstance(each, Number) else standard(each) for each in given]
+    pieces = [array_or_number(each) for each in (before, x, after) if each is not None]
     one_slice, dtype = (*x.shape[:axis], 1, *x.shape[axis + 1 :]), promoted(*pieces)
     return concat(
         [

@@ -8,7 +8,7 @@ from .. import _abi, _native
 from .._arithmetic import OPERATIONS
 from .._dtypes import BOOL, NUMBERS, kind_of
 from .._host import Axes, one_axis
-from .._operation import Number, Operation, fits, formula, plain, spelled
+from .._operation import Number, Operation, Term, fits, formula, plain, spelled
 from ._common import Array, converted, index_dtype, new, promoted, standard
 from ._creation import full
 from ._statistics import MAX, MIN
@@ -21,10 +21,19 @@ ARITHMETIC_DTYPES = frozenset(
 )
 SEARCH_FLAGS = {"left": 0, "right": _abi.SEARCH_RIGHT}
 WHERE = OPERATIONS["where"]
-COUNT = Operation(
-    "count_nonzero",
-    lambda x: x.result(f"sum({spelled(x.defaults.integer)}({x:bool}))", x.defaults.integer, True),
-)
+
+
+def count_rule(x: Term) -> Term:
+    dtype = x.defaults.integer
+    return x.result(f"sum({spelled(dtype)}({x:bool}))", dtype, True)
+
+
+COUNT = Operation("count_nonzero", count_rule)
+
+
+def array_or_number(given: object) -> Array | Number:
+    given = plain(given)
+    return given if isinstance(given, bool | int | float | complex) else standard(given)
 
 
 def first_extreme(reduction: int, x: Array, axis: int | None, keepdims: bool) -> Array:
@@ -42,6 +51,8 @@ def first_extreme(reduction: int, x: Array, axis: int | None, keepdims: bool) ->
         )
     # The other dtypes have no NaN, so some element equals the extreme one.
     extreme = MIN if reduction == _abi.REDUCE_ARGMIN else MAX
+    if x.dtype.kind == "c":
+        raise TypeError(f"arg{extreme.name} does not take {x.dtype}; take real() or abs() first")
     name, index = spelled(dtype), f"index({'' if axis is None else axis})"
     text = f"min({{0}} == {{1}} ? {name}({index}) : {{2:{name}}})"
     return formula("arg" + extreme.name, text, dtype, True)(
@@ -98,13 +109,12 @@ def searchsorted(
     sorter: Array | None = None,
 ) -> Array:
     """Returns the indices at which x2 would go into the ascending vector x1 to keep it sorted."""
-    x1, x2 = standard(x1), plain(x2)
+    x1, sought = standard(x1), array_or_number(x2)
     if side not in SEARCH_FLAGS:
         raise ValueError(f"side is {side!r}; the choices are left and right")
     if x1.ndim != 1:
         raise ValueError(f"searchsorted searches a vector, not shape {x1.shape}")
-    x2 = x2 if isinstance(x2, Number) else standard(x2)
-    dtype = promoted(x1, x2)
+    dtype = promoted(x1, sought)
     if dtype.kind == "c":
         raise TypeError(f"searchsorted does not take {dtype}; take real() or abs() first")
     if sorter is not None:
@@ -115,11 +125,12 @@ def searchsorted(
             raise ValueError(f"the sorter has shape {sorter.shape}, but the vector {x1.shape}")
         order = converted(sorter, index_dtype(x1))
         x1 = _native.run("gather", None, new(x1.device, x1.shape, x1.dtype), x1, order, 0, 0)
-    if isinstance(x2, int) and dtype.kind in "iu" and not fits(x2, dtype):
-        return full((), 0 if x2 < 0 else x1.size, dtype=index_dtype(x1), device=x1.device)
-    values = x2 if isinstance(x2, Array) else full((), x2, dtype=dtype, device=x1.device)
-    out = new(x1.device, values.shape, index_dtype(x1))
-    operands = converted(x1, dtype), converted(values, dtype)
+    if isinstance(sought, int) and dtype.kind in "iu" and not fits(sought, dtype):
+        return full((), 0 if sought < 0 else x1.size, dtype=index_dtype(x1), device=x1.device)
+    if not isinstance(sought, Array):
+        sought = full((), sought, dtype=dtype, device=x1.device)
+    out = new(x1.device, sought.shape, index_dtype(x1))
+    operands = converted(x1, dtype), converted(sought, dtype)
     return _native.run("search_sorted", None, out, *operands, SEARCH_FLAGS[side])
 
 
@@ -131,6 +142,8 @@ def where(
     condition: Array, x1: Array | Number | None = None, x2: Array | Number | None = None, /
 ) -> Array | tuple[Array, ...]:
     """Takes x1 where the condition holds, and x2 elsewhere. With neither, it is nonzero()."""
-    if x1 is None and x2 is None:
+    if x1 is None or x2 is None:
+        if x1 is not x2:
+            raise TypeError("where needs both of the values to choose between, or neither")
         return nonzero(condition)
     return WHERE(condition, x1, x2)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _abi, _native
-from .._dtypes import BOOL, FLOAT32, WIDEST, bfloat16, kind_of, real_of
-from .._operation import Number, formula, plain
+from .._arithmetic import OPERATIONS
+from .._dtypes import BOOL, FLOAT32, bfloat16, kind_of, real_of
+from .._operation import Number, formula
 from ._common import Array, converted, new, promoted, standard
 from ._creation import full
-from ._searching import SEARCH_FLAGS, flat_nonzero
+from ._searching import SEARCH_FLAGS, array_or_number, flat_nonzero
 from ._sorting import argsort, parts_of, picked, sort
 from ._statistics import ALL, ANY
 
@@ -107,20 +108,21 @@ def numbered(x1: Array, x2: Array) -> tuple[Array, Array]:
 
 def isin(x1: Array | Number, x2: Array | Number, /, *, invert: bool = False) -> Array:
     """Tells for each element of x1 whether it equals some element of x2."""
-    x1, x2 = plain(x1), plain(x2)
-    if isinstance(x2, Number):
-        answer: Array = standard(x1) != x2 if invert else standard(x1) == x2
-        return answer
-    x2 = standard(x2)
-    if isinstance(x1, Number):
-        return ALL(x2 != x1, axis=None) if invert else ANY(x2 == x1, axis=None)
-    x1 = standard(x1)
+    x1, x2 = array_or_number(x1), array_or_number(x2)
+    compare = OPERATIONS["not_equal" if invert else "equal"]
+    if not isinstance(x2, Array):
+        return compare(standard(x1), x2)
+    if not isinstance(x1, Array):
+        return (ALL if invert else ANY)(compare(x2, x1), axis=None)
     if promoted(x1, x2).kind == "c":
         x1, x2 = numbered(x1, x2)
-    dtype, may_match = promoted(x1, x2), "{2} == {2}"
-    if dtype.kind == "f" and {kind_of(x1.dtype), kind_of(x2.dtype)} == {"i", "u"}:
-        # No dtype holds both. As i64, the values that only one of them holds are the negative ones.
-        dtype, may_match = WIDEST.integer, "{2} >= 0"
+    dtype = promoted(x1, x2)
+    may_match = "!isnan({2})" if kind_of(dtype) == "f" else "bool(1)"
+    by_kind = {each.kind: each.itemsize for each in (x1.dtype, x2.dtype)}
+    if by_kind.keys() == {"i", "u"} and by_kind["u"] >= by_kind["i"]:
+        # There may be no dtype that holds both. In the signed one of the same size, the values that
+        # only one of them holds are the negative ones.
+        dtype, may_match = np.dtype(f"i{by_kind['u']}"), "{2} >= 0"
     values, ordered = converted(x1, dtype), sort(converted(x2, dtype), None)
     left, right = (
         _native.run("search_sorted", None, new(x1.device, x1.shape, "i4"), ordered, values, flags)

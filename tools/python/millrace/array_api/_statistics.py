@@ -58,7 +58,10 @@ def total(name: str, wanted: DType | None) -> Operation:
 
 
 def extreme(name: str) -> Operation:
-    return Operation(name, lambda x: x.result(f"{name}({x})", checked_dtype(name, REAL, x), True))
+    def rule(x: Term) -> Term:
+        return x.result(f"{name}({x})", checked_dtype(name, REAL, x), True)
+
+    return Operation(name, rule)
 
 
 @functools.cache
