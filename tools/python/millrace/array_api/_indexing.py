@@ -10,7 +10,7 @@ from .._dtypes import DType, is_struct, name_of
 from .._operation import fits
 from ._common import Array, new, standard
 from ._creation import asarray
-from ._moves import assign_where, gather, gather_along, scatter, uploaded
+from ._moves import assign_where, gather, gather_along, has_nested_axes, scatter, uploaded
 from ._selection import (
     Selection,
     check_mask,
@@ -126,9 +126,15 @@ def stored_like(x: Array, values: Array | NDArray[Any]) -> Array:
     return out
 
 
+def layout_of(x: Array) -> tuple[object, ...]:
+    return x._start, x.shape, x.strides, x.dtype
+
+
 def assign(view: Array, values: Array | NDArray[Any]) -> None:
     if not isinstance(values, np.ndarray):
-        view._assign(aligned(values, view.shape))
+        # Python ends `x[i] += y` by assigning those elements to themselves.
+        if values._buffer is not view._buffer or layout_of(values) != layout_of(view):
+            view._assign(aligned(values, view.shape))
     elif not values.ndim and not is_struct(view.dtype):
         view.fill(values)  # type: ignore[arg-type]
     elif values.shape == view.shape and view._is_packed:
@@ -156,7 +162,7 @@ def assign_by_mask(selection: Selection, values: Array) -> bool:
 def set_item(target: _array.Array, index: object, value: Any) -> None:
     """Queues target[index] = value."""
     x = standard(target)
-    if 0 in x.strides and any(n > 1 and not s for n, s in zip(x.shape, x.strides, strict=True)):
+    if 0 in x.strides and x.size and not has_nested_axes(x):
         raise ValueError(
             "cannot assign to a broadcast view, whose elements share their memory; use copy()"
         )

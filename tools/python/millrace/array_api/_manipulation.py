@@ -15,7 +15,7 @@ from .._errors import OutOfRangeError
 from .._host import Axes, Shape, as_tuple, device_shape, one_axis, some_axes
 from .._operation import formula
 from ._common import Array, along, new, permuted, standard
-from ._moves import UINT32, counting, gather, uploaded
+from ._moves import UINT32, computable, counting, gather, uploaded
 
 __all__ = [
     "broadcast_arrays",
@@ -229,7 +229,7 @@ def tile(x: Array, repetitions: Shape, /) -> Array:
 
 
 def repeat(x: Array, repeats: Array | ArrayLike, /, axis: int | None = None) -> Array:
-    """Repeats each element along an axis, or of the flat array. Counts on the device make it wait."""
+    """Repeats each element, on an axis or of the flat array. It waits for counts on the device."""
     x = standard(x)
     if axis is None or not x.ndim:
         x = x.reshape(-1)
@@ -238,7 +238,9 @@ def repeat(x: Array, repeats: Array | ArrayLike, /, axis: int | None = None) -> 
     if counts.dtype.kind not in "biu" and counts.size:
         raise TypeError(f"repeats must be integers, not {name_of(counts.dtype)}")
     if counts.shape not in ((), (1,), (x.shape[axis],)):
-        raise ValueError(f"repeats has shape {counts.shape}, but the axis has length {x.shape[axis]}")
+        raise ValueError(
+            f"repeats has shape {counts.shape}, but the axis has length {x.shape[axis]}"
+        )
     if counts.size <= 1:
         count = int(counts.item()) if counts.size else 0
         refuse_negative(count < 0)
@@ -265,6 +267,7 @@ def running_totals(x: Array, counts: Array | NDArray[Any]) -> tuple[Array, int]:
         return _native.run("scan", None, ends, ends, 0, 0), total
     # No step is longer than TOO_MANY, so the totals reach that before they can wrap round. One read
     # of the largest therefore tells both the length of the result and whether the counts are right.
+    counts = computable(counts)
     wide = "u64" if counts.dtype.itemsize == 8 else "u32"
     ends = formula("counts", f"u32(min({{0:{wide}}}, {wide}({TOO_MANY})))", UINT32)(counts)
     _native.run("scan", None, ends, ends, 0, 0)

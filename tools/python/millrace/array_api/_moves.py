@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native
+from .. import _abi, _native
 from .._device import Device
 from .._dtypes import DType, is_struct
 from .._errors import OutOfRangeError
@@ -41,6 +41,17 @@ def as_words(*arrays: Array, widest: int = 4) -> list[Array]:
     return [x._view(x.shape + length, x.strides + stride, 0, f"u{size}") for x in arrays]
 
 
+def computable(x: Array) -> Array:
+    """Returns integers as they are, or clamped to 32 bits if the device cannot compute with more."""
+    if x.dtype.itemsize <= x.device._defaults.integer.itemsize:
+        return x
+    dtype = INT32 if x.dtype.kind == "i" else UINT32
+    low, high = (x._view(x.shape, x.strides, offset, dtype) for offset in (0, 4))
+    signed = "{1} == {0} >> 31 ? {0} : {1} >> 31 ^ 2147483647"
+    text = signed if dtype == INT32 else f"{{1}} == 0 ? {{0}} : u32({NOWHERE})"
+    return formula("narrow", text, dtype)(low, high)
+
+
 @functools.cache
 def placing(dtypes: tuple[DType, ...]) -> Operation:
     """Returns the operation that adds index * step to a place, for an index of each dtype.
@@ -56,7 +67,9 @@ def placing(dtypes: tuple[DType, ...]) -> Operation:
         from_start = f"({{{index}:{wide}}}{from_end if dtype.kind == 'i' else ''})"
         checks.append(f"{from_start} < {{{length}:{wide}}}")
         terms.append(f"u32{from_start} * {{{step}:u32}}")
-    return formula("places", f"{' && '.join(checks)} ? {' + '.join(terms)} : u32({NOWHERE})", UINT32)
+    return formula(
+        "places", f"{' && '.join(checks)} ? {' + '.join(terms)} : u32({NOWHERE})", UINT32
+    )
 
 
 def on_one_axis(x: Array, axis: int, indices: Sequence[Array]) -> tuple[Array, Array]:
@@ -78,7 +91,9 @@ def on_one_axis(x: Array, axis: int, indices: Sequence[Array]) -> tuple[Array, A
         raise OutOfRangeError(f"the indexed axes of shape {x.shape} span 2^32 elements or more")
     origin = -sum(reach for reach in reaches if reach < 0)
     places: Any = origin
-    triples = [(i, n, step % (1 << 32)) for i, n, step in zip(indices, lengths, steps, strict=True)]
+    # The sums wrap round, so a negative step can be unsigned.
+    unsigned_steps = [step % (1 << 32) for step in steps]
+    triples = list(zip(map(computable, indices), lengths, unsigned_steps, strict=True))
     for first in range(0, len(triples), INDICES_PER_KERNEL):
         some = triples[first : first + INDICES_PER_KERNEL]
         operation = placing(tuple(index.dtype for index, _, _ in some))
@@ -124,7 +139,7 @@ def scatter(x: Array, axis: int, indices: Sequence[Array], values: Array) -> Non
     if is_struct(x.dtype):
         x, values = as_words(x, values)
     x, places = on_one_axis(x, axis, indices)
-    if not has_nested_axes(x):
+    if len(indices) > 1 and not has_nested_axes(x):
         # An axis lies between the indexed ones in memory, so all the others get indices too.
         every: list[Array] = []
         later_axes = 0
@@ -138,8 +153,10 @@ def scatter(x: Array, axis: int, indices: Sequence[Array], values: Array) -> Non
 
 def assign_where(x: Array, mask: Array, values: Array) -> None:
     """Replaces the elements whose mask is true, without waiting. `values` has the dtype of x."""
-    # Integers keep every bit of the other elements, and dtypes of one size share a kernel.
-    words, values = as_words(x, values, widest=x.device._defaults.integer.itemsize)
+    # Integers keep every bit of the other elements, but a wide element needs an axis to spare.
+    widest, words = x.device._defaults.integer.itemsize, x
+    if x.ndim < _abi.MAX_RANK or x.dtype.itemsize <= widest:
+        words, values = as_words(x, values, widest=widest)
     mask = mask[..., None] if words.ndim > x.ndim else mask
     formula("assign_where", "{0} ? {1} : {2}", words.dtype)(mask, values, words, out=words)
 
