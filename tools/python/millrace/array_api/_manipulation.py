@@ -234,6 +234,7 @@ def repeat(x: Array, repeats: Array | ArrayLike, /, axis: int | None = None) -> 
     if axis is None or not x.ndim:
         x = x.reshape(-1)
     axis = one_axis(0 if axis is None else axis, x.ndim)
+    counts: Array | NDArray[Any]
     counts = standard(repeats) if isinstance(repeats, _array.Array) else np.asarray(repeats)
     if counts.dtype.kind not in "biu" and counts.size:
         raise TypeError(f"repeats must be integers, not {name_of(counts.dtype)}")

@@ -42,7 +42,7 @@ def as_words(*arrays: Array, widest: int = 4) -> list[Array]:
 
 
 def computable(x: Array) -> Array:
-    """Returns integers as they are, or clamped to 32 bits if the device cannot compute with more."""
+    """Returns integers as they are, or clamped to 32 bits on a device that computes no more."""
     if x.dtype.itemsize <= x.device._defaults.integer.itemsize:
         return x
     dtype = INT32 if x.dtype.kind == "i" else UINT32
@@ -76,7 +76,7 @@ def on_one_axis(x: Array, axis: int, indices: Sequence[Array]) -> tuple[Array, A
     """Turns indices on the axes from `axis` on into a view and indices on one axis of it.
 
     That axis runs through the memory from the lowest of those elements to the highest, so nothing
-    is copied. If any of an element's indices is out of range, then so is the one that replaces them.
+    is copied. If any of an element's indices is out of range, so is the one that replaces them.
     """
     if len(indices) == 1:
         return x, indices[0] if indices[0].dtype.itemsize >= 4 else converted(indices[0], INT32)
@@ -86,7 +86,7 @@ def on_one_axis(x: Array, axis: int, indices: Sequence[Array]) -> tuple[Array, A
     unit = math.gcd(*strides) or x.dtype.itemsize
     steps = [stride // unit for stride in strides]
     reaches = [(length - 1) * step for length, step in zip(lengths, steps, strict=True)]
-    span = 0 if 0 in lengths else 1 + sum(map(abs, reaches))
+    span = 0 if 0 in lengths else 1 + sum(abs(reach) for reach in reaches)
     if span > NOWHERE:
         raise OutOfRangeError(f"the indexed axes of shape {x.shape} span 2^32 elements or more")
     origin = -sum(reach for reach in reaches if reach < 0)
@@ -125,7 +125,7 @@ def gather_along(x: Array, axis: int, indices: Array, shape: tuple[int, ...]) ->
 def has_nested_axes(x: Array) -> bool:
     """Tells whether each stride steps over all that the shorter ones reach, as an output's must."""
     reach = 0
-    for stride, length in sorted(zip(map(abs, x.strides), x.shape, strict=True)):
+    for stride, length in sorted((abs(s), n) for s, n in zip(x.strides, x.shape, strict=True)):
         if length > 1 and stride <= reach:
             return False
         reach += (length - 1) * stride
