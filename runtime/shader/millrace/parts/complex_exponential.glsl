@@ -5,8 +5,10 @@ MILLRACE_REAL millrace_carg(MILLRACE_PAIR z) { return millrace_atan2(z.y, z.x); 
 // the result finite. If either factor is 0, so is the result, even if the other is NaN.
 MILLRACE_REAL millrace_component_(MILLRACE_REAL size, int exponent, MILLRACE_REAL direction)
 {
+    // A NaN's sign bit means nothing, so it must not choose the sign of the zero.
     if (size == 0 || direction == 0)
-        return millrace_flip_sign_(millrace_copysign(MILLRACE_REAL(0), size), direction);
+        return millrace_flip_sign_(millrace_copysign(MILLRACE_REAL(0), isnan(size) ? 1 : size),
+                                   isnan(direction) ? 1 : direction);
     // The product is made large, so that a subnormal factor loses no digits in it.
     return millrace_ldexp_(millrace_product_(size * MILLRACE_TWO_TO(64), direction), exponent - 64);
 }

@@ -1,5 +1,6 @@
 """The standard's functions that create arrays."""
 
+import functools
 import math
 import operator
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .. import _array, _host, _native
-from .._device import Device, default_device
-from .._dtypes import WIDEST, device_dtype, kind_of
+from .. import _array, _native
+from .._device import Device
+from .._dtypes import DType, inexact_of, kind_of, name_of, real_of
 from .._host import Shape
-from .._operation import Deferred, Number, formula, kind_of_number, plain, spelled
-from ._common import Array, new, standard
+from .._operation import Deferred, Number, Operation, formula, plain, spelled
+from ._arguments import chosen, dtype_on, host_data, require_fit
+from ._common import Array, new, promoted, standard
 from ._data_types import astype
 
 __all__ = [
@@ -34,12 +36,6 @@ __all__ = [
 ]
 
 
-def chosen(device: Device | None) -> Device:
-    if device is not None and not isinstance(device, Device):
-        raise TypeError(f"the device must be a millrace Device, not {device!r}")
-    return device or default_device()
-
-
 def first_array_in(obj: object) -> _array.Array | None:
     if isinstance(obj, list | tuple):
         # Asking for the classes first keeps a long list of numbers out of Python's loops.
@@ -51,88 +47,133 @@ def first_array_in(obj: object) -> _array.Array | None:
 def asarray(
     obj: Any,
     /,
-    *,
     dtype: DTypeLike = None,
+    *,
     device: Device | None = None,
     copy: bool | None = None,
 ) -> Array:
     """Queues a copy of host data to the device, or returns an array that is there already.
 
-    Python's numbers get the device's default dtypes, and NumPy's data keeps its own.
+    Python's numbers get the device's default dtypes, and NumPy's arrays keep their own.
     """
+    if type(obj) is Array and dtype is None and device is None and not copy:
+        return obj
     if isinstance(obj, _array.Array | Deferred):
-        x: Any = obj if isinstance(obj, Deferred) else standard(obj)
-        wanted = x.dtype if dtype is None else device_dtype(dtype)
-        if copy is False and (wanted != x.dtype or chosen(device or x.device) is not x.device):
+        x, wanted, device = like(obj, dtype, device)
+        if copy is False and (wanted != x.dtype or device is not x.device):
             raise ValueError("another dtype or device needs a copy, but copy is False")
         return astype(x, wanted, copy=bool(copy), device=device)
     if copy is False:
         raise ValueError("host data reaches a device only by a copy, but copy is False")
-    if (like := first_array_in(obj)) is not None:
+    if (first := first_array_in(obj)) is not None:
         from ._manipulation import stack
 
-        return stack([asarray(each, dtype=dtype, device=device or like.device) for each in obj])
+        return stack([asarray(each, dtype, device=device or first.device) for each in obj])
     device = chosen(device)
-    host = _host.packed(obj, dtype)
-    if dtype is None and not hasattr(obj, "__array__") and host.dtype in WIDEST:
-        host = _host.packed(host, device._defaults.of_kind(host.dtype.kind))
+    host = host_data(obj, dtype, device)
     return _native.run("upload", None, new(device, host.shape, host.dtype), host.ctypes.data)
 
 
-def empty(shape: Shape, *, dtype: DTypeLike = None, device: Device | None = None) -> Array:
+def like(x: Any, dtype: DTypeLike, device: Device | None) -> tuple[Array, DType, Device]:
+    """Returns x, and the dtype and the device, which by default are its own."""
+    x = x if isinstance(x, Deferred) else standard(x)
+    device = x.device if device is None else chosen(device)
+    return x, dtype_on(device, dtype, x.dtype), device
+
+
+def empty(shape: Shape, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
     """Returns an array whose elements are not set."""
     device = chosen(device)
-    return new(device, shape, device._defaults.real if dtype is None else dtype)
+    return new(device, shape, dtype_on(device, dtype, device._defaults.real))
 
 
 def full(
     shape: Shape,
     fill_value: Number | Array,
-    *,
     dtype: DTypeLike = None,
+    *,
     device: Device | None = None,
 ) -> Array:
-    """Returns an array of one value, by default of the device's dtype for that kind of number."""
-    if isinstance(fill_value, _array.Array):
-        value = asarray(fill_value, dtype=dtype, device=device)
-        out = new(value.device, shape, value.dtype)
-        out._assign(value)
-        return out
-    device = chosen(device)
-    if dtype is None:
-        dtype = getattr(
-            fill_value, "dtype", device._defaults.of_kind(kind_of_number(plain(fill_value)))
-        )
-    out = new(device, shape, dtype)
-    out.fill(plain(fill_value))
+    """Returns an array of one value, by default of the dtype that asarray() gives that value."""
+    if isinstance(fill_value, Number | np.generic):
+        device = chosen(device)
+        host = host_data(fill_value, dtype, device)
+        return _native.run("fill", None, new(device, shape, host.dtype), host.tobytes())
+    value = standard(asarray(fill_value, dtype, device=device))
+    out = new(value.device, shape, value.dtype)
+    out._assign(value)
     return out
 
 
-def zeros(shape: Shape, *, dtype: DTypeLike = None, device: Device | None = None) -> Array:
-    return _native.run("fill", None, empty(shape, dtype=dtype, device=device), bytes(4))
+def zeros(shape: Shape, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """Returns an array of zeros."""
+    return _native.run("fill", None, empty(shape, dtype, device=device), bytes(4))
 
 
-def ones(shape: Shape, *, dtype: DTypeLike = None, device: Device | None = None) -> Array:
-    return full(shape, 1.0, dtype=dtype, device=device)
+def ones(shape: Shape, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """Returns an array of ones."""
+    return full(shape, True, float if dtype is None else dtype, device=device)
 
 
-def empty_like(x: Array, /, *, dtype: DTypeLike = None, device: Device | None = None) -> Array:
-    return empty(x.shape, dtype=x.dtype if dtype is None else dtype, device=device or x.device)
+@functools.cache
+def constant(dtype: DType) -> Operation:
+    """Returns the operation that gives a value the shape of an array, inside a fused function."""
+    return Operation("full_like", lambda x, value: x.result(value.to(dtype), dtype))
 
 
 def full_like(
-    x: Array, /, fill_value: Number, *, dtype: DTypeLike = None, device: Device | None = None
+    x: Array,
+    /,
+    fill_value: Number | Array,
+    dtype: DTypeLike = None,
+    *,
+    device: Device | None = None,
 ) -> Array:
-    dtype = x.dtype if dtype is None else dtype
-    return full(x.shape, fill_value, dtype=dtype, device=device or x.device)
+    """Returns an array of one value, with the shape of x and by default its dtype and device."""
+    x, dtype, device = like(x, dtype, device)
+    if isinstance(x, Deferred) and device is x.device:
+        return constant(dtype)(x, fill_value)
+    return full(x.shape, fill_value, dtype, device=device)
 
 
-def zeros_like(x: Array, /, *, dtype: DTypeLike = None, device: Device | None = None) -> Array:
-    return zeros(x.shape, dtype=x.dtype if dtype is None else dtype, device=device or x.device)
+def empty_like(x: Array, /, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """Returns an array like x, whose elements are not set."""
+    if isinstance(x, Deferred):
+        return full_like(x, 0, dtype, device=device)
+    x, dtype, device = like(x, dtype, device)
+    return new(device, x.shape, dtype)
 
 
-def ones_like(x: Array, /, *, dtype: DTypeLike = None, device: Device | None = None) -> Array:
-    return full_like(x, 1, dtype=dtype, device=device)
+def zeros_like(x: Array, /, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """Returns an array like x, of zeros."""
+    if isinstance(x, Deferred):
+        return full_like(x, 0, dtype, device=device)
+    return _native.run("fill", None, empty_like(x, dtype, device=device), bytes(4))
+
+
+def ones_like(x: Array, /, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """Returns an array like x, of ones."""
+    return full_like(x, True, dtype, device=device)
+
+
+def real_number(given: Any) -> float:
+    """Returns an argument of arange. The result's length depends on it, so an array is read."""
+    number = given.item() if isinstance(given, _array.Array) else plain(given)
+    if not isinstance(number, int | float):
+        raise TypeError(f"arange takes real numbers, not {given!r}")
+    return number
+
+
+def range_length(start: float, stop: float, step: float) -> int:
+    if not step:
+        raise ZeroDivisionError("the step of arange is 0")
+    if all(isinstance(each, int) for each in (start, stop, step)):
+        return max(-int((start - stop) // step), 0)
+    steps = (stop - start) / step
+    if not math.isfinite(steps):
+        raise ValueError(f"the range from {start} to {stop} by {step} has no finite length")
+    # The quotient may have underflowed to 0.
+    return max(math.ceil(steps), int(start < stop if step > 0 else start > stop))
 
 
 def arange(
@@ -140,68 +181,80 @@ def arange(
     /,
     stop: float | None = None,
     step: float = 1,
-    *,
     dtype: DTypeLike = None,
+    *,
     device: Device | None = None,
 ) -> Array:
     """Returns the values from `start` up to, but not including, `stop`."""
     device = chosen(device)
-    start, stop, step = map(plain, (0, start, step) if stop is None else (start, stop, step))
-    assert stop is not None
-    if all(isinstance(each, int) for each in (start, stop, step)):
-        count, wide = -((start - stop) // step), device._defaults.integer
-    else:
-        count, wide = math.ceil((stop - start) / step), device._defaults.real
-    out = new(device, (max(int(count), 0),), wide if dtype is None else dtype)
-    if not out.size:
-        return out
-    if wide.kind == "i" and out.dtype.kind in "iu":
-        _host.require_in_range([start, start + (count - 1) * step], out.dtype)
-        wide = np.dtype(f"u{max(out.dtype.itemsize, 4)}")
-        start, step = (each % (1 << 8 * wide.itemsize) for each in (start, step))
-    else:
-        wide = device._defaults.real
+    given = (0, start, step) if stop is None else (start, stop, step)
+    start, stop, step = numbers = tuple(map(real_number, given))
+    is_whole = all(isinstance(each, int) for each in numbers)
+    dtype = dtype_on(device, dtype, device._defaults.of_kind("i" if is_whole else "f"))
+    count, wide = range_length(start, stop, step), device._defaults.real
+    if count and dtype.kind in "iu":
+        require_fit(dtype, int(start), int(start + (count - 1) * step if count > 1 else start))
+    if is_whole and dtype.kind in "iu":
+        # Every value fits, so arithmetic that wraps around on the way to it is still exact.
+        wide = np.dtype(f"i{max(dtype.itemsize, 4)}")
+        half = 1 << (8 * wide.itemsize - 1)
+        start, step = ((each + half) % (2 * half) - half for each in (start, step))
     w = spelled(wide)
-    return formula("arange", f"{{0:{w}}} + {w}(index(0)) * {{1:{w}}}", out.dtype)(
-        start, step, out=out
-    )
+    values = formula("arange", f"{{0:{w}}} + {w}(index(0)) * {{1:{w}}}", dtype)
+    return values(start, step if count > 1 else 0, out=new(device, (count,), dtype))
 
 
 def linspace(
-    start: complex,
-    stop: complex,
+    start: complex | Array,
+    stop: complex | Array,
     /,
-    num: int,
+    num: int = 50,
     *,
     dtype: DTypeLike = None,
     device: Device | None = None,
     endpoint: bool = True,
 ) -> Array:
-    """Returns `num` evenly spaced values from `start` to `stop`."""
-    device, start, stop = chosen(device), plain(start), plain(stop)
-    wide = device._defaults.of_kind("c" if isinstance(start + stop, complex) else "f")
-    out = new(device, (operator.index(num),), wide if dtype is None else dtype)
+    """Returns `num` evenly spaced values from `start` to `stop`, along a new first axis."""
+    ends, num = [plain(start), plain(stop)], operator.index(num)
+    if not all(isinstance(end, Number | _array.Array) for end in ends):
+        raise TypeError("the ends of linspace must be numbers or millrace arrays")
+    arrays = [end for end in ends if isinstance(end, _array.Array)]
+    device = chosen(arrays[0].device if arrays and device is None else device)
+    wide = device._defaults.of_kind("c" if any(type(end) is complex for end in ends) else "f")
+    natural = inexact_of(promoted(*ends), device._defaults) if arrays else wide
+    wide = device._defaults.complex if natural.kind == "c" else wide
+    dtype = dtype_on(device, dtype, natural)
+    if wide.kind == "c" and dtype.kind != "c":
+        raise TypeError(f"complex values do not fit in {name_of(dtype)}")
+    first, last = (
+        end if isinstance(end, Number) else asarray(end, wide, device=device) for end in ends
+    )
     steps = max(num - 1 if endpoint else num, 1)
-    w, real = spelled(wide), spelled(device._defaults.real)
-    value = f"index(0) == {{3}} ? {{1:{w}}} : {{0:{w}}} + {real}(index(0)) * {{2:{w}}}"
-    value = f"floor({value})" if kind_of(out.dtype) in "iu" else value
-    step = (stop - start) / steps
-    return formula("linspace", value, out.dtype)(start, stop, step, steps, out=out)
+    # Halving changes no rounding, and keeps the distance between any two floats finite.
+    half_step = (last / 2 - first / 2) / steps
+    w, real = spelled(wide), spelled(real_of(wide))
+    between = f"2 * (0.5 * {{0:{w}}} + {real}(index(0)) * {{2:{w}}})"
+    value = f"index(0) == 0 ? {{0:{w}}} : index(0) == {{3}} ? {{1:{w}}} : {between}"
+    value = f"floor({value})" if kind_of(dtype) in "iu" else value
+    out = new(device, (num, *_native.broadcast_shapes(*arrays)), dtype)
+    return formula("linspace", value, dtype)(first, last, half_step, steps, out=out)
 
 
 def eye(
     n_rows: int,
     n_cols: int | None = None,
     /,
-    *,
     k: int = 0,
     dtype: DTypeLike = None,
+    *,
     device: Device | None = None,
 ) -> Array:
     """Returns a matrix with ones on the diagonal that is `k` above the main one."""
-    out = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype=dtype, device=device)
+    k = operator.index(k)
+    out = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype, device=device)
     corner = out[max(-k, 0) :, max(k, 0) :]
-    corner._view((min(corner.shape),), (sum(out.strides),)).fill(1)
+    if corner.size:
+        corner._view((min(corner.shape),), (sum(out.strides),)).fill(1)
     return out
 
 
@@ -216,12 +269,12 @@ def triangle(name: str, comparison: str, x: Array, k: int) -> Array:
     )
 
 
-def tril(x: Array, /, *, k: int = 0) -> Array:
+def tril(x: Array, /, k: int = 0) -> Array:
     """Returns each matrix with zeros above its diagonal `k`."""
     return triangle("tril", "<=", x, k)
 
 
-def triu(x: Array, /, *, k: int = 0) -> Array:
+def triu(x: Array, /, k: int = 0) -> Array:
     """Returns each matrix with zeros below its diagonal `k`."""
     return triangle("triu", ">=", x, k)
 

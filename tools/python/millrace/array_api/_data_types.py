@@ -1,18 +1,20 @@
 """The standard's dtypes, its constants, and the functions that inspect and convert dtypes."""
 
 import builtins
+import functools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _array
 from .._arithmetic import conversion
-from .._device import Device, default_device
+from .._device import Device
 from .._dtypes import WIDEST, DType, bfloat16, device_dtype, kind_of, name_of, promote, real_of
-from .._operation import Deferred, Number, kind_of_number
+from .._operation import Deferred, Number, kind_of_number, plain
+from ._arguments import chosen, dtype_on, is_usable
 from ._common import Array, new, standard
 
 __all__ = [
@@ -71,6 +73,16 @@ class FloatInfo:
     smallest_normal: float
     dtype: DType
 
+    @property
+    def tiny(self) -> float:
+        """NumPy's other name for smallest_normal."""
+        return self.smallest_normal
+
+    @property
+    def resolution(self) -> float:
+        """As in NumPy, the least power of ten that is not below eps."""
+        return 10.0 ** math.ceil(math.log10(self.eps))
+
 
 @dataclass(frozen=True)
 class IntegerInfo:
@@ -83,6 +95,8 @@ class IntegerInfo:
 def dtype_of(given: Any) -> DType:
     if isinstance(given, _array.Array | Deferred):
         return given.dtype
+    if isinstance(given, np.ndarray | np.generic):
+        return device_dtype(given.dtype)
     if given is None:  # which NumPy would take for float64
         raise TypeError("None is no dtype")
     return device_dtype(given)
@@ -92,29 +106,37 @@ def astype(
     x: Array, dtype: DTypeLike, /, *, copy: builtins.bool = True, device: Device | None = None
 ) -> Array:
     """Converts the elements. A float beyond an integer dtype's range becomes the nearest end."""
-    wanted = dtype_of(dtype)
-    if isinstance(x, Deferred):
-        return conversion(wanted)(x)
-    x = standard(x)
-    if device is not None and device is not x.device:
-        x, copy = x.to_device(device), False
+    source: Any = x if isinstance(x, Deferred) else standard(x)
+    device = source.device if device is None else chosen(device)
+    wanted = dtype_on(device, dtype)
+    if source.dtype.kind == "c" and kind_of(wanted) in "iuf":
+        raise TypeError(f"{x.dtype} does not fit in {name_of(wanted)}; take real() or abs() first")
+    if device is not source.device:
+        source, copy = standard(source).to_device(device), False
+    x = source
     if x.dtype == wanted and not copy:
         return x
-    if x.dtype.kind == "c" and kind_of(wanted) in "iuf":
-        raise TypeError(f"{x.dtype} does not fit in {name_of(wanted)}; take real() or abs() first")
+    if isinstance(x, Deferred):
+        return conversion(wanted)(x)
     out = new(x.device, x.shape, wanted)
     out._assign(x)
     return out
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:
-    """Tells whether the promotion of the two dtypes is `to`."""
+    """Tells whether the promotion of the two dtypes is `to`, which an array's device must have."""
+    if isinstance(from_, _array.Array) and not is_usable(from_.device, dtype_of(to)):
+        return False
     return promote((dtype_of(from_), dtype_of(to)), "", WIDEST) == dtype_of(to)
 
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:
     """Describes a float dtype, or the parts of a complex one."""
-    dtype = real_of(dtype_of(type))
+    return float_info(real_of(dtype_of(type)))
+
+
+@functools.cache
+def float_info(dtype: DType) -> FloatInfo:
     if dtype == bfloat16:
         largest = (2 - 2.0**-7) * 2.0**127
         return FloatInfo(16, 2.0**-7, largest, -largest, 2.0**-126, dtype)
@@ -133,6 +155,8 @@ def isdtype(dtype: DTypeLike, kind: DTypeKind) -> builtins.bool:
     """Tells whether a dtype is the given one or of the named kind, or of any in a tuple."""
     if isinstance(kind, tuple):
         return any(isdtype(dtype, each) for each in kind)
+    if dtype is None or kind is None:
+        raise TypeError("None is no dtype")
     given = np.dtype(dtype)
     if not isinstance(kind, str):
         return given == np.dtype(kind)
@@ -143,15 +167,18 @@ def isdtype(dtype: DTypeLike, kind: DTypeKind) -> builtins.bool:
 
 def result_type(*arrays_and_dtypes: Array | Number | DTypeLike) -> DType:
     """Returns the dtype that the promotion of arrays, dtypes and Python numbers gives."""
-    dtypes, kinds, device = [], "", None
-    for each in arrays_and_dtypes:
-        if isinstance(each, np.generic):
-            dtypes.append(dtype_of(each.dtype))
-        elif isinstance(each, Number):
-            kinds += kind_of_number(each)
-        else:
-            dtypes.append(dtype_of(each))
-            device = device or getattr(each, "device", None)
     if not arrays_and_dtypes:
         raise ValueError("result_type needs at least one array or dtype")
-    return promote(tuple(dtypes), kinds, (device or default_device())._defaults)
+    # Beside an array or a dtype, NumPy's scalars count as Python's, as they do for an operator.
+    has_dtype = not all(isinstance(each, Number | np.generic) for each in arrays_and_dtypes)
+    dtypes, kinds, device = [], "", None
+    for each in arrays_and_dtypes:
+        if has_dtype if isinstance(each, np.generic) else isinstance(each, Number):
+            kinds += kind_of_number(plain(each))
+        else:
+            dtypes.append(dtype_of(each))
+        if device is None and isinstance(each, _array.Array | Deferred):
+            device = cast(Array, each).device
+    if len(set(dtypes)) == 1 and not kinds:
+        return dtypes[0]
+    return promote(tuple(dtypes), kinds, chosen(device)._defaults)

@@ -1,43 +1,22 @@
 """The standard's element-wise functions. _arithmetic.py has the rule of each."""
 
-from typing import Protocol
-
-from .._arithmetic import OPERATIONS
-from .._operation import Number, Operation, Term, common_dtype, fits
+from .._arithmetic import clip as clip_rule
+from .._operation import Number, Operation
 from ._common import Array
+from ._wrappers import binary, unary
 
-
-class Unary(Protocol):
-    def __call__(self, x: Array | Number, /, *, out: Array | None = None) -> Array: ...
-
-
-class Binary(Protocol):
-    def __call__(
-        self, x1: Array | Number, x2: Array | Number, /, *, out: Array | None = None
-    ) -> Array: ...
-
-
-def unary(name: str, operation: Operation | None = None) -> Unary:
-    run = operation or OPERATIONS[name]
-
-    def function(x: Array | Number, /, *, out: Array | None = None) -> Array:
-        return run(x) if out is None else run(x, out=out)
-
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"Computes {name} for each element."
-    return function
-
-
-def binary(name: str, operation: Operation | None = None) -> Binary:
-    run = operation or OPERATIONS[name]
-
-    def function(x1: Array | Number, x2: Array | Number, /, *, out: Array | None = None) -> Array:
-        return run(x1, x2) if out is None else run(x1, x2, out=out)
-
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"Computes {name} for each pair of elements, with broadcasting."
-    return function
-
+# fmt: off
+__all__ = [
+    "abs", "acos", "acosh", "add", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and",
+    "bitwise_invert", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor",
+    "ceil", "clip", "conj", "copysign", "cos", "cosh", "divide", "equal", "exp", "expm1", "floor",
+    "floor_divide", "greater", "greater_equal", "hypot", "imag", "isfinite", "isinf", "isnan",
+    "less", "less_equal", "log", "log10", "log1p", "log2", "logaddexp", "logical_and",
+    "logical_not", "logical_or", "logical_xor", "maximum", "minimum", "multiply", "negative",
+    "nextafter", "not_equal", "positive", "pow", "real", "reciprocal", "remainder", "round", "sign",
+    "signbit", "sin", "sinh", "sqrt", "square", "subtract", "tan", "tanh", "trunc",
+]
+# fmt: on
 
 abs = unary("abs")
 acos = unary("acos")
@@ -108,36 +87,21 @@ remainder = binary("remainder")
 subtract = binary("subtract")
 
 
-def limit(function: str) -> Operation:
-    def rule(x: Term, bound: Term) -> Term:
-        # An integer beyond the dtype's range on the open side limits nothing.
-        number = bound.number
-        if x.kind in "iu" and isinstance(number, int) and not fits(number, x.dtype):
-            if (number < 0) == (function == "max"):
-                return x.result(x.text, x.dtype)
-        dtype = common_dtype(x, bound)
-        return x.result(f"{function}({x.to(dtype)}, {bound.to(dtype)})", dtype)
-
-    return Operation("clip", rule)
-
-
-AT_LEAST, AT_MOST = limit("max"), limit("min")
-
-
-def clip_rule(x: Term, low: Term, high: Term) -> Term:
-    return AT_MOST.rule(AT_LEAST.rule(x, low), high)
-
-
 CLIP = Operation("clip", clip_rule)
+AT_LEAST = Operation("clip", lambda x, low: clip_rule(x, low, None))
+AT_MOST = Operation("clip", lambda x, high: clip_rule(x, None, high))
+UNLIMITED = Operation("clip", lambda x: clip_rule(x, None, None))
 
 
 def clip(
-    x: Array, /, min: Array | Number | None = None, max: Array | Number | None = None
+    x: Array,
+    /,
+    min: Array | Number | None = None,
+    max: Array | Number | None = None,
+    *,
+    out: Array | None = None,
 ) -> Array:
     """Limits each element to the range from `min` to `max`. None leaves that side open."""
     if min is None:
-        return positive(x) if max is None else AT_MOST(x, max)
-    return AT_LEAST(x, min) if max is None else CLIP(x, min, max)
-
-
-__all__ = [*(name for name in OPERATIONS if name != "where"), "clip"]
+        return UNLIMITED(x, out=out) if max is None else AT_MOST(x, max, out=out)
+    return AT_LEAST(x, min, out=out) if max is None else CLIP(x, min, max, out=out)

@@ -1,27 +1,23 @@
 """The standard's inspection calls: the devices, and the dtypes that each can compute with."""
 
+import numpy as np
+
 from .. import _abi
 from .._device import Device, default_device, open_devices
-from .._dtypes import DTYPES, DType, real_of
+from .._dtypes import DType
+from ._arguments import chosen, is_usable
 from ._data_types import DTypeKind, isdtype
 
 __all__ = ["__array_namespace_info__"]
 
-STANDARD_NAMES = """bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 complex64
-    complex128""".split()
-
-
-def feature_for(dtype: DType) -> str | None:
-    size = real_of(dtype).itemsize
-    if size == 8:
-        return "shaderInt64" if dtype.kind in "iu" else "shaderFloat64"
-    return None if size == 4 else f"storageBuffer{8 * size}BitAccess"
+STANDARD_DTYPES = [np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16".split()]
 
 
 class Info:
     """What __array_namespace_info__() returns."""
 
     def capabilities(self) -> dict[str, bool | int]:
+        """Tells which of the standard's optional abilities there are."""
         return {
             "boolean indexing": True,
             "data-dependent shapes": True,
@@ -29,6 +25,7 @@ class Info:
         }
 
     def default_device(self) -> Device:
+        """Returns the device that takes an array for which none is named."""
         return default_device()
 
     def devices(self) -> tuple[Device, ...]:
@@ -37,7 +34,8 @@ class Info:
         return (default, *(device for device in open_devices() if device is not default))
 
     def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
-        integer, real, complex = (device or default_device())._defaults
+        """Returns the widest dtype of each kind that the device has."""
+        integer, real, complex = chosen(device)._defaults
         return {
             "real floating": real,
             "complex floating": complex,
@@ -47,14 +45,14 @@ class Info:
 
     def dtypes(self, *, device: Device | None = None, kind: DTypeKind = None) -> dict[str, DType]:
         """Returns those of the standard's dtypes that the device has the features for."""
-        features = (None, *(device or default_device()).adapter.features)
-        usable = {str(dtype): dtype for dtype in DTYPES.values() if feature_for(dtype) in features}
+        device = chosen(device)
         return {
-            name: usable[name]
-            for name in STANDARD_NAMES
-            if name in usable and (kind is None or isdtype(usable[name], kind))
+            dtype.name: dtype
+            for dtype in STANDARD_DTYPES
+            if is_usable(device, dtype) and (kind is None or isdtype(dtype, kind))
         }
 
 
 def __array_namespace_info__() -> Info:
+    """Returns the object that describes the devices and their dtypes."""
     return Info()
