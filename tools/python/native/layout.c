@@ -172,9 +172,11 @@ PyObject *array_reshaped(PyObject *self, PyObject *shape)
     array_object *x = (array_object *)self;
     layout at = {.start = x->at.start};
     int64_t size;
-    if (!read_per_axis(shape, at.shape, &at.rank))
+    bool is_read = read_per_axis(shape, at.shape, &at.rank);
+    if (!is_read && !PyErr_ExceptionMatches(PyExc_OverflowError))
         return NULL;
-    if (!complete_shape(&at, layout_count(&x->at))) {
+    PyErr_Clear();
+    if (!is_read || !complete_shape(&at, layout_count(&x->at))) {
         OWNED PyObject *old = tuple_of(x->at.shape, x->at.rank);
         fail_with(MILLRACE_ERROR_INVALID_ARGUMENT, "cannot reshape %R into %R", old, shape);
         return NULL;

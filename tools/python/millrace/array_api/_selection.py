@@ -21,6 +21,10 @@ AnyArray = TypeVar("AnyArray", bound=_array.Array)
 IndexArray = Array | NDArray[Any]
 
 
+class IndexTypeError(IndexError, TypeError):
+    """For an index of the wrong type, NumPy raises the one and release 1.0 raised the other."""
+
+
 class Selection(NamedTuple):
     """The arrays index neighbouring axes of the view, from `axis` on, and a mask as many as it has.
 
@@ -36,7 +40,9 @@ def field(x: AnyArray, name: str) -> AnyArray:
     """Returns the view of one field of a struct. A field that is an array adds its axes."""
     fields = x.dtype.fields
     if fields is None or not is_struct(x.dtype):
-        raise IndexError(f"the index {name!r} is a field's name, but {name_of(x.dtype)} has none")
+        raise IndexTypeError(
+            f"the index {name!r} is a field's name, but {name_of(x.dtype)} has none"
+        )
     if name not in fields:
         raise ValueError(f"there is no field {name!r}; the fields are {x.dtype.names}")
     dtype, offset = fields[name][:2]
@@ -82,7 +88,7 @@ def read_part(part: Any) -> Any:
             return operator.index(part)
     if array.dtype.kind not in "biu":
         what = f"an array of {name_of(array.dtype)}" if array.ndim else repr(part)
-        raise IndexError(
+        raise IndexTypeError(
             f"{what} is no index; use integers, slices, None, `...`, arrays of integers or of "
             "bools, or one field's name by itself"
         )
