@@ -1,11 +1,13 @@
-"""Every release's headers are frozen in releases/, and the present ones must still honour them."""
+"""Every release's headers and clients are frozen in releases/, and must still be honoured."""
 
 import re
+import sys
 import unittest
 
 from project import BUILD, ROOT, output_of, scratch_folder
 
 RELEASES = sorted((ROOT / "tests/project/releases").iterdir())
+GLSLC = re.search(r"GLSLC=(\S+)", (BUILD / "config.mk").read_text())[1]
 PRESENT = [f"-I{ROOT}/runtime", f"-I{ROOT}/kernels"]
 # uv.h needs POSIX's types.
 INCLUDES = """#define _GNU_SOURCE
@@ -56,6 +58,16 @@ class Compatibility(unittest.TestCase):
                 self.build_and_run(release / "client.c"),
                 "sum 60, untouched 77, then MILLRACE_ERROR_DESTROYED\n",
             )
+
+    def test_a_python_client_of_each_release_runs_on_this_package(self):
+        shader = scratch_folder(self.addCleanup) / "empty.comp"
+        shader.write_text("#version 450\nvoid main() {}\n")
+        spirv = shader.with_suffix(".spv")
+        output_of(GLSLC, shader, "-o", spirv)
+        for release in RELEASES:
+            command = [sys.executable, "-B", release / "client.py", spirv]
+            output = output_of(*command, PYTHONPATH=BUILD / "python", PYTHONOPTIMIZE="")
+            self.assertEqual(output, f"all as in {release.name}\n")
 
     def test_no_released_layout_constant_or_prototype_has_changed(self):
         for release in RELEASES:
