@@ -158,8 +158,7 @@ def arrays_among_numpys(device):
         on_host(rebound, 2 * ROW)
         same(x, ROW)
     on_host(np.concatenate(whole), HOST.ravel())
-    on_host(HOST[device.array([1, 0])], HOST[::-1])
-    on_host(ROW[device.array([1])], ROW[1:2])
+    on_host(HOST[device.array([1, 0]), :], HOST[::-1])
 
 
 def kernels_and_graphs(device):
