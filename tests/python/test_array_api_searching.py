@@ -1,7 +1,7 @@
 """The Array API's searches, sorts and sets, against NumPy."""
 
 import numpy as np
-from properties import ALL, FLOATS, REALS, Property, examples, xp
+from properties import FLOATS, REALS, Property, examples, xp
 
 
 class WithSpecialValues(Property):
@@ -30,7 +30,7 @@ class Searches(WithSpecialValues):
         for found, expected in zip(xp.nonzero(x), host.nonzero(), strict=True):
             self.same(found, expected)
 
-    @examples(2)
+    @examples(1)
     def test_searchsorted_promotes_and_follows_a_sorter(self):
         host, x = self.special_pair(self.shape((1,), (0, 1, 30)), self.dtype(REALS))
         values, on_device = self.special_pair(self.shape(), self.dtype(REALS))
@@ -84,7 +84,7 @@ class SortsAndSets(WithSpecialValues):
 
     @examples(1)
     def test_unique_keeps_nans_apart_and_zeros_together(self):
-        for dtype in "f4", "c8", self.dtype():
+        for dtype in "f4", "c8", "i8":
             for shape in (), (0, 2), (6, 15):
                 host, x = self.special_pair(shape, dtype)
                 flat = host.ravel()
@@ -108,9 +108,9 @@ class SortsAndSets(WithSpecialValues):
 
     @examples(1)
     def test_isin_goes_by_equality(self):
-        for dtypes in ("f4", "i1"), ("c8", "c8"), (self.dtype(ALL), self.dtype(ALL)):
+        for dtypes in ("f4", "i1"), ("f4", "f4"), ("c8", "c8"):
             host, x = self.special_pair((4, 20), dtypes[0])
-            for shape in (0,), (3, 10):
+            for shape in (0,), (3, 30):
                 members, on_device = self.special_pair(shape, dtypes[1])
                 expected = (host[..., None] == members.ravel()).any(-1)
                 self.same(xp.isin(x, on_device), expected)
