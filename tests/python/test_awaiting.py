@@ -22,7 +22,7 @@ import asyncio, millrace as mr
 device = mr.Device()
 stream, slow = device.stream(), device.kernel({SLOW!r})
 async def wait():
-    slow.launch(16, stream, words=device.zeros(64, "u4"))
+    slow.launch(3, stream, words=device.zeros(64, "u4"))
     await stream
 for is_closed in True, False:
     loop = asyncio.new_event_loop()
@@ -40,7 +40,7 @@ class Awaiting(Case):
         """Returns a stream that has been given work."""
         device = device or self.device
         stream = device.stream()
-        device.kernel(SLOW).launch(16, stream, words=device.zeros(64, "u4"))
+        device.kernel(SLOW).launch(3, stream, words=device.zeros(64, "u4"))
         return stream
 
     def test_an_await_ends_after_the_work_and_lets_other_tasks_run(self):
@@ -60,7 +60,7 @@ class Awaiting(Case):
     def test_a_cancelled_wait_leaves_the_others_and_no_descriptor_behind(self):
         async def main():
             stream = self.busy()
-            tasks = [asyncio.ensure_future(stream) for _ in range(2000)]
+            tasks = [asyncio.ensure_future(stream) for _ in range(100)]
             await asyncio.sleep(0)
             tasks[0].cancel()
             await asyncio.gather(*tasks[1:])

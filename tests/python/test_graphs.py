@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import threading
+import warnings
 
 import numpy as np
 from package import SAXPY, Case, mr
@@ -11,7 +12,10 @@ COUNT = """#version 450
 layout(local_size_x = 4, local_size_y = 2) in;
 layout(binding = 0) buffer Out { uint seen[]; };
 layout(push_constant) uniform Push { TYPE threads; };
-void main() { for (int i = 0; i < 3; i++) seen[i] = gl_NumWorkGroups[i]; seen[3] = uint(threads); }"""
+void main() {
+    for (int i = 0; i < 3; i++) seen[i] = gl_NumWorkGroups[i];
+    seen[3] = uint(threads);
+}"""
 FIRST_TEXEL = """#version 450
 layout(binding = 0, r32f) readonly uniform image2D picture;
 layout(binding = 1) buffer Y { float y[]; };
@@ -94,7 +98,9 @@ class Recordings(Case):
         async def both():
             return await asyncio.gather(record(), beside())
 
-        graph, _ = asyncio.run(both())
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            graph, _ = asyncio.run(both())
         self.same(y, [3, 2, 2, 2])
         self.same(x, [1] * 4)
         graph.launch()
@@ -130,7 +136,11 @@ class Recordings(Case):
                 kernel.launch(1, x=x + x, y=y, a=1)
 
         graph = self.recorded(work)
-        for a, launch, expected in [(2, None, [4, 4, 4]), (3, other, [4, 6, 4]), (4, -1, [4, 6, 8])]:
+        for a, launch, expected in [
+            (2, None, [4, 4, 4]),
+            (3, other, [4, 6, 4]),
+            (4, -1, [4, 6, 8]),
+        ]:
             graph.update(push={"a": a}, launch=launch)
             graph.launch()
             self.assertEqual([y[0].item() for y in ys], expected)
@@ -183,7 +193,11 @@ class Recordings(Case):
             (ValueError, "whole array", lambda: update([(x[:2], zeros(2))])),
             (ValueError, "twice", lambda: update([(x, zeros(4)), (x, zeros(4))])),
             (ValueError, "already in the graph", lambda: update([(x, y)])),
-            (ValueError, '"b"; they have a', lambda: update([(x, zeros(4))], push={"a": 2, "b": 1})),
+            (
+                ValueError,
+                '"b"; they have a',
+                lambda: update([(x, zeros(4))], push={"a": 2, "b": 1}),
+            ),
             (ValueError, "no float32", lambda: update(push={"a": "1"})),
             (IndexError, "has 1", lambda: update(push={"a": 2}, launch=1)),
         )

@@ -33,7 +33,9 @@ class Arrays(Property):
         array = self.device.array
         self.assertEqual(repr(array([1, 2], "i4")), "millrace.Array([1, 2], dtype=int32)")
         self.assertEqual(repr(xp.asarray(1.5, dtype=mr.bfloat16)), "Array(1.5, dtype=bfloat16)")
-        self.assertEqual(repr(xp.zeros((0, 2), dtype="f4")), "Array([], shape=(0, 2), dtype=float32)")
+        self.assertEqual(
+            repr(xp.zeros((0, 2), dtype="f4")), "Array([], shape=(0, 2), dtype=float32)"
+        )
         self.assertIn("..., 0, 0, 0], shape=(2000,), dtype=int8", repr(xp.zeros(2000, dtype="i1")))
 
     def test_a_large_array_reads_back_only_its_corners(self):
@@ -45,7 +47,9 @@ class Arrays(Property):
             self.assertEqual(sum(sizes), 4 ** len(shape))
 
     def test_a_format_applies_to_one_element(self):
-        self.assertEqual(f"{xp.asarray([2.5], dtype='f4'):6.3f} {xp.asarray(255):#x}", " 2.500 0xff")
+        self.assertEqual(
+            f"{xp.asarray([2.5], dtype='f4'):6.3f} {xp.asarray(255):#x}", " 2.500 0xff"
+        )
         with self.assertRaisesRegex(TypeError, r"one element.*\(2,\)"):
             format(xp.zeros(2), ".3f")
 

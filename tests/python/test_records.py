@@ -84,7 +84,10 @@ class Records(Case):
         right = dict(pos=("3f4", 0), mass=("f4", 12), charge=("f4", 16))
         for words, dtype in [
             ("20 bytes.*32 apart", laid_out(20, **right)),
-            ('"mass" is at byte 16', laid_out(32, **right | dict(mass=("f4", 16), charge=("f4", 12)))),
+            (
+                '"mass" is at byte 16',
+                laid_out(32, **right | dict(mass=("f4", 16), charge=("f4", 12))),
+            ),
             (r'int32 at byte 12.*mass" is float32', laid_out(32, **right | dict(mass=("i4", 12)))),
             ("no number at byte 16", laid_out(32, pos=("3f4", 0), mass=("f4", 12))),
         ]:
@@ -96,7 +99,11 @@ class Records(Case):
 
     def test_a_dtype_with_the_same_numbers_fits_and_is_checked_once(self):
         fitting = [
-            ("Body bodies[]", "bodies[0].pos.x", [("xyzw", "f4", 4), ("q", "f4"), ("pad", "u1", 12)]),
+            (
+                "Body bodies[]",
+                "bodies[0].pos.x",
+                [("xyzw", "f4", 4), ("q", "f4"), ("pad", "u1", 12)],
+            ),
             ("vec2 bodies[]", "bodies[0].x", [("z", "c8")]),
             ("float bodies[]", "bodies[0]", [("x", "f4"), ("y", "f4"), ("z", "f4")]),
         ]

@@ -43,7 +43,7 @@ class Timing(Case):
                 for _ in range(count):
                     kernel.launch(1, x=x, y=x, a=0)
             x + x
-        expected = {f"test_timing.py:{line}": 2, "saxpy.comp": 3, "mine": 4, "add": 1}
+        expected = {f"test_timing.py:{line}": 2, "saxpy.comp": 3, "mine": 4, "add f32": 1}
         self.assertEqual({row.kernel: row.launches for row in profile.rows}, expected)
         self.assertRegex(str(profile), r"launches.*kernel\n(.*\n)* +4 .*%  mine")
         self.assertGreater(profile.seconds, 0)
@@ -51,7 +51,11 @@ class Timing(Case):
         self.assertEqual({e["name"] for e in events if e.get("cat") == "kernel"}, set(expected))
 
     def test_cuda_code_is_named_by_its_entry(self):
-        for code, entry in (".visible .entry scale(", None), (b"", "scale"), (Path("a/scale"), None):
+        for code, entry in (
+            (".visible .entry scale(", None),
+            (b"", "scale"),
+            (Path("a/scale"), None),
+        ):
             cuda = mr.CudaCode(code, {}, 1, entry)
             self.assertEqual(mr._kernel.default_label(None, cuda), "scale")
 

@@ -67,8 +67,8 @@ def check_arrays(old: Array, new: Array, recorded: Iterable[Resource]) -> None:
         raise InvalidArgumentError(f"{new._describe()} cannot replace {old._describe()}")
     if layout_of(old) != layout_of(new):
         raise InvalidArgumentError(
-            f"the replacement starts at byte {new._start} of its memory with strides {new.strides}, "
-            f"but the recorded array at byte {old._start} with strides {old.strides}"
+            f"the new array starts at byte {new._start} of its memory with strides {new.strides}, "
+            f"but the recorded one at byte {old._start} with strides {old.strides}"
         )
     if not all(covers(old, view) for view in recorded if isinstance(view, Array)):
         raise InvalidArgumentError(

@@ -80,7 +80,7 @@ def describe(
 
 
 def default_label(source: Source | None, cuda: CudaCode | None) -> str:
-    """Returns the shader's file, the CUDA code's entry or file, or the line that made the kernel."""
+    """Returns the shader's file, the CUDA code's entry or file, or else the calling line."""
     if isinstance(source, os.PathLike):
         return os.path.basename(source)
     if cuda is not None:

@@ -94,5 +94,5 @@ class Brief(reprlib.Repr):
 
 
 def brief(value: object) -> str:
-    """Returns a short repr for an error's message, which neither waits for arrays nor reads them."""
+    """Returns a short repr for an error's message, which reads no array."""
     return Brief().repr(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 import threading
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -21,10 +22,18 @@ if TYPE_CHECKING:
     from ._graph_updates import RecordedLaunch, Resource
     from ._kernel import Kernel
 
-# The streams that are recording and have not yet caused a warning, each with its block's thread.
+# The streams that are recording and have not yet caused a warning, each with its block's worker.
 RECORDINGS: dict[Stream, int] = {}
 # The streams whose current() blocks this thread or task is in, the innermost last.
 CURRENT: ContextVar[tuple[Stream, ...]] = ContextVar("millrace_streams", default=())
+
+
+def worker() -> int:
+    """Identifies the asyncio task that is running, or else the thread."""
+    with suppress(KeyError, AttributeError, RuntimeError):  # if there is no asyncio, or no loop
+        if task := sys.modules["asyncio"].current_task():
+            return id(task)
+    return threading.get_ident()
 
 
 class Stream(_native.StreamBase, DeviceObject):
@@ -93,7 +102,9 @@ class Stream(_native.StreamBase, DeviceObject):
         try:
             yield self
         finally:
-            CURRENT.reset(token)
+            # The collector may end an abandoned task's block, in another task's context.
+            with suppress(ValueError):
+                CURRENT.reset(token)
 
     @contextmanager
     def record(self) -> Iterator[Graph]:
@@ -102,7 +113,7 @@ class Stream(_native.StreamBase, DeviceObject):
         call("graph_begin", self._handle)
         try:
             self._graph, self._recorded = graph, graph._kept
-            RECORDINGS[self] = threading.get_ident()
+            RECORDINGS[self] = worker()
             yield graph
         except BaseException:
             _abi.functions["graph_end"](self._handle, None)
@@ -126,9 +137,9 @@ def recording_of(device: Device, stream: Stream | None = None) -> Graph | None:
 
 
 def warn_if_recording(device: Device) -> None:
-    """Warns, once for each recording, of work that this thread sends to the default stream."""
-    for stream, thread in RECORDINGS.copy().items():
-        if stream.device is device and thread == threading.get_ident():
+    """Warns, once for each recording, of work that its worker sends to the default stream."""
+    for stream, recorder in RECORDINGS.copy().items():
+        if stream.device is device and recorder == worker():
             message = (
                 "this call names no stream, so it runs now on the default stream, and the graph "
                 "that is being recorded will not have it; pass the recording stream as `stream` or "
