@@ -60,6 +60,7 @@ class Records(Case):
         self.assertEqual(arrays["particles"].numpy()["vel"][0].tolist(), [1, 2, 3])
         self.assertEqual((p.dtype.itemsize, p.dtype["turn"].shape), (96, (3, 4)))
         self.assertEqual((kernel.dtype_of("seen"), kernel.dtype_of("queue")), (np.float32, p.dtype))
+        self.assertIn("particles: Particle[], points: float32[][3], queue: Queue", repr(kernel))
         headless = arrays | {"queue": arrays["particles"], "seen": seen, "light": light}
         self.refused(
             (ValueError, "length=", lambda: kernel.launch(1, **headless)),

@@ -37,11 +37,11 @@ def to_dlpack(
         raise BufferError("an array is exported to the CPU, so the stream must be None")
     if is_struct(x.dtype):
         raise BufferError("DLPack has no structs; export a field, as in x['name']")
-    host = x.numpy()
+    host: Any = x.numpy()
     if max_version is None or max_version[0] < 1 or np.lib.NumpyVersion(np.__version__) < "2.1.0":
         return host.__dlpack__()
     # NumPy marks a capsule as a copy only if it has made one itself.
-    return host.__dlpack__(max_version=max_version, copy=True)  # type: ignore[call-arg, unused-ignore]
+    return host.__dlpack__(max_version=max_version, copy=True)
 
 
 class OnHost:

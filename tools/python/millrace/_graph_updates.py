@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _abi
 from ._array import Array
@@ -17,7 +17,7 @@ from ._signature import PushBlock, Signature
 if TYPE_CHECKING:
     from ._stream import Graph
 
-Resource = Array | Image
+Resource: TypeAlias = "Array | Image"
 
 
 @dataclass
@@ -33,7 +33,7 @@ class RecordedLaunch:
 
 def resources_in(values: Iterable[object]) -> Iterator[Resource]:
     for value in values:
-        if isinstance(value, Resource):
+        if isinstance(value, Array | Image):
             yield value
         elif isinstance(value, Mapping | list | tuple):
             yield from resources_in(value.values() if isinstance(value, Mapping) else value)
@@ -158,7 +158,7 @@ def new_pushes(
     return pushes
 
 
-def listed(kind: Any, rows: list[tuple[Any, ...]]) -> tuple[Any, int]:
+def listed(kind: Any, rows: Sequence[tuple[Any, ...]]) -> tuple[Any, int]:
     return (kind * len(rows))(*rows), len(rows)
 
 
@@ -167,7 +167,7 @@ def update(graph: Graph, replace: Any, values: Mapping[str, Any], launch: Any) -
         raise InvalidArgumentError("the graph's recording has not ended, or was abandoned")
     if graph._is_closed:
         call("graph_update", graph._handle, _abi.sized(_abi.GraphUpdateDesc))  # which refuses it
-    replacements = read_replacements(graph, replace) if replace else {}
+    replacements = read_replacements(graph, replace)
     pushes = new_pushes(graph, replacements, values, launch)
     buffers, images = (
         [(old, handle_of(new)) for old, new in replacements.items() if isinstance(new, kind)]

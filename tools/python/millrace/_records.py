@@ -49,10 +49,10 @@ def block_named(resource: Any, name: str) -> Type:
 
 
 def type_name(found: Type) -> str:
-    """Returns a push value's type as a repr shows it."""
+    """Returns a type as a repr shows it."""
     lengths = ""
     while found.kind in (_abi.TYPE_VECTOR, _abi.TYPE_MATRIX, _abi.TYPE_ARRAY):
-        lengths, found = f"{lengths}[{found.count}]", type_at(found.element)
+        lengths, found = f"{lengths}[{found.count or ''}]", type_at(found.element)
     if found.kind == _abi.TYPE_SCALAR:
         return ("bool" if found.dtype == _abi.BOOL32 else name_of(dtype_of(found))) + lengths
     name = found.name.decode(errors="replace") or "struct"

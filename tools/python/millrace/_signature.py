@@ -130,7 +130,7 @@ def misfit(binding: Binding, array: Array) -> str | None:
     """Returns the reason why the kernel would misread a bound array, if it would."""
     data = _abi.sized(_abi.DataDesc, size=array.nbytes)
     if array.dtype in NUMBERS:
-        data.shape, data.rank = (_abi.u64 * array.ndim)(*array.shape), array.ndim
+        data.shape, data.rank = (ctypes.c_uint64 * array.ndim)(*array.shape), array.ndim
         data.dtype = NUMBERS[array.dtype]
     status = _abi.functions["resource_check"](binding.resource, data)
     return str(last_error(status)) if status else None
@@ -225,6 +225,10 @@ class Signature:
         kinds = {ANY_ARRAY: "Array", IMAGE: "Image", SAMPLER: "Sampler"}
         for binding in self.bindings:
             kind = kinds.get(binding.wanted, f"{binding.wanted}[]")
+            if binding.resource.type:
+                block = _records.type_at(binding.resource.type)
+                members = _records.members_of(block)
+                kind = _records.type_name(members[0].type if len(members) == 1 else block)
             count = f"{binding.length} x " if binding.length != 1 else ""
             yield f"{binding.names[0]}: {count}{kind}"
         for name, _, layout in self.push:
