@@ -67,6 +67,8 @@ class Arrays(Property):
             for value in x, [x]:
                 with self.assertRaisesRegex(ValueError, r"shape=\(4,\)"):
                     saxpy.launch(1, x=x, y=x, a=value)
+            self.assertRaises(TypeError, xp.zeros, 1, device=x)
+            self.assertRaises(TypeError, mr.random_uniform, x, 1, seed=1)
         self.assertEqual(sizes, [])
 
 

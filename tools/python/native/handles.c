@@ -15,7 +15,9 @@ bool is_device(PyObject *object)
 {
     if (object && PyObject_TypeCheck(object, device_type))
         return true;
-    PyErr_Format(PyExc_TypeError, "the device must be a millrace Device, not %R", object);
+    /* An array's repr would wait for its values, so the message has only the class. */
+    PyErr_Format(PyExc_TypeError, "the device must be a millrace Device, not %R",
+                 (PyObject *)Py_TYPE(object ? object : Py_None));
     return false;
 }
 

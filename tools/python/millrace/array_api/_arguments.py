@@ -19,7 +19,7 @@ def chosen(device: Device | None) -> Device:
     if device is None:
         return default_device()
     if not isinstance(device, Device):
-        raise TypeError(f"the device must be a millrace Device, not {device!r}")
+        raise TypeError(f"the device must be a millrace Device, not {type(device).__name__}")
     return device
 
 
