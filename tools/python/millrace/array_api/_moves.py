@@ -1,6 +1,6 @@
 """Moves elements of any dtype by indices or by a mask, for indexing and for `repeat`."""
 
-import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from .. import _abi, _native
 from .._device import Device
-from .._dtypes import DType, is_struct
+from .._dtypes import is_struct
 from .._errors import OutOfRangeError
-from .._operation import Operation, formula, spelled
+from .._operation import Operation, Term, formula
 from ._common import Array, converted, new
 
 INT32, UINT32 = np.dtype(np.int32), np.dtype(np.uint32)
@@ -52,24 +52,29 @@ def computable(x: Array) -> Array:
     return formula("narrow", text, dtype)(low, high)
 
 
-@functools.cache
-def placing(dtypes: tuple[DType, ...]) -> Operation:
-    """Returns the operation that adds index * step to a place, for an index of each dtype.
+class Placing(Operation):
+    """Adds index * step to a place, for each index that follows it with its length and its step."""
 
-    Its operands are the place, and then each index with its axis's length and its step.
-    """
-    checks, terms = [f"{{0:u32}} != u32({NOWHERE})"], ["{0:u32}"]
-    for nth, dtype in enumerate(dtypes):
-        index, length, step = range(3 * nth + 1, 3 * nth + 4)
-        wide = spelled(np.dtype(f"u{max(dtype.itemsize, 4)}"))
-        # An index that is still negative wraps round to a number that is too large.
-        from_end = f" + ({{{index}}} < 0 ? {{{length}:{wide}}} : {wide}(0))"
-        from_start = f"({{{index}:{wide}}}{from_end if dtype.kind == 'i' else ''})"
-        checks.append(f"{from_start} < {{{length}:{wide}}}")
-        terms.append(f"u32{from_start} * {{{step}:u32}}")
-    return formula(
-        "places", f"{' && '.join(checks)} ? {' + '.join(terms)} : u32({NOWHERE})", UINT32
-    )
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def _write(self, *terms: Term) -> tuple[str, Sequence[Term]]:
+        place, statements = terms[0], ""
+        checks = [f"{place}!={NOWHERE}"] if place.number is None else []
+        total = f"{place:u32}"
+        # The text has no spaces, because the library parses a long formula anew on each call.
+        for nth in range(1, len(terms), 3):
+            index, length, step = terms[nth : nth + 3]
+            wide = "u64" if index.dtype.itemsize == 8 else "u32"
+            # An index that is still negative wraps round to a number that is too large.
+            from_end = f"+{wide}({index}<0)*{length:{wide}}" if index.kind == "i" else ""
+            statements += f"i{nth}={index:{wide}}{from_end};"
+            checks.append(f"i{nth}<{length:{wide}}")
+            total += f"+u32(i{nth})*{step:u32}"
+        return statements, [place.result(f"{'&&'.join(checks)}?{total}:{NOWHERE}", UINT32)]
+
+
+PLACING = Placing("places")
 
 
 def on_one_axis(x: Array, axis: int, indices: Sequence[Array]) -> tuple[Array, Array]:
@@ -93,11 +98,10 @@ def on_one_axis(x: Array, axis: int, indices: Sequence[Array]) -> tuple[Array, A
     places: Any = origin
     # The sums wrap round, so a negative step can be unsigned.
     unsigned_steps = [step % (1 << 32) for step in steps]
-    triples = list(zip(map(computable, indices), lengths, unsigned_steps, strict=True))
-    for first in range(0, len(triples), INDICES_PER_KERNEL):
-        some = triples[first : first + INDICES_PER_KERNEL]
-        operation = placing(tuple(index.dtype for index, _, _ in some))
-        places = operation(places, *(operand for triple in some for operand in triple))
+    triples = zip(map(computable, indices), lengths, unsigned_steps, strict=True)
+    operands = list(itertools.chain(*triples))
+    for first in range(0, len(operands), 3 * INDICES_PER_KERNEL):
+        places = PLACING(places, *operands[first : first + 3 * INDICES_PER_KERNEL])
     shape = (*x.shape[:axis], span, *x.shape[end:])
     return x._view(shape, (*x.strides[:axis], unit, *x.strides[end:]), -origin * unit), places
 
