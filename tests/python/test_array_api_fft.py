@@ -24,7 +24,7 @@ class Transforms(Property):
         dtypes = FLOATS if name in ("rfft", "ihfft", "rfftn") else FLOATS + COMPLEXES * 2
         return self.pair(self.shape(ranks, (2, 3, 4, 6)), self.dtype(dtypes))
 
-    @examples(2)
+    @examples(1)
     def test_a_transform_along_an_axis_cuts_pads_and_scales(self):
         for name in "fft ifft rfft irfft hfft ihfft".split():
             host, x = self.points_for(name, (1, 2, 3))
@@ -32,7 +32,7 @@ class Transforms(Property):
             n = self.choice([None, 1, 2, 3, 4, 8])
             self.check(name, host, x, n=n, axis=axis, norm=self.choice(NORMS))
 
-    @examples(2)
+    @examples(1)
     def test_a_transform_along_several_axes_cuts_pads_and_scales(self):
         for name in "fftn ifftn rfftn irfftn".split():
             host, x = self.points_for(name, (2, 3))

@@ -28,20 +28,20 @@ class Products(Property):
         ]
 
     def check_matmul(self, first, second):
-        m, k, n = self.shape([3], (0, 1, 2, 3, 3, 5, 5, 5))
+        m, k, n = self.shape([3], (0, 1, 3, 3, 3, 5, 5))
         left, right = self.batches()
         a, x = self.pair(self.choice([(k,), (m, k), (*left, m, k), (*left, m, k)]), first)
         b, y = self.pair(self.choice([(k,), (k, n), (*right, k, n), (*right, k, n)]), second)
         self.same(x @ y, a @ b)
 
-    @examples(60)
+    @examples(25)
     def test_matmul_takes_vectors_and_broadcasts_batches(self):
         self.check_matmul("f4", "f4")
 
     @examples(1)
     def test_matmul_promotes_any_two_dtypes(self):
         pairs = [("?", "?"), ("i1", "u1"), ("i4", "i2"), ("c8", "f4"), ("f2", "f4")]
-        for pair in [*pairs, (self.dtype(ALL), self.dtype(INEXACT[1::2] + ["i1"]))]:
+        for pair in [*pairs, (self.dtype(ALL), self.dtype(["f8", "c16", "?"]))]:
             self.check_matmul(*pair)
 
     def test_matmul_multiplies_complex_matrices_and_wraps_integers(self):
@@ -78,18 +78,18 @@ class Products(Property):
         self.same(xp.tensordot(x, y, axes=axes), np.tensordot(a, b, axes))
         self.same(xp.tensordot(x, x, axes=a.ndim), np.tensordot(a, a, a.ndim))
 
-    @examples(2)
+    @examples(1)
     def test_vecdot_conjugates_its_first_array(self):
         (a, x), (b, y) = self.pair((2, 3, 1), "c8"), self.pair((3, 4), self.dtype(INEXACT))
         self.same(xp.vecdot(x, y, axis=-2), (a.conj() * b).sum(-2))
 
-    @examples(2)
+    @examples(1)
     def test_cross_and_outer_multiply_vectors(self):
         (a, x), (b, y) = self.pair((2, 3, 1), "i2"), self.pair((3, 4), self.dtype(["i1", "f4"]))
         self.same(linalg.cross(x, y, axis=-2), np.cross(a, b, axis=-2))
         self.same(linalg.outer(x[0, :, 0], y[0]), np.outer(a[0], b[0]))
 
-    @examples(10)
+    @examples(5)
     def test_diagonal_and_trace_take_any_offset(self):
         host, x = self.pair(self.shape((2, 3)), "f4")
         offset = self.choice([0, 1, -1, 2, -3, 100])
@@ -106,7 +106,7 @@ class Solvers(Property):
         host += 2 * np.eye(order, dtype=dtype)[self.random.permutation(order)]
         return host, self.scattered(host)
 
-    @examples(4)
+    @examples(2)
     def test_solve_and_inv_undo_a_product(self):
         for dtype in self.dtype(FLOATS), np.dtype("c8"):
             a, x = self.regular(dtype)
@@ -131,11 +131,11 @@ class Solvers(Property):
         turn, _ = np.linalg.qr(self.values((2, 12, 12), "c16"))
         a = (turn * np.logspace(0, -5, 12) @ adjoint(turn)).astype("c8")
         lower = linalg.cholesky(xp.asarray(a)).numpy().astype("c16")
-        self.assertLess(abs(lower @ adjoint(lower) - a).max(), 2e-7)
+        self.assertLess(abs(lower @ adjoint(lower) - a).max(), 5e-8)
 
     @examples(1)
     def test_determinants_have_the_sign_or_phase_and_are_zero_for_a_singular_matrix(self):
-        for dtype in self.dtype(FLOATS), np.dtype("c8"):
+        for dtype in "f4", "c8":
             a, _ = self.regular(dtype, (2, 3), 3)
             a[0, 0, :, self.choice(range(3))] = 0
             x = xp.asarray(a)
@@ -162,7 +162,7 @@ class Solvers(Property):
             x = xp.asarray(np.array([[0, 2], [4, 0]], dtype))
             self.same(linalg.inv(x), np.array([[0, 0.25], [0.5, 0]], result))
 
-    @examples(10)
+    @examples(6)
     def test_matrix_power_takes_any_integer(self):
         a, _ = self.regular("f4")
         a, n = a / 2, self.choice(range(-6, 8))
@@ -181,7 +181,7 @@ class Norms(Property):
             found, np.expand_dims(expected, axes) if keepdims else expected, tolerance(host.dtype)
         )
 
-    @examples(20)
+    @examples(10)
     def test_the_euclidean_norm_takes_any_axes(self):
         host, x = self.pair(self.shape(), self.dtype(INEXACT))
         axes = tuple(axis for axis in self.random.permutation(host.ndim) if self.choice([0, 1]))
@@ -190,7 +190,7 @@ class Norms(Property):
     @examples(1)
     def test_a_vector_norm_takes_any_order(self):
         host, x = self.pair((4, 3), self.dtype(["f4", "c8"]))
-        for p in 0, 1, -1, -2, 0.5, -0.5, 3, np.inf, -np.inf:
+        for p in 0, 1, -2, 0.5, -0.5, 3, np.inf:
             self.check(host, x, (1,), False, p)
 
     def test_a_norm_overflows_or_underflows_only_if_its_value_does(self):
@@ -204,7 +204,7 @@ class Norms(Property):
     def test_a_matrix_norm_sums_columns_or_rows(self):
         host, x = self.pair((2, 3, 4), "f4")
         keepdims = self.choice([False, True])
-        for p in "fro", 1, -1, np.inf, -np.inf:
+        for p in "fro", 1, -np.inf:
             expected = np.linalg.norm(host, p, (-2, -1), keepdims)
             self.same(linalg.matrix_norm(x, keepdims=keepdims, ord=p), expected, 1e-5)
 

@@ -62,8 +62,8 @@ def complex_cholesky(a: Array) -> Array:
     # Only the real parts of the diagonal count.
     diagonal(real[..., 1::2, ::2]).fill(0)
     factor = real_cholesky(real, 0)
-    # Each block holds both parts twice. The rounding errors of the two copies cancel in their mean,
-    # where one copy alone would be wrong by the condition number.
+    # Each block holds both parts twice. Where the two copies differ by rounding, their mean is the
+    # one that keeps the real factor's small backward error.
     blocks = (factor[..., row::2, column::2] for row in (0, 1) for column in (0, 1))
     mean = formula("cholesky", "complex(({0} + {3}) / 2, ({2} - {1}) / 2)", a.dtype)(*blocks)
     # Turning a whole column leaves the product as it is, and makes the diagonal real.
