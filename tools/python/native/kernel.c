@@ -192,14 +192,15 @@ static PyObject *launch_packed(PyObject *self, PyObject *given)
 {
     unsigned long long stream;
     millrace_grid grid;
-    const char *args, *push;
-    Py_ssize_t args_size, push_size;
+    PyObject *bound, *block;
     millrace_kernel kernel = {((device_member *)self)->id};
-    bool is_queued = PyArg_ParseTuple(given, "K(III)y#y#", &stream, &grid.x, &grid.y, &grid.z,
-                                      &args, &args_size, &push, &push_size) &&
-                     SUCCEEDS(millrace_launch(
-                         (millrace_stream){stream}, kernel, grid, (const millrace_arg *)args,
-                         (size_t)args_size / sizeof(millrace_arg), push, (size_t)push_size));
+    if (!PyArg_ParseTuple(given, "K(III)SS", &stream, &grid.x, &grid.y, &grid.z, &bound, &block))
+        return NULL;
+    const void *args = PyBytes_AsString(bound), *push = PyBytes_AsString(block);
+    size_t count = (size_t)PyBytes_Size(bound) / sizeof(millrace_arg);
+    size_t push_size = (size_t)PyBytes_Size(block);
+    bool is_queued = SUCCEEDS(
+        millrace_launch((millrace_stream){stream}, kernel, grid, args, count, push, push_size));
     return is_queued ? Py_NewRef(Py_None) : NULL;
 }
 

@@ -9,8 +9,9 @@
 #ifndef TOOLS_PYTHON_NATIVE_NATIVE_H
 #define TOOLS_PYTHON_NATIVE_NATIVE_H
 
+/* Use no format with '#' in it. One that is compiled with the headers of Python 3.13 or later fails
+ * on earlier interpreters. Without PY_SSIZE_T_CLEAN it fails there however it was compiled. */
 #define Py_LIMITED_API 0x030a0000
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include <millrace_kernels.h>
