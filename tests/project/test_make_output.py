@@ -1,6 +1,7 @@
 """What make prints while it builds. The compilers are mocks that only create their output file."""
 
 import os
+import sysconfig
 import unittest
 
 from project import ROOT, output_of, scratch_folder
@@ -26,6 +27,7 @@ class MakeOutput(unittest.TestCase):
         """Builds, lints and installs with every kind of rule."""
         mocks = [f"{tool}={self.mock}" for tool in ["CC", "GLSLC", "NVCC", "LD", "OBJCOPY", "AR"]]
         places = [f"BUILD={self.build}", f"DESTDIR={self.folder}", "PREFIX=/p", "PYTHONDIR=/p/py"]
+        places += [f"PYTHON_HEADERS={sysconfig.get_path('include')}"]
         goals = ["all", "bench", "install", self.build / "objects/tools/cli/main.tidy"]
         variables = {"PATH": f"{self.folder}:{os.environ['PATH']}"}
         arguments = [*mocks, *places, "GLSL=0", *options, *goals]
