@@ -6,6 +6,8 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #define i64_range i64vec2(0x8000000000000000ul, 0x7ffffffffffffffful)
 #define u64_range u64vec2(0, 0xfffffffffffffffful)
+// Lavapipe 22 gets a comparison of int64_t(an int) with a constant wrong, so this widens the bits.
+#define SIGN_EXTENDED(value) packUint2x32(uvec2(value, value >> 31))
 #endif
 
 #define bool_of(bits) uint((bits).x != 0)

@@ -112,8 +112,8 @@ void values_write_as(const compiled_formula *compiled, uint32_t which, uint32_t 
         text_print(glsl, "SATURATED(v%u, %s, %s)", which, type, name);
     else if (is_short_integer(dtype))
         text_print(glsl, "%s_of(uvec4(uint(v%u)))", name, which);
-    else if (dtype == MILLRACE_U64 && DTYPE_BIT(from) & SIGNED_DTYPES)
-        text_print(glsl, "uint64_t(int64_t(v%u))", which);
+    else if (DTYPE_BIT(dtype) & LONG_DTYPES && DTYPE_BIT(from) & SIGNED_DTYPES & ~LONG_DTYPES)
+        text_print(glsl, "%s(SIGN_EXTENDED(v%u))", type, which);
     else
         text_print(glsl, "%s(v%u)", type, which);
 }

@@ -204,6 +204,20 @@ TEST(long_integers_and_complex_numbers_keep_every_bit)
     fixture_close(&f);
 }
 
+TEST(a_negative_integer_keeps_its_sign_when_it_is_widened_to_64_bits)
+{
+    const named_element given[] = {{"a", MILLRACE_I64, {.i64 = 15}},
+                                   {"n", MILLRACE_I32, {.i32 = -7}}};
+    const named_element wanted[] = {{"a // n", MILLRACE_I64, {.i64 = -3}},
+                                    {"a % n", MILLRACE_I64, {.i64 = -6}},
+                                    {"abs(i64(n))", MILLRACE_I64, {.i64 = 7}},
+                                    {"sign(i64(n))", MILLRACE_I64, {.i64 = -1}},
+                                    {"n >> 5 * a", MILLRACE_I64, {.i64 = -1}}};
+    fixture f = open_with("shaderInt64", "shaderInt64");
+    CHECK_OUTPUTS(&f, given, wanted);
+    fixture_close(&f);
+}
+
 /* Such a formula is compiled with only a part of the math library. */
 TEST(algebraic_functions_work_without_a_transcendental_one_beside_them)
 {
