@@ -131,7 +131,10 @@ def where(condition: Term, a: Term, b: Term) -> Term:
 
 @functools.cache
 def conversion(dtype: DType) -> Operation:
-    return Operation("astype", lambda x: x.result(x.to(dtype), dtype))
+    def rule(x: Term) -> Term:
+        return x.result(x.to(dtype), dtype)
+
+    return Operation("astype", rule)
 
 
 OPERATIONS["pow"] = Operation("pow", power)

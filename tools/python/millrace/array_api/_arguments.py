@@ -8,11 +8,17 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _host
 from .._device import Device, default_device
 from .._dtypes import WIDEST, DType, device_dtype, real_of
-from .._operation import fits
+from .._operation import Deferred, fits
 
 PYTHON_KINDS: dict[object, str] = {int: "i", float: "f", complex: "c"}
+SCALARS = (int, float, complex, np.generic)
 # A NumPy scalar is often the chance result of a call such as np.sqrt(2), so it counts among these.
 PYTHON_DATA = (bool, int, float, complex, list, tuple, range, np.number)
+
+
+def is_fused(x: object) -> bool:
+    """Tells whether x stands for an array inside a fused function."""
+    return isinstance(x, Deferred)
 
 
 def chosen(device: Device | None) -> Device:

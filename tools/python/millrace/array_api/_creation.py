@@ -12,8 +12,8 @@ from .. import _array, _native
 from .._device import Device
 from .._dtypes import DType, inexact_of, kind_of, name_of, real_of
 from .._host import Shape
-from .._operation import Deferred, Number, Operation, formula, plain, spelled
-from ._arguments import chosen, dtype_on, host_data, require_fit
+from .._operation import Deferred, Number, Operation, Term, formula, plain, spelled
+from ._arguments import SCALARS, chosen, dtype_on, host_data, is_fused, require_fit
 from ._common import Array, new, promoted, standard
 from ._data_types import astype
 
@@ -76,7 +76,7 @@ def asarray(
 
 def like(x: Any, dtype: DTypeLike, device: Device | None) -> tuple[Array, DType, Device]:
     """Returns x, and the dtype and the device, which by default are its own."""
-    x = x if isinstance(x, Deferred) else standard(x)
+    x = x if is_fused(x) else standard(x)
     device = x.device if device is None else chosen(device)
     return x, dtype_on(device, dtype, x.dtype), device
 
@@ -95,7 +95,7 @@ def full(
     device: Device | None = None,
 ) -> Array:
     """Returns an array of one value, by default of the dtype that asarray() gives that value."""
-    if isinstance(fill_value, Number | np.generic):
+    if isinstance(fill_value, SCALARS):
         device = chosen(device)
         host = host_data(fill_value, dtype, device)
         return _native.run("fill", None, new(device, shape, host.dtype), host.tobytes())
@@ -118,7 +118,11 @@ def ones(shape: Shape, dtype: DTypeLike = None, *, device: Device | None = None)
 @functools.cache
 def constant(dtype: DType) -> Operation:
     """Returns the operation that gives a value the shape of an array, inside a fused function."""
-    return Operation("full_like", lambda x, value: x.result(value.to(dtype), dtype))
+
+    def rule(x: Term, value: Term) -> Term:
+        return x.result(value.to(dtype), dtype)
+
+    return Operation("full_like", rule)
 
 
 def full_like(
@@ -131,14 +135,14 @@ def full_like(
 ) -> Array:
     """Returns an array of one value, with the shape of x and by default its dtype and device."""
     x, dtype, device = like(x, dtype, device)
-    if isinstance(x, Deferred) and device is x.device:
+    if is_fused(x) and device is x.device:
         return constant(dtype)(x, fill_value)
     return full(x.shape, fill_value, dtype, device=device)
 
 
 def empty_like(x: Array, /, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
     """Returns an array like x, whose elements are not set."""
-    if isinstance(x, Deferred):
+    if is_fused(x):
         return full_like(x, 0, dtype, device=device)
     x, dtype, device = like(x, dtype, device)
     return new(device, x.shape, dtype)
@@ -146,7 +150,7 @@ def empty_like(x: Array, /, dtype: DTypeLike = None, *, device: Device | None = 
 
 def zeros_like(x: Array, /, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
     """Returns an array like x, of zeros."""
-    if isinstance(x, Deferred):
+    if is_fused(x):
         return full_like(x, 0, dtype, device=device)
     return _native.run("fill", None, empty_like(x, dtype, device=device), bytes(4))
 
@@ -216,7 +220,7 @@ def linspace(
 ) -> Array:
     """Returns `num` evenly spaced values from `start` to `stop`, along a new first axis."""
     ends, num = [plain(start), plain(stop)], operator.index(num)
-    if not all(isinstance(end, Number | _array.Array) for end in ends):
+    if not all(isinstance(end, int | float | complex | _array.Array) for end in ends):
         raise TypeError("the ends of linspace must be numbers or millrace arrays")
     arrays = [end for end in ends if isinstance(end, _array.Array)]
     device = chosen(arrays[0].device if arrays and device is None else device)
@@ -227,7 +231,7 @@ def linspace(
     if wide.kind == "c" and dtype.kind != "c":
         raise TypeError(f"complex values do not fit in {name_of(dtype)}")
     first, last = (
-        end if isinstance(end, Number) else asarray(end, wide, device=device) for end in ends
+        asarray(end, wide, device=device) if isinstance(end, _array.Array) else end for end in ends
     )
     steps = max(num - 1 if endpoint else num, 1)
     # Halving changes no rounding, and keeps the distance between any two floats finite.

@@ -14,7 +14,7 @@ from .._arithmetic import conversion
 from .._device import Device
 from .._dtypes import WIDEST, DType, bfloat16, device_dtype, kind_of, name_of, promote, real_of
 from .._operation import Deferred, Number, kind_of_number, plain
-from ._arguments import chosen, dtype_on, is_usable
+from ._arguments import SCALARS, chosen, dtype_on, is_fused, is_usable
 from ._common import Array, new, standard
 
 __all__ = [
@@ -106,7 +106,7 @@ def astype(
     x: Array, dtype: DTypeLike, /, *, copy: builtins.bool = True, device: Device | None = None
 ) -> Array:
     """Converts the elements. A float beyond an integer dtype's range becomes the nearest end."""
-    source: Any = x if isinstance(x, Deferred) else standard(x)
+    source: Any = x if is_fused(x) else standard(x)
     device = source.device if device is None else chosen(device)
     wanted = dtype_on(device, dtype)
     if source.dtype.kind == "c" and kind_of(wanted) in "iuf":
@@ -116,7 +116,7 @@ def astype(
     x = source
     if x.dtype == wanted and not copy:
         return x
-    if isinstance(x, Deferred):
+    if is_fused(x):
         return conversion(wanted)(x)
     out = new(x.device, x.shape, wanted)
     out._assign(x)
@@ -141,7 +141,8 @@ def float_info(dtype: DType) -> FloatInfo:
         largest = (2 - 2.0**-7) * 2.0**127
         return FloatInfo(16, 2.0**-7, largest, -largest, 2.0**-126, dtype)
     info = np.finfo(dtype)
-    return FloatInfo(info.bits, *map(float, (info.eps, info.max, info.min, info.tiny)), dtype)
+    eps, largest, least_normal = map(float, (info.eps, info.max, info.tiny))
+    return FloatInfo(info.bits, eps, largest, -largest, least_normal, dtype)
 
 
 def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
@@ -170,10 +171,10 @@ def result_type(*arrays_and_dtypes: Array | Number | DTypeLike) -> DType:
     if not arrays_and_dtypes:
         raise ValueError("result_type needs at least one array or dtype")
     # Beside an array or a dtype, NumPy's scalars count as Python's, as they do for an operator.
-    has_dtype = not all(isinstance(each, Number | np.generic) for each in arrays_and_dtypes)
+    has_dtype = not all(isinstance(each, SCALARS) for each in arrays_and_dtypes)
     dtypes, kinds, device = [], "", None
     for each in arrays_and_dtypes:
-        if has_dtype if isinstance(each, np.generic) else isinstance(each, Number):
+        if has_dtype if isinstance(each, np.generic) else isinstance(each, SCALARS):
             kinds += kind_of_number(plain(each))
         else:
             dtypes.append(dtype_of(each))

@@ -11,8 +11,9 @@ from typing import Any
 from .._arithmetic import ALL, OPERATIONS, REAL, inexact, templated
 from .._dtypes import FLOAT32, FLOAT64, inexact_of
 from .._fuse import fuse
-from .._operation import Deferred, Number, plain
+from .._operation import Number
 from . import _elementwise as xp
+from ._arguments import SCALARS, is_fused
 from ._common import Array, standard
 from ._creation import asarray
 from ._data_types import astype
@@ -116,8 +117,8 @@ def fused_on_floats(function: Callable[[Array], Array]) -> Callable[[Array | Num
 
     @functools.wraps(function)
     def checked(x: Any, /) -> Array:
-        x = asarray(x) if isinstance(plain(x), Number) else x
-        return kernel(x if isinstance(x, Deferred) else standard(x))
+        x = asarray(x) if isinstance(x, SCALARS) else x
+        return kernel(x if is_fused(x) else standard(x))
 
     return checked
 
