@@ -5,15 +5,20 @@
 #include <string.h>
 
 enum {
-    RECENT_FORMULAS = 32,
-    LONGEST_RECENT_KEY = 250 /* a longer formula's launch takes long anyway */
+    RECENT_BITS = 7, /* of the hash that picks a formula's place */
+    RECENT_KEY_BYTES = 16384
 };
 
-static _Thread_local struct recent_formula {
-    uint16_t key_size;
-    char key[LONGEST_RECENT_KEY];
-    formula_summary summary;
-} recent_formulas[RECENT_FORMULAS];
+/* The keys lie one after the other in a ring, so that a long one needs no room of its own. */
+static _Thread_local struct {
+    uint64_t end; /* counts the ring's bytes without wrapping around */
+    char keys[RECENT_KEY_BYTES];
+    struct recent_formula {
+        uint64_t key_start;
+        uint16_t key_size;
+        formula_summary summary;
+    } formulas[1 << RECENT_BITS];
+} recent;
 
 millrace_status formula_check_list(const char *role, const void *list, size_t count, size_t most)
 {
@@ -189,24 +194,37 @@ __attribute__((noinline)) static millrace_status compile_for_summary(const formu
     return MILLRACE_OK;
 }
 
+static struct recent_formula *place_of(const char *key, size_t size)
+{
+    uint64_t hash = size;
+    for (size_t i = 0; i + sizeof hash <= size; i += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, key + i, sizeof word);
+        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15U;
+    }
+    for (size_t i = size - size % sizeof hash; i < size; i++)
+        hash = (hash ^ (unsigned char)key[i]) * 0x9e3779b97f4a7c15U;
+    return &recent.formulas[hash >> (64 - RECENT_BITS)];
+}
+
 millrace_status formula_summarize(const formula *f, formula_summary *summary)
 {
     char key[FORMULA_LONGEST_KEY];
     size_t size = formula_write_key(f, key);
-    uint32_t hash = 0;
-    for (size_t i = 0; i < size; i++)
-        hash = 31 * hash + (unsigned char)key[i];
-    struct recent_formula *place = &recent_formulas[(hash * 0x9e3779b9U >> 16) % RECENT_FORMULAS];
-    if (place->key_size == size && memcmp(place->key, key, size) == 0 &&
-        !(place->summary.has_unsigned && may_go_negative(f))) {
+    struct recent_formula *place = place_of(key, size);
+    bool is_known = place->key_size == size && recent.end - place->key_start <= RECENT_KEY_BYTES &&
+                    memcmp(recent.keys + place->key_start % RECENT_KEY_BYTES, key, size) == 0;
+    if (is_known && !(place->summary.has_unsigned && may_go_negative(f))) {
         *summary = place->summary;
         return MILLRACE_OK;
     }
     TRY(compile_for_summary(f, summary));
-    if (size <= LONGEST_RECENT_KEY) {
-        place->key_size = (uint16_t)size;
-        memcpy(place->key, key, size);
-        place->summary = *summary;
-    }
+    if (is_known)
+        return MILLRACE_OK;
+    if (recent.end % RECENT_KEY_BYTES + size > RECENT_KEY_BYTES)
+        recent.end = round_up(recent.end, RECENT_KEY_BYTES);
+    *place = (struct recent_formula){recent.end, (uint16_t)size, *summary};
+    memcpy(recent.keys + recent.end % RECENT_KEY_BYTES, key, size);
+    recent.end += size;
     return MILLRACE_OK;
 }
