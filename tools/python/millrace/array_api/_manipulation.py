@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _array, _native
+from .. import _abi, _array, _native
 from .._dtypes import BOOL, name_of, promote
 from .._errors import OutOfRangeError
 from .._host import Axes, Shape, as_tuple, device_shape, one_axis, some_axes
@@ -37,8 +37,6 @@ __all__ = [
 
 # A gather picks fewer elements than this.
 TOO_MANY = 1 << 31
-SEARCH_RIGHT = 1  # MILLRACE_SEARCH_RIGHT
-REDUCE_MAX = 2  # MILLRACE_REDUCE_MAX
 
 
 def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
@@ -251,7 +249,7 @@ def repeat(x: Array, repeats: Array | ArrayLike, /, axis: int | None = None) -> 
         raise OutOfRangeError("the repeats add up to 2^31 or more")
     # The source of each place in the result is the count of runs that end at it or before it.
     sources = new(x.device, (total,), UINT32)
-    _native.run("search_sorted", None, sources, ends, counting(x.device, total), SEARCH_RIGHT)
+    _native.run("search_sorted", None, sources, ends, counting(x.device, total), _abi.SEARCH_RIGHT)
     return gather(x, axis, [sources], (*x.shape[:axis], total, *x.shape[axis + 1 :]))
 
 
@@ -272,7 +270,7 @@ def running_totals(x: Array, counts: Array | NDArray[Any]) -> tuple[Array, int]:
     wide = "u64" if counts.dtype.itemsize == 8 else "u32"
     ends = formula("counts", f"u32(min({{0:{wide}}}, {wide}({TOO_MANY})))", UINT32)(counts)
     _native.run("scan", None, ends, ends, 0, 0)
-    total = _native.run("reduce", None, new(x.device, (), UINT32), REDUCE_MAX, ends, 0).item()
+    total = _native.run("reduce", None, new(x.device, (), UINT32), _abi.REDUCE_MAX, ends, 0).item()
     if total >= TOO_MANY and counts.dtype.kind == "i":
         refuse_negative(formula("any_negative", "any({0} < 0)", BOOL, True)(counts, axis=0))
     return ends, total

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from .. import _abi, _native
 from .._device import Device
-from .._dtypes import is_struct
+from .._dtypes import BOOL, DType, is_struct, kind_of
 from .._errors import OutOfRangeError
 from .._operation import Operation, Term, formula
 from ._common import Array, converted, new
 
 INT32, UINT32 = np.dtype(np.int32), np.dtype(np.uint32)
-ALONG_AXIS = 1  # MILLRACE_INDEX_ALONG_AXIS
 # The library indexes only shorter axes, so this is out of range on each.
 NOWHERE = (1 << 32) - 1
 # With its length and its step, an index is three of a formula's 16 inputs and one of its buffers.
@@ -122,7 +121,7 @@ def gather_along(x: Array, axis: int, indices: Array, shape: tuple[int, ...]) ->
     if is_struct(x.dtype):
         to, x = as_words(out, x)
         indices = indices[..., None] if x.ndim > indices.ndim else indices
-    _native.run("gather", None, to, *on_one_axis(x, axis, [indices]), axis, ALONG_AXIS)
+    _native.run("gather", None, to, *on_one_axis(x, axis, [indices]), axis, _abi.INDEX_ALONG_AXIS)
     return out
 
 
@@ -165,17 +164,21 @@ def assign_where(x: Array, mask: Array, values: Array) -> None:
     formula("assign_where", "{0} ? {1} : {2}", words.dtype)(mask, values, words, out=words)
 
 
-def true_places(mask: Array) -> Array:
-    """Waits for the count of a mask's true elements, and returns their row-major places."""
-    places, count = new(mask.device, (mask.size,), UINT32), new(mask.device, (), UINT32)
-    if not mask.size:
-        return places
-    return _native.run("nonzero", None, places, count, mask)[: count.item()]
+def flat_nonzero(x: Array, dtype: DType) -> Array:
+    """Waits for the count of the elements that are not zero, and returns their row-major places."""
+    none = new(x.device, (0,), dtype)
+    if not x.size:
+        return none
+    mask, count = converted(x, BOOL) if kind_of(x.dtype) == "c" else x, new(x.device, (), UINT32)
+    # Counting first saves a temporary with room for the place of every element.
+    _native.run("nonzero", None, none, count, mask)
+    return _native.run("nonzero", None, new(x.device, (count.item(),), dtype), count, mask)
 
 
 def unravelled(places: Array, shape: tuple[int, ...]) -> list[Array]:
     """Returns the index on each axis of a shape, for row-major places in it."""
     if not places.size:
-        return [places] * len(shape)
-    digit = formula("unravel", "{0} // {1:u32} % {2:u32}", UINT32)
+        return [places.copy() for _ in shape]
+    # The library finds fewer than 2^31 places, and 32-bit division is much the faster.
+    digit = formula("unravel", "{0:u32} // {1:u32} % {2:u32}", places.dtype)
     return [digit(places, math.prod(shape[axis + 1 :]), n) for axis, n in enumerate(shape)]

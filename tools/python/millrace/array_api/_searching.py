@@ -2,15 +2,14 @@
 
 from typing import Literal, overload
 
-import numpy as np
-
 from .. import _abi, _native
 from .._arithmetic import OPERATIONS
-from .._dtypes import BOOL, NUMBERS, kind_of
+from .._dtypes import NUMBERS, kind_of
 from .._host import Axes, one_axis
 from .._operation import Number, Operation, Term, fits, formula, plain, spelled
 from ._common import Array, converted, index_dtype, new, promoted, standard
 from ._creation import full
+from ._moves import flat_nonzero, unravelled
 from ._statistics import MAX, MIN
 
 __all__ = ["argmax", "argmin", "count_nonzero", "nonzero", "searchsorted", "where"]
@@ -75,30 +74,13 @@ def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> 
     return COUNT(x, axis=axis, keepdims=keepdims)
 
 
-def flat_nonzero(x: Array) -> Array:
-    """Waits for the count of the elements that are not zero, and gives their row-major indices."""
-    device, dtype = x.device, index_dtype(x)
-    mask = converted(x, BOOL) if kind_of(x.dtype) == "c" else x
-    count = new(device, (), np.uint32)
-    _native.run("nonzero", None, new(device, (0,), dtype), count, mask)
-    return _native.run("nonzero", None, new(device, (count.item(),), dtype), count, mask)
-
-
 def nonzero(x: Array, /) -> tuple[Array, ...]:
     """Returns, for each axis, the indices of the elements that are not zero. It waits for x."""
     x = standard(x)
     if not x.ndim:
         raise ValueError("nonzero needs an array with at least one axis; use reshape(x, (1,))")
-    places = flat_nonzero(x)
-    if x.ndim == 1:
-        return (places,)
-    # The library finds fewer than 2^31 places, and 32-bit division is much the faster.
-    unravel = formula("nonzero", "{0:u32} // {1:u32} % {2:u32}", places.dtype)
-    step, indices = 1, []
-    for length in reversed(x.shape):
-        indices.append(unravel(places, step, length) if places.size else places.copy())
-        step *= length
-    return tuple(reversed(indices))
+    places = flat_nonzero(x, index_dtype(x))
+    return (places,) if x.ndim == 1 else tuple(unravelled(places, x.shape))
 
 
 def searchsorted(

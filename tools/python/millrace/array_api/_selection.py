@@ -14,7 +14,7 @@ from .._dtypes import is_struct, name_of
 from .._operation import Deferred
 from ._common import Array, permuted, standard
 from ._creation import asarray
-from ._moves import true_places, unravelled, uploaded
+from ._moves import UINT32, flat_nonzero, unravelled, uploaded
 
 AnyArray = TypeVar("AnyArray", bound=_array.Array)
 # It holds integers or is a mask.
@@ -161,7 +161,7 @@ def resolve(selection: Selection) -> tuple[Array, list[Array], tuple[int, ...]]:
         if isinstance(array, np.ndarray):
             found += np.nonzero(array)
             continue
-        places = true_places(array)
+        places = flat_nonzero(array, UINT32)
         joined = view._reshaped((*shape[:first], math.prod(lengths), *shape[first + array.ndim :]))
         found += unravelled(places, lengths) if joined is None else [places]
         view = view if joined is None else joined

@@ -8,9 +8,10 @@ from .. import _abi, _native
 from .._arithmetic import OPERATIONS
 from .._dtypes import BOOL, FLOAT32, bfloat16, kind_of, real_of
 from .._operation import Number, formula
-from ._common import Array, converted, new, promoted, standard
+from ._common import Array, converted, index_dtype, new, promoted, standard
 from ._creation import full
-from ._searching import SEARCH_FLAGS, array_or_number, flat_nonzero
+from ._moves import flat_nonzero
+from ._searching import SEARCH_FLAGS, array_or_number
 from ._sorting import argsort, parts_of, picked, sort
 from ._statistics import ALL, ANY
 
@@ -63,13 +64,13 @@ def run_numbers(edges: Array, order: Array) -> Array:
 def unique_values(x: Array, /) -> Array:
     """Returns the distinct elements in ascending order. It waits for x."""
     ordered = sort(x, None)
-    return picked(ordered, flat_nonzero(run_edges(ordered)[:-1]))
+    return picked(ordered, flat_nonzero(run_edges(ordered)[:-1], index_dtype(x)))
 
 
 def unique_counts(x: Array, /) -> UniqueCounts:
     """Returns unique_values(), and how often each occurs."""
     ordered = sort(x, None)
-    bounds = flat_nonzero(run_edges(ordered))
+    bounds = flat_nonzero(run_edges(ordered), index_dtype(x))
     return UniqueCounts(picked(ordered, bounds[:-1]), bounds[1:] - bounds[:-1])
 
 
@@ -91,7 +92,7 @@ def unique_all(x: Array, /) -> UniqueAll:
     vector = x.reshape(x.size)
     order, edges = sorted_runs(vector)
     inverse = run_numbers(edges, order).reshape(x.shape)
-    bounds = flat_nonzero(edges)
+    bounds = flat_nonzero(edges, index_dtype(x))
     firsts = picked(order, bounds[:-1])
     return UniqueAll(picked(vector, firsts), firsts, inverse, bounds[1:] - bounds[:-1])
 
