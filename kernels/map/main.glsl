@@ -121,7 +121,7 @@ void main()
     if (words[ALL_PARTS_WORD] == 0 || !tally_arrives_last(block, words[PARTS_WORD]))
         return;
     mine = combine_in_team(combine_parts(min(result, results - 1), member), member);
-#else
+#elif defined(WORKS_IN_PLACE)
     // A reduced output may replace an input that the other members have read.
     memoryBarrierBuffer();
     barrier();

@@ -81,6 +81,11 @@ static void write_settings(const writer *w, const adapter_traits *traits)
         text_print(w->glsl, "#define %s %u\n", settings[i].name, settings[i].value);
     if (f->reduced_outputs)
         text_put(w->glsl, "#define REDUCES\n");
+    bool works_in_place = false;
+    for (uint32_t i = w->f->output_count; i < f->variable_count; i++)
+        works_in_place |= f->variables[i].binding < w->f->output_count;
+    if (works_in_place)
+        text_put(w->glsl, "#define WORKS_IN_PLACE\n");
     if (f->words_binding != NO_BINDING)
         text_print(w->glsl, "#define WORDS_BINDING %d\n", f->words_binding);
     if (f->tally_binding != NO_BINDING)

@@ -35,7 +35,7 @@ class Defaults(NamedTuple):
     complex: DType
 
     def of_kind(self, kind: str) -> DType:
-        return (BOOL, *self)[RANKS[kind]]
+        return (BOOL, self.integer, self.real, self.complex)[RANKS[kind]]
 
 
 WIDEST = Defaults(np.dtype(np.int64), FLOAT64, COMPLEX128)
@@ -75,8 +75,8 @@ def device_dtype(given: DTypeLike) -> DType:
             f"a device cannot hold dtype {dtype}; use astype() or view() to get one of "
             + ", ".join(map(name_of, NUMBERS))
         )
-    for name in native.names:
-        device_dtype(native[name].base)
+    for field in (native.fields or {}).values():
+        device_dtype(field[0].base)
     return native
 
 

@@ -19,11 +19,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 from ._arithmetic import OPERATIONS, conversion
 from ._array import Array, module
 from ._dtypes import DType, name_of
-from ._errors import InvalidArgumentError
+from ._errors import CompileError, InvalidArgumentError
 from ._host import some_axes
 from ._methods import NumPyMethods
 from ._native import broadcast_shapes
-from ._operation import Deferred, Number, Operation, Term, check_storable, term_of
+from ._operation import Deferred, Number, Operation, Term, check_storable, inputs_for, term_of
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -35,6 +35,7 @@ Shape = tuple[int, ...]
 ARRAY, NUMBER = "array", "number"
 Value = tuple[Operation, tuple[int, ...]] | str
 NUMBER_CLASSES = frozenset([bool, int, float, complex])
+MOST_INPUTS = 16  # of a formula
 MOST_KERNELS = 256  # that a function remembers
 LONGEST_INLINED = 60  # characters, which keeps within the nesting that a formula may have
 
@@ -67,7 +68,8 @@ class Trace:
 
     def step(self, operation: Operation, operands: Sequence[Any]) -> Traced:
         """Notes an element-wise operation."""
-        taken, shape, reduced, has_elements = [], None, False, False
+        shape: Shape = ()
+        taken, reduced, has_elements = [], False, False
         for operand in operands:
             if type(operand) in NUMBER_CLASSES:
                 taken.append(self.add(NUMBER))
@@ -78,12 +80,12 @@ class Trace:
             if x._trace is not self or not self.is_open:
                 self.refuse("has let one of its values out of the call that made it")
             taken.append(x._number)
-            shape = x.shape if shape in (None, x.shape) else broadcast_shapes(shape, x.shape)
+            shape = x.shape if shape in ((), x.shape) else broadcast_shapes(shape, x.shape)
             reduced |= x._is_reduced
             has_elements |= not x._is_reduced and x.shape != ()
         if reduced and has_elements:
             self.refuse("combines a reduction's result with other arrays; split it there")
-        return Traced(self, self.add((operation, tuple(taken))), shape or (), reduced)
+        return Traced(self, self.add((operation, tuple(taken))), shape, reduced)
 
     def reduce(self, terms: Traced, axis: Any, keepdims: bool) -> Traced:
         """Makes the step that was just noted a reduction."""
@@ -239,6 +241,16 @@ class Fused(Operation):
         return text, [terms[number] for number in self.results]
 
 
+def those_that_fit(trace: Trace, changing: set[int]) -> set[int]:
+    """Returns the changing numbers that a formula has inputs for. The others stay literals."""
+    room, chosen = MOST_INPUTS - trace.values.count(ARRAY), set()
+    for nth in sorted(changing):
+        room -= inputs_for(trace.numbers[nth])
+        if room >= 0:
+            chosen.add(nth)
+    return chosen
+
+
 def run(trace: Trace, results: list[Traced], kernels: dict[object, Fused]) -> Sequence[Array]:
     numbers = tuple(result._number for result in results)
     key = tuple(trace.values), numbers
@@ -252,7 +264,7 @@ def run(trace: Trace, results: list[Traced], kernels: dict[object, Fused]) -> Se
     if kernel is None or changed:
         if len(kernels) >= MOST_KERNELS:
             kernels.clear()
-        changing = changed | kernel.changing if kernel else changed
+        changing = those_that_fit(trace, changed | kernel.changing if kernel else changed)
         kernel = kernels[key] = Fused(trace, numbers, spellings, changing)
 
     operands = [trace.inputs[number] for number in kernel.operands]
@@ -261,8 +273,13 @@ def run(trace: Trace, results: list[Traced], kernels: dict[object, Fused]) -> Se
     for result in results:
         if (shape if result._is_reduced else result.shape) != whole:
             trace.refuse(f"has results that come from different shapes, one of them {whole}")
-    made: Any = kernel(*operands, axis=axes, keepdims=keepdims)
-    return made if len(results) > 1 else [made]
+    try:
+        made = kernel(*operands, axis=axes, keepdims=keepdims)
+    except CompileError as error:
+        raise CompileError(
+            f"the fused function {trace.name} does not fit in one kernel; split it ({error})"
+        ) from None
+    return cast(Sequence[Array], made) if len(results) > 1 else [made]
 
 
 def fuse(function: Function) -> Function:

@@ -53,6 +53,13 @@ def kind_of_number(number: Number) -> str:
     )
 
 
+def inputs_for(number: Number) -> int:
+    """Returns how many of a formula's inputs the extension makes of a number."""
+    if isinstance(number, int) and (~number if number < 0 else number).bit_length() > EXACT_BITS:
+        return 3
+    return 2 if isinstance(number, complex) else 1
+
+
 def fits(number: int, dtype: DType) -> bool:
     return bool(np.iinfo(dtype).min <= number <= np.iinfo(dtype).max)
 
@@ -86,7 +93,7 @@ class Term:
                 raise OverflowError(f"the Python integer {number} does not fit in {dtype}")
             if self.is_literal:
                 return f"{name}({number:d})"
-            if (~number if number < 0 else number).bit_length() > EXACT_BITS:
+            if inputs_for(number) > 1:
                 return f"({name}({self.text}_a) << 32 | {name}({self.text}_b))"
             return f"{name}({self.text})"
         text = repr(float(number)) if self.is_literal else self.text
@@ -144,11 +151,11 @@ def plain(operand: Any) -> Any:
     if isinstance(operand, np.generic | np.ndarray) and not operand.ndim:
         operand = operand.item()
     kinds = (bool, int, float, complex)
-    return next((kind(operand) for kind in kinds if isinstance(operand, kind)), operand)  # type: ignore[call-overload]
+    return next((kind(operand) for kind in kinds if isinstance(operand, kind)), operand)
 
 
 def is_operand(operand: object) -> bool:
-    return isinstance(operand, _native.ArrayBase | Deferred) or isinstance(operand, Number)
+    return isinstance(operand, (_native.ArrayBase, Deferred, int, float, complex))
 
 
 class Operation(_native.OperationBase):

@@ -2,7 +2,7 @@
  * millrace_evaluate. millrace/_operation.py writes the formulas, and says what a kind is. */
 #include "tools/python/native/native.h"
 
-/* The first three are the limits of a formula. */
+/* The first two are limits of a formula. */
 enum {
     MOST_INPUTS = 16,
     MOST_OUTPUTS = 8,
@@ -192,11 +192,13 @@ static bool add_output(PyObject *o, job *j, PyObject *planned, const operation_o
                        const queue *q)
 {
     millrace_variable *output = &j->outputs[j->output_count++];
-    int number, is_reduced, keeps_axes = options->keepdims ? PyObject_IsTrue(options->keepdims) : 0;
+    output->name = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(planned, 0), NULL);
+    int number = (int)PyLong_AsLong(PyTuple_GetItem(planned, 1));
+    bool is_reduced = PyTuple_GetItem(planned, 2) == Py_True;
+    int keeps_axes = options->keepdims ? PyObject_IsTrue(options->keepdims) : 0;
     element_type element;
     array_object *out = (array_object *)options->out;
-    if (keeps_axes < 0 || !PyArg_ParseTuple(planned, "sip", &output->name, &number, &is_reduced) ||
-        !element_of_number(number, &element))
+    if (keeps_axes < 0 || !element_of_number(number, &element))
         return false;
     if (is_reduced ? !read_axes(o, j, options->axis)
                    : out && !layout_broadcast(&j->shape, &out->at))
@@ -261,12 +263,11 @@ static PyObject *run_job(PyObject *o, job *j, PyObject *const *operands, size_t 
     j->device = j->device ? j->device : (device_object *)default_device;
 
     OWNED PyObject *plan = find_plan((operation_object *)o, j, operands, count);
-    const char *text;
-    PyObject *outputs;
     QUEUE(q);
-    if (!plan || !PyArg_ParseTuple(plan, "sO!", &text, &PyTuple_Type, &outputs) ||
-        !queue_choose(&q, j->device, options->stream, true))
+    if (!plan || !queue_choose(&q, j->device, options->stream, true))
         return NULL;
+    const char *text = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(plan, 0), NULL);
+    PyObject *outputs = PyTuple_GetItem(plan, 1);
     if (PyTuple_Size(outputs) > (options->out ? 1 : MOST_OUTPUTS)) {
         fail_with(MILLRACE_ERROR_OUT_OF_RANGE, "one kernel can have at most %d outputs",
                   options->out ? 1 : MOST_OUTPUTS);
