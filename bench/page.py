@@ -28,6 +28,8 @@ HEADLINES = {
     "replay-independent": "Graph of independent launches",
     "replay-dependent": "Graph of dependent launches",
     "python-launch": "Launches from Python",
+    "python-add": "Adding small arrays from Python",
+    "python-kmeans": "K-means in Array API code",
     "upload": "Upload from ordinary memory",
     "download": "Download to ordinary memory",
     "small-read": "Reading 64 bytes back",

@@ -31,6 +31,9 @@ FILES_ON_ONE_PATH = {
     "test_dtypes",
     "test_errors",
     "test_examples",
+    "test_fuse",
+    "test_libraries",
+    "test_manual_pages",
     "test_misfits",
     "test_ops",
     "test_reports",
@@ -78,7 +81,8 @@ def paths_of(file, has_direct_path):
         if only not in PATHS:
             sys.exit(f'{sys.argv[0]}: MILLRACE_TEST_PATH is "{only}"; use default or staged')
         return [only]
-    may_differ = runs_on_each_path(file) and file.stem not in FILES_ON_ONE_PATH
+    is_numeric = file.stem in FILES_ON_ONE_PATH or file.stem.startswith("test_array_api_")
+    may_differ = runs_on_each_path(file) and not is_numeric
     return PATHS if has_direct_path and may_differ else ["default"]
 
 

@@ -1,7 +1,7 @@
-import millrace
-import numpy
+"""Squares four numbers on the GPU, and adds them up there."""
 
-with millrace.Device() as device:
-    x = device.array(numpy.array([1, 2, 3, 4], numpy.float32))
-    squares = millrace.map("x * x", x=x)
-    print(squares.numpy(), millrace.sum(squares).item())
+import millrace.array_api as xp
+
+x = xp.asarray([1, 2, 3, 4], dtype=xp.float32)
+squares = x * x
+print(squares, xp.sum(squares))

@@ -2,6 +2,7 @@
 #include "tests/kernels/arrays.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -347,5 +348,26 @@ TEST(views_that_do_not_fit_a_formula_are_refused_by_name)
           "without setting `b`");
     FAILS(millrace_evaluate(f.stream, cases[5].outputs, 2, "x", &x, 1), MILLRACE_ERROR_COMPILE,
           "which output");
+    fixture_close(&f);
+}
+
+/* With no terms, a sum is right and a maximum is refused. The texts fill the thread's memory of
+ * recent formulas several times over. */
+TEST(many_long_formulas_are_never_taken_for_each_other)
+{
+    fixture f = open_with_own_stream();
+    test_array out = array_random(&f, MILLRACE_F32, SHAPE(1), 0, 0, 1);
+    millrace_variable y = {
+        "y", millrace_view_of(millrace_matrix(out.array.buffer, MILLRACE_F32, 0, 1)), 0};
+    millrace_variable x = {
+        "x", millrace_view_of(millrace_matrix(out.array.buffer, MILLRACE_F32, 0, 0)), 0};
+    char text[4000];
+    for (int i = 0; i < 1000; i++) {
+        int which = i / 2 * 7 % 97;
+        snprintf(text, sizeof text, "%*s(x)", 3 + 40 * (which / 2), which % 2 ? "max" : "sum");
+        ck_assert_int_eq(millrace_evaluate(f.stream, &y, 1, text, &x, 1),
+                         which % 2 ? MILLRACE_ERROR_INVALID_ARGUMENT : MILLRACE_OK);
+    }
+    array_free(&out);
     fixture_close(&f);
 }

@@ -119,7 +119,7 @@ class Examples(unittest.TestCase):
         for name in ["runtime", "kernels", "specs", "tools"]:
             (folder / name).symlink_to(ROOT / name)
         (folder / "build").mkdir()
-        for built in [*BUILD.glob("libmillrace*"), *BUILD.glob("millrace*")]:
+        for built in [*BUILD.glob("libmillrace*"), *BUILD.glob("millrace*"), BUILD / "python"]:
             (folder / "build" / built.name).symlink_to(built.resolve())
         return folder
 

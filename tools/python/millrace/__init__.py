@@ -1,6 +1,6 @@
 """GPU compute with asynchronous launch streams.
 
-Start with Device; specs/reference/python.md has the rest.
+Start with millrace.array_api, or with Device. specs/reference/python.md is the guide.
 """
 
 from . import _abi, _standard_array  # noqa: F401  (it gives the extension the class of results)
