@@ -3,6 +3,8 @@
 import asyncio
 import gc
 import os
+import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -33,6 +35,12 @@ for is_closed in True, False:
     if is_closed:
         loop.close()
 """
+
+
+def own_descriptors():
+    """Counts what this process has open, but for the devices that a driver opens as it needs."""
+    targets = [os.path.realpath(entry) for entry in os.scandir("/proc/self/fd")]
+    return Counter(re.sub(r"\d", "", each) for each in targets if not each.startswith("/dev/"))
 
 
 class Awaiting(Case):
@@ -68,10 +76,10 @@ class Awaiting(Case):
 
         asyncio.run(main())
         gc.collect()
-        before = len(os.listdir("/proc/self/fd"))
+        before = own_descriptors()
         asyncio.run(main())
         gc.collect()
-        self.assertLessEqual(len(os.listdir("/proc/self/fd")), before)
+        self.assertEqual(own_descriptors() - before, Counter())
 
     def test_several_loops_wait_for_one_stream(self):
         stream = self.busy()
