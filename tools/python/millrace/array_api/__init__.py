@@ -12,6 +12,7 @@ from ._creation import *
 from ._data_types import *
 from ._dlpack import *
 from ._elementwise import *
+from ._extras import *
 from ._indexing import *
 from ._inspection import *
 from ._manipulation import *
