@@ -213,7 +213,7 @@ for i in map(x.device.array, [signed, unsigned]):
             ("one ellipsis", ([0], ..., ...)),
             ("does not match", [True, False]),
             ("does not match", xp.zeros((3, 1), dtype=xp.bool)),
-            ("do not broadcast", ([0, 1], [0, 1, 2])),
+            ("not be broadcast", ([0, 1], [0, 1, 2])),
             ("1.0 is no index", 1.0),
             ("array of float32 is no index", x),
             ("float32 has none", "pos"),

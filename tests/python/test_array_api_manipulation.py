@@ -126,7 +126,7 @@ class Manipulation(Property):
         for refusal, words, function, *arguments in [
             (ValueError, "does not broadcast", xp.broadcast_to, x, (3,)),
             (ValueError, "does not broadcast", xp.broadcast_to, x, (2, 1)),
-            (ValueError, "do not broadcast", xp.broadcast_shapes, (2,), (3,)),
+            (ValueError, "could not be broadcast", xp.broadcast_shapes, (2,), (3,)),
             (ValueError, "at least one", xp.concat, []),
             (ValueError, "no axes", xp.concat, [x[0, 0]]),
             (ValueError, "only on axis 0", xp.concat, [x, x[:, :1]]),

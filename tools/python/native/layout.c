@@ -80,7 +80,7 @@ bool layout_broadcast(layout *all, const layout *one)
             OWNED PyObject *first = tuple_of(all->shape, all->rank);
             OWNED PyObject *second = tuple_of(one->shape, one->rank);
             return fail_with(MILLRACE_ERROR_INVALID_ARGUMENT,
-                             "the shapes %R and %R do not broadcast together", first, second);
+                             "the shapes %R and %R could not be broadcast together", first, second);
         }
         both.shape[both.rank - back] = a == 1 ? b : a;
     }
