@@ -48,6 +48,12 @@ class Extension(Property):
         # The smallest object, leaked in each round, would take more than this.
         self.assertLess(after[1] - before[1], 300 * 16)
 
+    def test_what_only_looks_like_a_number_is_no_operand(self):
+        x = xp.ones(2, dtype=xp.float32)
+        for other in np.timedelta64(5, "ns"), np.ma.masked, np.ma.array(2.0, mask=True):
+            with self.subTest(repr(other)), self.assertRaises(TypeError):
+                xp.add(x, other)
+
     def test_threads_share_operations_and_each_gets_its_own_results(self):
         def work(start):
             total = xp.full(3, start, dtype=xp.float32)

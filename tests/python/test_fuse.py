@@ -6,7 +6,7 @@ import math
 import weakref
 
 import numpy as np
-from package import mr
+from package import SAXPY, mr
 from properties import Property, examples, xp
 
 
@@ -65,6 +65,31 @@ class Fuse(Property):
             offset = xp.full(4, number, dtype=xp.float32)
             expected = x * np.float32(factor**0.5) + number
             self.same(scaled(on_x, factor, negate), -expected if negate else expected)
+
+    def test_each_step_sees_an_array_as_it_was_then_whatever_writes_it_later(self):
+        outer, saxpy = xp.ones(4, dtype=xp.float32), self.device.kernel(SAXPY)
+        ones, twos, stream = outer.copy(), outer + outer, self.device.stream()
+        with stream.current(), stream.record() as graph:
+            outer.fill(2)
+
+        @mr.fuse
+        def function(alias, write):
+            before = 10 * alias + outer
+            write()
+            return 100 * before + 10 * alias + outer
+
+        for nth, write in enumerate(
+            [
+                lambda: outer.__iadd__(ones),
+                lambda: outer.__setitem__(..., twos),
+                lambda: outer.write([2] * 4),
+                lambda: saxpy.launch(1, x=ones, y=outer, a=1),
+                graph.launch,
+            ]
+        ):
+            with self.subTest(nth):
+                outer.fill(1)
+                self.same(function(outer[:], write), np.full(4, 1122, "f4"))
 
     def test_more_numbers_may_change_than_a_kernel_has_inputs(self):
         def polynomial(x, coefficients):

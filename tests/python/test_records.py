@@ -78,7 +78,15 @@ class Records(Case):
         self.assertEqual((host.dtype, host["id"].tolist()), (dtype, [4, 0, 8, 9]))
         packed = np.array([([1, 2, 3], 4)], [("pos", "3f8"), ("id", "i8")])
         self.assertEqual(self.device.array(packed, dtype).view("i4")[4].item(), 4)
-        self.refused((ValueError, "cannot write", lambda: x[:1].write(packed)))
+        self.refused(
+            (ValueError, "cannot write", lambda: x[:1].write(packed)),
+            (ValueError, "cannot be viewed", lambda: x.view([("swapped", ">f4", 8)])),
+        )
+
+    def test_mapped_bfloat16_is_converted_by_its_values_and_not_as_a_struct(self):
+        bits = self.device.array([1.5, -2], mr.bfloat16, memory="upload").mapped()
+        for dtype in None, mr.bfloat16, np.float64:
+            self.same(self.device.array(bits, dtype), [1.5, -2])
 
     def test_a_dtype_that_the_kernel_would_misread_is_refused_every_time(self):
         kernel = self.kernel("Body bodies[]", "bodies[0].mass")

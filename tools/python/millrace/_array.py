@@ -148,7 +148,7 @@ class Array(_native.ArrayBase, Closable):
         *steps, step = self.strides or (size,)
         length, rest = divmod(last * size, new.itemsize)
         has_gaps = new.itemsize != size and last > 1 and step != size
-        is_native = new == bfloat16 or np.dtype(dtype).isnative
+        is_native = new == bfloat16 or new == np.dtype(dtype)
         places = math.gcd(self._start, *steps)
         if rest or has_gaps or not is_native or (places % new.itemsize and not is_struct(new)):
             name = name_of(new) if is_native else np.dtype(dtype)

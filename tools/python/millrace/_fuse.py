@@ -11,6 +11,7 @@ import dataclasses
 import functools
 import math
 import re
+import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from types import ModuleType
@@ -20,9 +21,10 @@ from ._arithmetic import OPERATIONS, conversion
 from ._array import Array, module
 from ._dtypes import DType, name_of
 from ._errors import CompileError, InvalidArgumentError
+from ._graph_updates import resources_in
 from ._host import some_axes
 from ._methods import NumPyMethods
-from ._native import broadcast_shapes
+from ._native import broadcast_shapes, configure
 from ._operation import Deferred, Number, Operation, Term, check_storable, inputs_for, term_of
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ NUMBER_CLASSES = frozenset([bool, int, float, complex])
 MOST_INPUTS = 16  # of a formula
 MOST_KERNELS = 256  # that a function remembers
 LONGEST_INLINED = 60  # characters, which keeps within the nesting that a formula may have
+TRACES: list[Trace] = []  # the open ones, of every thread
 
 
 class Trace:
@@ -52,6 +55,7 @@ class Trace:
         self.reduction: tuple[Shape, tuple[int, ...], bool] | None = None  # shape, axes, keepdims
         self.terms: list[Term] = []  # of the first values, once a dtype has been asked for
         self.is_open = True
+        self.thread = threading.get_ident()
 
     def add(self, value: Value) -> int:
         self.values.append(value)
@@ -65,6 +69,15 @@ class Trace:
             self.stand_ins[id(array)] = made = Traced(self, self.add(ARRAY), array.shape)
             self.inputs[made._number] = array
         return self.stand_ins[id(array)]
+
+    def save(self, written: Array) -> None:
+        """Gives the steps so far copies of the arrays that may change with `written`."""
+        for x in self.stand_ins.values():
+            array = cast(Array, self.inputs[x._number])
+            if array._buffer is written._buffer:
+                self.inputs[x._number] = array.copy()
+                x._number = self.add(ARRAY)
+                self.inputs[x._number] = array
 
     def step(self, operation: Operation, operands: Sequence[Any]) -> Traced:
         """Notes an element-wise operation."""
@@ -111,6 +124,17 @@ class Trace:
                 term = value[0].rule(*(terms[taken] for taken in value[1]))
                 terms.append(dataclasses.replace(term, text="x"))
         return terms[number].dtype
+
+
+def save_inputs(*values: object) -> None:
+    """The extension calls this, while there are traces, before it may write these arrays."""
+    for trace in TRACES.copy():
+        for written in resources_in(values) if trace.thread == threading.get_ident() else ():
+            if isinstance(written, Array):
+                trace.save(written)
+
+
+configure(traces=TRACES, save_inputs=save_inputs)
 
 
 class Traced(Deferred, NumPyMethods):
@@ -297,6 +321,7 @@ def fuse(function: Function) -> Function:
         if any(type(each) is Traced for each in (*args, *keywords.values())):
             return function(*args, **keywords)
         trace = Trace(name)
+        TRACES.append(trace)
         try:
             returned = function(
                 *[trace.stand_in(x) if isinstance(x, Array) else x for x in args],
@@ -305,6 +330,7 @@ def fuse(function: Function) -> Function:
                 },
             )
         finally:
+            TRACES.remove(trace)
             trace.is_open = False
             # The stand-ins refer to the trace, so this cycle would keep the arrays alive.
             trace.stand_ins.clear()

@@ -73,8 +73,9 @@ def packed(data: ArrayLike, dtype: DTypeLike = None) -> NDArray[Any]:
         data = np.asarray(data)
         dtype = data.dtype
     native = device_dtype(dtype)
-    if native == bfloat16 and not (isinstance(data, np.ndarray) and data.dtype == bfloat16):
-        return to_bfloat16(data)
+    has_bits = isinstance(data, np.ndarray) and data.dtype == bfloat16
+    if has_bits != (native == bfloat16):
+        data = from_bfloat16(np.asarray(data)) if has_bits else to_bfloat16(data)
     return np.asarray(data, native, order="C")
 
 

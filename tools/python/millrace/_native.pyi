@@ -28,6 +28,8 @@ def configure(
     warn_if_recording: Callable[[Device], None] = ...,
     result_class: type[StandardArray] = ...,
     operations: Mapping[str, OperationBase] = ...,
+    traces: list[Any] = ...,
+    save_inputs: Callable[..., None] = ...,
 ) -> None:
     """Gives the extension those objects of the package that it needs."""
 
@@ -68,6 +70,9 @@ def empty(
 
 def wrap(kind: type[_Made], buffer: Buffer, shape: Shape, dtype: DTypeLike, /) -> _Made:
     """Returns the row-major array at the start of a buffer."""
+
+def before_write(*objects: object) -> None:
+    """Calls save_inputs if there are traces. The extension's own calls do this for themselves."""
 
 def broadcast_shapes(*arrays_or_shapes: ArrayBase | tuple[int, ...]) -> tuple[int, ...]: ...
 def run(name: str, stream: Stream | None, out: _Made, /, *arguments: Any) -> _Made:
@@ -161,7 +166,6 @@ class OperationBase:
         out: Array | None = None,
         axis: int | Sequence[int] | None = None,
         keepdims: bool = False,
-        stream: Stream | None = None,
     ) -> StandardArray:
         """Queues the operation. One with several outputs returns them as a tuple."""
 

@@ -148,7 +148,11 @@ class Deferred:
 
 def plain(operand: Any) -> Any:
     """Returns NumPy's scalars, and those of classes derived from Python's, as Python's own."""
-    if isinstance(operand, np.generic | np.ndarray) and not operand.ndim:
+    is_scalar = isinstance(operand, np.generic) or (
+        type(operand) is np.ndarray and not operand.ndim
+    )
+    # A time's item may be an integer too, and a masked array's would lose its mask.
+    if is_scalar and operand.dtype.kind in RANKS:
         operand = operand.item()
     kinds = (bool, int, float, complex)
     return next((kind(operand) for kind in kinds if isinstance(operand, kind)), operand)

@@ -215,6 +215,7 @@ class Graph(DeviceObject):
 
     def launch(self, stream: Stream | None = None) -> None:
         """Queues the work, as if the recorded calls were made again."""
+        _native.before_write(self._kept, self._replacements)
         call("graph_launch", queue(self.device, stream), self._handle)
         if outer := recording_of(self.device, stream):
             from ._graph_updates import note_replay  # which is built on arrays

@@ -122,6 +122,21 @@ bool array_as_view(const array_object *x, millrace_view *view)
                x->element.dtype);
 }
 
+bool before_write(PyObject *const *objects, Py_ssize_t count)
+{
+    if (PyList_Size(package.traces) == 0)
+        return true;
+    OWNED PyObject *tuple = tuple_of_objects(objects, count);
+    OWNED PyObject *none = tuple ? PyObject_CallObject(package.save_inputs, tuple) : NULL;
+    return none != NULL;
+}
+
+static PyObject *before_write_for_python(PyObject *Py_UNUSED(module), PyObject *const *objects,
+                                         Py_ssize_t count)
+{
+    return before_write(objects, count) ? Py_NewRef(Py_None) : NULL;
+}
+
 static bool is_array_class(PyObject *kind)
 {
     if (PyType_Check(kind) && PyType_IsSubtype((PyTypeObject *)kind, array_type))
@@ -242,9 +257,11 @@ static PyMethodDef methods[] = {
     {"_wait", array_wait, METH_O, NULL},
     {NULL, NULL, 0, NULL}};
 
-static PyMethodDef functions[] = {{"empty", empty, METH_VARARGS, NULL},
-                                  {"wrap", wrap, METH_VARARGS, NULL},
-                                  {NULL, NULL, 0, NULL}};
+static PyMethodDef functions[] = {
+    {"empty", empty, METH_VARARGS, NULL},
+    {"wrap", wrap, METH_VARARGS, NULL},
+    {"before_write", AS_METHOD(before_write_for_python), METH_FASTCALL, NULL},
+    {NULL, NULL, 0, NULL}};
 
 static Py_ssize_t length(PyObject *self)
 {

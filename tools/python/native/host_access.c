@@ -15,6 +15,8 @@ static bool wait_for(const array_object *x, uint32_t access)
                          "the host cannot read or write an array while the current stream is "
                          "recording, because the recorded work has not run; do that outside the "
                          "recording, as well as any call whose result's shape depends on values");
+    if (access & MILLRACE_ACCESS_WRITE && !before_write((PyObject *[]){(PyObject *)x}, 1))
+        return false;
     int64_t start, size;
     array_span(x, &start, &size);
     for (;;) {

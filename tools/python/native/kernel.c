@@ -85,7 +85,7 @@ static bool pack_array(const parameter *p, PyObject *given, millrace_arg *arg)
 
 static bool pack_number(const parameter *p, PyObject *given, unsigned char *to)
 {
-    if (is_array(given))
+    if (is_array(given) || (p->dtype == MILLRACE_BOOL32 && !PyBool_Check(given)))
         return false;
     if (p->dtype == MILLRACE_F32 || p->dtype == MILLRACE_F64) {
         double value = PyFloat_AsDouble(given);
@@ -105,9 +105,8 @@ static bool pack_number(const parameter *p, PyObject *given, unsigned char *to)
         return p->dtype == MILLRACE_I64 || value >= 0;
     }
     memcpy(to, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
-    return p->dtype == MILLRACE_I32   ? value >= INT32_MIN && value <= INT32_MAX
-           : p->dtype == MILLRACE_U32 ? value >= 0 && value <= UINT32_MAX
-                                      : p->dtype == MILLRACE_BOOL32 && PyBool_Check(given);
+    return p->dtype == MILLRACE_I32 ? value >= INT32_MIN && value <= INT32_MAX
+                                    : value >= 0 && value <= UINT32_MAX;
 }
 
 static bool pack_parameter(const kernel_object *k, PyObject *index, PyObject *given,
@@ -155,12 +154,10 @@ static PyObject *launch_checked(PyObject *self, PyObject *const *args, Py_ssize_
                                 PyObject *names)
 {
     OWNED PyObject *method = PyObject_GetAttrString(self, "_launch_checked");
-    OWNED PyObject *positional = PyTuple_New(count);
+    OWNED PyObject *positional = tuple_of_objects(args, count);
     OWNED PyObject *keywords = PyDict_New();
     if (!method || !positional || !keywords)
         return NULL;
-    for (Py_ssize_t i = 0; i < count; i++)
-        PyTuple_SetItem(positional, i, Py_NewRef(args[i]));
     for (Py_ssize_t i = 0; names && i < PyTuple_Size(names); i++) {
         if (PyDict_SetItem(keywords, PyTuple_GetItem(names, i), args[count + i]) < 0)
             return NULL;
@@ -172,6 +169,8 @@ static PyObject *launch(PyObject *self, PyObject *const *args, Py_ssize_t count,
 {
     const kernel_object *k = (kernel_object *)self;
     packed_launch l;
+    if (names && !before_write(args + count, PyTuple_Size(names)))
+        return NULL;
     if (!pack(k, args, count, names, &l)) {
         PyErr_Clear();
         return launch_checked(self, args, count, names);

@@ -144,6 +144,8 @@ static array_object *take_array(reader *r, char letter, PyObject *given)
                   "the output of %s must be row-major with no gaps; use copy()", r->name);
         return NULL;
     }
+    if (letter <= 'Z' && !before_write(&given, 1))
+        return NULL;
     bool needs_copy = letter == 'v' || letter == 'e' ? arrays_clash(r->out, x, letter == 'e')
                                                      : letter != 'V' && !is_packed;
     OWNED array_object *used = array_copy_if(x, needs_copy, r->q);

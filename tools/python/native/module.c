@@ -47,29 +47,23 @@ PyObject *tuple_of(const int64_t *values, uint32_t count)
     return tuple;
 }
 
-/* The objects are kept for the life of the process, so that a finalizer can still use them. */
-static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords)
+PyObject *tuple_of_objects(PyObject *const *objects, Py_ssize_t count)
 {
-    static char *names[] = {"last_error",
-                            "errors",
-                            "dtypes",
-                            "numbers",
-                            "device_dtype",
-                            "device_shape",
-                            "get_current_streams",
-                            "recordings",
-                            "warn_if_recording",
-                            "result_class",
-                            "operations",
-                            NULL};
-    struct package *p = &package;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$OOOOOOOOOOO", names, &p->last_error,
-                                     &p->errors, &p->dtypes, &p->numbers, &p->device_dtype,
-                                     &p->device_shape, &p->get_current_streams, &p->recordings,
-                                     &p->warn_if_recording, &p->result_class, &p->operations))
-        return NULL;
-    if (keywords && !PyDict_Copy(keywords))
-        return NULL;
+    PyObject *tuple = PyTuple_New(count);
+    for (Py_ssize_t i = 0; tuple && i < count; i++)
+        PyTuple_SetItem(tuple, i, Py_NewRef(objects[i]));
+    return tuple;
+}
+
+/* The objects are kept for the life of the process, so that a finalizer can still use them. */
+static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args),
+                           PyObject *keywords)
+{
+    PyObject *given;
+#define TAKE(name)                                                   \
+    if (keywords && (given = PyDict_GetItemString(keywords, #name))) \
+        package.name = Py_NewRef(given);
+    PACKAGE_OBJECTS(TAKE)
     Py_RETURN_NONE;
 }
 

@@ -41,9 +41,15 @@ static inline void release_reference(void *variable)
 /* ---- module.c ------------------------------------------------------------------------------- */
 
 /* The objects that the package hands over through configure(). */
+/* clang-format off */
+#define PACKAGE_OBJECTS(F) \
+    F(last_error) F(errors) F(dtypes) F(numbers) F(device_dtype) F(device_shape) F(result_class) \
+    F(operations) F(get_current_streams) F(recordings) F(warn_if_recording) F(traces) F(save_inputs)
+/* clang-format on */
+#define DECLARE_OBJECT(name) PyObject *name;
+
 extern struct package {
-    PyObject *last_error, *errors, *dtypes, *numbers, *device_dtype, *device_shape;
-    PyObject *get_current_streams, *recordings, *warn_if_recording, *result_class, *operations;
+    PACKAGE_OBJECTS(DECLARE_OBJECT)
 } package;
 
 /* Raises the exception for the library's last error, and returns false. */
@@ -59,6 +65,7 @@ bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type);
 void free_object(PyObject *self);
 
 PyObject *tuple_of(const int64_t *values, uint32_t count);
+PyObject *tuple_of_objects(PyObject *const *objects, Py_ssize_t count);
 
 /* ---- handles.c ------------------------------------------------------------------------------ */
 
@@ -166,6 +173,11 @@ PyObject *array_view(array_object *x, const layout *at);
 array_object *array_copy_if(array_object *x, bool is_needed, const queue *q);
 
 bool array_as_view(const array_object *x, millrace_view *view);
+
+/* Comes before all that may write the arrays among `objects`. A fused function that is being traced
+ * has yet to read its arrays, so it copies those that it would find changed. */
+bool before_write(PyObject *const *objects, Py_ssize_t count);
+
 bool add_array(PyObject *module);
 
 /* ---- layout.c ------------------------------------------------------------------------------- */
@@ -204,7 +216,7 @@ PyObject *array_item(PyObject *self, PyObject *unused);
 /* ---- operation.c and operators.c ------------------------------------------------------------ */
 
 typedef struct operation_options {
-    PyObject *out, *axis, *keepdims, *stream; /* each may be NULL */
+    PyObject *out, *axis, *keepdims; /* each may be NULL */
 } operation_options;
 
 /* Tells whether operation_run takes an object: an array, or exactly one of Python's numbers. */

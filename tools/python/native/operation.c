@@ -31,7 +31,7 @@ typedef struct job {
     array_object *input_arrays[MOST_INPUTS]; /* borrowed, by operand; NULL for a number */
     size_t first_inputs[MOST_INPUTS];
     size_t held_count;
-    array_object *held[MOST_OUTPUTS + MOST_INPUTS]; /* the outputs, and then copies of inputs */
+    PyObject *held[MOST_OUTPUTS + MOST_INPUTS]; /* the outputs, and then copies of inputs */
 } job;
 
 bool is_operand(PyObject *object)
@@ -119,12 +119,8 @@ static PyObject *find_plan(operation_object *o, job *j, PyObject *const *operand
     PyObject *plan = PyDict_GetItem(o->plans, key);
     if (plan)
         return Py_NewRef(plan);
-    OWNED PyObject *list = PyList_New(0);
-    for (size_t i = 0; i < count; i++) {
-        if (!list || PyList_Append(list, operands[i]) < 0)
-            return NULL;
-    }
-    OWNED PyObject *made = PyObject_CallMethod((PyObject *)o, "_plan", "OO", j->device, list);
+    OWNED PyObject *all = tuple_of_objects(operands, (Py_ssize_t)count);
+    OWNED PyObject *made = PyObject_CallMethod((PyObject *)o, "_plan", "OO", j->device, all);
     return made && PyDict_SetItem(o->plans, key, made) == 0 ? Py_NewRef(made) : NULL;
 }
 
@@ -211,7 +207,7 @@ static bool add_output(PyObject *o, job *j, PyObject *planned, const operation_o
                              q->stream);
     if (!out)
         return false;
-    j->held[j->held_count++] = out;
+    j->held[j->held_count++] = (PyObject *)out;
     if (!queue_keep(q, out) || !array_as_view(out, &output->view))
         return false;
     if (is_reduced)
@@ -230,7 +226,7 @@ static bool secure_inputs(job *j, size_t count, const array_object *out, const q
         x = array_copy_if(x, out && arrays_clash(out, x, true), q);
         if (!x)
             return false;
-        j->held[j->held_count++] = x;
+        j->held[j->held_count++] = (PyObject *)x;
         if (!array_as_view(x, &j->inputs[j->first_inputs[i]].view))
             return false;
     }
@@ -239,12 +235,8 @@ static bool secure_inputs(job *j, size_t count, const array_object *out, const q
 
 static PyObject *results_of(const job *j)
 {
-    if (j->output_count == 1)
-        return Py_NewRef(j->held[0]);
-    PyObject *results = PyTuple_New((Py_ssize_t)j->output_count);
-    for (size_t i = 0; results && i < j->output_count; i++)
-        PyTuple_SetItem(results, (Py_ssize_t)i, Py_NewRef(j->held[i]));
-    return results;
+    return j->output_count == 1 ? Py_NewRef(j->held[0])
+                                : tuple_of_objects(j->held, (Py_ssize_t)j->output_count);
 }
 
 /* ---- Running -------------------------------------------------------------------------------- */
@@ -264,7 +256,7 @@ static PyObject *run_job(PyObject *o, job *j, PyObject *const *operands, size_t 
 
     OWNED PyObject *plan = find_plan((operation_object *)o, j, operands, count);
     QUEUE(q);
-    if (!plan || !queue_choose(&q, j->device, options->stream, true))
+    if (!plan || !queue_choose(&q, j->device, NULL, true))
         return NULL;
     const char *text = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(plan, 0), NULL);
     PyObject *outputs = PyTuple_GetItem(plan, 1);
@@ -291,6 +283,8 @@ PyObject *operation_run(PyObject *operation, PyObject *const *operands, size_t c
     if (options.out && !is_array(options.out))
         return PyErr_Format(PyExc_TypeError, "out must be a millrace array, not %R",
                             Py_TYPE(options.out));
+    if (options.out && !before_write(&options.out, 1))
+        return NULL;
     job j; /* too large to clear on every call */
     j.device = options.out ? device_of((array_object *)options.out) : NULL;
     j.shape.rank = 0;
@@ -305,12 +299,11 @@ static bool read_options(PyObject *keywords, operation_options *options)
 {
     PyObject *name, *value;
     for (Py_ssize_t place = 0; keywords && PyDict_Next(keywords, &place, &name, &value);) {
-        PyObject **option =
-            PyUnicode_CompareWithASCIIString(name, "axis") == 0       ? &options->axis
-            : PyUnicode_CompareWithASCIIString(name, "keepdims") == 0 ? &options->keepdims
-            : PyUnicode_CompareWithASCIIString(name, "out") == 0      ? &options->out
-            : PyUnicode_CompareWithASCIIString(name, "stream") == 0   ? &options->stream
-                                                                      : NULL;
+        PyObject **option = PyUnicode_CompareWithASCIIString(name, "axis") == 0 ? &options->axis
+                            : PyUnicode_CompareWithASCIIString(name, "keepdims") == 0
+                                ? &options->keepdims
+                            : PyUnicode_CompareWithASCIIString(name, "out") == 0 ? &options->out
+                                                                                 : NULL;
         if (!option) {
             PyErr_Format(PyExc_TypeError, "an operation has no option %R", name);
             return false;
