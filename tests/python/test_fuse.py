@@ -102,6 +102,12 @@ class Fuse(Property):
         with self.assertRaisesRegex(mr.CompileError, "polynomial does not fit in one kernel"):
             fused(xp.asarray(x), range(200))
 
+    def test_a_changing_number_may_outgrow_its_one_input(self):
+        total = mr.fuse(lambda number, *arrays: sum(arrays) + number)
+        arrays = [xp.ones(1, dtype=xp.float32) for _ in range(15)]
+        sums = [complex(total(number, *arrays)) for number in (1, 3, 1j, 5)]
+        self.assertEqual(sums, [16, 18, 15 + 1j, 20])
+
     def test_numbers_that_compare_equal_are_told_apart(self):
         over, ones = mr.fuse(lambda x, y: x / y), xp.ones(1, dtype=xp.float32)
         self.assertEqual([float(over(ones, zero)) for zero in (0.0, -0.0)], [math.inf, -math.inf])

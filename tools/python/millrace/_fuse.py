@@ -230,7 +230,7 @@ class Fused(Operation):
     """The operation for a trace. Its numbers are literals, but for those that have changed."""
 
     def __init__(
-        self, trace: Trace, results: tuple[int, ...], spellings: list[str], changing: set[int]
+        self, trace: Trace, results: tuple[int, ...], spellings: list[str], changing: dict[int, int]
     ) -> None:
         self.name = "fused_" + re.sub(r"[^A-Za-z0-9_]", "", trace.name)[:40]
         self.values, self.results = trace.values, results
@@ -265,13 +265,13 @@ class Fused(Operation):
         return text, [terms[number] for number in self.results]
 
 
-def those_that_fit(trace: Trace, changing: set[int]) -> set[int]:
-    """Returns the changing numbers that a formula has inputs for. The others stay literals."""
-    room, chosen = MOST_INPUTS - trace.values.count(ARRAY), set()
+def those_that_fit(trace: Trace, changing: set[int]) -> dict[int, int]:
+    """Shares out a formula's inputs among the changing numbers. Those with none stay literals."""
+    room, chosen = MOST_INPUTS - trace.values.count(ARRAY), {}
     for nth in sorted(changing):
-        room -= inputs_for(trace.numbers[nth])
-        if room >= 0:
-            chosen.add(nth)
+        inputs = inputs_for(trace.numbers[nth])
+        if inputs <= room:
+            chosen[nth], room = inputs, room - inputs
     return chosen
 
 
@@ -284,11 +284,15 @@ def run(trace: Trace, results: list[Traced], kernels: dict[object, Fused]) -> Se
     changed = set()
     if kernel and spellings != kernel.spellings:
         pairs = enumerate(zip(spellings, kernel.spellings, strict=True))
-        changed = {nth for nth, (new, old) in pairs if new != old} - kernel.changing
+        changed = {
+            nth
+            for nth, (new, old) in pairs
+            if new != old and inputs_for(trace.numbers[nth]) > kernel.changing.get(nth, 0)
+        }
     if kernel is None or changed:
         if len(kernels) >= MOST_KERNELS:
             kernels.clear()
-        changing = those_that_fit(trace, changed | kernel.changing if kernel else changed)
+        changing = those_that_fit(trace, changed.union(kernel.changing) if kernel else changed)
         kernel = kernels[key] = Fused(trace, numbers, spellings, changing)
 
     operands = [trace.inputs[number] for number in kernel.operands]

@@ -16,7 +16,7 @@ bool element_of_number(int number, element_type *element)
 {
     static element_type known[MILLRACE_C128 + 1];
     if (number < 0 || number > MILLRACE_C128)
-        return fail_with(MILLRACE_ERROR_INVALID_ARGUMENT, "%d is no millrace_dtype", number);
+        return FAIL_WITH(MILLRACE_ERROR_INVALID_ARGUMENT, "%d is no millrace_dtype", number);
     if (!known[number].dtype) {
         OWNED PyObject *key = PyLong_FromLong(number);
         element_type found = {key ? PyObject_GetItem(package.dtypes, key) : NULL, 0, number};
@@ -115,7 +115,7 @@ bool array_as_view(const array_object *x, millrace_view *view)
         places |= x->at.shape[axis] > 1 ? x->at.strides[axis] : 0;
     }
     return (places & (x->element.size - 1)) == 0 ||
-           fail_with(
+           FAIL_WITH(
                MILLRACE_ERROR_INVALID_ARGUMENT,
                "the elements of this view of %S are not aligned; lay out the struct that they "
                "are part of with align=True",

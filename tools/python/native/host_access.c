@@ -11,7 +11,7 @@ static bool wait_for(const array_object *x, uint32_t access)
     if (!queue_choose(&q, device_of(x), NULL, false))
         return false;
     if (q.recorded)
-        return fail_with(MILLRACE_ERROR_INVALID_ARGUMENT,
+        return FAIL_WITH(MILLRACE_ERROR_INVALID_ARGUMENT,
                          "the host cannot read or write an array while the current stream is "
                          "recording, because the recorded work has not run; do that outside the "
                          "recording, as well as any call whose result's shape depends on values");
@@ -69,8 +69,8 @@ PyObject *array_item(PyObject *self, PyObject *Py_UNUSED(unused))
     const array_object *x = (array_object *)self;
     if (layout_count(&x->at) != 1) {
         OWNED PyObject *shape = tuple_of(x->at.shape, x->at.rank);
-        fail_with(MILLRACE_ERROR_INVALID_ARGUMENT,
-                  "an array of shape %R is not one element, so it is no Python number", shape);
+        raise_error(MILLRACE_ERROR_INVALID_ARGUMENT,
+                    "an array of shape %R is not one element, so it is no Python number", shape);
         return NULL;
     }
     union {

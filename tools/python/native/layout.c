@@ -17,7 +17,7 @@ bool layout_pack(layout *at, int64_t element_size, int64_t *size)
         at->strides[axis] = stride;
         if (at->shape[axis] && __builtin_mul_overflow(stride, at->shape[axis], &stride)) {
             OWNED PyObject *shape = tuple_of(at->shape, at->rank);
-            return fail_with(MILLRACE_ERROR_OUT_OF_RANGE, "the size of shape %R is over 2^63 bytes",
+            return FAIL_WITH(MILLRACE_ERROR_OUT_OF_RANGE, "the size of shape %R is over 2^63 bytes",
                              shape);
         }
     }
@@ -36,7 +36,7 @@ bool layout_is_packed(const layout *at, int64_t element_size)
 
 static bool fail_for_rank(void)
 {
-    return fail_with(MILLRACE_ERROR_OUT_OF_RANGE, "an array cannot have over %d axes",
+    return FAIL_WITH(MILLRACE_ERROR_OUT_OF_RANGE, "an array cannot have over %d axes",
                      MILLRACE_MAX_RANK);
 }
 
@@ -79,7 +79,7 @@ bool layout_broadcast(layout *all, const layout *one)
         if (a != b && a != 1 && b != 1) {
             OWNED PyObject *first = tuple_of(all->shape, all->rank);
             OWNED PyObject *second = tuple_of(one->shape, one->rank);
-            return fail_with(MILLRACE_ERROR_INVALID_ARGUMENT,
+            return FAIL_WITH(MILLRACE_ERROR_INVALID_ARGUMENT,
                              "the shapes %R and %R could not be broadcast together", first, second);
         }
         both.shape[both.rank - back] = a == 1 ? b : a;
@@ -178,7 +178,7 @@ PyObject *array_reshaped(PyObject *self, PyObject *shape)
     PyErr_Clear();
     if (!is_read || !complete_shape(&at, layout_count(&x->at))) {
         OWNED PyObject *old = tuple_of(x->at.shape, x->at.rank);
-        fail_with(MILLRACE_ERROR_INVALID_ARGUMENT, "cannot reshape %R into %R", old, shape);
+        raise_error(MILLRACE_ERROR_INVALID_ARGUMENT, "cannot reshape %R into %R", old, shape);
         return NULL;
     }
     if (!layout_pack(&at, x->element.size, &size))

@@ -140,8 +140,8 @@ static array_object *take_array(reader *r, char letter, PyObject *given)
     array_object *x = (array_object *)given;
     bool is_packed = layout_is_packed(&x->at, x->element.size);
     if (!is_packed && strchr("ABb", letter)) {
-        fail_with(MILLRACE_ERROR_INVALID_ARGUMENT,
-                  "the output of %s must be row-major with no gaps; use copy()", r->name);
+        raise_error(MILLRACE_ERROR_INVALID_ARGUMENT,
+                    "the output of %s must be row-major with no gaps; use copy()", r->name);
         return NULL;
     }
     if (letter <= 'Z' && !before_write(&given, 1))
@@ -194,7 +194,7 @@ static bool read_text(const char *what, PyObject *given, const char **text)
     Py_ssize_t size;
     *text = PyUnicode_AsUTF8AndSize(given, &size);
     return *text && (strlen(*text) == (size_t)size ||
-                     fail_with(MILLRACE_ERROR_INVALID_ARGUMENT, "%s holds a NUL character", what));
+                     FAIL_WITH(MILLRACE_ERROR_INVALID_ARGUMENT, "%s holds a NUL character", what));
 }
 
 /* The dict must be the package's own, which no other thread changes during the call. */

@@ -11,7 +11,7 @@ bool fail(millrace_status status)
     return false;
 }
 
-bool fail_with(millrace_status status, const char *format, ...)
+void raise_error(millrace_status status, const char *format, ...)
 {
     OWNED PyObject *number = PyLong_FromLong(status);
     OWNED PyObject *kind = number ? PyObject_GetItem(package.errors, number) : NULL;
@@ -20,7 +20,6 @@ bool fail_with(millrace_status status, const char *format, ...)
     if (kind)
         PyErr_FormatV(kind, format, values);
     va_end(values);
-    return false;
 }
 
 bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type)

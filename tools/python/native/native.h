@@ -55,8 +55,10 @@ extern struct package {
 /* Raises the exception for the library's last error, and returns false. */
 bool fail(millrace_status status);
 
-/* The same with a message of the extension's, in PyUnicode_FromFormat's format. */
-bool fail_with(millrace_status status, const char *format, ...);
+/* Raises a status's exception with a message of the extension's, in PyUnicode_FromFormat's format.
+ * The macro does that and is false, in a way that an analyzer can see. */
+void raise_error(millrace_status status, const char *format, ...);
+#define FAIL_WITH(...) (raise_error(__VA_ARGS__), false)
 
 /* Adds a type to the module, and gives it in `*type`. */
 bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type);

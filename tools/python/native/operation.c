@@ -175,7 +175,7 @@ static bool check_out(PyObject *o, const array_object *out, const layout *shape,
         memcmp(out->at.shape, shape->shape, shape->rank * sizeof *shape->shape) != 0) {
         OWNED PyObject *given = tuple_of(out->at.shape, out->at.rank);
         OWNED PyObject *needed = tuple_of(shape->shape, shape->rank);
-        return fail_with(MILLRACE_ERROR_INVALID_ARGUMENT,
+        return FAIL_WITH(MILLRACE_ERROR_INVALID_ARGUMENT,
                          "the output has shape %R, but the result has shape %R", given, needed);
     }
     if (out->element.number == number)
@@ -261,8 +261,8 @@ static PyObject *run_job(PyObject *o, job *j, PyObject *const *operands, size_t 
     const char *text = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(plan, 0), NULL);
     PyObject *outputs = PyTuple_GetItem(plan, 1);
     if (PyTuple_Size(outputs) > (options->out ? 1 : MOST_OUTPUTS)) {
-        fail_with(MILLRACE_ERROR_OUT_OF_RANGE, "one kernel can have at most %d outputs",
-                  options->out ? 1 : MOST_OUTPUTS);
+        raise_error(MILLRACE_ERROR_OUT_OF_RANGE, "one kernel can have at most %d outputs",
+                    options->out ? 1 : MOST_OUTPUTS);
         return NULL;
     }
     for (Py_ssize_t i = 0; i < PyTuple_Size(outputs); i++) {
@@ -317,15 +317,15 @@ static PyObject *call(PyObject *self, PyObject *args, PyObject *keywords)
 {
     PyObject *operands[MOST_INPUTS];
     operation_options options = {0};
-    Py_ssize_t count = PyTuple_Size(args);
+    size_t count = (size_t)PyTuple_Size(args);
     if (count > MOST_INPUTS) {
-        fail_with(MILLRACE_ERROR_OUT_OF_RANGE,
-                  "one kernel can take at most %d arrays and changing numbers, not %zd",
-                  MOST_INPUTS, count);
+        raise_error(MILLRACE_ERROR_OUT_OF_RANGE,
+                    "one kernel can take at most %d arrays and changing numbers, not %zu",
+                    MOST_INPUTS, count);
         return NULL;
     }
-    for (Py_ssize_t i = 0; i < count; i++) {
-        operands[i] = PyTuple_GetItem(args, i);
+    for (size_t i = 0; i < count; i++) {
+        operands[i] = PyTuple_GetItem(args, (Py_ssize_t)i);
         if (!is_operand(operands[i])) {
             OWNED PyObject *method = PyObject_GetAttrString(self, "_call_with_others");
             return method ? PyObject_Call(method, args, keywords) : NULL;
@@ -333,7 +333,7 @@ static PyObject *call(PyObject *self, PyObject *args, PyObject *keywords)
     }
     if (!read_options(keywords, &options))
         return NULL;
-    return operation_run(self, operands, (size_t)count, options);
+    return operation_run(self, operands, count, options);
 }
 
 /* The plans hold only text and numbers, so the collector need not know of them. */
