@@ -41,8 +41,9 @@ import numpy as np
 import millrace.array_api as xp
 signed, unsigned = xp.asarray([-1, 2**31 - 1]), xp.asarray([2**32 - 1, 2**31 - 1], xp.uint32)
 reals = [xp.asarray([0.5]), xp.ones(2), xp.zeros(2, float), xp.full(2, np.sqrt(2)), signed / 2]
-reals += [xp.linspace(0, 1, 3), signed + xp.ones(2)]
-print(*{str(x.dtype) for x in reals}, signed.dtype, xp.asarray(1j).dtype)
+reals += [xp.linspace(0, 1, 3), signed + xp.ones(2), xp.finfo(float)]
+reals += [xp.var(signed, dtype=float), xp.empty(1, xp.result_type(signed, float))]
+print(*{str(x.dtype) for x in reals}, signed.cumsum(dtype=int).dtype, xp.asarray(1j).dtype)
 print((signed < unsigned).numpy(), reals[5].numpy(), xp.can_cast(signed, xp.float64))
 print(*xp.__array_namespace_info__().dtypes(kind=("real floating", "signed integer")))
 try:
@@ -236,6 +237,17 @@ class Clip(Elements):
         self.same(xp.clip(x, -1000, 7), np.array([-128, 5, 7], "i1"))
         self.same(xp.clip(x, xp.asarray([200, 0, 0], xp.int16)), np.array([200, 5, 127], "i2"))
         self.same(xp.clip(x, max=0.5), [-128, 0.5, 0.5])
+
+
+class Round(Elements):
+    def test_integers_round_exactly_with_ties_to_even(self):
+        numbers = [-25, -15, -14, 5, 6, 15, 2**62 + 1, 2**62 + 11]
+        x = xp.asarray(numbers)
+        for decimals in 1, -1, -18, -30:
+            self.same(xp.round(x, decimals), [round(each, decimals) for each in numbers])
+
+    def test_halves_do_not_overflow_on_the_way_to_their_decimals(self):
+        self.same(xp.round(xp.asarray([1500, 0.126], xp.float16), 2), np.float16([1500, 0.13]))
 
 
 class InPlace(Elements):

@@ -120,6 +120,9 @@ class RunningTotals(Property):
             found = xp.diff(x, axis=0, n=n, prepend=first, append=on_device)
             self.same(found, np.diff(host, n, 0, first, end))
 
+    def test_an_integer_at_an_end_lets_unsigned_differences_be_negative(self):
+        self.same(xp.diff(xp.asarray([0, 1, 1], xp.uint8), append=0), [1, 0, -1])
+
 
 class Methods(Property):
     def test_methods_and_numpys_functions_give_what_they_give_on_the_host(self):
@@ -149,10 +152,18 @@ class Methods(Property):
 
     def test_parts_are_views_flatten_copies_and_out_is_written(self):
         z = xp.asarray(np.complex64([1 + 2j, 3 + 4j]))
+        z.imag *= 0
         z.imag.fill(7)
         z.flatten().fill(0)
+        z[::-1].ravel().fill(0)
         self.assertIs(z.real.cumsum(out=z.real).dtype, xp.float32)
         self.same(z, np.complex64([1 + 7j, 4 + 7j]))
+
+    def test_ravel_of_a_packed_array_is_a_view_and_parts_can_be_set(self):
+        z = xp.zeros((1, 2), xp.complex64)
+        z.ravel().real, z.T.ravel("F").imag = [1, 2], 3
+        self.same(z, np.complex64([[1 + 3j, 2 + 3j]]))
+        self.assertRaisesRegex(TypeError, "no imaginary", setattr, z.real, "imag", 0)
 
     def test_numpy_still_copies_the_arrays_of_a_device(self):
         self.assertIs(type(np.sum(self.device.array(np.float32([1, 2])))), np.float32)

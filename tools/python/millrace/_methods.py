@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import functools
 import importlib
-import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from numpy.typing import DTypeLike
 
 from . import _native
-from ._dtypes import DType, kind_of, real_of
+from ._dtypes import DType, name_of, real_of
 from ._host import Axes, as_tuple
 from ._operation import Number, check_storable
 
@@ -134,19 +133,20 @@ class NumPyMethods:
         """Returns the index of the first greatest element."""
         return stored(xp().argmax(self, axis, keepdims=keepdims), out)
 
+    def _lines(self, axis: int | None) -> Any:
+        return xp().reshape(self, -1) if axis is None else self
+
     def cumsum(
         self, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None
     ) -> Array:
         """Returns the running sums along an axis, or of all the elements in row-major order."""
-        return stored(xp().cumulative_sum(self.ravel() if axis is None else self, axis, dtype), out)
+        return stored(xp().cumulative_sum(self._lines(axis), axis, dtype), out)
 
     def cumprod(
         self, axis: int | None = None, dtype: DTypeLike = None, out: Array | None = None
     ) -> Array:
         """Returns the running products along an axis, or of all the elements in row-major order."""
-        return stored(
-            xp().cumulative_prod(self.ravel() if axis is None else self, axis, dtype), out
-        )
+        return stored(xp().cumulative_prod(self._lines(axis), axis, dtype), out)
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
         """Converts the elements."""
@@ -163,13 +163,7 @@ class NumPyMethods:
 
     def round(self, decimals: int = 0, out: Array | None = None) -> Array:
         """Rounds to a number of decimal places, with ties to even."""
-        decimals, is_whole = operator.index(decimals), kind_of(self.dtype) in "biu"
-        if decimals == 0 or (decimals > 0 and is_whole):
-            return stored(xp().round(self), out)
-        up, down = (xp().multiply, xp().divide)[:: 1 if decimals > 0 else -1]
-        scale = 10.0 ** abs(decimals)
-        rounded = down(xp().round(up(self, scale)), scale)
-        return stored(rounded.astype(self.dtype, copy=False), out)
+        return stored(xp().round(self, decimals), out)
 
     def conj(self) -> Array:
         """Returns the complex conjugates."""
@@ -186,15 +180,15 @@ class NumPyMethods:
             return stored(xp().matmul(self, b), out)
         return stored(xp().tensordot(self, b, axes=((-1,), (-2,))), out)
 
-    def _flat(self, order: str, copy: bool | None) -> Array:
+    def _flat(self, order: str, copy: bool) -> Array:
         if order not in ("C", "F"):
             raise ValueError(f"the order is {order!r}; the choices are C and F")
-        x = self.transpose() if order == "F" else self
-        return cast("Array", xp().reshape(x, (-1,), copy=copy))
+        x = self.transpose(None if order == "F" else range(self.ndim))
+        return (x.copy() if copy or not x._is_packed else x).reshape(-1)
 
     def ravel(self, order: Literal["C", "F"] = "C") -> Array:
-        """Returns the elements as a vector, which is a view if one exists."""
-        return self._flat(order, None)
+        """Returns the elements as a vector, which is a view only if they lie in that order."""
+        return self._flat(order, False)
 
     def flatten(self, order: Literal["C", "F"] = "C") -> Array:
         """Returns a copy of the elements as a vector."""
@@ -224,10 +218,20 @@ class NumPyMethods:
         """The view of the real parts."""
         return cast("Array", self._part("real", 0) if self.dtype.kind == "c" else self)
 
+    @real.setter
+    def real(self: Any, values: Any) -> None:
+        self.real[...] = values
+
     @property
     def imag(self) -> Array:
         """The view of the imaginary parts, or zeros if the dtype is not complex."""
         return self._part("imag", 1)
+
+    @imag.setter
+    def imag(self, values: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"an array of {name_of(self.dtype)} has no imaginary parts to set")
+        self.imag[...] = values
 
     @property
     def itemsize(self) -> int:

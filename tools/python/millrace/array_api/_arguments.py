@@ -29,14 +29,14 @@ def chosen(device: Device | None) -> Device:
     return device
 
 
-def dtype_on(device: Device, given: DTypeLike, default: DType | None = None) -> DType:
+def dtype_on(device: Device | None, given: DTypeLike, default: DType | None = None) -> DType:
     """Returns a dtype. Python's int, float and complex stand for the device's default ones."""
     if given is None:
-        if default is None:
+        if default is None:  # NumPy would take it for float64.
             raise TypeError("None is no dtype")
         return default
     if type(given) is type and given in PYTHON_KINDS:
-        return device._defaults.of_kind(PYTHON_KINDS[given])
+        return chosen(device)._defaults.of_kind(PYTHON_KINDS[given])
     return device_dtype(given)
 
 

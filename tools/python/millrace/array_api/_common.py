@@ -1,7 +1,7 @@
 """What the standard's functions share: making arrays, checking them, and reading axes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import DTypeLike
 
@@ -29,6 +29,11 @@ def standard(x: object) -> Array:
     raise TypeError(
         f"expected a millrace array, not {type(x).__name__}; copy it to the device with asarray()"
     )
+
+
+def array_or_stand_in(x: object) -> Array:
+    """The same for a function that may be fused, and so also takes what stands for an array."""
+    return cast(Array, x) if isinstance(x, Deferred) else standard(x)
 
 
 def new(device: Device, shape: Shape, dtype: DTypeLike) -> Array:

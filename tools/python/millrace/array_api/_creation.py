@@ -14,7 +14,7 @@ from .._dtypes import DType, inexact_of, kind_of, name_of, real_of
 from .._host import Shape
 from .._operation import Deferred, Number, Operation, Term, formula, plain, spelled
 from ._arguments import SCALARS, chosen, dtype_on, host_data, is_fused, require_fit
-from ._common import Array, new, promoted, standard
+from ._common import Array, array_or_stand_in, new, promoted, standard
 from ._data_types import astype
 
 __all__ = [
@@ -76,7 +76,7 @@ def asarray(
 
 def like(x: Any, dtype: DTypeLike, device: Device | None) -> tuple[Array, DType, Device]:
     """Returns x, and the dtype and the device, which by default are its own."""
-    x = x if is_fused(x) else standard(x)
+    x = array_or_stand_in(x)
     device = x.device if device is None else chosen(device)
     return x, dtype_on(device, dtype, x.dtype), device
 

@@ -15,7 +15,7 @@ from .._device import Device
 from .._dtypes import WIDEST, DType, bfloat16, device_dtype, kind_of, name_of, promote, real_of
 from .._operation import Deferred, Number, kind_of_number, plain
 from ._arguments import SCALARS, chosen, dtype_on, is_fused, is_usable
-from ._common import Array, new, standard
+from ._common import Array, array_or_stand_in, new, standard
 
 __all__ = [
     "astype",
@@ -92,28 +92,30 @@ class IntegerInfo:
     dtype: DType
 
 
-def dtype_of(given: Any) -> DType:
+def dtype_of(given: Any, device: Device | None = None) -> DType:
     if isinstance(given, _array.Array | Deferred):
         return given.dtype
     if isinstance(given, np.ndarray | np.generic):
         return device_dtype(given.dtype)
-    if given is None:  # which NumPy would take for float64
-        raise TypeError("None is no dtype")
-    return device_dtype(given)
+    return dtype_on(device, given)
+
+
+def device_among(*given: object) -> Device | None:
+    arrays = (cast(Array, x) for x in given if isinstance(x, _array.Array | Deferred))
+    return next((x.device for x in arrays), None)
 
 
 def astype(
     x: Array, dtype: DTypeLike, /, *, copy: builtins.bool = True, device: Device | None = None
 ) -> Array:
     """Converts the elements. A float beyond an integer dtype's range becomes the nearest end."""
-    source: Any = x if is_fused(x) else standard(x)
-    device = source.device if device is None else chosen(device)
+    x = array_or_stand_in(x)
+    device = x.device if device is None else chosen(device)
     wanted = dtype_on(device, dtype)
-    if source.dtype.kind == "c" and kind_of(wanted) in "iuf":
+    if x.dtype.kind == "c" and kind_of(wanted) in "iuf":
         raise TypeError(f"{x.dtype} does not fit in {name_of(wanted)}; take real() or abs() first")
-    if device is not source.device:
-        source, copy = standard(source).to_device(device), False
-    x = source
+    if device is not x.device:
+        x, copy = standard(x).to_device(device), False
     if x.dtype == wanted and not copy:
         return x
     if is_fused(x):
@@ -125,9 +127,11 @@ def astype(
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:
     """Tells whether the promotion of the two dtypes is `to`, which an array's device must have."""
-    if isinstance(from_, _array.Array) and not is_usable(from_.device, dtype_of(to)):
+    device = device_among(from_)
+    wanted = dtype_of(to, device)
+    if device is not None and not is_usable(device, wanted):
         return False
-    return promote((dtype_of(from_), dtype_of(to)), "", WIDEST) == dtype_of(to)
+    return promote((dtype_of(from_), wanted), "", WIDEST) == wanted
 
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:
@@ -172,14 +176,12 @@ def result_type(*arrays_and_dtypes: Array | Number | DTypeLike) -> DType:
         raise ValueError("result_type needs at least one array or dtype")
     # Beside an array or a dtype, NumPy's scalars count as Python's, as they do for an operator.
     has_dtype = not all(isinstance(each, SCALARS) for each in arrays_and_dtypes)
-    dtypes, kinds, device = [], "", None
+    dtypes, kinds, device = [], "", device_among(*arrays_and_dtypes)
     for each in arrays_and_dtypes:
         if has_dtype if isinstance(each, np.generic) else isinstance(each, SCALARS):
             kinds += kind_of_number(plain(each))
         else:
-            dtypes.append(dtype_of(each))
-        if device is None and isinstance(each, _array.Array | Deferred):
-            device = cast(Array, each).device
+            dtypes.append(dtype_of(each, device))
     if len(set(dtypes)) == 1 and not kinds:
         return dtypes[0]
     return promote(tuple(dtypes), kinds, chosen(device)._defaults)

@@ -1,8 +1,11 @@
 """The standard's element-wise functions. _arithmetic.py has the rule of each."""
 
+import operator
+
+from .._arithmetic import OPERATIONS, templated
 from .._arithmetic import clip as clip_rule
-from .._operation import Number, Operation
-from ._common import Array
+from .._operation import Number, Operation, fits
+from ._common import Array, array_or_stand_in
 from ._wrappers import binary, unary
 
 # fmt: off
@@ -46,7 +49,6 @@ negative = unary("negative")
 positive = unary("positive")
 real = unary("real")
 reciprocal = unary("reciprocal")
-round = unary("round")
 sign = unary("sign")
 signbit = unary("signbit")
 sin = unary("sin")
@@ -85,6 +87,29 @@ not_equal = binary("not_equal")
 pow = binary("pow")
 remainder = binary("remainder")
 subtract = binary("subtract")
+
+
+TO_FRACTION = templated("round", "round({0} * {1}) / {1}")
+TO_MULTIPLE = templated(
+    "round",
+    "round({0} / {1}) * {1}",
+    # Adding 1 to the remainder of an odd quotient sends a tie to the even one.
+    for_integers="({0} // {1} + ({0} % {1} + {0} // {1} % 2 > {1} // 2)) * {1}",
+)
+
+
+def round(x: Array | Number, /, decimals: int = 0, *, out: Array | None = None) -> Array:
+    """Rounds each element to a number of decimal places, with ties to even."""
+    decimals = operator.index(decimals)
+    if decimals and (dtype := array_or_stand_in(x).dtype).kind not in "biu":
+        scale = float(f"1e{max(decimals, -decimals)}")
+        return (TO_FRACTION if decimals > 0 else TO_MULTIPLE)(x, scale, out=out)
+    if decimals >= 0:
+        return OPERATIONS["round"](x, out=out)
+    step = 10**-decimals
+    if dtype.kind == "b" or not fits(step, dtype):
+        return multiply(x, False, out=out)
+    return TO_MULTIPLE(x, step, out=out)
 
 
 CLIP = Operation("clip", clip_rule)

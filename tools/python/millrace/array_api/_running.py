@@ -3,27 +3,25 @@
 import math
 import operator
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _native
 from .._arithmetic import OPERATIONS
-from .._dtypes import BOOL, DType, device_dtype, real_of
+from .._dtypes import BOOL, DType, real_of
 from .._host import one_axis
-from .._operation import Number, Operation
-from ._common import Array, along, converted, new, promoted, standard
+from .._operation import Number, Operation, formula, spelled
+from ._common import Array, along, converted, index_dtype, new, promoted, standard
 from ._creation import full
 from ._manipulation import concat
+from ._moves import INT32, UINT32
 from ._searching import ARITHMETIC_DTYPES, array_or_number
-from ._statistics import total_dtype, widened
+from ._statistics import total_dtype, wanted_for, widened
 
 __all__ = ["cumulative_prod", "cumulative_sum", "diff"]
 
-INT32 = np.dtype(np.int32)
-
 
 def scan_pairwise(operation: Operation, lines: Array) -> None:
-    """Scans the middle of three axes in place, in 2 n operations and 2 log2(n) launches.
+    """Scans the middle of three axes in place, in 2 n operations and 2 log2(n) steps.
 
     Each odd element takes in the one before it. A scan of the odd elements then finishes those, and
     each even element takes in the finished one before it.
@@ -44,6 +42,17 @@ def as_lines(x: Array, axis: int) -> Array:
     return x.reshape(math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
 
 
+def scan_halves(x: Array, axis: int) -> Array:
+    """Returns the running sums of 64-bit integers, from two of the library's 32-bit scans."""
+    low = converted(x, UINT32)
+    _native.run("scan", None, low, low, axis, 0)
+    # A low sum has just wrapped round if it is less than the last term that went into it.
+    high = formula("carry", "u32({0} >> 32) + u32({1} < u32({0}))", UINT32)(x, low)
+    _native.run("scan", None, high, high, axis, 0)
+    name = spelled(x.dtype)
+    return formula("join", f"{{0:{name}}} << 32 | {{1:{name}}}", x.dtype)(high, low)
+
+
 def running_totals(name: str, x: Array, axis: int, dtype: DType) -> Array:
     """Returns the totals in `dtype`, or in another dtype from which they convert to it."""
     if name == "add" and dtype in ARITHMETIC_DTYPES:
@@ -55,6 +64,8 @@ def running_totals(name: str, x: Array, axis: int, dtype: DType) -> Array:
         working = INT32  # which holds any count
     elif dtype.kind in "iu" and dtype.itemsize < 4:
         x, working = converted(x, dtype), INT32
+    elif name == "add" and dtype.kind in "iu":
+        return scan_halves(converted(x, dtype), axis)
     totals = new(x.device, x.shape, working)
     totals._assign(x)
     lines = as_lines(totals, axis)
@@ -74,8 +85,7 @@ def cumulative(
         raise ValueError(f"running totals of shape {x.shape} need an axis")
     x = x if x.ndim else x.reshape(1)
     axis = one_axis(0 if axis is None else axis, x.ndim)
-    wanted = None if dtype is None else device_dtype(dtype)
-    result = total_dtype(x.dtype, wanted, x.device._defaults)
+    result = total_dtype(x.dtype, wanted_for(x, dtype), x.device._defaults)
     totals = running_totals(name, x, axis, result)
     if not include_initial:
         return converted(totals, result)
@@ -105,6 +115,10 @@ def extended(
     """Joins x with its two ends along an axis. An end with no axes fills one slice."""
     pieces = [array_or_number(each) for each in (before, x, after) if each is not None]
     one_slice, dtype = (*x.shape[:axis], 1, *x.shape[axis + 1 :]), promoted(*pieces)
+    if dtype.kind in "iu" and int in (type(before), type(after)):
+        # As in NumPy, a Python integer widens x, so unsigned differences can be negative.
+        integer = index_dtype(x)
+        dtype = integer if dtype.itemsize < integer.itemsize else dtype
     return concat(
         [
             each

@@ -6,12 +6,12 @@ import math
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .. import _array
 from .._arithmetic import REAL, checked_dtype
-from .._dtypes import BOOL, FLOAT32, Defaults, DType, device_dtype, kind_of, name_of, real_of
+from .._dtypes import BOOL, FLOAT32, Defaults, DType, kind_of, name_of, real_of
 from .._host import Axes, some_axes
-from .._operation import Deferred, Operation, Term, formula, spelled
-from ._common import Array, standard
+from .._operation import Operation, Term, formula, spelled
+from ._arguments import dtype_on
+from ._common import Array, array_or_stand_in
 
 __all__ = ["all", "any", "max", "mean", "min", "prod", "std", "sum", "var"]
 
@@ -93,10 +93,13 @@ MIN, MAX = extreme("min"), extreme("max")
 SUM, PRODUCT, MEAN = total("sum", None), total("product", None), average(None)
 
 
+def wanted_for(x: Array, dtype: DTypeLike) -> DType | None:
+    return None if dtype is None else dtype_on(array_or_stand_in(x).device, dtype)
+
+
 def count_along(x: Array, axis: Axes) -> float:
     """Returns how many elements each result of a reduction comes from."""
-    if not isinstance(x, _array.Array | Deferred):
-        standard(x)  # which refuses it
+    x = array_or_stand_in(x)
     if axis is None:
         return float(x.size)
     shape = x.shape
@@ -127,7 +130,7 @@ def sum(
     x: Array, /, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False
 ) -> Array:
     """Adds up the elements. Bools and short integers widen to the default integer's size."""
-    operation = SUM if dtype is None else total("sum", device_dtype(dtype))
+    operation = SUM if dtype is None else total("sum", wanted_for(x, dtype))
     return operation(x, axis=axis, keepdims=keepdims)
 
 
@@ -135,7 +138,7 @@ def prod(
     x: Array, /, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False
 ) -> Array:
     """Multiplies the elements, in the dtype that sum() would give."""
-    operation = PRODUCT if dtype is None else total("product", device_dtype(dtype))
+    operation = PRODUCT if dtype is None else total("product", wanted_for(x, dtype))
     return operation(x, axis=axis, keepdims=keepdims)
 
 
@@ -143,7 +146,7 @@ def mean(
     x: Array, /, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False
 ) -> Array:
     """Returns the arithmetic mean. That of bools or integers has the default float dtype."""
-    operation = MEAN if dtype is None else average(device_dtype(dtype))
+    operation = MEAN if dtype is None else average(wanted_for(x, dtype))
     return operation(x, count_along(x, axis), axis=axis, keepdims=keepdims)
 
 
@@ -159,7 +162,7 @@ def deviation(
     """Takes the mean first, because a sum of squares loses the digits of a small variance."""
     if correction and ddof:
         raise ValueError("correction and ddof are two names for one number; give only one")
-    wanted, count = None if dtype is None else device_dtype(dtype), count_along(x, axis)
+    wanted, count = wanted_for(x, dtype), count_along(x, axis)
     centre = average(wanted, False)(x, count, axis=axis, keepdims=True)
     freedom = count - float(correction or ddof)
     divisor = freedom if count and freedom > 0 else math.nan

@@ -13,8 +13,8 @@ from .._dtypes import FLOAT32, FLOAT64, inexact_of
 from .._fuse import fuse
 from .._operation import Number
 from . import _elementwise as xp
-from ._arguments import SCALARS, is_fused
-from ._common import Array, standard
+from ._arguments import SCALARS
+from ._common import Array, array_or_stand_in
 from ._creation import asarray
 from ._data_types import astype
 from ._wrappers import Binary, Unary, binary, unary
@@ -118,7 +118,7 @@ def fused_on_floats(function: Callable[[Array], Array]) -> Callable[[Array | Num
     @functools.wraps(function)
     def checked(x: Any, /) -> Array:
         x = asarray(x) if isinstance(x, SCALARS) else x
-        return kernel(x if is_fused(x) else standard(x))
+        return kernel(array_or_stand_in(x))
 
     return checked
 
