@@ -4,13 +4,13 @@ specs/reference/python.md is the guide.
 """
 
 # ruff: noqa: F403
+from .._exchange import from_dlpack as from_dlpack
 from . import fft as fft
 from . import linalg as linalg
 from . import special as special
 from ._common import Array as Array
 from ._creation import *
 from ._data_types import *
-from ._dlpack import *
 from ._elementwise import *
 from ._extras import *
 from ._indexing import *

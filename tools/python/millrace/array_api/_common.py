@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import _array, _native
 from .._device import Device
-from .._dtypes import DType, promote
+from .._dtypes import FLOAT16, FLOAT32, FLOAT64, DType, bfloat16, promote
 from .._host import Shape
 from .._operation import Deferred, Number, kind_of_number, plain
 from .._standard_array import StandardArray as Array
 
 __all__ = ["Array"]
+
+INT32, UINT32 = np.dtype(np.int32), np.dtype(np.uint32)
+# These are the dtypes that the library's reductions, scans and products take.
+ARITHMETIC_DTYPES = frozenset([FLOAT32, FLOAT64, FLOAT16, bfloat16, INT32, UINT32])
 
 
 def standard(x: object) -> Array:
@@ -45,7 +50,9 @@ def converted(x: Array, dtype: DType) -> Array:
     """Returns x if it has the dtype, and otherwise a row-major copy that has."""
     if x.dtype == dtype:
         return x
-    return _native.run("assign", None, new(x.device, x.shape, dtype), x)
+    out = new(x.device, x.shape, dtype)
+    out._assign(x)
+    return out
 
 
 def promoted(*operands: Array | Number) -> DType:

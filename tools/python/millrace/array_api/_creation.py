@@ -16,6 +16,8 @@ from .._operation import Deferred, Number, Operation, Term, formula, plain, spel
 from ._arguments import SCALARS, chosen, dtype_on, host_data, is_fused, require_fit
 from ._common import Array, array_or_stand_in, new, promoted, standard
 from ._data_types import astype
+from ._matrices import diagonal, matrices
+from ._moves import uploaded
 
 __all__ = [
     "arange",
@@ -37,6 +39,7 @@ __all__ = [
 
 
 def first_array_in(obj: object) -> _array.Array | None:
+    """Returns an array on a device, or the first one in nested lists."""
     if isinstance(obj, list | tuple):
         # Asking for the classes first keeps a long list of numbers out of Python's loops.
         if any(issubclass(kind, list | tuple | _array.Array) for kind in set(map(type, obj))):
@@ -70,8 +73,7 @@ def asarray(
 
         return stack([asarray(each, dtype, device=device or first.device) for each in obj])
     device = chosen(device)
-    host = host_data(obj, dtype, device)
-    return _native.run("upload", None, new(device, host.shape, host.dtype), host.ctypes.data)
+    return uploaded(device, host_data(obj, dtype, device))
 
 
 def like(x: Any, dtype: DTypeLike, device: Device | None) -> tuple[Array, DType, Device]:
@@ -254,18 +256,13 @@ def eye(
     device: Device | None = None,
 ) -> Array:
     """Returns a matrix with ones on the diagonal that is `k` above the main one."""
-    k = operator.index(k)
     out = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype, device=device)
-    corner = out[max(-k, 0) :, max(k, 0) :]
-    if corner.size:
-        corner._view((min(corner.shape),), (sum(out.strides),)).fill(1)
+    diagonal(out, offset=k).fill(1)
     return out
 
 
 def triangle(name: str, comparison: str, x: Array, k: int) -> Array:
-    x = standard(x)
-    if x.ndim < 2:
-        raise ValueError(f"{name} needs a matrix, or a stack of them, not shape {x.shape}")
+    x = matrices(name, x)
     k = max(min(operator.index(k), x.shape[-1]), -x.shape[-2])
     zero = f"{spelled(x.dtype)}(0)"
     return formula(name, f"index(-1) - index(-2) {comparison} {{1}} ? {{0}} : {zero}", x.dtype)(

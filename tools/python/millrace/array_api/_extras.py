@@ -10,11 +10,11 @@ from .. import _native
 from .._dtypes import inexact_of, name_of
 from .._host import Axes, some_axes
 from .._operation import formula, spelled
-from ._common import Array, converted, index_dtype, standard
+from ._common import INT32, Array, converted, index_dtype, standard
 from ._creation import full, zeros
 from ._manipulation import stack
 from ._matrices import diagonal, grouped
-from ._moves import INT32, on_one_axis
+from ._moves import on_one_axis
 from ._sorting import sort
 from ._statistics import MAX, MIN
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _array, _host, _native
 from .._dtypes import DType, is_struct, name_of
 from .._operation import fits
-from ._common import Array, new, standard
+from ._common import Array, converted, standard
 from ._creation import asarray
 from ._moves import assign_where, gather, gather_along, has_nested_axes, scatter, uploaded
 from ._selection import (
@@ -119,11 +119,7 @@ def stored_like(x: Array, values: Array | NDArray[Any]) -> Array:
     """Returns the values on the device of x, and in its dtype."""
     if isinstance(values, np.ndarray):
         return uploaded(x.device, values)
-    if values.dtype == x.dtype:
-        return values
-    out = new(x.device, values.shape, x.dtype)
-    out._assign(values)
-    return out
+    return converted(values, x.dtype)
 
 
 def layout_of(x: Array) -> tuple[object, ...]:

@@ -14,8 +14,8 @@ from .._dtypes import BOOL, name_of, promote
 from .._errors import OutOfRangeError
 from .._host import Axes, Shape, as_tuple, device_shape, one_axis, some_axes
 from .._operation import formula
-from ._common import Array, along, new, permuted, standard
-from ._moves import UINT32, computable, counting, gather, uploaded
+from ._common import UINT32, Array, along, new, permuted, standard
+from ._moves import computable, counting, gather, uploaded
 
 __all__ = [
     "broadcast_arrays",

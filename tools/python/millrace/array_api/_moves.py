@@ -5,7 +5,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .. import _abi, _native
@@ -13,9 +12,8 @@ from .._device import Device
 from .._dtypes import BOOL, DType, is_struct, kind_of
 from .._errors import OutOfRangeError
 from .._operation import Operation, Term, formula
-from ._common import Array, converted, new
+from ._common import INT32, UINT32, Array, converted, new
 
-INT32, UINT32 = np.dtype(np.int32), np.dtype(np.uint32)
 # The library indexes only shorter axes, so this is out of range on each.
 NOWHERE = (1 << 32) - 1
 # With its length and its step, an index is three of a formula's 16 inputs and one of its buffers.

@@ -4,13 +4,14 @@ import math
 from typing import Literal
 
 from .. import _abi
-from .._dtypes import FLOAT32, DType, inexact_of, real_of
+from .._dtypes import DType, inexact_of, real_of
 from .._host import Axes, some_axes
 from .._native import run
 from .._operation import formula, plain, spelled
 from ._common import Array, converted, new, standard
 from ._decompositions import lack
 from ._matrices import grouped, interleaved, matrices
+from ._statistics import widened
 
 __all__ = ["matrix_norm", "vector_norm"]
 
@@ -35,7 +36,7 @@ def euclidean(x: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
 
 def power_norm(x: Array, dtype: DType, axes: tuple[int, ...], keepdims: bool, p: float) -> Array:
     size, real = f"abs({{0:{spelled(dtype)}}})", real_of(dtype)
-    wide = FLOAT32 if real.itemsize == 2 else real
+    wide = widened(real)
     power, root = (f"{{{nth}:{spelled(wide)}}}" for nth in (1, 2))
     is_empty = not math.prod(x.shape[axis] for axis in axes)
     extreme = f"{'max' if p > 0 else 'min'}({size})"

@@ -5,19 +5,16 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from .._abi import ALL_AXES
-from .._dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, bfloat16
+from .._dtypes import BOOL
 from .._host import some_axes
 from .._native import broadcast_shapes, empty, run
 from .._operation import Operation, Term, common_dtype
-from ._common import Array, converted, new, permuted, promoted, standard
+from ._common import ARITHMETIC_DTYPES, Array, converted, new, permuted, promoted, standard
 from ._matrices import embedded, grouped, interleaved, with_last
 
 __all__ = ["matmul", "matrix_transpose", "tensordot", "vecdot"]
 
-LIBRARY_DTYPES = frozenset([FLOAT32, FLOAT64, FLOAT16, bfloat16, *map(np.dtype, ("i4", "u4"))])
 NO_EPILOGUE: tuple[None, dict[str, Any]] = None, {}
 
 
@@ -60,7 +57,7 @@ def multiply_stacks(a: Array, b: Array) -> Array:
     dtype = promoted(a, b)
     count = len(b) if len(a) == 1 else len(a)
     shape = count, a.shape[1], b.shape[2]
-    if dtype in LIBRARY_DTYPES:
+    if dtype in ARITHMETIC_DTYPES:
         a, b = converted(a, dtype), converted(b, dtype)
         if count == 1 and shape[2] == 1:
             return gemv(a[0], b[0, :, 0])._view(shape)
@@ -108,7 +105,7 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     left, right, dtype = a.shape, b.shape, a.dtype
     if not left or not right or left[-1] != right[-2 if len(right) > 1 else 0]:
         raise ValueError(f"cannot multiply shape {left} by shape {right}")
-    if dtype is b.dtype and dtype in LIBRARY_DTYPES:
+    if dtype is b.dtype and dtype in ARITHMETIC_DTYPES:
         ranks = len(left), len(right)
         if ranks == (2, 2) and left[0] != 1 != right[1]:
             return gemm(empty(Array, a.device, (left[0], right[1]), dtype), a, b)

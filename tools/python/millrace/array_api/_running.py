@@ -10,11 +10,21 @@ from .._arithmetic import OPERATIONS
 from .._dtypes import BOOL, DType, real_of
 from .._host import one_axis
 from .._operation import Number, Operation, formula, spelled
-from ._common import Array, along, converted, index_dtype, new, promoted, standard
+from ._common import (
+    ARITHMETIC_DTYPES,
+    INT32,
+    UINT32,
+    Array,
+    along,
+    converted,
+    index_dtype,
+    new,
+    promoted,
+    standard,
+)
 from ._creation import full
 from ._manipulation import concat
-from ._moves import INT32, UINT32
-from ._searching import ARITHMETIC_DTYPES, array_or_number
+from ._searching import array_or_number
 from ._statistics import total_dtype, wanted_for, widened
 
 __all__ = ["cumulative_prod", "cumulative_sum", "diff"]

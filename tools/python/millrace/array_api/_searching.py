@@ -4,20 +4,15 @@ from typing import Literal, overload
 
 from .. import _abi, _native
 from .._arithmetic import OPERATIONS
-from .._dtypes import NUMBERS, kind_of
 from .._host import Axes, one_axis
 from .._operation import Number, Operation, Term, fits, formula, plain, spelled
-from ._common import Array, converted, index_dtype, new, promoted, standard
+from ._common import ARITHMETIC_DTYPES, Array, converted, index_dtype, new, promoted, standard
 from ._creation import full
-from ._moves import flat_nonzero, unravelled
+from ._moves import flat_nonzero, gather, unravelled
 from ._statistics import MAX, MIN
 
 __all__ = ["argmax", "argmin", "count_nonzero", "nonzero", "searchsorted", "where"]
 
-# These are the dtypes that millrace_reduce and millrace_scan take.
-ARITHMETIC_DTYPES = frozenset(
-    dtype for dtype in NUMBERS if kind_of(dtype) == "f" or spelled(dtype) in ("i32", "u32")
-)
 SEARCH_FLAGS = {"left": 0, "right": _abi.SEARCH_RIGHT}
 WHERE = OPERATIONS["where"]
 
@@ -105,8 +100,7 @@ def searchsorted(
             raise TypeError(f"the sorter must hold integers, not {sorter.dtype}")
         if sorter.shape != x1.shape:
             raise ValueError(f"the sorter has shape {sorter.shape}, but the vector {x1.shape}")
-        order = converted(sorter, index_dtype(x1))
-        x1 = _native.run("gather", None, new(x1.device, x1.shape, x1.dtype), x1, order, 0, 0)
+        x1 = gather(x1, 0, [sorter], x1.shape)
     if isinstance(sought, int) and dtype.kind in "iu" and not fits(sought, dtype):
         return full((), 0 if sought < 0 else x1.size, dtype=index_dtype(x1), device=x1.device)
     if not isinstance(sought, Array):

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from .. import _array, _native
 from .._device import Device
 from .._dtypes import is_struct, name_of
-from .._operation import Deferred
-from ._common import Array, permuted, standard
-from ._creation import asarray
-from ._moves import UINT32, flat_nonzero, unravelled, uploaded
+from ._arguments import is_fused
+from ._common import UINT32, Array, permuted, standard
+from ._creation import asarray, first_array_in
+from ._moves import flat_nonzero, unravelled, uploaded
 
 AnyArray = TypeVar("AnyArray", bound=_array.Array)
 # It holds integers or is a mask.
@@ -52,12 +52,7 @@ def field(x: AnyArray, name: str) -> AnyArray:
 
 def holds_arrays(data: object) -> bool:
     """Tells whether this is an array on a device, or nested lists that have one."""
-    if not isinstance(data, list | tuple):
-        return isinstance(data, _array.Array | Deferred)
-    # Asking for the classes first keeps a long list of numbers out of Python's loops.
-    kinds = set(map(type, data))
-    may_hold = any(issubclass(kind, list | tuple | _array.Array) for kind in kinds)
-    return may_hold and any(map(holds_arrays, data))
+    return is_fused(data) or first_array_in(data) is not None
 
 
 def index_array(given: Any) -> IndexArray:

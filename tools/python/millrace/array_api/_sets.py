@@ -8,7 +8,7 @@ from .. import _abi, _native
 from .._arithmetic import OPERATIONS
 from .._dtypes import BOOL, FLOAT32, bfloat16, kind_of, real_of
 from .._operation import Number, formula
-from ._common import Array, converted, index_dtype, new, promoted, standard
+from ._common import INT32, Array, converted, index_dtype, new, promoted, standard
 from ._creation import full
 from ._moves import flat_nonzero
 from ._searching import SEARCH_FLAGS, array_or_number
@@ -55,7 +55,7 @@ def run_edges(ordered: Array) -> Array:
 
 def run_numbers(edges: Array, order: Array) -> Array:
     """Gives each element the number of its run, at the place that it had before the sort."""
-    numbers = converted(edges[1:], np.dtype(np.int32))
+    numbers = converted(edges[1:], INT32)
     _native.run("scan", None, numbers, numbers, 0, _abi.SCAN_EXCLUSIVE)
     out = new(order.device, order.shape, order.dtype)
     return _native.run("scatter", None, out, converted(numbers, order.dtype), order, 0, 0)

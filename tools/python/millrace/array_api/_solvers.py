@@ -13,14 +13,14 @@ from .. import _abi
 from .._dtypes import FLOAT32, DType, inexact_of, promote, real_of
 from .._native import broadcast_shapes, run
 from .._operation import formula
-from ._common import Array, converted, new, standard
+from ._common import INT32, Array, converted, new, standard
 from ._creation import eye
 from ._matrices import diagonal, embedded, interleaved, row_major
 from ._products import matmul
+from ._statistics import widened
 
 __all__ = ["cholesky", "det", "inv", "matrix_power", "slogdet", "solve"]
 
-INT32 = np.dtype(np.int32)
 # These reduce the factors of a determinant. What follows a zero among them does not count.
 SIGN = "any({0} == 0) ? 0 : sign(product(sign({0})))"
 LOGARITHM = "any({0} == 0) ? -inf : sum(log(abs({0})))"
@@ -49,7 +49,7 @@ def dtypes_for(*arrays: Array) -> tuple[DType, DType]:
     """Returns the dtype of a result, and the one in which to compute it."""
     defaults = arrays[0].device._defaults
     dtype = promote(tuple(inexact_of(x.dtype, defaults) for x in arrays), "", defaults)
-    return dtype, FLOAT32 if dtype.itemsize == 2 else dtype
+    return dtype, widened(dtype)
 
 
 def real_cholesky(a: Array, flags: int) -> Array:

@@ -2,7 +2,7 @@
 
 from .. import _abi, _native
 from .._arithmetic import OPERATIONS
-from .._dtypes import kind_of, real_of
+from .._dtypes import kind_of
 from .._host import one_axis
 from ._common import Array, index_dtype, new, standard
 
@@ -11,10 +11,7 @@ __all__ = ["argsort", "sort"]
 
 def parts_of(x: Array) -> list[Array]:
     """Returns views of the real and the imaginary parts, or only x if it is not complex."""
-    if kind_of(x.dtype) != "c":
-        return [x]
-    part = real_of(x.dtype)
-    return [x._view(x.shape, x.strides, offset, part) for offset in (0, part.itemsize)]
+    return [x.real, x.imag] if kind_of(x.dtype) == "c" else [x]
 
 
 def picked(x: Array, indices: Array, axis: int = 0) -> Array:
