@@ -190,6 +190,13 @@ class Descriptions(Creation):
         x = xp.asarray([info.max, 1 + info.eps, info.smallest_normal], xp.bfloat16)
         self.same(x.view("u2"), np.array([0x7F7F, 0x3F81, 0x0080], "u2"))
 
+    def test_a_missing_name_of_numpys_says_what_to_use(self):
+        self.refused(
+            (AttributeError, "use xp.concat", lambda: xp.concatenate),
+            (AttributeError, "vector_norm", lambda: xp.linalg.norm),
+            (AttributeError, "on the host", lambda: xp.histogram),
+        )
+
     def test_dtypes_are_sorted_into_their_kinds(self):
         dtypes = xp.__array_namespace_info__().dtypes
         self.assertEqual(list(dtypes(kind=("bool", xp.uint8))), ["bool", "uint8"])
