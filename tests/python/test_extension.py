@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import operator
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -53,6 +54,25 @@ class Extension(Property):
         for other in np.timedelta64(5, "ns"), np.ma.masked, np.ma.array(2.0, mask=True):
             with self.subTest(repr(other)), self.assertRaises(TypeError):
                 xp.add(x, other)
+
+    def test_operands_from_elsewhere_are_refused_with_the_way_to_copy_them(self):
+        x, host = xp.ones((2, 2), dtype=xp.float32), np.ones((2, 2), "f4")
+        with mr.Device() as other:
+            far = xp.asarray(host, device=other)
+            for mix in operator.add, operator.matmul:
+                for a, b in (x, far), (x, host), (host, x):
+                    with self.assertRaisesRegex((TypeError, ValueError), r"copy it .*asarray\("):
+                        mix(a, b)
+
+    def test_one_element_can_be_rounded_and_can_fill_an_array_in_a_graph(self):
+        value, x = xp.asarray(2.5, dtype=xp.float32), xp.zeros(3, dtype=xp.float32)
+        stream = self.device.stream()
+        with stream.current(), stream.record() as graph:
+            x.fill(value)
+        value.write(1.375)
+        graph.launch()
+        self.same(x, np.full(3, 1.375, "f4"))
+        self.assertEqual((round(x[0]), round(x[0], 1)), (1, 1.4))
 
     def test_threads_share_operations_and_each_gets_its_own_results(self):
         def work(start):

@@ -97,8 +97,14 @@ class Array(_native.ArrayBase, Closable):
                 "with no gaps; use copy()"
             )
 
-    def fill(self, value: complex, *, stream: Stream | None = None) -> None:
+    def fill(self, value: complex | Array, *, stream: Stream | None = None) -> None:
         """Queues setting every element to `value`."""
+        if isinstance(value, Array) and (value.device, value.dtype, value.ndim) == (
+            self.device,
+            self.dtype,
+            0,
+        ):
+            return self._assign(value, stream)
         pattern = _host.packed_like(value, (), self.dtype).tobytes()
         if self._is_packed:
             _native.run("fill", stream, self, pattern)

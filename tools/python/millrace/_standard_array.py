@@ -36,6 +36,15 @@ class StandardArray(Array, NumPyMethods):
             return operation(a, b, out=out)
         return NotImplemented
 
+    def __matmul__(self, other: Array) -> StandardArray:
+        return module(".array_api").matmul(self, other)  # type: ignore[no-any-return]
+
+    def __rmatmul__(self, other: Array) -> StandardArray:
+        return module(".array_api").matmul(other, self)  # type: ignore[no-any-return]
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self.item(), digits)
+
     def to_device(self, device: Device, /, *, stream: Stream | None = None) -> StandardArray:
         """Returns the array if it is on that device, and otherwise a copy that is."""
         if device is self.device:

@@ -94,6 +94,16 @@ array_object *array_copy_if(array_object *x, bool is_needed, const queue *q)
     return (array_object *)Py_NewRef(copy);
 }
 
+bool array_is_on(const array_object *x, const device_object *device)
+{
+    if (device_of(x) != device)
+        raise_error(MILLRACE_ERROR_INVALID_ARGUMENT,
+                    "one array is on %R, and another on another device, %R; copy it with "
+                    "array_api.asarray(x, device=...)",
+                    device, device_of(x));
+    return device_of(x) == device;
+}
+
 bool array_as_view(const array_object *x, millrace_view *view)
 {
     if (x->element.number == STRUCT_DTYPE) {

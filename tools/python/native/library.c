@@ -74,7 +74,6 @@ static const millrace_array *optional(const argument *a)
     F(gather, "Vvvii", V(0), V(1), V(2), I(3), I(4)) \
     F(scatter, "Vvvii", V(0), V(1), V(2), I(3), I(4)) \
     F(scatter_add, "Vvvii", V(0), V(1), V(2), I(3), I(4)) \
-    F(select, "VVvv", V(0), V(1), V(2), V(3)) \
     F(nonzero, "VVv", V(0), V(1), V(2)) \
     F(search_sorted, "Vvvi", V(0), V(1), V(2), I(3)) \
     F(fft, "Veiil", V(0), V(1), \
@@ -91,8 +90,6 @@ static const millrace_array *optional(const argument *a)
     F(spmv, "Asaaaas", A(0), S(1), &(millrace_csr){A(2), A(3), A(4)}, A(5), S(6)) \
     F(cholesky, "VVei", V(0), V(1), V(2), I(3)) \
     F(lu, "VVVe", V(0), V(1), V(2), V(3)) \
-    F(solve_lu, "Vvve", V(0), V(1), V(2), V(3)) \
-    F(solve_triangular, "VVvei", V(0), V(1), V(2), V(3), I(4)) \
     F(solve, "VVve", V(0), V(1), V(2), V(3)) \
     F(softmax, "Aa", A(0), A(1)) \
     F(layer_norm, "Aaood", A(0), A(1), optional(&a[2]), optional(&a[3]), D(4)) \
@@ -138,6 +135,8 @@ static array_object *take_array(reader *r, char letter, PyObject *given)
         return NULL;
     }
     array_object *x = (array_object *)given;
+    if (!array_is_on(x, device_of(r->out)))
+        return NULL;
     bool is_packed = layout_is_packed(&x->at, x->element.size);
     if (!is_packed && strchr("ABb", letter)) {
         raise_error(MILLRACE_ERROR_INVALID_ARGUMENT,

@@ -174,6 +174,9 @@ PyObject *array_view(array_object *x, const layout *at);
 /* Returns a row-major copy of x, or x itself unless `is_needed`. A recording keeps both. */
 array_object *array_copy_if(array_object *x, bool is_needed, const queue *q);
 
+/* Refuses an array of another device. */
+bool array_is_on(const array_object *x, const device_object *device);
+
 bool array_as_view(const array_object *x, millrace_view *view);
 
 /* Comes before all that may write the arrays among `objects`. A fused function that is being traced

@@ -92,7 +92,8 @@ static bool add_operand(job *j, size_t operand, PyObject *given)
         kind[0] = (unsigned char)x->element.number;
         kind[1] = 0;
         j->device = j->device ? j->device : device_of(x);
-        return array_as_view(x, &add_input(j, operand, WHOLE, 0)->view) &&
+        return array_is_on(x, j->device) &&
+               array_as_view(x, &add_input(j, operand, WHOLE, 0)->view) &&
                layout_broadcast(&j->shape, &x->at);
     }
     if (PyLong_CheckExact(given))
