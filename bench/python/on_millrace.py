@@ -20,10 +20,9 @@ void main() { uint i = gl_GlobalInvocationID.x; y[i] += alpha * x[i]; }
 
 
 def serve(adapter: str) -> None:
-    import numpy as np
-
     import millrace
     import millrace.array_api as xp
+    import numpy as np
 
     workloads = importlib.import_module("millrace_bench_workloads")
     device = millrace.Device(adapter)

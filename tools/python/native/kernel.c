@@ -19,6 +19,13 @@ typedef struct parameter {
     int dtype;
     const millrace_resource *resource; /* to check an array's fit against, or NULL */
     PyObject *structs; /* the set of structured dtypes that are known to fit; `described` owns it */
+    /* The dtype and the shape of the last array of numbers that was found to fit. */
+    struct {
+        bool exists;
+        int dtype;
+        uint32_t rank;
+        int64_t shape[MILLRACE_MAX_RANK];
+    } fitted;
 } parameter;
 
 typedef struct kernel_object {
@@ -65,7 +72,24 @@ static bool pack_grid(PyObject *given, const unsigned per_group[3], millrace_gri
     return true;
 }
 
-static bool pack_array(const parameter *p, PyObject *given, millrace_arg *arg)
+static bool fits(parameter *p, const array_object *x, uint64_t size)
+{
+    millrace_data_desc data = {.struct_size = sizeof data, .size = size};
+    size_t shape_size = x->at.rank * sizeof *x->at.shape;
+    if (x->element.number == STRUCT_DTYPE)
+        return millrace_resource_check(p->resource, &data) == MILLRACE_OK;
+    if (p->fitted.exists && p->fitted.dtype == x->element.number && p->fitted.rank == x->at.rank &&
+        memcmp(p->fitted.shape, x->at.shape, shape_size) == 0)
+        return true;
+    data.shape = (const uint64_t *)x->at.shape;
+    data.rank = p->fitted.rank = x->at.rank;
+    data.dtype = (uint32_t)(p->fitted.dtype = x->element.number);
+    memcpy(p->fitted.shape, x->at.shape, shape_size);
+    p->fitted.exists = millrace_resource_check(p->resource, &data) == MILLRACE_OK;
+    return p->fitted.exists;
+}
+
+static bool pack_array(parameter *p, PyObject *given, millrace_arg *arg)
 {
     const array_object *x = (array_object *)given;
     if (!is_array(given) || !layout_is_packed(&x->at, x->element.size))
@@ -76,11 +100,7 @@ static bool pack_array(const parameter *p, PyObject *given, millrace_arg *arg)
         return false;
     uint64_t size = (uint64_t)(layout_count(&x->at) * x->element.size);
     *arg = millrace_slice(buffer_of(x), (uint64_t)x->at.start, size);
-    millrace_data_desc data = {sizeof data, size, (const uint64_t *)x->at.shape, x->at.rank,
-                               (uint32_t)x->element.number};
-    if (is_struct)
-        data = (millrace_data_desc){.struct_size = sizeof data, .size = size};
-    return !p->resource || millrace_resource_check(p->resource, &data) == MILLRACE_OK;
+    return !p->resource || fits(p, x, size);
 }
 
 static bool pack_number(const parameter *p, PyObject *given, unsigned char *to)
@@ -109,19 +129,19 @@ static bool pack_number(const parameter *p, PyObject *given, unsigned char *to)
                                     : value >= 0 && value <= UINT32_MAX;
 }
 
-static bool pack_parameter(const kernel_object *k, PyObject *index, PyObject *given,
-                           packed_launch *l, uint64_t *seen)
+static bool pack_parameter(kernel_object *k, PyObject *index, PyObject *given, packed_launch *l,
+                           uint64_t *seen)
 {
     size_t which = PyLong_AsSize_t(index);
     if (which >= MOST_PARAMETERS || *seen >> which & 1)
         return false;
     *seen |= (uint64_t)1 << which;
-    const parameter *p = &k->parameters[which];
+    parameter *p = &k->parameters[which];
     return p->is_array ? pack_array(p, given, &l->args[p->place])
                        : pack_number(p, given, &l->push[p->place]);
 }
 
-static bool pack(const kernel_object *k, PyObject *const *args, Py_ssize_t count, PyObject *names,
+static bool pack(kernel_object *k, PyObject *const *args, Py_ssize_t count, PyObject *names,
                  packed_launch *l)
 {
     bool has_grid = count > 0;
@@ -167,7 +187,7 @@ static PyObject *launch_checked(PyObject *self, PyObject *const *args, Py_ssize_
 
 static PyObject *launch(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names)
 {
-    const kernel_object *k = (kernel_object *)self;
+    kernel_object *k = (kernel_object *)self;
     packed_launch l;
     if (names && !before_write(args + count, PyTuple_Size(names)))
         return NULL;
