@@ -363,7 +363,7 @@ TEST(many_long_formulas_are_never_taken_for_each_other)
         "x", millrace_view_of(millrace_matrix(out.array.buffer, MILLRACE_F32, 0, 0)), 0};
     char text[4000];
     for (int i = 0; i < 1000; i++) {
-        int which = i / 2 * 7 % 97;
+        int which = i / 2 % 98;
         snprintf(text, sizeof text, "%*s(x)", 3 + 40 * (which / 2), which % 2 ? "max" : "sum");
         ck_assert_int_eq(millrace_evaluate(f.stream, &y, 1, text, &x, 1),
                          which % 2 ? MILLRACE_ERROR_INVALID_ARGUMENT : MILLRACE_OK);
