@@ -27,6 +27,8 @@ FAMILIES = [
 # A family does nothing for a dtype that it does not take.
 DTYPES = ["f32", "f64", "f16", "bf16", "i32", "u32", "u8", "i64", "c64", "c128"]
 GENERATED_KERNELS = ["map", "evaluate"]
+# The kernel of a formula is labelled by its first output, which has this name in the whole sweep.
+FIRST_OUTPUT = "s"
 
 NEEDS_HOPPER = {"gemm_turn": "only Hopper's products use it"}
 NEEDS_MATRICES = dict.fromkeys(
@@ -129,6 +131,7 @@ class Findings:
 
     def add_pipeline(self, case, label, constants, *fields):
         kernel = label.split()[0]
+        kernel = "evaluate" if kernel == FIRST_OUTPUT else kernel
         self.pipelines[kernel] += 1
         statistics = dict(each.rsplit("=", 1) for each in fields)
         found = [
