@@ -163,7 +163,7 @@ typedef enum millrace_reduction {
     MILLRACE_REDUCE_SUM,
     MILLRACE_REDUCE_MIN,
     MILLRACE_REDUCE_MAX,
-    MILLRACE_REDUCE_ARGMIN, /* the first such index, as u32 or i32; since 1.1, or u64 or i64 */
+    MILLRACE_REDUCE_ARGMIN, /* the first such index, as u32 or i32, and since 1.1 also u64 or i64 */
     MILLRACE_REDUCE_ARGMAX,
     MILLRACE_REDUCE_NORM /* Euclidean */
 } millrace_reduction;

@@ -13,6 +13,8 @@
 /* Sets of dtypes, as masks of DTYPE_BIT. */
 enum {
     INDEX_DTYPES = DTYPE_BIT(MILLRACE_I32) | DTYPE_BIT(MILLRACE_U32),
+    /* Those of the indices and counts that sorting, indexing and reductions take and give. */
+    POSITION_DTYPES = INDEX_DTYPES | DTYPE_BIT(MILLRACE_I64) | DTYPE_BIT(MILLRACE_U64),
     NUMBER_DTYPES = FLOAT_DTYPES | INDEX_DTYPES,
     ALL_DTYPES = DTYPE_BIT(DTYPE_COUNT) - 1,
     /* Added to such a mask by a call that can cut its work into pieces (pieces.h). */

@@ -6,7 +6,6 @@
 #include "kernels/index/bits.h"
 #include "kernels/index/buckets.h"
 #include "kernels/index/walk.h"
-#include "kernels/sort/order.h"
 
 #include "kernels/index/follow_indices.inc"
 

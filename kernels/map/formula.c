@@ -1,5 +1,6 @@
 /* Compiles a formula: checks its names, has it parsed, checks its numbers, and sums it up. */
 #include "kernels/map/parse.h"
+#include "runtime/base/table_hash.h"
 
 #include <math.h>
 #include <string.h>
@@ -194,24 +195,11 @@ __attribute__((noinline)) static millrace_status compile_for_summary(const formu
     return MILLRACE_OK;
 }
 
-static struct recent_formula *place_of(const char *key, size_t size)
-{
-    uint64_t hash = size;
-    for (size_t i = 0; i + sizeof hash <= size; i += sizeof hash) {
-        uint64_t word;
-        memcpy(&word, key + i, sizeof word);
-        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15U;
-    }
-    for (size_t i = size - size % sizeof hash; i < size; i++)
-        hash = (hash ^ (unsigned char)key[i]) * 0x9e3779b97f4a7c15U;
-    return &recent.formulas[hash >> (64 - RECENT_BITS)];
-}
-
 millrace_status formula_summarize(const formula *f, formula_summary *summary)
 {
     char key[FORMULA_LONGEST_KEY];
     size_t size = formula_write_key(f, key);
-    struct recent_formula *place = place_of(key, size);
+    struct recent_formula *place = &recent.formulas[table_hash(key, size, RECENT_BITS)];
     bool is_known = place->key_size == size && recent.end - place->key_start <= RECENT_KEY_BYTES &&
                     memcmp(recent.keys + place->key_start % RECENT_KEY_BYTES, key, size) == 0;
     if (is_known && !(place->summary.has_unsigned && may_go_negative(f))) {

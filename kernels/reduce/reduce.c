@@ -8,7 +8,6 @@
  * adds its parts to the same partial results, and the second launch follows the last of them. */
 #include "kernels/common/pieces.h"
 #include "kernels/reduce/team.h"
-#include "kernels/sort/order.h"
 
 #include <inttypes.h>
 

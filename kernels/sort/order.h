@@ -5,9 +5,7 @@
 #include "kernels/common/operand.h"
 
 enum {
-    ORDERED_DTYPES = FLOAT_DTYPES | INTEGER_DTYPES | BOOL_DTYPES,
-    /* Those of the indices and counts that sorting and indexing take and give. */
-    POSITION_DTYPES = INDEX_DTYPES | DTYPE_BIT(MILLRACE_I64) | DTYPE_BIT(MILLRACE_U64)
+    ORDERED_DTYPES = FLOAT_DTYPES | INTEGER_DTYPES | BOOL_DTYPES
 };
 
 /* The constants SIGN and INFINITY of order.glsl. */

@@ -3,6 +3,7 @@
 #include "streams/resources/shared_kernels.h"
 
 #include "runtime/base/desc.h"
+#include "runtime/base/table_hash.h"
 #include "streams/resources/kernel.h"
 
 #include <stdlib.h>
@@ -18,7 +19,8 @@ typedef struct shared_kernel {
 } shared_kernel;
 
 enum {
-    SHARED_KERNEL_BUCKETS = 1024,
+    BUCKET_BITS = 10,
+    SHARED_KERNEL_BUCKETS = 1 << BUCKET_BITS,
     MOST_EVICTABLE = 1024
 };
 
@@ -37,20 +39,6 @@ millrace_status shared_kernels_start(device *d)
     return MILLRACE_OK;
 }
 
-static size_t bucket_of(const unsigned char *key, size_t size)
-{
-    uint64_t hash = size;
-    for (size_t done = 0; done < size; done += sizeof hash) {
-        uint64_t word = 0;
-        if (size - done >= sizeof word) /* A copy of a constant size is one load. */
-            memcpy(&word, key + done, sizeof word);
-        else
-            memcpy(&word, key + done, size - done);
-        hash = (hash ^ word ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    }
-    return (hash >> 32) % SHARED_KERNEL_BUCKETS;
-}
-
 static shared_kernel *in_bucket(list_link *link)
 {
     return LIST_ITEM(link, shared_kernel, in_bucket);
@@ -58,7 +46,7 @@ static shared_kernel *in_bucket(list_link *link)
 
 static bool find(shared_kernels *all, const void *key, size_t key_size, millrace_kernel *result)
 {
-    size_t bucket = bucket_of(key, key_size);
+    size_t bucket = table_hash(key, key_size, BUCKET_BITS);
     spinlock_take(&all->lock);
     shared_kernel *entry = in_bucket(all->buckets[bucket].first);
     while (entry && (entry->key_size != key_size || memcmp(entry->key, key, key_size) != 0))
@@ -84,7 +72,7 @@ static void destroy(shared_kernel *entry)
 
 static void insert(shared_kernels *all, shared_kernel *entry)
 {
-    size_t bucket = bucket_of(entry->key, entry->key_size);
+    size_t bucket = table_hash(entry->key, entry->key_size, BUCKET_BITS);
     shared_kernel *evicted = NULL;
     spinlock_take(&all->lock);
     list_prepend(&all->buckets[bucket], &entry->in_bucket);
@@ -93,7 +81,7 @@ static void insert(shared_kernels *all, shared_kernel *entry)
         if (all->evictable_count == MOST_EVICTABLE) {
             evicted = LIST_ITEM(all->evictable.first, shared_kernel, by_use);
             list_remove(&all->evictable, &evicted->by_use);
-            list_remove(&all->buckets[bucket_of(evicted->key, evicted->key_size)],
+            list_remove(&all->buckets[table_hash(evicted->key, evicted->key_size, BUCKET_BITS)],
                         &evicted->in_bucket);
         }
         all->evictable_count += !evicted;

@@ -18,7 +18,8 @@ bool child_succeeds(intptr_t child);
 
 /* Returns the memory that the runner shares with all its descendants, in which every report lies.
  * The runner calls this once, when it is ready to work. A child that had to begin at main goes on
- * to its own function from here, after it has set `*memory`. */
+ * to its own function from here, after it has set `*memory`. Where children are forked, this also
+ * starts the shader compiler, so that each of them inherits it ready. */
 void child_share(void **memory, size_t size);
 
 /* Runs one repeat of a test between test_begin and test_end, for at most so many seconds. If it

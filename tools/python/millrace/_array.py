@@ -36,6 +36,14 @@ def module(name: str) -> ModuleType:
     return importlib.import_module(name, __package__)
 
 
+def as_words(*arrays: Self, widest: int = 4) -> list[Self]:
+    """Views arrays of one dtype as unsigned integers, with a last axis if one is not enough."""
+    whole = arrays[0].dtype.itemsize
+    size = math.gcd(widest, whole, *(place for x in arrays for place in (x._start, *x.strides)))
+    length, stride = ((whole // size,), (size,)) if size < whole else ((), ())
+    return [x._view(x.shape + length, x.strides + stride, 0, f"u{size}") for x in arrays]
+
+
 class ExportedMemory(NamedTuple):
     """As millrace_buffer_export_info, with the offset and size of one array."""
 
@@ -119,14 +127,7 @@ class Array(_native.ArrayBase, Closable):
         elif self.dtype != x.dtype:
             raise TypeError(f"cannot convert {name_of(x.dtype)} to {name_of(self.dtype)}")
         else:
-            size = math.gcd(4, x.dtype.itemsize, x._start, self._start, *x.strides, *self.strides)
-            to, source = (
-                each._view(
-                    (*each.shape, x.dtype.itemsize // size), (*each.strides, size), 0, f"u{size}"
-                )
-                for each in (self, x)
-            )
-            _native.run("assign", stream, to, source)
+            _native.run("assign", stream, *as_words(self, x))
 
     def copy(self: Self, *, out: Self | None = None, stream: Stream | None = None) -> Self:
         """Queues a copy on the device. A new one is row-major."""

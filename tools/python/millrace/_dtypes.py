@@ -80,6 +80,12 @@ def device_dtype(given: DTypeLike) -> DType:
     return native
 
 
+def check_convertible(dtype: DType, wanted: DType) -> None:
+    """Refuses a conversion that would drop the imaginary parts."""
+    if dtype.kind == "c" and kind_of(wanted) in "iuf":
+        raise TypeError(f"{dtype} does not fit in {name_of(wanted)}; take real() or abs() first")
+
+
 def real_of(dtype: DType) -> DType:
     """Returns the dtype of a complex dtype's parts, or any other dtype as it is."""
     return {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}.get(dtype, dtype)

@@ -52,11 +52,11 @@ def map(
         if not arrays:
             raise InvalidArgumentError("an expression with no array among its inputs needs `out`")
         shape = broadcast_shapes(*arrays)
-        # A single f32 element may stand beside f16 arrays.
         like = arrays[0]
         if any(array.dtype is not like.dtype for array in arrays):
             like = min(arrays, key=lambda array: (array.size == 1, array.dtype.itemsize))
         for array in arrays:
+            # A single f32 element may stand beside arrays of 16-bit floats.
             if array.dtype != like.dtype and not (
                 array.size == 1
                 and array.dtype == np.float32

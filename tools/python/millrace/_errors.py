@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from types import FrameType
 from typing import ClassVar
 
 from . import _abi, _native
@@ -73,9 +74,15 @@ class RecordingWarning(UserWarning):
     """A call inside Stream.record() names no stream, so the graph does not get its work."""
 
 
-def warn(warning: Warning) -> None:
-    """Issues a warning from the line of the user's that called into the package."""
-    frame, level = inspect.currentframe(), 1
+def outside_caller() -> tuple[FrameType | None, int]:
+    """Returns the frame that called into the package, and its `stacklevel` for our caller."""
+    frame, level = inspect.currentframe(), 0
     while frame and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
+    return frame, level
+
+
+def warn(warning: Warning) -> None:
+    """Issues a warning from the line that called into the package."""
+    _, level = outside_caller()
     warnings.warn(warning, stacklevel=level)

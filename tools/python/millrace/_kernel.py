@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import inspect
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ from . import _abi, _host, _native
 from ._calls import create, encoded, unsigned
 from ._cuda import CudaCode
 from ._dtypes import DType
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, outside_caller
 from ._graph_updates import RecordedLaunch, position_of, resources_in
 from ._owner import DeviceObject
 from ._signature import Signature
@@ -89,9 +88,7 @@ def default_label(source: Source | None, cuda: CudaCode | None) -> str:
             return cuda.entry or entries[0]
         if isinstance(cuda.code, os.PathLike):
             return os.path.basename(cuda.code)
-    frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__package__") == __package__:
-        frame = frame.f_back
+    frame, _ = outside_caller()
     return f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}" if frame else "kernel"
 
 

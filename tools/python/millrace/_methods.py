@@ -6,14 +6,13 @@ numpy.sum(x) does, and pass `dtype` and `out` by name.
 
 from __future__ import annotations
 
-import functools
-import importlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from numpy.typing import DTypeLike
 
 from . import _native
+from ._array import module
 from ._dtypes import DType, name_of, real_of
 from ._host import Axes, as_tuple
 from ._operation import Number, check_storable
@@ -22,10 +21,9 @@ if TYPE_CHECKING:
     from ._standard_array import StandardArray as Array
 
 
-@functools.cache
 def xp() -> Any:
-    """Imports the namespace, which is itself built on the class that has these methods."""
-    return importlib.import_module(".array_api", __package__)
+    """Returns the namespace, which is itself built on the class that has these methods."""
+    return module(".array_api")
 
 
 def stored(result: Array, out: Array | None) -> Array:

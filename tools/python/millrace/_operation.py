@@ -112,7 +112,7 @@ class Term:
 
 def term_of(name: str, operand: Array | Number, defaults: Defaults) -> Term:
     if isinstance(operand, _native.ArrayBase):
-        kind_of(operand.dtype)
+        kind_of(operand.dtype)  # This refuses a struct.
         return Term(name, operand.dtype, defaults)
     return Term(name, defaults.of_kind(kind_of_number(operand)), defaults, operand)
 

@@ -9,8 +9,9 @@
 #ifndef TOOLS_PYTHON_NATIVE_NATIVE_H
 #define TOOLS_PYTHON_NATIVE_NATIVE_H
 
-/* Use no format with '#' in it. One that is compiled with the headers of Python 3.13 or later fails
- * on earlier interpreters. Without PY_SSIZE_T_CLEAN it fails there however it was compiled. */
+/* Do not use formats with a length, such as "s#", in PyArg_ParseTuple or Py_BuildValue. When built
+ * with the headers of Python 3.13 or later, they fail on older interpreters. PY_SSIZE_T_CLEAN is
+ * left undefined so that such a format fails there with any headers, and the tests find it. */
 #define Py_LIMITED_API 0x030a0000
 #include <Python.h>
 

@@ -1,4 +1,4 @@
-"""What the standard's functions share: making arrays, checking them, and reading axes."""
+"""What the standard's functions share: checking, making, converting and viewing arrays."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -46,13 +46,16 @@ def new(device: Device, shape: Shape, dtype: DTypeLike) -> Array:
     return _native.empty(Array, device, shape, dtype)
 
 
-def converted(x: Array, dtype: DType) -> Array:
-    """Returns x if it has the dtype, and otherwise a row-major copy that has."""
-    if x.dtype == dtype:
-        return x
-    out = new(x.device, x.shape, dtype)
+def copied(x: Array, shape: Shape, dtype: DType) -> Array:
+    """Returns a row-major copy of x, broadcast to `shape` and converted to `dtype`."""
+    out = new(x.device, shape, dtype)
     out._assign(x)
     return out
+
+
+def converted(x: Array, dtype: DType) -> Array:
+    """Returns x if it has the dtype, and otherwise a row-major copy that has."""
+    return x if x.dtype == dtype else copied(x, x.shape, dtype)
 
 
 def promoted(*operands: Array | Number) -> DType:

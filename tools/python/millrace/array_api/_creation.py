@@ -14,7 +14,7 @@ from .._dtypes import DType, inexact_of, kind_of, name_of, real_of
 from .._host import Shape
 from .._operation import Deferred, Number, Operation, Term, formula, plain, spelled
 from ._arguments import SCALARS, chosen, dtype_on, host_data, is_fused, require_fit
-from ._common import Array, array_or_stand_in, new, promoted, standard
+from ._common import Array, array_or_stand_in, copied, new, promoted, standard
 from ._data_types import astype
 from ._matrices import diagonal, matrices
 from ._moves import uploaded
@@ -102,9 +102,7 @@ def full(
         host = host_data(fill_value, dtype, device)
         return _native.run("fill", None, new(device, shape, host.dtype), host.tobytes())
     value = standard(asarray(fill_value, dtype, device=device))
-    out = new(value.device, shape, value.dtype)
-    out._assign(value)
-    return out
+    return copied(value, shape, value.dtype)
 
 
 def zeros(shape: Shape, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:

@@ -12,10 +12,18 @@ from numpy.typing import DTypeLike
 from .. import _array
 from .._arithmetic import conversion
 from .._device import Device
-from .._dtypes import WIDEST, DType, bfloat16, device_dtype, kind_of, name_of, promote, real_of
+from .._dtypes import (
+    WIDEST,
+    DType,
+    bfloat16,
+    check_convertible,
+    device_dtype,
+    promote,
+    real_of,
+)
 from .._operation import Deferred, Number, kind_of_number, plain
 from ._arguments import SCALARS, chosen, dtype_on, is_fused, is_usable
-from ._common import Array, array_or_stand_in, new, standard
+from ._common import Array, array_or_stand_in, copied, standard
 
 __all__ = [
     "astype",
@@ -112,17 +120,14 @@ def astype(
     x = array_or_stand_in(x)
     device = x.device if device is None else chosen(device)
     wanted = dtype_on(device, dtype)
-    if x.dtype.kind == "c" and kind_of(wanted) in "iuf":
-        raise TypeError(f"{x.dtype} does not fit in {name_of(wanted)}; take real() or abs() first")
+    check_convertible(x.dtype, wanted)
     if device is not x.device:
         x, copy = standard(x).to_device(device), False
     if x.dtype == wanted and not copy:
         return x
     if is_fused(x):
         return conversion(wanted)(x)
-    out = new(x.device, x.shape, wanted)
-    out._assign(x)
-    return out
+    return copied(x, x.shape, wanted)
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:

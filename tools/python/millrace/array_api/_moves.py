@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .. import _abi, _native
+from .._array import as_words
 from .._device import Device
 from .._dtypes import BOOL, DType, is_struct, kind_of
 from .._errors import OutOfRangeError
@@ -30,14 +31,6 @@ def counting(device: Device, length: int) -> Array:
     return formula("count", "u32(index(0))", UINT32)(out=new(device, (length,), UINT32))
 
 
-def as_words(*arrays: Array, widest: int = 4) -> list[Array]:
-    """Views arrays of one dtype as unsigned integers, with a last axis if one is not enough."""
-    whole = arrays[0].dtype.itemsize
-    size = math.gcd(widest, whole, *(place for x in arrays for place in (x._start, *x.strides)))
-    length, stride = ((whole // size,), (size,)) if size < whole else ((), ())
-    return [x._view(x.shape + length, x.strides + stride, 0, f"u{size}") for x in arrays]
-
-
 def computable(x: Array) -> Array:
     """Returns integers as they are, or clamped to 32 bits on a device that computes no more."""
     if x.dtype.itemsize <= x.device._defaults.integer.itemsize:
@@ -57,18 +50,17 @@ class Placing(Operation):
 
     def _write(self, *terms: Term) -> tuple[str, Sequence[Term]]:
         place, statements = terms[0], ""
-        checks = [f"{place}!={NOWHERE}"] if place.number is None else []
+        checks = [f"{place} != {NOWHERE}"] if place.number is None else []
         total = f"{place:u32}"
-        # The text has no spaces, because the library parses a long formula anew on each call.
         for nth in range(1, len(terms), 3):
             index, length, step = terms[nth : nth + 3]
             wide = "u64" if index.dtype.itemsize == 8 else "u32"
             # An index that is still negative wraps round to a number that is too large.
-            from_end = f"+{wide}({index}<0)*{length:{wide}}" if index.kind == "i" else ""
-            statements += f"i{nth}={index:{wide}}{from_end};"
-            checks.append(f"i{nth}<{length:{wide}}")
-            total += f"+u32(i{nth})*{step:u32}"
-        return statements, [place.result(f"{'&&'.join(checks)}?{total}:{NOWHERE}", UINT32)]
+            from_end = f" + {wide}({index} < 0) * {length:{wide}}" if index.kind == "i" else ""
+            statements += f"i{nth} = {index:{wide}}{from_end}; "
+            checks.append(f"i{nth} < {length:{wide}}")
+            total += f" + u32(i{nth}) * {step:u32}"
+        return statements, [place.result(f"{' && '.join(checks)} ? {total} : {NOWHERE}", UINT32)]
 
 
 PLACING = Placing("places")

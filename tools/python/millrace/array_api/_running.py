@@ -17,6 +17,7 @@ from ._common import (
     Array,
     along,
     converted,
+    copied,
     index_dtype,
     new,
     promoted,
@@ -76,8 +77,7 @@ def running_totals(name: str, x: Array, axis: int, dtype: DType) -> Array:
         x, working = converted(x, dtype), INT32
     elif name == "add" and dtype.kind in "iu":
         return scan_halves(converted(x, dtype), axis)
-    totals = new(x.device, x.shape, working)
-    totals._assign(x)
+    totals = copied(x, x.shape, working)
     lines = as_lines(totals, axis)
     if name == "add" and real_of(working) in ARITHMETIC_DTYPES:
         parts = lines.view(real_of(working))

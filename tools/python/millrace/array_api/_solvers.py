@@ -13,7 +13,7 @@ from .. import _abi
 from .._dtypes import FLOAT32, DType, inexact_of, promote, real_of
 from .._native import broadcast_shapes, run
 from .._operation import formula
-from ._common import INT32, Array, converted, new, standard
+from ._common import INT32, Array, converted, copied, new, standard
 from ._creation import eye
 from ._matrices import diagonal, embedded, interleaved, row_major
 from ._products import matmul
@@ -109,9 +109,8 @@ def matrix_power(x: Array, n: int, /) -> Array:
     """Multiplies n copies of each matrix, or for a negative n, of its inverse."""
     x, n = square("matrix_power", x), operator.index(n)
     if n in (0, 1):
-        out = new(x.device, x.shape, x.dtype)
-        out._assign(x if n else eye(x.shape[-1], dtype=x.dtype, device=x.device))
-        return out
+        power = x if n else eye(x.shape[-1], dtype=x.dtype, device=x.device)
+        return copied(power, x.shape, x.dtype)
     power = base = x if n > 0 else inv(x)
     for bit in f"{abs(n):b}"[1:]:
         power = matmul(power, power)

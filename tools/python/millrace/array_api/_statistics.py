@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._arithmetic import REAL, checked_dtype
-from .._dtypes import BOOL, FLOAT32, Defaults, DType, kind_of, name_of, real_of
+from .._dtypes import BOOL, FLOAT32, Defaults, DType, check_convertible, kind_of, real_of
 from .._host import Axes, some_axes
 from .._operation import Operation, Term, formula, spelled
 from ._arguments import dtype_on
@@ -20,10 +20,7 @@ def total_dtype(dtype: DType, wanted: DType | None, defaults: Defaults) -> DType
     """Returns the dtype of a sum or a product. Integers widen, unless a dtype is wanted."""
     kind = kind_of(dtype)
     if wanted is not None:
-        if kind == "c" and kind_of(wanted) in "iuf":
-            raise TypeError(
-                f"{dtype} does not fit in {name_of(wanted)}; take real() or abs() first"
-            )
+        check_convertible(dtype, wanted)
         return wanted
     if kind in "fc" or dtype.itemsize >= defaults.integer.itemsize:
         return dtype
