@@ -43,8 +43,8 @@ uint64_t process_now(void);
  * false, and sets errno, if the result does not fit in `size` bytes. */
 bool process_expand_path(const char *pattern, char *path, size_t size);
 
-/* Starts a thread with every signal blocked, so that it takes none of the program's. `name` has at
- * most 15 bytes. If `thread` is NULL, the thread is never joined. */
+/* Starts a thread that takes none of the program's signals, except for its own faults. `name` has
+ * at most 15 bytes. If `thread` is NULL, the thread is never joined. */
 millrace_status process_start_thread(uv_thread_t *thread, const char *name, uv_thread_cb run,
                                      void *argument);
 

@@ -63,6 +63,19 @@ static void sleep_with_signals_blocked(void *unused)
         pause();
 }
 
+static void write_through(void *address)
+{
+    *(volatile int *)address = 1;
+}
+
+TEST(faults_on_a_thread_of_the_library)
+{
+    uv_thread_t thread;
+    OK(process_start_thread(&thread, "writer", write_through, NULL));
+    uv_thread_join(&thread);
+}
+END_TEST
+
 TEST(never_ends)
 {
     uv_thread_t thread;

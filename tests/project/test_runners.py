@@ -73,6 +73,13 @@ class CRunner(RunnerCase):
         self.assertIn("never_ends_fn", main)
         self.assertRegex(sleeper, r"(?s)^\d+, sleeper\n.*sleep_with_signals_blocked")
 
+    def test_a_test_that_crashes_fails_with_the_stack_of_every_thread(self):
+        result = self.specimens("faults_on_a_thread", "plain_passes:1")
+        self.assert_counts(result, 1, 1, 0, f"FAILED {SUITE}/faults_on", "Segmentation fault")
+        _, main, writer = result.stdout.split("\nThread ")
+        self.assertIn("faults_on_a_thread_of_the_library_fn", main)
+        self.assertRegex(writer, r"(?s)^\d+ \(crashed\), writer\n.*write_through")
+
     def test_a_choice_that_matches_nothing_is_an_error(self):
         for patterns, variables, complaint in [
             (["plain_passes", "moved"], {}, '"moved" matches no test'),

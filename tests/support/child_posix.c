@@ -1,7 +1,7 @@
 /* Implements child.h with fork. Check forks for a test, and collects its verdict. */
 #include "tests/support/child.h"
 #include "tests/support/report.h"
-#include "tests/support/timeout.h"
+#include "tests/support/watchdog.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -59,7 +59,7 @@ void child_share(void **memory, size_t size)
 
 static void begin_test(void)
 {
-    timeout_enrol();
+    watchdog_enrol();
     test_begin();
 }
 
@@ -72,15 +72,15 @@ void child_run_test(const TTest *test, int repeat, const char *name, unsigned lo
     tcase_add_loop_test(single, test, repeat, repeat + 1);
     suite_add_tcase(suite, single);
     SRunner *runner = srunner_create(suite);
-    timeout_start(name, seconds);
+    watchdog_start(name, seconds);
     srunner_run_all(runner, CK_SILENT);
-    bool timed_out = timeout_stop();
+    const char *ended_for = watchdog_stop();
     TestResult **results = srunner_results(runner);
     if (srunner_ntests_run(runner) != 1)
         report_failure("%s: Check did not run it; unset the CK_ variables that pick tests",
                        test->file);
-    else if (timed_out)
-        report_failure("%s: it ran out of time; its threads' stacks are printed above", test->file);
+    else if (ended_for)
+        report_failure("%s: %s; its threads' stacks are printed above", test->file, ended_for);
     else if (tr_rtype(*results) != CK_PASS)
         report_failure("%s:%d: %s", tr_lfile(*results), tr_lno(*results), tr_msg(*results));
     free(results);

@@ -25,8 +25,8 @@ extern const system_conventions this_system;
 
 /* ---- Threads -------------------------------------------------------------------------------- */
 
-/* Blocks every signal on this thread until system_release_signals. Such pairs may nest. A thread
- * that is started in between keeps them blocked. */
+/* Blocks every signal but those of faults on this thread, until system_release_signals. Such pairs
+ * may nest. A thread that is started in between keeps them blocked. */
 void system_hold_signals(void);
 void system_release_signals(void);
 

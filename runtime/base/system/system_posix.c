@@ -1,6 +1,8 @@
 /* Implements the part of system.h that is the same on Linux and macOS. */
 #include "runtime/base/system/system.h"
 
+#include "runtime/base/status.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -25,9 +27,13 @@ static _Thread_local sigset_t mask_before_hold;
 
 void system_hold_signals(void)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    /* A fault whose signal is blocked would end the process without its crash handler. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+    sigset_t held, before;
+    sigfillset(&held);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&held, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
     if (hold_depth++ == 0)
         mask_before_hold = before;
 }

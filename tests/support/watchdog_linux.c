@@ -1,8 +1,10 @@
-/* Ends a test that runs for too long, after printing the stack of each of its threads.
+/* Ends a test that crashes or runs for too long, after printing the stack of each of its threads.
  *
  * It needs no debugger. The runner sends each thread a signal, whose handler writes the thread's
  * return addresses into memory that the two processes share, and addr2line then names them. */
-#include "tests/support/timeout.h"
+#include "tests/support/watchdog.h"
+
+#include "runtime/base/status.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -21,7 +23,7 @@
 #include <unwind.h>
 
 enum {
-    /* The library's threads and the drivers' block every signal that they can. glibc keeps this one
+    /* The library's threads and the drivers' block nearly every signal. glibc keeps this one
      * for pthread_cancel, and lets no thread block it. */
     UNBLOCKABLE_SIGNAL = 32,
     MOST_THREADS = 256,
@@ -40,12 +42,14 @@ typedef struct thread_stack {
 /* In memory that the runner shares with the test. */
 static struct {
     _Atomic pid_t process;
+    _Atomic pid_t crashed_thread;
+    atomic_int crash_signal;
     thread_stack stacks[MOST_THREADS];
 } * shared;
 
 static timer_t timer;
 static const char *running_test;
-static volatile sig_atomic_t expired;
+static volatile sig_atomic_t has_ended_test;
 
 /* ---- In the test's process ------------------------------------------------------------------ */
 
@@ -53,10 +57,12 @@ static volatile sig_atomic_t expired;
 static _Unwind_Reason_Code write_frame(struct _Unwind_Context *frame, void *argument)
 {
     thread_stack *own = argument;
-    uintptr_t address = _Unwind_GetIP(frame);
+    int was_interrupted;
+    uintptr_t address = _Unwind_GetIPInfo(frame, &was_interrupted);
     if (address == 0 || own->frame_count == MOST_FRAMES)
         return _URC_END_OF_STACK;
-    own->frames[own->frame_count] = address;
+    /* A return address lies just after its call. */
+    own->frames[own->frame_count] = was_interrupted ? address : address - 1;
     own->frame_count++;
     return _URC_NO_REASON;
 }
@@ -72,7 +78,37 @@ static void write_own_stack(int signal)
     }
 }
 
-void timeout_enrol(void)
+/* The crashed thread calls the runner and stays where it is. Any other process that has inherited
+ * this handler dies of the signal as usual. */
+static void report_crash(int number)
+{
+    if (getpid() != shared->process) {
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
+    pid_t nobody = 0;
+    if (atomic_compare_exchange_strong(&shared->crashed_thread, &nobody, gettid())) {
+        shared->crash_signal = number;
+        kill(getppid(), SIGRTMIN);
+    }
+    for (;;)
+        pause();
+}
+
+/* A sanitizer's handlers stay, because they report more. */
+static void watch_for_crashes(void)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    for (size_t i = 0; i < COUNT_OF(crashes); i++) {
+        struct sigaction present;
+        sigaction(crashes[i], NULL, &present);
+        if (present.sa_handler == SIG_DFL)
+            sigaction(crashes[i], &(struct sigaction){.sa_handler = report_crash}, NULL);
+    }
+}
+
+void watchdog_enrol(void)
 {
     /* glibc refuses a handler for its own signal. So it sets one up for another signal, and that is
      * copied over in the kernel's format. */
@@ -82,6 +118,7 @@ void timeout_enrol(void)
     syscall(SYS_rt_sigaction, SIGRTMIN, NULL, action, sizeof(uint64_t));
     syscall(SYS_rt_sigaction, UNBLOCKABLE_SIGNAL, action, NULL, sizeof(uint64_t));
     shared->process = getpid();
+    watch_for_crashes();
 }
 
 /* ---- In the runner -------------------------------------------------------------------------- */
@@ -148,8 +185,7 @@ static int print_frames(const uintptr_t *frames, int most)
     char *command[MOST_FRAMES + 4] = {"addr2line", "-Cafipse", in.path};
     int count = 0;
     do {
-        /* A return address lies just after its call. */
-        snprintf(offsets[count], sizeof *offsets, "%#" PRIxPTR, frames[count] - in.begin - 1);
+        snprintf(offsets[count], sizeof *offsets, "%#" PRIxPTR, frames[count] - in.begin);
         command[3 + count] = offsets[count];
     } while (++count < most && frames[count] - in.begin < in.end - in.begin);
 
@@ -176,7 +212,8 @@ static void print_thread_file(pid_t thread, const char *name)
 
 static void print_stack(const thread_stack *stack)
 {
-    printf("Thread %d, ", stack->thread);
+    printf("Thread %d%s, ", stack->thread,
+           stack->thread == shared->crashed_thread ? " (crashed)" : "");
     print_thread_file(stack->thread, "comm");
     int count = stack->frame_count;
     if (count == 0) {
@@ -194,9 +231,9 @@ static void print_stack(const thread_stack *stack)
 static void end_the_test(int signal)
 {
     (void)signal;
-    if (shared->process == 0 || expired)
+    if (shared->process == 0 || has_ended_test)
         return;
-    expired = true;
+    has_ended_test = true;
     size_t count = collect_stacks();
     kill(shared->process, SIGSTOP); /* Its memory map must last while the stacks are printed. */
     printf("The stacks of %s:\n", running_test);
@@ -206,10 +243,10 @@ static void end_the_test(int signal)
     killpg(shared->process, SIGKILL); /* Check gives each test a process group. */
 }
 
-void timeout_start(const char *test_name, unsigned long seconds)
+void watchdog_start(const char *test_name, unsigned long seconds)
 {
     running_test = test_name;
-    expired = false;
+    has_ended_test = false;
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     struct sigaction action = {.sa_handler = end_the_test, .sa_flags = SA_RESTART};
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN};
@@ -222,9 +259,11 @@ void timeout_start(const char *test_name, unsigned long seconds)
         abort();
 }
 
-bool timeout_stop(void)
+const char *watchdog_stop(void)
 {
     timer_delete(timer);
+    const char *reason =
+        shared->crash_signal ? strsignal(shared->crash_signal) : "it ran out of time";
     munmap(shared, sizeof *shared);
-    return expired;
+    return has_ended_test ? reason : NULL;
 }
