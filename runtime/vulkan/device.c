@@ -1,6 +1,7 @@
 /* Creates, drains and destroys a VkDevice, and names its objects for debugging tools. */
 #include "runtime/vulkan/device.h"
 #include "runtime/base/system/system.h"
+#include "runtime/vulkan/layer_guard.h"
 
 #include <stdlib.h>
 
@@ -118,6 +119,7 @@ void device_name_object(const gpu *device, VkObjectType type, uint64_t native, c
         .objectHandle = native,
         .pObjectName = name,
     };
+    LAYER_GUARD(device);
     VkResult result = vkSetDebugUtilsObjectNameEXT(device->native, &info);
     if (result != VK_SUCCESS)
         log_line(LOG_WARN, "cannot name \"%s\" for tools: %s", name, vulkan_reason(result));

@@ -28,9 +28,10 @@ typedef struct physical_device {
     uint64_t max_timeline_step; /* how far a signal or a wait may be ahead of a timeline */
     uint32_t family;            /* the index of the queue family in use */
     uint32_t timestamp_bits;
-    bool validating; /* the validation layer is loaded */
-    bool printing;   /* that layer carries what kernels print */
-    bool labelling;  /* a tool is listening for names and labels */
+    bool validating;   /* the validation layer is loaded */
+    bool printing;     /* that layer carries what kernels print */
+    bool labelling;    /* a tool is listening for names and labels */
+    bool guards_layer; /* see layer_guard.h */
     VkInstance instance;
     /* The strings and lists that the adapter's millrace_adapter_info points to. */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
@@ -68,9 +69,8 @@ struct gpu {
     gpu_queue queues[GPU_MOST_QUEUES];
 };
 
-/* Whether a tool that shows names and labels is attached. `physical->offer` must have been
- * filled. */
-bool tools_want_labels(const physical_device *physical);
+/* Returns the purposes of all the attached tools. `physical->offer` must have been filled. */
+VkToolPurposeFlags tools_attached(const physical_device *physical);
 
 bool renderdoc_is_attached(void);
 

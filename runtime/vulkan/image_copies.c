@@ -39,6 +39,7 @@ void gpu_copy_texels(gpu_commands *commands, const gpu_image *image, millrace_re
 {
     if (commands->failure != VK_SUCCESS)
         return;
+    LAYER_GUARD(commands->device);
     const struct VolkDeviceTable *vk = &commands->device->vk;
     VkImage native = FROM_NATIVE(VkImage, image->native);
     VkBuffer bytes = FROM_NATIVE(VkBuffer, buffer.buffer);
@@ -77,6 +78,7 @@ void gpu_copy_image(gpu_commands *commands, const gpu_image *to, millrace_region
         return;
     image_box source = image_box_of(from, from_box), target = image_box_of(to, to_box);
     VkImageCopy copy = {source.layers, source.offset, target.layers, target.offset, source.extent};
+    LAYER_GUARD(commands->device);
     commands->device->vk.vkCmdCopyImage(commands->native, FROM_NATIVE(VkImage, from->native),
                                         VK_IMAGE_LAYOUT_GENERAL, FROM_NATIVE(VkImage, to->native),
                                         VK_IMAGE_LAYOUT_GENERAL, 1, &copy);

@@ -1,5 +1,5 @@
 /* Creates, signals, reads and waits for timeline semaphores. */
-#include "runtime/vulkan/device.h"
+#include "runtime/vulkan/layer_guard.h"
 
 #include <inttypes.h>
 
@@ -54,6 +54,7 @@ void gpu_timeline_destroy(gpu *device, gpu_timeline *timeline)
 millrace_status gpu_timeline_read(gpu *device, gpu_timeline timeline, uint64_t *value)
 {
     VkSemaphore native = FROM_NATIVE(VkSemaphore, timeline.native);
+    LAYER_GUARD(device);
     return vulkan_check(device->vk.vkGetSemaphoreCounterValue(device->native, native, value),
                         "read the device's progress");
 }

@@ -19,6 +19,7 @@ typedef enum spy_layer {
     SPY_LAYER_OBJECTS,
     SPY_LAYER_FAULTS,
     SPY_LAYER_RECORD,
+    SPY_LAYER_TEST, /* hooks that only one file of tests needs */
     SPY_LAYER_COUNT
 } spy_layer;
 

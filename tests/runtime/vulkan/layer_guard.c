@@ -1,0 +1,147 @@
+/* The calls that corrupt an old validation layer when they overlap are made one at a time. */
+#include "runtime/vulkan/layer_guard.h"
+
+#include "tests/support/fixture.h"
+#include "tests/support/spy_hook.h"
+#include "tests/support/spy_tools.h"
+
+#include <unistd.h>
+
+#define SPY_LAYER SPY_LAYER_TEST
+
+enum {
+    THREADS = 4,
+    ROUNDS = 4,
+    SIDE = 8, /* of an image of WORDS texels */
+    CALL_MICROSECONDS = 300,
+    WATCHED_FUNCTIONS = 10,
+    DEBIAN_12_LAYER = VK_MAKE_API_VERSION(0, 1, 3, 239)
+};
+
+static atomic_bool watching;
+static atomic_int calls_under_way, functions_called;
+static _Atomic(const char *) overlapping_function;
+
+/* Each call lasts long enough for the other threads to reach one of theirs. */
+static void watch(const char *function, atomic_bool *was_called)
+{
+    if (!watching)
+        return;
+    functions_called += !atomic_exchange(was_called, true);
+    if (++calls_under_way > 1)
+        overlapping_function = function;
+    usleep(CALL_MICROSECONDS);
+    calls_under_way--;
+}
+
+#define WATCH(type, name, arguments, ...) \
+    HOOK(type, name, __VA_ARGS__)         \
+    {                                     \
+        static atomic_bool was_called;    \
+        watch(#name, &was_called);        \
+        return NEXT(name) arguments;      \
+    }
+
+WATCH(VkResult, vkAllocateCommandBuffers, (a, b, c), VkDevice a,
+      const VkCommandBufferAllocateInfo *b, VkCommandBuffer *c)
+WATCH(VkResult, vkResetCommandPool, (a, b, c), VkDevice a, VkCommandPool b,
+      VkCommandPoolResetFlags c)
+WATCH(void, vkDestroyCommandPool, (a, b, c), VkDevice a, VkCommandPool b, spy_allocator c)
+WATCH(void, vkCmdBeginDebugUtilsLabelEXT, (a, b), VkCommandBuffer a, const VkDebugUtilsLabelEXT *b)
+WATCH(void, vkCmdEndDebugUtilsLabelEXT, (a), VkCommandBuffer a)
+WATCH(VkResult, vkSetDebugUtilsObjectNameEXT, (a, b), VkDevice a,
+      const VkDebugUtilsObjectNameInfoEXT *b)
+WATCH(VkResult, vkGetSemaphoreCounterValue, (a, b, c), VkDevice a, VkSemaphore b, uint64_t *c)
+WATCH(void, vkCmdCopyBufferToImage, (a, b, c, d, e, f), VkCommandBuffer a, VkBuffer b, VkImage c,
+      VkImageLayout d, uint32_t e, const VkBufferImageCopy *f)
+WATCH(void, vkCmdCopyImageToBuffer, (a, b, c, d, e, f), VkCommandBuffer a, VkImage b,
+      VkImageLayout c, VkBuffer d, uint32_t e, const VkBufferImageCopy *f)
+WATCH(void, vkCmdCopyImage, (a, b, c, d, e, f, g), VkCommandBuffer a, VkImage b, VkImageLayout c,
+      VkImage d, VkImageLayout e, uint32_t f, const VkImageCopy *g)
+
+/* A newer layer poses as an old one. */
+HOOK(VkResult, vkEnumerateInstanceLayerProperties, uint32_t *count, VkLayerProperties *layers)
+{
+    VkResult result = NEXT(vkEnumerateInstanceLayerProperties)(count, layers);
+    for (uint32_t i = 0; watching && layers && i < *count; i++)
+        layers[i].specVersion = DEBIAN_12_LAYER;
+    return result;
+}
+
+static millrace_image new_image(const fixture *f)
+{
+    millrace_image image;
+    OK(millrace_image_create(f->device,
+                             MILLRACE_DESC(millrace_image_desc, .label = "picture",
+                                           .format = MILLRACE_FORMAT_R32UI, .width = SIDE,
+                                           .height = SIDE),
+                             &image));
+    return image;
+}
+
+static void *make_every_watched_call(void *shared)
+{
+    const fixture *f = shared;
+    millrace_stream stream = new_stream(f, "own");
+    millrace_buffer data = new_words(f, "data", WORDS, 0);
+    millrace_image one = new_image(f), other = new_image(f);
+    for (uint32_t round = 1; round <= ROUNDS; round++) {
+        OK(millrace_graph_begin(stream));
+        add(f, stream, data, 1);
+        millrace_graph graph = end_graph(stream);
+        OK(millrace_graph_launch(stream, graph));
+        OK(millrace_graph_destroy(graph));
+        OK(millrace_copy_to_image(stream, one, NULL, data, 0, NULL));
+        OK(millrace_copy_image(stream, other, NULL, one, NULL));
+        OK(millrace_copy_from_image(stream, data, 0, NULL, other, NULL));
+        EXPECT_WORDS(data, round);
+    }
+    return NULL;
+}
+
+/* Returns a watched function that was called while another was under way, or "none". */
+static const char *find_overlap(bool needs_layer)
+{
+    watching = true;
+    fixture f = fixture_open();
+    if (needs_layer)
+        spy_require_validation();
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        threads[i] = start_thread(make_every_watched_call, &f);
+    for (size_t i = 0; i < THREADS; i++)
+        join_thread(threads[i]);
+    fixture_close(&f);
+    ck_assert_int_eq(functions_called, WATCHED_FUNCTIONS);
+    return overlapping_function ? overlapping_function : "none";
+}
+
+TEST(no_calls_overlap_under_an_old_layer)
+{
+    ck_assert_str_eq(find_overlap(true), "none");
+}
+END_TEST
+
+TEST(no_calls_overlap_under_a_layer_that_someone_else_has_loaded)
+{
+    spy_skip_validation();
+    spy_fake_tool(VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT | VK_TOOL_PURPOSE_VALIDATION_BIT_EXT);
+    ck_assert_str_eq(find_overlap(false), "none");
+}
+END_TEST
+
+TEST(threads_do_not_take_turns_under_a_profiler)
+{
+    spy_skip_validation();
+    spy_fake_tool(VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT | VK_TOOL_PURPOSE_PROFILING_BIT_EXT);
+    ck_assert_str_ne(find_overlap(false), "none");
+}
+END_TEST
+
+TEST(a_layer_with_the_locks_needs_no_guard)
+{
+    ck_assert(layer_guard_is_needed(VK_MAKE_API_VERSION(0, 1, 3, 268), 0));
+    ck_assert(!layer_guard_is_needed(VK_MAKE_API_VERSION(0, 1, 3, 275), 0));
+    ck_assert(!layer_guard_is_needed(VK_MAKE_API_VERSION(0, 1, 4, 0), 0));
+}
+END_TEST
