@@ -4,7 +4,6 @@
 #include "runtime/vulkan/device.h"
 #include "runtime/vulkan/disable.h"
 #include "runtime/vulkan/instance.h"
-#include "runtime/vulkan/layer_guard.h"
 #include "runtime/vulkan/matrices.h"
 
 #include <stdio.h>
@@ -239,10 +238,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
 
     TRY(features_query(native, version, instance.layer_version, &physical->offer));
     physical->instance = instance.native;
-    VkToolPurposeFlags tools = instance.layer_version ? 0 : tools_attached(physical);
-    physical->labelling = instance.labelling ||
-                          (instance.can_label && (tools & VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT));
-    physical->guards_layer = layer_guard_is_needed(instance.layer_version, tools);
+    tools_detect(&instance, physical);
     result->features = features_offered(&physical->offer, describe_extended(physical, info));
     result->pci_address = pci_address_of(physical);
     describe_queues(physical, result);

@@ -25,7 +25,6 @@ static millrace_status begin_secondary(gpu_commands *secondary)
 
 static millrace_status create_parts(gpu *device, bool secondary, gpu_commands *commands)
 {
-    LAYER_GUARD(device);
     VkCommandPoolCreateInfo pool_info = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
         .flags = secondary ? 0 : VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
@@ -80,7 +79,6 @@ static VkResult reset(gpu_commands *commands)
     gpu *device = commands->device;
     commands->bound = NULL;
     commands->has_read_condition = false;
-    LAYER_GUARD(device);
     VkResult result = device->vk.vkResetCommandPool(device->native, commands->pool, 0);
     return result == VK_SUCCESS ? descriptor_pools_reset(device, &commands->descriptor_pools)
                                 : result;
@@ -148,7 +146,6 @@ void gpu_commands_destroy(gpu_commands *commands)
     VkResult result = await_fence(commands);
     if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST)
         gpu_drain(device);
-    LAYER_GUARD(device);
     if (commands->fence)
         device->vk.vkDestroyFence(device->native, commands->fence, NULL);
     if (commands->pool)

@@ -3,7 +3,6 @@
 #define RUNTIME_VULKAN_COMMANDS_H
 
 #include "runtime/vulkan/descriptor_pools.h"
-#include "runtime/vulkan/layer_guard.h"
 
 enum {
     /* Adding the transfer stage to a barrier costs nothing; the indirect stage doubles its cost. */
@@ -35,20 +34,17 @@ struct gpu_commands {
 /* These enclose a launch in its kernel's label, which is NULL unless a tool is listening. */
 static inline void commands_begin_label(gpu_commands *commands, const char *label)
 {
-    if (!label)
-        return;
-    LAYER_GUARD(commands->device);
-    vkCmdBeginDebugUtilsLabelEXT(
-        commands->native, &(VkDebugUtilsLabelEXT){.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
-                                                  .pLabelName = label});
+    if (label)
+        vkCmdBeginDebugUtilsLabelEXT(
+            commands->native,
+            &(VkDebugUtilsLabelEXT){.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
+                                    .pLabelName = label});
 }
 
 static inline void commands_end_label(gpu_commands *commands, const char *label)
 {
-    if (!label)
-        return;
-    LAYER_GUARD(commands->device);
-    vkCmdEndDebugUtilsLabelEXT(commands->native);
+    if (label)
+        vkCmdEndDebugUtilsLabelEXT(commands->native);
 }
 
 #endif

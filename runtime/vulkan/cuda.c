@@ -118,7 +118,7 @@ millrace_status gpu_cuda_kernel_create(gpu *device, const cuda_code *code, const
         status = FAIL_HOST_MEMORY("a CUDA kernel");
     } else {
         kernel->code = code;
-        if (device->physical->labelling)
+        if (device->physical->labels_commands)
             kernel->label = strdup(label); /* without memory, its launches go unlabelled */
         uint64_t mark = stale_code_begin(device);
         status =

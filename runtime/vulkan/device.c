@@ -111,7 +111,7 @@ void gpu_close(gpu *device)
 
 void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name)
 {
-    if (!device->physical->labelling || !name || !*name)
+    if (!device->physical->names_objects || !name || !*name)
         return;
     VkDebugUtilsObjectNameInfoEXT info = {
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,

@@ -4,6 +4,7 @@
 
 #include "runtime/vulkan/choice.h"
 #include "runtime/vulkan/features.h"
+#include "runtime/vulkan/instance.h"
 
 #include <stdatomic.h>
 #include <uv.h>
@@ -28,10 +29,10 @@ typedef struct physical_device {
     uint64_t max_timeline_step; /* how far a signal or a wait may be ahead of a timeline */
     uint32_t family;            /* the index of the queue family in use */
     uint32_t timestamp_bits;
-    bool validating;   /* the validation layer is loaded */
-    bool printing;     /* that layer carries what kernels print */
-    bool labelling;    /* a tool is listening for names and labels */
-    bool guards_layer; /* see layer_guard.h */
+    bool validating;    /* the validation layer is loaded */
+    bool printing;      /* that layer carries what kernels print */
+    bool has_old_layer; /* a validation layer that is not thread-safe; see layer_guard.h */
+    bool names_objects, labels_commands; /* for a tool that is listening */
     VkInstance instance;
     /* The strings and lists that the adapter's millrace_adapter_info points to. */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
@@ -69,8 +70,9 @@ struct gpu {
     gpu_queue queues[GPU_MOST_QUEUES];
 };
 
-/* Returns the purposes of all the attached tools. `physical->offer` must have been filled. */
-VkToolPurposeFlags tools_attached(const physical_device *physical);
+/* Sets `has_old_layer`, `names_objects` and `labels_commands`. `physical->offer` must have been
+ * filled. */
+void tools_detect(const vulkan_instance *instance, physical_device *physical);
 
 bool renderdoc_is_attached(void);
 

@@ -1,5 +1,6 @@
 /* Records an image's first layout transition, and copies of texels between images and buffers. */
 #include "runtime/vulkan/commands.h"
+#include "runtime/vulkan/layer_guard.h"
 
 /* A millrace_region in Vulkan's terms, where z and depth are layers unless the image is 3-D. */
 typedef struct image_box {

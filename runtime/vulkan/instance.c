@@ -8,9 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LAYER_NAME "VK_LAYER_KHRONOS_validation"
-
-static const char *const validation_layer = LAYER_NAME;
+static const char *const validation_layer = VALIDATION_LAYER_NAME;
 
 /* Whether a warning of the layer's says nothing that the user should see. */
 static bool is_noise(const VkDebugUtilsMessengerCallbackDataEXT *data)
@@ -140,8 +138,9 @@ static VkValidationFeaturesEXT choose_checks(const vulkan_instance *instance)
         VK_VALIDATION_FEATURE_DISABLE_API_PARAMETERS_EXT,
         VK_VALIDATION_FEATURE_DISABLE_OBJECT_LIFETIMES_EXT};
     static const uint32_t printed_bytes = PRINTED_BYTES;
-    static const VkLayerSettingEXT buffer_size = {
-        LAYER_NAME, "printf_buffer_size", VK_LAYER_SETTING_TYPE_UINT32_EXT, 1, &printed_bytes};
+    static const VkLayerSettingEXT buffer_size = {VALIDATION_LAYER_NAME, "printf_buffer_size",
+                                                  VK_LAYER_SETTING_TYPE_UINT32_EXT, 1,
+                                                  &printed_bytes};
     static const VkLayerSettingsCreateInfoEXT settings = {
         VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT, &messenger_info, 1, &buffer_size};
     bool has_settings = instance->printing && instance->layer_version >= FIRST_LAYER_WITH_SETTINGS;
@@ -193,7 +192,7 @@ static void report_missing_layer(void)
     static bool reported; /* the adapter list's lock guards it */
     if (!reported)
         log_requested(LOG_WARN, MILLRACE_SOURCE_LIBRARY,
-                      "MILLRACE_VALIDATE is set, but " LAYER_NAME
+                      "MILLRACE_VALIDATE is set, but " VALIDATION_LAYER_NAME
                       " is not installed (Debian: vulkan-validationlayers); going on without it");
     reported = true;
 }

@@ -5,6 +5,8 @@
 #include "runtime/base/system/system.h"
 #include "runtime/vulkan/api.h"
 
+#define VALIDATION_LAYER_NAME "VK_LAYER_KHRONOS_validation"
+
 typedef struct vulkan_instance {
     VkInstance native;
     VkDebugUtilsMessengerEXT messenger;

@@ -237,7 +237,7 @@ millrace_status gpu_pipeline_create(gpu *device, const shader *code, const char 
         return status;
     }
     device_name_object(device, VK_OBJECT_TYPE_PIPELINE, TO_NATIVE(pipeline->native), label);
-    if (device->physical->labelling && label)
+    if (device->physical->labels_commands && label)
         pipeline->label = strdup(label); /* without memory, its dispatches go unlabelled */
     *result = pipeline;
     return MILLRACE_OK;

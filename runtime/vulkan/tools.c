@@ -1,25 +1,47 @@
-/* Detects attached tools: debuggers, profilers and validation layers. */
+/* Detects attached tools, and decides what they are told of objects and commands. */
 #include "runtime/vulkan/device.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum {
-    MOST_TOOLS = 16 /* a process rarely has more than one or two attached */
+    MOST_TOOLS = 16, /* a process rarely has more than one or two attached */
+    /* The last part of the validation layer's version, which goes on counting from 1.3 to 1.4. */
+    FIRST_THREAD_SAFE_LAYER = 275
 };
 
-VkToolPurposeFlags tools_attached(const physical_device *physical)
+static void note_tools(physical_device *physical, PFN_vkGetPhysicalDeviceToolProperties list)
 {
-    VkToolPurposeFlags purposes =
-        renderdoc_is_attached() ? VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT : 0;
-    PFN_vkGetPhysicalDeviceToolProperties list = physical->offer.version >= VK_API_VERSION_1_3
-                                                     ? vkGetPhysicalDeviceToolProperties
-                                                     : vkGetPhysicalDeviceToolPropertiesEXT;
     VkPhysicalDeviceToolProperties tools[MOST_TOOLS];
     uint32_t count = MOST_TOOLS;
     for (uint32_t i = 0; i < count; i++)
         tools[i] = (VkPhysicalDeviceToolProperties){
             .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES};
     if (!physical->offer.has[PART_tooling] || !list || list(physical->native, &count, tools) < 0)
-        return purposes;
-    for (uint32_t i = 0; i < count; i++)
-        purposes |= tools[i].purposes;
-    return purposes;
+        return;
+    for (const VkPhysicalDeviceToolProperties *tool = tools; tool < tools + count; tool++) {
+        if (tool->purposes & VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT)
+            physical->names_objects = true;
+        if (strcmp(tool->layer, VALIDATION_LAYER_NAME) == 0)
+            physical->has_old_layer = strtoul(tool->version, NULL, 10) < FIRST_THREAD_SAFE_LAYER;
+    }
+}
+
+void tools_detect(const vulkan_instance *instance, physical_device *physical)
+{
+    physical->names_objects = instance->labelling || renderdoc_is_attached();
+    if (instance->layer_version) {
+        physical->has_old_layer =
+            VK_API_VERSION_PATCH(instance->layer_version) < FIRST_THREAD_SAFE_LAYER;
+    } else {
+        /* An old validation layer that someone else has loaded answers only the extension's call.
+         */
+        note_tools(physical, vkGetPhysicalDeviceToolPropertiesEXT);
+        if (physical->offer.version >= VK_API_VERSION_1_3)
+            note_tools(physical, vkGetPhysicalDeviceToolProperties);
+    }
+    physical->names_objects &= instance->labelling || instance->can_label;
+    /* An old layer erases from its table of command labels without a lock, even on a thread of its
+     * own. That does no harm as long as the table is empty. */
+    physical->labels_commands = physical->names_objects && !physical->has_old_layer;
 }

@@ -11,11 +11,17 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `labels` */
 static char labels[8192];
 static VkToolPurposeFlags tool_purposes;
+static unsigned layer_version;
 static bool fakes_faults, faults_turned_on;
 
 void spy_fake_tool(VkToolPurposeFlags purposes)
 {
     tool_purposes = purposes;
+}
+
+void spy_fake_foreign_layer(unsigned version)
+{
+    layer_version = version;
 }
 
 const char *spy_labels(void)
@@ -30,20 +36,32 @@ static void note(const char *before, const char *name, const char *after)
     pthread_mutex_unlock(&lock);
 }
 
-#define LIST_TOOLS(name)                                            \
-    HOOK(VkResult, name, VkPhysicalDevice adapter, uint32_t *count, \
-         VkPhysicalDeviceToolProperties *tools)                     \
-    {                                                               \
-        if (!tool_purposes)                                         \
-            return NEXT(name)(adapter, count, tools);               \
-        if (tools)                                                  \
-            tools[0].purposes = tool_purposes;                      \
-        *count = 1;                                                 \
-        return VK_SUCCESS;                                          \
-    }
+static VkResult list_tool(const VkPhysicalDeviceToolProperties *tool, uint32_t *count,
+                          VkPhysicalDeviceToolProperties *tools)
+{
+    return spy_give_list(tool, 1, sizeof *tool, count, tools);
+}
 
-LIST_TOOLS(vkGetPhysicalDeviceToolProperties)
-LIST_TOOLS(vkGetPhysicalDeviceToolPropertiesEXT)
+HOOK(VkResult, vkGetPhysicalDeviceToolProperties, VkPhysicalDevice adapter, uint32_t *count,
+     VkPhysicalDeviceToolProperties *tools)
+{
+    if (!tool_purposes)
+        return NEXT(vkGetPhysicalDeviceToolProperties)(adapter, count, tools);
+    return list_tool(&(VkPhysicalDeviceToolProperties){.purposes = tool_purposes}, count, tools);
+}
+
+HOOK(VkResult, vkGetPhysicalDeviceToolPropertiesEXT, VkPhysicalDevice adapter, uint32_t *count,
+     VkPhysicalDeviceToolProperties *tools)
+{
+    VkPhysicalDeviceToolProperties tool = {.purposes = tool_purposes};
+    if (layer_version) {
+        tool.purposes = VK_TOOL_PURPOSE_VALIDATION_BIT | VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT;
+        snprintf(tool.version, sizeof tool.version, "%u", layer_version);
+        snprintf(tool.layer, sizeof tool.layer, "VK_LAYER_KHRONOS_validation");
+    }
+    return tool.purposes ? list_tool(&tool, count, tools)
+                         : NEXT(vkGetPhysicalDeviceToolPropertiesEXT)(adapter, count, tools);
+}
 
 HOOK(VkResult, vkSetDebugUtilsObjectNameEXT, VkDevice device,
      const VkDebugUtilsObjectNameInfoEXT *info)

@@ -7,6 +7,10 @@
 /* Adapters report one tool with these purposes. */
 void spy_fake_tool(VkToolPurposeFlags purposes);
 
+/* Adapters report a validation layer of version 1.3.`version`, but only by the extension's call, as
+ * Debian 12's layer does. */
+void spy_fake_foreign_layer(unsigned version);
+
 /* The first object names, as "<name>", and command labels, as "[label]", in the order of the calls.
  */
 const char *spy_labels(void);

@@ -100,11 +100,13 @@ static void report_crash(int number)
 static void watch_for_crashes(void)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    /* The unwinder faults again if the thread has jumped to a bad address. */
+    const struct sigaction reporting = {.sa_handler = report_crash, .sa_flags = SA_NODEFER};
     for (size_t i = 0; i < COUNT_OF(crashes); i++) {
         struct sigaction present;
         sigaction(crashes[i], NULL, &present);
         if (present.sa_handler == SIG_DFL)
-            sigaction(crashes[i], &(struct sigaction){.sa_handler = report_crash}, NULL);
+            sigaction(crashes[i], &reporting, NULL);
     }
 }
 

@@ -1,10 +1,10 @@
-/* The calls that corrupt an old validation layer when they overlap are made one at a time. */
-#include "runtime/vulkan/layer_guard.h"
-
+/* An old validation layer gets no command labels, and no overlapping calls that would corrupt it.
+ */
 #include "tests/support/fixture.h"
 #include "tests/support/spy_hook.h"
 #include "tests/support/spy_tools.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 #define SPY_LAYER SPY_LAYER_TEST
@@ -14,7 +14,7 @@ enum {
     ROUNDS = 4,
     SIDE = 8, /* of an image of WORDS texels */
     CALL_MICROSECONDS = 300,
-    WATCHED_FUNCTIONS = 10,
+    WATCHED_FUNCTIONS = 5,
     DEBIAN_12_LAYER = VK_MAKE_API_VERSION(0, 1, 3, 239)
 };
 
@@ -42,13 +42,6 @@ static void watch(const char *function, atomic_bool *was_called)
         return NEXT(name) arguments;      \
     }
 
-WATCH(VkResult, vkAllocateCommandBuffers, (a, b, c), VkDevice a,
-      const VkCommandBufferAllocateInfo *b, VkCommandBuffer *c)
-WATCH(VkResult, vkResetCommandPool, (a, b, c), VkDevice a, VkCommandPool b,
-      VkCommandPoolResetFlags c)
-WATCH(void, vkDestroyCommandPool, (a, b, c), VkDevice a, VkCommandPool b, spy_allocator c)
-WATCH(void, vkCmdBeginDebugUtilsLabelEXT, (a, b), VkCommandBuffer a, const VkDebugUtilsLabelEXT *b)
-WATCH(void, vkCmdEndDebugUtilsLabelEXT, (a), VkCommandBuffer a)
 WATCH(VkResult, vkSetDebugUtilsObjectNameEXT, (a, b), VkDevice a,
       const VkDebugUtilsObjectNameInfoEXT *b)
 WATCH(VkResult, vkGetSemaphoreCounterValue, (a, b, c), VkDevice a, VkSemaphore b, uint64_t *c)
@@ -86,11 +79,7 @@ static void *make_every_watched_call(void *shared)
     millrace_buffer data = new_words(f, "data", WORDS, 0);
     millrace_image one = new_image(f), other = new_image(f);
     for (uint32_t round = 1; round <= ROUNDS; round++) {
-        OK(millrace_graph_begin(stream));
         add(f, stream, data, 1);
-        millrace_graph graph = end_graph(stream);
-        OK(millrace_graph_launch(stream, graph));
-        OK(millrace_graph_destroy(graph));
         OK(millrace_copy_to_image(stream, one, NULL, data, 0, NULL));
         OK(millrace_copy_image(stream, other, NULL, one, NULL));
         OK(millrace_copy_from_image(stream, data, 0, NULL, other, NULL));
@@ -116,32 +105,24 @@ static const char *find_overlap(bool needs_layer)
     return overlapping_function ? overlapping_function : "none";
 }
 
-TEST(no_calls_overlap_under_an_old_layer)
+TEST_REPEATED(an_old_layer_gets_names_but_neither_labels_nor_overlapping_calls, 2)
 {
-    ck_assert_str_eq(find_overlap(true), "none");
+    bool is_foreign = _i == 1;
+    if (is_foreign) {
+        spy_skip_validation();
+        spy_fake_foreign_layer(268);
+    }
+    ck_assert_str_eq(find_overlap(!is_foreign), "none");
+    ck_assert_ptr_nonnull(strstr(spy_labels(), "<add>"));
+    ck_assert_ptr_null(strchr(spy_labels(), '['));
 }
 END_TEST
 
-TEST(no_calls_overlap_under_a_layer_that_someone_else_has_loaded)
+TEST(a_newer_layer_gets_labels_and_threads_do_not_take_turns)
 {
     spy_skip_validation();
-    spy_fake_tool(VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT | VK_TOOL_PURPOSE_VALIDATION_BIT_EXT);
-    ck_assert_str_eq(find_overlap(false), "none");
-}
-END_TEST
-
-TEST(threads_do_not_take_turns_under_a_profiler)
-{
-    spy_skip_validation();
-    spy_fake_tool(VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT | VK_TOOL_PURPOSE_PROFILING_BIT_EXT);
+    spy_fake_foreign_layer(275);
     ck_assert_str_ne(find_overlap(false), "none");
-}
-END_TEST
-
-TEST(a_layer_with_the_locks_needs_no_guard)
-{
-    ck_assert(layer_guard_is_needed(VK_MAKE_API_VERSION(0, 1, 3, 268), 0));
-    ck_assert(!layer_guard_is_needed(VK_MAKE_API_VERSION(0, 1, 3, 275), 0));
-    ck_assert(!layer_guard_is_needed(VK_MAKE_API_VERSION(0, 1, 4, 0), 0));
+    ck_assert_ptr_nonnull(strstr(spy_labels(), "[add"));
 }
 END_TEST

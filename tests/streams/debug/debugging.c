@@ -293,7 +293,8 @@ TEST_REPEATED(names_and_labels_are_given_only_when_something_listens, 4)
     } else {
         EXPECT_SEEN("<add>");
         EXPECT_SEEN("<data>");
-        EXPECT_SEEN("<side>[add]");
+        /* Whether the layer gets labels depends on its version. */
+        EXPECT_SEEN(_i == VALIDATION ? "<side>" : "<side>[add]");
     }
 }
 END_TEST

@@ -99,6 +99,7 @@ END_TEST
 
 TEST(a_launch_is_labelled_for_a_debugging_tool)
 {
+    spy_skip_validation(); /* an old layer gets no labels */
     setenv("MILLRACE_LABELS", "1", 1);
     spy_fake_cuda(SPY_H100);
     fixture f = fixture_open();
