@@ -33,7 +33,14 @@ def run_program(text):
     return subprocess.run(command, cwd=here, capture_output=True, text=True, timeout=60)
 
 
-class Case(unittest.TestCase):
+class Refusing(unittest.TestCase):
+    def refused(self, *cases):
+        for kind, words, action in cases:
+            with self.subTest(words=words), self.assertRaisesRegex(kind, words):
+                action()
+
+
+class Case(Refusing):
     def setUp(self):
         self.device = shared_device()
         self.random = np.random.default_rng(1)
@@ -47,8 +54,3 @@ class Case(unittest.TestCase):
         expected = np.asarray(expected)
         self.assertEqual(array.shape, expected.shape)
         np.testing.assert_allclose(array.numpy(), expected, rtol=tolerance, atol=tolerance)
-
-    def refused(self, *cases):
-        for kind, words, action in cases:
-            with self.subTest(words=words), self.assertRaisesRegex(kind, words):
-                action()

@@ -6,11 +6,10 @@ compiles kernels of its own, so only one runs by default.
 
 import functools
 import os
-import unittest
 import zlib
 
 import numpy as np
-from package import mr
+from package import Refusing, mr
 
 import millrace.array_api as xp  # isort: skip
 
@@ -42,7 +41,7 @@ def examples(count):
     return decorate
 
 
-class Property(unittest.TestCase):
+class Property(Refusing):
     def setUp(self):
         self.device = mr.default_device()
         self.random = np.random.default_rng(FIRST_SEED)

@@ -8,14 +8,7 @@ from package import mr
 from properties import ALL, INTEGERS, Property, examples, xp
 
 
-class Creation(Property):
-    def refused(self, *cases):
-        for kind, words, action in cases:
-            with self.subTest(words=words), self.assertRaisesRegex(kind, words):
-                action()
-
-
-class AsArray(Creation):
+class AsArray(Property):
     def test_python_data_gets_the_default_dtype_of_its_widest_kind(self):
         for data, dtype in [
             (True, "?"),
@@ -79,7 +72,7 @@ class AsArray(Creation):
         )
 
 
-class Fills(Creation):
+class Fills(Property):
     @examples(1)
     def test_every_dtype_is_filled_as_in_numpy(self):
         for dtype in [*ALL, "f2"]:
@@ -108,7 +101,7 @@ class Fills(Creation):
         self.same(filled, np.full(2, 7, "i1"))
 
 
-class Ranges(Creation):
+class Ranges(Property):
     @examples(2)
     def test_arange_of_integers_is_exact_over_the_whole_range(self):
         for dtype in self.dtype(INTEGERS), np.dtype("u8"):
@@ -151,7 +144,7 @@ class Ranges(Creation):
         )
 
 
-class Matrices(Creation):
+class Matrices(Property):
     @examples(10)
     def test_eye_is_numpys_on_any_diagonal(self):
         rows, columns = self.shape([2])
@@ -176,7 +169,7 @@ class Matrices(Creation):
                 self.same(grid, wanted)
 
 
-class Descriptions(Creation):
+class Descriptions(Property):
     def test_finfo_is_numpys_in_python_floats(self):
         for dtype in "f2 f4 f8 c8 c16".split():
             ours, theirs = xp.finfo(xp.empty(1, dtype)), np.finfo(dtype)

@@ -131,7 +131,7 @@ class Promotion(Elements):
 
     def test_operands_that_make_no_sense_are_refused(self):
         flags, counts, reals, pairs = (xp.empty(2, code) for code in "? u1 f4 c8".split())
-        for kind, words, action in [
+        self.refused(
             (TypeError, "subtract does not take bool", lambda: flags - flags),
             (TypeError, "bitwise_and does not take float32", lambda: reals & counts),
             (TypeError, "less does not take complex64", lambda: pairs < reals),
@@ -145,9 +145,7 @@ class Promotion(Elements):
             (OverflowError, "300 does not fit in uint8", lambda: xp.clip(counts, 300)),
             (ValueError, "negative power", lambda: counts**-1),
             (ValueError, "shape", lambda: operator.iadd(reals, xp.empty((2, 2), xp.float32))),
-        ]:
-            with self.subTest(words=words), self.assertRaisesRegex(kind, words):
-                action()
+        )
 
 
 class Integers(Elements):

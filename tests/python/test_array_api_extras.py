@@ -44,7 +44,7 @@ class Extras(Property):
 
     def test_bad_arguments_are_refused_with_the_reason(self):
         x = xp.asarray([2, -1], dtype=xp.int32)
-        for kind, words, action in [
+        self.refused(
             (ValueError, "negative integer -1", lambda: xp.bincount(x)),
             (TypeError, "not float32", lambda: xp.bincount(x.astype("f4"))),
             (ValueError, "needs a vector", lambda: xp.bincount(x[None])),
@@ -52,6 +52,4 @@ class Extras(Property):
             (ValueError, "weights have shape", lambda: xp.bincount(x[:1], x)),
             (TypeError, "must be real", lambda: xp.bincount(x[:1], x[:1].astype("c8"))),
             (ValueError, "a vector or a matrix", lambda: xp.diag(x[0])),
-        ]:
-            with self.subTest(words=words), self.assertRaisesRegex(kind, words):
-                action()
+        )

@@ -60,7 +60,7 @@ class Transforms(Property):
 
     def test_bad_arguments_are_refused_by_their_cause(self):
         x = xp.zeros((2, 1), dtype="c8")
-        for kind, cause, call in [
+        self.refused(
             (ValueError, "norm is 'both'", lambda: xp.fft.fft(x, norm="both")),
             (ValueError, "n is -1", lambda: xp.fft.fft(x, n=-1)),
             (ValueError, "0 points on axis 1", lambda: xp.fft.irfft(x)),
@@ -72,9 +72,7 @@ class Transforms(Property):
             (TypeError, "asarray", lambda: xp.fft.fft([1, 2])),
             (ValueError, "n is 0", lambda: xp.fft.fftfreq(0)),
             (ValueError, "not int32", lambda: xp.fft.fftfreq(4, dtype="i4")),
-        ]:
-            with self.subTest(cause), self.assertRaisesRegex(kind, cause):
-                call()
+        )
 
 
 class Frequencies(Property):

@@ -224,7 +224,7 @@ class Refusals(Property):
 
     def test_bad_arguments_are_refused_by_their_cause(self):
         x, v = xp.zeros((2, 3)), xp.zeros(3)
-        for kind, cause, call in [
+        self.refused(
             (ValueError, r"\(2, 3\) by shape \(2, 3\)", lambda: x @ x),
             (ValueError, r"shape \(\)", lambda: xp.matmul(v, v[0])),
             (ValueError, "broadcast", lambda: xp.zeros((2, 1, 1)) @ xp.zeros((3, 1, 1))),
@@ -242,6 +242,4 @@ class Refusals(Property):
             (ValueError, "ord is 3", lambda: linalg.matrix_norm(x, ord=3)),
             (ValueError, "real number", lambda: linalg.vector_norm(x, ord="fro")),
             (ValueError, "no least", lambda: linalg.vector_norm(v[:0], ord=-np.inf)),
-        ]:
-            with self.subTest(cause), self.assertRaisesRegex(kind, cause):
-                call()
+        )

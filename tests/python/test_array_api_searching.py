@@ -51,7 +51,7 @@ class Searches(WithSpecialValues):
     def test_bad_arguments_are_refused_by_cause(self):
         x, z = xp.zeros((2, 0), dtype=xp.float32), xp.zeros(2, dtype=xp.complex64)
         v = z.real
-        for error, words, call in [
+        self.refused(
             (ValueError, "no elements", lambda: xp.argmin(x, axis=1)),
             (IndexError, "axis 2", lambda: xp.argmax(x, axis=2)),
             (TypeError, "complex64", lambda: xp.argmax(z)),
@@ -62,8 +62,7 @@ class Searches(WithSpecialValues):
             (TypeError, "both", lambda: xp.where(v, 1)),
             (IndexError, "axis -3", lambda: xp.sort(x, axis=-3)),
             (TypeError, "asarray", lambda: xp.isin(v, [1, 2])),
-        ]:
-            self.assertRaisesRegex(error, words, call)
+        )
 
 
 class SortsAndSets(WithSpecialValues):

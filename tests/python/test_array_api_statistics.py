@@ -65,7 +65,7 @@ class Reductions(Property):
 
     def test_bad_arguments_are_refused_by_cause(self):
         x, z = xp.zeros((2, 3)), xp.zeros(2, dtype=xp.complex64)
-        for error, words, call in [
+        self.refused(
             (IndexError, "axis 2", lambda: xp.sum(x, axis=2)),
             (ValueError, "twice", lambda: xp.mean(x, axis=(0, -2))),
             (TypeError, "complex64", lambda: xp.max(z)),
@@ -77,8 +77,7 @@ class Reductions(Property):
             (ValueError, "negative", lambda: xp.diff(x, n=-1)),
             (ValueError, "differ only", lambda: xp.diff(x, prepend=x[:1])),
             (TypeError, "out must", lambda: np.sum(x, out=np.zeros(()))),
-        ]:
-            self.assertRaisesRegex(error, words, call)
+        )
 
 
 class RunningTotals(Property):
