@@ -1,10 +1,12 @@
 /* Keeps apart the Vulkan calls that corrupt an old validation layer when they overlap.
  *
- * Vulkan lets all of them overlap. But an old layer does these two things without a lock:
+ * Vulkan lets all of them overlap. But a layer before version 1.3.275 does two things without the
+ * lock that they need:
  *
- * - A message reads the table of objects' names, which naming an object changes. Even a correct
- *   program causes a message, about the general layout, with each copy to or from an image.
- * - Reading a timeline's value inserts into that timeline's list of waits. */
+ * - To word a message, it reads its table of object names, which vkSetDebugUtilsObjectNameEXT
+ *   changes. Each copy to or from an image causes a message, because the layer advises against
+ *   VK_IMAGE_LAYOUT_GENERAL.
+ * - vkGetSemaphoreCounterValue adds to the layer's list of the waits for that semaphore. */
 #ifndef RUNTIME_VULKAN_LAYER_GUARD_H
 #define RUNTIME_VULKAN_LAYER_GUARD_H
 

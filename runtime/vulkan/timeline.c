@@ -1,4 +1,5 @@
 /* Creates, signals, reads and waits for timeline semaphores. */
+#include "runtime/vulkan/device.h"
 #include "runtime/vulkan/layer_guard.h"
 
 #include <inttypes.h>

@@ -10,7 +10,8 @@ enum {
     FIRST_THREAD_SAFE_LAYER = 275
 };
 
-static void note_tools(physical_device *physical, PFN_vkGetPhysicalDeviceToolProperties list)
+/* Returns whether a listed tool shows labels, and sets `has_old_layer` if one is such a layer. */
+static bool inspect_tools(physical_device *physical, PFN_vkGetPhysicalDeviceToolProperties list)
 {
     VkPhysicalDeviceToolProperties tools[MOST_TOOLS];
     uint32_t count = MOST_TOOLS;
@@ -18,29 +19,30 @@ static void note_tools(physical_device *physical, PFN_vkGetPhysicalDeviceToolPro
         tools[i] = (VkPhysicalDeviceToolProperties){
             .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES};
     if (!physical->offer.has[PART_tooling] || !list || list(physical->native, &count, tools) < 0)
-        return;
+        return false;
+    bool wants_labels = false;
     for (const VkPhysicalDeviceToolProperties *tool = tools; tool < tools + count; tool++) {
         if (tool->purposes & VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT)
-            physical->names_objects = true;
+            wants_labels = true;
         if (strcmp(tool->layer, VALIDATION_LAYER_NAME) == 0)
             physical->has_old_layer = strtoul(tool->version, NULL, 10) < FIRST_THREAD_SAFE_LAYER;
     }
+    return wants_labels;
 }
 
 void tools_detect(const vulkan_instance *instance, physical_device *physical)
 {
-    physical->names_objects = instance->labelling || renderdoc_is_attached();
+    bool wants_labels = renderdoc_is_attached();
     if (instance->layer_version) {
         physical->has_old_layer =
             VK_API_VERSION_PATCH(instance->layer_version) < FIRST_THREAD_SAFE_LAYER;
     } else {
-        /* An old validation layer that someone else has loaded answers only the extension's call.
-         */
-        note_tools(physical, vkGetPhysicalDeviceToolPropertiesEXT);
+        /* Someone else may have loaded an old layer, which only the EXT function lists. */
+        wants_labels |= inspect_tools(physical, vkGetPhysicalDeviceToolPropertiesEXT);
         if (physical->offer.version >= VK_API_VERSION_1_3)
-            note_tools(physical, vkGetPhysicalDeviceToolProperties);
+            wants_labels |= inspect_tools(physical, vkGetPhysicalDeviceToolProperties);
     }
-    physical->names_objects &= instance->labelling || instance->can_label;
+    physical->names_objects = instance->labelling || (instance->can_label && wants_labels);
     /* An old layer erases from its table of command labels without a lock, even on a thread of its
      * own. That does no harm as long as the table is empty. */
     physical->labels_commands = physical->names_objects && !physical->has_old_layer;
