@@ -529,7 +529,9 @@ typedef enum millrace_dimensions {
 
 enum {
     /* A square 2-D image whose layers are the faces +x, -x, +y, -y, +z, -z of one cube or more. */
-    MILLRACE_IMAGE_CUBE = 1 << 0
+    MILLRACE_IMAGE_CUBE = 1 << 0,
+    /* Since 1.1. It has memory of its own, for millrace_vulkan_image_export. */
+    MILLRACE_IMAGE_EXPORTABLE = 1 << 1
 };
 
 typedef struct millrace_image_desc {
