@@ -50,6 +50,17 @@ void spy_fake_queues(uint32_t count);
  * outlasts a later spy_fake_queues(0). */
 void spy_fake_queues_if_single(uint32_t count);
 
+/* Shows a driver that has one queue family as a GPU with two: family 0 is for graphics and family 1
+ * only computes. Each has two queues, unless another number is faked. On any driver, the test then
+ * fails if a transfer of ownership is acquired without an equal release before it, or if what was
+ * released is released again without an acquire. */
+void spy_separate_families(void);
+
+/* How many transfers between two families have been both released and acquired, and how many have
+ * only been released, of objects that still exist. Both count what has passed the gate. */
+size_t spy_completed_transfers(void);
+size_t spy_pending_transfers(void);
+
 /* Timelines seem exportable on a driver where they are not. The descriptors are /dev/null. */
 void spy_fake_exportable_timelines(void);
 
@@ -73,6 +84,17 @@ void spy_fake_incoherent_memory(void);
 
 /* The clock has so many bits, and wraps just after the first time that is read. */
 void spy_fake_timestamp_bits(uint32_t bits);
+
+/* ---- A test that uses Vulkan itself: see application.h -------------------------------------- */
+
+/* Returns the vkGetInstanceProcAddr to give to the library, which leads through the whole spy. */
+PFN_vkGetInstanceProcAddr spy_library_entry(void);
+
+/* Returns the one for the test's own calls, which get no faults and are not counted. */
+PFN_vkGetInstanceProcAddr spy_application_entry(void);
+
+/* How many devices that were created through it are live. */
+long spy_application_devices(void);
 
 /* ---- Validation ----------------------------------------------------------------------------- */
 
@@ -116,7 +138,8 @@ void spy_during_pipeline_creation(void (*act)(void));
 
 /* ---- Live objects --------------------------------------------------------------------------- */
 
-/* Counts the live objects of a type; VK_OBJECT_TYPE_UNKNOWN counts devices and all they own. */
+/* Counts the library's live objects of a type. VK_OBJECT_TYPE_UNKNOWN counts devices and all that
+ * they own, but not instances. */
 long spy_live(VkObjectType type);
 uint64_t spy_live_bytes(void);
 
@@ -181,6 +204,7 @@ typedef struct spy_batch {
     spy_command *commands;
     size_t command_count;
     VkResult result;
+    bool by_application;
     uint32_t queue; /* numbered in the order of first use */
     float priority; /* of that queue */
     uint32_t wait_count;
