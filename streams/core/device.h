@@ -3,7 +3,7 @@
 #ifndef STREAMS_CORE_DEVICE_H
 #define STREAMS_CORE_DEVICE_H
 
-#include "runtime/memory.h"
+#include "runtime/memory_pool.h"
 #include "streams/core/registry.h"
 #include "streams/core/wakeup.h"
 

@@ -6,7 +6,7 @@
 #ifndef STREAMS_CORE_GATES_H
 #define STREAMS_CORE_GATES_H
 
-#include "runtime/memory.h"
+#include "runtime/memory_pool.h"
 #include "streams/core/tracking.h"
 
 typedef struct device device;

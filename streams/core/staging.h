@@ -4,7 +4,7 @@
 #ifndef STREAMS_CORE_STAGING_H
 #define STREAMS_CORE_STAGING_H
 
-#include "runtime/memory.h"
+#include "runtime/memory_pool.h"
 
 typedef struct device device;
 

@@ -7,7 +7,7 @@
 #define STREAMS_RESOURCES_RESOURCE_H
 
 #include "runtime/handle.h"
-#include "runtime/memory.h"
+#include "runtime/memory_pool.h"
 #include "streams/core/tracking.h"
 
 typedef struct device device;

@@ -1,7 +1,7 @@
 /* Allocates a device's memory. Allocations are cut from large blocks, each one VkDeviceMemory,
  * because the driver takes milliseconds to allocate. */
-#ifndef RUNTIME_MEMORY_H
-#define RUNTIME_MEMORY_H
+#ifndef RUNTIME_MEMORY_POOL_H
+#define RUNTIME_MEMORY_POOL_H
 
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/free_list.h"

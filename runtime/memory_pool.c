@@ -1,5 +1,5 @@
 /* Suballocates buffers and images from blocks of Vulkan memory, and enforces the memory limit. */
-#include "runtime/memory.h"
+#include "runtime/memory_pool.h"
 
 #include "runtime/base/status.h"
 
