@@ -21,7 +21,7 @@
     X(vkDestroyInstance) X(vkEnumeratePhysicalDevices) X(vkEnumerateDeviceExtensionProperties)     \
     X(vkGetPhysicalDeviceProperties) X(vkGetPhysicalDeviceProperties2)                             \
     X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties)                         \
-    X(vkGetPhysicalDeviceQueueFamilyProperties)                                                    \
+    X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkDestroyDebugUtilsMessengerEXT)                 \
     X(vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkDeviceWaitIdle)                   \
     X(vkQueueSubmit) X(vkQueueWaitIdle)                                                            \
     X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkSignalSemaphore) X(vkWaitSemaphores)            \
@@ -81,7 +81,7 @@ typedef struct application {
 application *application_open(const application_options *options);
 
 /* The two halves of application_open, for a test that makes its own create info. That must have a
- * queue of `family`, enable timeline semaphores and last as long as the application. The test sets
+ * queue of `family`, and last as long as the application. The test sets
  * the queues in `adoption` itself. */
 application *application_open_instance(const application_options *options);
 void application_create_device(application *app, const VkDeviceCreateInfo *info);
@@ -99,6 +99,9 @@ fixture application_adopt(application *app, const millrace_device_desc *desc);
 /* Waits for the application's work and destroys all that it has made. If no device is left then,
  * none of the library's Vulkan objects may be left either. */
 void application_close(application *app);
+
+/* Describes a queue family. One that does not exist has no flags and no queues. */
+VkQueueFamilyProperties application_family(const application *app, uint32_t family);
 
 /* Whether this thread holds the lock that the callbacks take. */
 bool application_holds_lock(const application *app);

@@ -13,15 +13,21 @@ const char assign_source[] =
 #include "tests/support/assign.comp.inc"
     ;
 
-fixture fixture_open_with(const millrace_device_desc *desc)
+fixture fixture_on(millrace_device device)
 {
-    fixture f = {.info.struct_size = sizeof f.info};
-    OK(millrace_device_open(desc, &f.device));
+    fixture f = {.device = device, .info.struct_size = sizeof f.info};
     OK(millrace_device_describe(f.device, &f.info));
     OK(millrace_stream_default(f.device, &f.stream));
     f.add = new_kernel(&f, "add", add_source);
     f.assign = new_kernel(&f, "assign", assign_source);
     return f;
+}
+
+fixture fixture_open_with(const millrace_device_desc *desc)
+{
+    millrace_device device;
+    OK(millrace_device_open(desc, &device));
+    return fixture_on(device);
 }
 
 fixture fixture_open(void)
@@ -52,7 +58,7 @@ fixture fixture_open_recorded(uint32_t queue_count)
 
 void fixture_close(const fixture *f)
 {
-    bool last = spy_live(VK_OBJECT_TYPE_DEVICE) == 1;
+    bool last = spy_live(VK_OBJECT_TYPE_DEVICE) + spy_application_devices() == 1;
     spy_gate(SPY_GATE_OPEN);
     OK(millrace_device_close(f->device));
     if (last)

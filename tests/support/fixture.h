@@ -36,6 +36,9 @@ typedef struct fixture {
 fixture fixture_open(void);
 fixture fixture_open_with(const millrace_device_desc *desc);
 
+/* Makes a fixture of a device that is open already. */
+fixture fixture_on(millrace_device device);
+
 /* Makes the first adapter seem a discrete GPU, which has only the staged path. Call it before a
  * device is opened. */
 void pose_as_a_gpu(void);

@@ -157,13 +157,14 @@ static bool guards_early_read(const spy_command *barrier, const spy_command *com
 }
 
 /* A replay is ordered as a whole, so a barrier between it and other work need not separate any two
- * commands. And the writer of a grid or a condition may be in any earlier batch. */
+ * commands. And the writer of a grid or a condition may be in any earlier batch. The
+ * application's barriers are its own affair. */
 static bool is_excused(const step *barrier)
 {
     const spy_command *at = barrier->command;
     const spy_command *first = barrier->batch->commands;
     const spy_command *end = first + barrier->batch->command_count;
-    if (at + 1 == end)
+    if (at + 1 == end || barrier->batch->by_application)
         return true;
     for (const spy_command *later = at; later < end; later++) {
         bool opens_replay = at == first || at[-1].replay != at->replay;

@@ -1,5 +1,6 @@
 /* The test program is linked with --wrap=uv_dlopen and --wrap=uv_dlsym, so the library's one way
  * into Vulkan, vkGetInstanceProcAddr, can be ours without a line of test code in the library. */
+#include "runtime/base/system/system.h"
 #include "tests/support/report.h"
 #include "tests/support/spy_hook.h"
 
@@ -20,8 +21,7 @@ static struct hook {
 } hooks[SPY_LAYER_COUNT][MOST_HOOKS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static PFN_vkGetInstanceProcAddr real_lookup;
-static _Atomic(VkInstance) last_instance;
+static _Atomic(PFN_vkGetInstanceProcAddr) real_lookup;
 static bool loader_hidden;
 
 void spy_register(spy_layer layer, const char *name, PFN_vkVoidFunction hook,
@@ -36,36 +36,80 @@ void spy_register(spy_layer layer, const char *name, PFN_vkVoidFunction hook,
     abort();
 }
 
-/* A hook always leads to the loader's own entry point, which serves every device. */
-static PFN_vkVoidFunction hooked(VkInstance instance, const char *name, PFN_vkVoidFunction found)
+/* Links the hooks of one function, and returns the highest of those below the layer `above`, or
+ * NULL. The lowest leads to the loader's own entry point, which serves every instance and device.
+ */
+static PFN_vkVoidFunction top_hook(const char *name, PFN_vkVoidFunction loaders, spy_layer above)
 {
     PFN_vkVoidFunction top = NULL;
-    bool exists = found || spy_supplies(name) || spy_supplies_cuda(name);
     pthread_mutex_lock(&lock);
-    for (size_t layer = 0; exists && layer < SPY_LAYER_COUNT; layer++) {
+    for (size_t layer = 0; layer < above; layer++) {
         for (size_t i = 0; i < MOST_HOOKS && hooks[layer][i].name; i++) {
             const struct hook *hook = &hooks[layer][i];
             if (strcmp(hook->name, name) != 0)
                 continue;
-            if (!*hook->next)
-                *hook->next = top ? top : real_lookup(instance, name);
+            if (!*hook->next && (top || loaders))
+                *hook->next = top ? top : loaders;
             top = hook->function;
         }
     }
     pthread_mutex_unlock(&lock);
-    return top ? top : found;
+    return top;
+}
+
+/* Links every hook now, so that none depends on who looks a function up first, or on an instance
+ * that has ended by then. The loader numbers the functions that it does not know in the order in
+ * which each instance is asked for them, so all instances must be asked alike. */
+HOOK(VkResult, vkCreateInstance, const VkInstanceCreateInfo *info, spy_allocator allocator,
+     VkInstance *instance)
+{
+    VkResult result = NEXT(vkCreateInstance)(info, allocator, instance);
+    for (size_t layer = 0; result == VK_SUCCESS && layer < SPY_LAYER_COUNT; layer++) {
+        for (size_t i = 0; i < MOST_HOOKS && hooks[layer][i].name; i++) {
+            const char *name = hooks[layer][i].name;
+            top_hook(name, real_lookup(*instance, name), SPY_LAYER_COUNT);
+        }
+    }
+    return result;
+}
+
+static PFN_vkVoidFunction hook_or(PFN_vkVoidFunction hook, const char *name,
+                                  PFN_vkVoidFunction found)
+{
+    return hook && (found || spy_supplies(name) || spy_supplies_cuda(name)) ? hook : found;
 }
 
 static PFN_vkVoidFunction look_up(VkInstance instance, const char *name)
 {
-    if (instance)
-        last_instance = instance;
-    return hooked(instance, name, real_lookup(instance, name));
+    PFN_vkVoidFunction found = real_lookup(instance, name);
+    return hook_or(top_hook(name, found, SPY_LAYER_APPLICATION), name, found);
 }
 
 HOOK(PFN_vkVoidFunction, vkGetDeviceProcAddr, VkDevice device, const char *name)
 {
-    return hooked(last_instance, name, NEXT(vkGetDeviceProcAddr)(device, name));
+    PFN_vkVoidFunction found = NEXT(vkGetDeviceProcAddr)(device, name);
+    return hook_or(top_hook(name, NULL, SPY_LAYER_APPLICATION), name, found);
+}
+
+static bool is_hooked_in(spy_layer layer, const char *name)
+{
+    for (size_t i = 0; i < MOST_HOOKS && hooks[layer][i].name; i++) {
+        if (strcmp(hooks[layer][i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The application enters below the layers that count and fail, unless its own layer tells them to
+ * let the call pass. */
+static PFN_vkVoidFunction look_up_for_application(VkInstance instance, const char *name)
+{
+    bool enters_low =
+        !is_hooked_in(SPY_LAYER_APPLICATION, name) &&
+        (is_hooked_in(SPY_LAYER_OBJECTS, name) || is_hooked_in(SPY_LAYER_FAULTS, name));
+    PFN_vkVoidFunction found = real_lookup(instance, name);
+    return hook_or(top_hook(name, found, enters_low ? SPY_LAYER_OBJECTS : SPY_LAYER_COUNT), name,
+                   found);
 }
 
 int __real_uv_dlopen(const char *file, uv_lib_t *library);
@@ -84,6 +128,31 @@ int __wrap_uv_dlsym(uv_lib_t *library, const char *name, void **found)
         *found = (void *)look_up;
     }
     return error;
+}
+
+static void load_loader(void)
+{
+    for (const char *const *name = this_system.vulkan_loaders; *name && !real_lookup; name++) {
+        uv_lib_t library;
+        void *found;
+        if (__real_uv_dlopen(*name, &library) != 0 ||
+            __wrap_uv_dlsym(&library, "vkGetInstanceProcAddr", &found) != 0)
+            uv_dlclose(&library);
+    }
+    if (!real_lookup)
+        ck_abort_msg("there is no Vulkan loader");
+}
+
+PFN_vkGetInstanceProcAddr spy_library_entry(void)
+{
+    load_loader();
+    return look_up;
+}
+
+PFN_vkGetInstanceProcAddr spy_application_entry(void)
+{
+    load_loader();
+    return look_up_for_application;
 }
 
 void spy_hide_loader(void)
@@ -118,9 +187,9 @@ void spy_require_validation(void)
 
 /* General messages are the loader's remarks on the machine's other drivers and layers. Older
  * layers also advise against copies in the general layout, which the library keeps by design. */
-static VkBool32 fail_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
-                                VkDebugUtilsMessageTypeFlagsEXT types,
-                                const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
+VkBool32 spy_fail_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                             VkDebugUtilsMessageTypeFlagsEXT types,
+                             const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
 {
     (void)user;
     if (types == VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT &&
@@ -137,7 +206,7 @@ HOOK(VkResult, vkCreateDebugUtilsMessengerEXT, VkInstance instance,
      VkDebugUtilsMessengerEXT *messenger)
 {
     VkDebugUtilsMessengerCreateInfoEXT ours = *info;
-    ours.pfnUserCallback = fail_on_message;
+    ours.pfnUserCallback = spy_fail_on_message;
     current_report->validation_listens = true;
     return NEXT(vkCreateDebugUtilsMessengerEXT)(instance, &ours, allocator, messenger);
 }

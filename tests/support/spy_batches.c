@@ -184,7 +184,10 @@ HOOK(VkResult, vkQueueSubmit, VkQueue queue, uint32_t count, const VkSubmitInfo 
     const VkTimelineSemaphoreSubmitInfo *values = spy_timeline_values(count, submit);
     timeline_notes *signalled = notes_of(submit->pSignalSemaphores[0]);
     spy_batch *batch = test_allocate(sizeof *batch);
-    batch->commands = spy_take_commands(submit->pCommandBuffers[0], &batch->command_count);
+    batch->by_application = spy_in_application;
+    /* Only the application submits a command buffer more than once. */
+    batch->commands = (batch->by_application ? spy_copy_commands : spy_take_commands)(
+        submit->pCommandBuffers[0], &batch->command_count);
     batch->priority = *priority_of(queue);
     batch->wait_count = submit->waitSemaphoreCount;
     batch->timeline = signalled->number;
@@ -211,6 +214,17 @@ HOOK(VkResult, vkQueueSubmit, VkQueue queue, uint32_t count, const VkSubmitInfo 
     return result;
 }
 
+HOOK(VkResult, vkSignalSemaphore, VkDevice device, const VkSemaphoreSignalInfo *signal)
+{
+    if (recording) {
+        pthread_mutex_lock(&lock);
+        timeline_notes *notes = notes_of(signal->semaphore);
+        notes->submitted = signal->value > notes->submitted ? signal->value : notes->submitted;
+        pthread_mutex_unlock(&lock);
+    }
+    return NEXT(vkSignalSemaphore)(device, signal);
+}
+
 static void host_learns(VkSemaphore timeline, uint64_t value)
 {
     pthread_mutex_lock(&lock);
@@ -220,7 +234,7 @@ static void host_learns(VkSemaphore timeline, uint64_t value)
 
 HOOK(VkResult, vkGetSemaphoreCounterValue, VkDevice device, VkSemaphore timeline, uint64_t *value)
 {
-    poll_count++;
+    poll_count += !spy_in_application;
     VkResult result = NEXT(vkGetSemaphoreCounterValue)(device, timeline, value);
     if (recording && result == VK_SUCCESS)
         host_learns(timeline, *value);
@@ -236,8 +250,8 @@ HOOK(VkResult, vkWaitSemaphores, VkDevice device, const VkSemaphoreWaitInfo *wai
         expect_submitted(wait->pSemaphores[i], wait->pValues[i]);
         pthread_mutex_unlock(&lock);
     }
-    sleep_count += timeout_ns > 0;
-    poll_count += timeout_ns == 0;
+    sleep_count += timeout_ns > 0 && !spy_in_application;
+    poll_count += timeout_ns == 0 && !spy_in_application;
     VkResult result = NEXT(vkWaitSemaphores)(device, wait, timeout_ns);
     bool all_reached = result == VK_SUCCESS && !(wait->flags & VK_SEMAPHORE_WAIT_ANY_BIT);
     for (uint32_t i = 0; all_reached && i < count; i++)

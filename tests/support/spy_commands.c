@@ -228,6 +228,15 @@ spy_command *spy_add_command(VkCommandBuffer buffer, spy_command_kind kind)
     return &notes->commands[notes->count++];
 }
 
+spy_command *spy_copy_commands(VkCommandBuffer buffer, size_t *count)
+{
+    const command_notes *notes = notes_of(buffer);
+    spy_command *commands = test_allocate(notes->count * sizeof *commands);
+    for (*count = 0; *count < notes->count; ++*count)
+        commands[*count] = notes->commands[*count];
+    return commands;
+}
+
 spy_command *spy_take_commands(VkCommandBuffer buffer, size_t *count)
 {
     command_notes *notes = notes_of(buffer);

@@ -80,6 +80,8 @@ unsigned spy_counted_calls(void)
 static VkResult planned_result(const char *function, bool reports_loss)
 {
     VkResult result = VK_SUCCESS;
+    if (spy_in_application)
+        return result;
     pthread_mutex_lock(&lock);
     bool counts = fault.countdown > 0 &&
                   (fault.function ? strcmp(fault.function, function) == 0
@@ -121,6 +123,8 @@ HOOK(void, vkGetDeviceQueue, VkDevice device, uint32_t family, uint32_t index, V
 /* The real device lives on, so it must be idle before the library learns that it may free all. */
 static VkResult unless_lost(const void *device_or_queue, VkResult result)
 {
+    if (spy_in_application)
+        return result;
     VkDevice lost = NULL, owner = *owner_of(device_or_queue);
     pthread_mutex_lock(&lock);
     for (struct device *device = devices; device < devices + MOST_DEVICES; device++) {
@@ -170,23 +174,6 @@ HOOK(void, vkDestroyDevice, VkDevice device, spy_allocator allocator)
 }
 
 /* ---- The table ------------------------------------------------------------------------------ */
-
-#define PARAMETERS_1(A) A a
-#define PARAMETERS_2(A, B) A a, B b
-#define PARAMETERS_3(A, B, C) A a, B b, C c
-#define PARAMETERS_4(A, B, C, D) A a, B b, C c, D d
-#define PARAMETERS_5(A, B, C, D, E) A a, B b, C c, D d, E e
-#define PARAMETERS_6(A, B, C, D, E, F) A a, B b, C c, D d, E e, F f
-#define PARAMETERS_7(A, B, C, D, E, F, G) A a, B b, C c, D d, E e, F f, G g
-#define PARAMETERS_8(A, B, C, D, E, F, G, H) A a, B b, C c, D d, E e, F f, G g, H h
-#define ARGUMENTS_1 a
-#define ARGUMENTS_2 a, b
-#define ARGUMENTS_3 a, b, c
-#define ARGUMENTS_4 a, b, c, d
-#define ARGUMENTS_5 a, b, c, d, e
-#define ARGUMENTS_6 a, b, c, d, e, f
-#define ARGUMENTS_7 a, b, c, d, e, f, g
-#define ARGUMENTS_8 a, b, c, d, e, f, g, h
 
 #define CAN_FAIL(name, count, ...)                                            \
     HOOK(VkResult, name, PARAMETERS_##count(__VA_ARGS__))                     \
@@ -280,7 +267,7 @@ void spy_stall_timelines(void)
 
 HOOK(VkResult, vkGetSemaphoreCounterValue, VkDevice a, VkSemaphore b, uint64_t *c)
 {
-    if (timelines_stall) {
+    if (timelines_stall && !spy_in_application) {
         *c = 0;
         return VK_SUCCESS;
     }
@@ -289,7 +276,7 @@ HOOK(VkResult, vkGetSemaphoreCounterValue, VkDevice a, VkSemaphore b, uint64_t *
 
 HOOK(VkResult, vkWaitSemaphores, VkDevice a, const VkSemaphoreWaitInfo *b, uint64_t c)
 {
-    if (timelines_stall) {
+    if (timelines_stall && !spy_in_application) {
         usleep(1000);
         return VK_TIMEOUT;
     }

@@ -19,7 +19,8 @@ typedef enum spy_layer {
     SPY_LAYER_OBJECTS,
     SPY_LAYER_FAULTS,
     SPY_LAYER_RECORD,
-    SPY_LAYER_TEST, /* hooks that only one file of tests needs */
+    SPY_LAYER_TEST,        /* hooks that only one file of tests needs */
+    SPY_LAYER_APPLICATION, /* only the application's calls pass this */
     SPY_LAYER_COUNT
 } spy_layer;
 
@@ -39,11 +40,37 @@ void spy_register(spy_layer layer, const char *name, PFN_vkVoidFunction hook,
 
 #define NEXT(name) ((PFN_##name)next_##name)
 
+/* These serve macros that define many hooks alike. */
+#define PARAMETERS_1(A) A a
+#define PARAMETERS_2(A, B) A a, B b
+#define PARAMETERS_3(A, B, C) A a, B b, C c
+#define PARAMETERS_4(A, B, C, D) A a, B b, C c, D d
+#define PARAMETERS_5(A, B, C, D, E) A a, B b, C c, D d, E e
+#define PARAMETERS_6(A, B, C, D, E, F) A a, B b, C c, D d, E e, F f
+#define PARAMETERS_7(A, B, C, D, E, F, G) A a, B b, C c, D d, E e, F f, G g
+#define PARAMETERS_8(A, B, C, D, E, F, G, H) A a, B b, C c, D d, E e, F f, G g, H h
+#define ARGUMENTS_1 a
+#define ARGUMENTS_2 a, b
+#define ARGUMENTS_3 a, b, c
+#define ARGUMENTS_4 a, b, c, d
+#define ARGUMENTS_5 a, b, c, d, e
+#define ARGUMENTS_6 a, b, c, d, e, f
+#define ARGUMENTS_7 a, b, c, d, e, f, g
+#define ARGUMENTS_8 a, b, c, d, e, f, g, h
+
 typedef const VkAllocationCallbacks *spy_allocator;
+
+/* Set while this thread is in one of the application's calls that spy_application.c lists. */
+extern _Thread_local bool spy_in_application;
 
 /* Whether a hook stands in for a function that the driver may lack. */
 bool spy_supplies(const char *name);
 bool spy_supplies_cuda(const char *name);
+
+/* The callback of every messenger. */
+VkBool32 spy_fail_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                             VkDebugUtilsMessageTypeFlagsEXT types,
+                             const VkDebugUtilsMessengerCallbackDataEXT *data, void *user);
 
 /* Finds a struct in a pNext chain; NULL if there is none. */
 void *spy_find_in_chain(const void *chain, VkStructureType type);
@@ -63,8 +90,17 @@ static inline void *spy_dispatch_key(const void *handle)
     return *(void *const *)handle;
 }
 
+/* Starts the checks that spy_separate_families describes. */
+void spy_check_ownership(void);
+
+/* Returns the family of the pool that a command buffer is from. */
+uint32_t spy_family_of(VkCommandBuffer commands);
+
 /* Lets all held work through, and waits for the device. */
 void spy_gate_drain(VkDevice device);
+
+/* Returns a copy of the commands that were recorded in a command buffer. The caller frees it. */
+spy_command *spy_copy_commands(VkCommandBuffer buffer, size_t *count);
 
 /* Takes the commands that were recorded in a command buffer. The caller frees them. */
 spy_command *spy_take_commands(VkCommandBuffer buffer, size_t *count);
@@ -79,6 +115,11 @@ bool spy_is_recording(void);
 
 /* Returns the `size` bytes that the spy keeps about an object, zeroed at first. */
 void *spy_notes(VkObjectType type, const void *handle, size_t size);
+
+/* The same, but apart from the notes that other layers keep about the object. */
+#define SPY_LAYER_NOTES(Type, TYPE, handle)                                                      \
+    ((Type *)spy_notes(VK_OBJECT_TYPE_MAX_ENUM - 64 * SPY_LAYER - VK_OBJECT_TYPE_##TYPE, handle, \
+                       sizeof(Type)))
 
 /* Returns a number that was never returned before. */
 uint64_t spy_new_number(void);

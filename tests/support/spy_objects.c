@@ -1,4 +1,4 @@
-/* Counts live Vulkan objects. Those that die with their pool are not counted. */
+/* Counts the library's live Vulkan objects. Those that die with their pool are not counted. */
 #include "tests/support/spy_hook.h"
 
 #include <stdatomic.h>
@@ -36,8 +36,11 @@ void spy_limit_memory(uint64_t limit)
 
 static void count(VkObjectType type, long change)
 {
+    if (spy_in_application)
+        return;
     *counter(type) += change;
-    *counter(VK_OBJECT_TYPE_UNKNOWN) += change;
+    if (type != VK_OBJECT_TYPE_INSTANCE)
+        *counter(VK_OBJECT_TYPE_UNKNOWN) += change;
 }
 
 static VkResult count_created(VkObjectType type, VkResult result)
@@ -93,6 +96,19 @@ HOOK(VkResult, vkCreateComputePipelines, VkDevice device, VkPipelineCache cache,
     return result;
 }
 
+HOOK(VkResult, vkCreateInstance, const VkInstanceCreateInfo *info, spy_allocator allocator,
+     VkInstance *instance)
+{
+    return count_created(VK_OBJECT_TYPE_INSTANCE,
+                         NEXT(vkCreateInstance)(info, allocator, instance));
+}
+
+HOOK(void, vkDestroyInstance, VkInstance instance, spy_allocator allocator)
+{
+    NEXT(vkDestroyInstance)(instance, allocator);
+    count(VK_OBJECT_TYPE_INSTANCE, instance ? -1 : 0);
+}
+
 HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
      spy_allocator allocator, VkDevice *device)
 {
@@ -115,6 +131,8 @@ static uint64_t *size_of(VkDeviceMemory memory)
 HOOK(VkResult, vkAllocateMemory, VkDevice device, const VkMemoryAllocateInfo *info,
      spy_allocator allocator, VkDeviceMemory *memory)
 {
+    if (spy_in_application)
+        return NEXT(vkAllocateMemory)(device, info, allocator, memory);
     if (live_bytes + info->allocationSize > byte_limit)
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     VkResult result = NEXT(vkAllocateMemory)(device, info, allocator, memory);
