@@ -2,7 +2,6 @@
 #include "runtime/adapter.h"
 
 #include "runtime/base/desc.h"
-#include "runtime/base/environment.h"
 #include "runtime/base/exit_guard.h"
 #include "runtime/base/monitor.h"
 #include "runtime/base/plain_locale.h"
@@ -181,19 +180,27 @@ static millrace_status make_list(void)
     return status;
 }
 
+millrace_status adapter_resolve_name(const char **wanted, environment_value *storage)
+{
+    PLAIN_LOCALE();
+    const char *source = "the device description";
+    *storage = environment_get("MILLRACE_DEVICE");
+    if (!*wanted || !**wanted) {
+        source = "MILLRACE_DEVICE";
+        *wanted = storage->text;
+    }
+    if (strcasecmp(*wanted, "none") == 0)
+        return FAIL(MILLRACE_ERROR_NO_DEVICE, "the GPU is turned off: %s names adapter \"none\"",
+                    source);
+    return MILLRACE_OK;
+}
+
 millrace_status adapter_select(const char *wanted, const adapter **result)
 {
     PLAIN_LOCALE();
+    environment_value chosen;
     TRY(process_check());
-    const char *source = "the device description";
-    const environment_value chosen = environment_get("MILLRACE_DEVICE");
-    if (!wanted || !*wanted) {
-        source = "MILLRACE_DEVICE";
-        wanted = chosen.text;
-    }
-    if (strcasecmp(wanted, "none") == 0)
-        return FAIL(MILLRACE_ERROR_NO_DEVICE, "the GPU is turned off: %s names adapter \"none\"",
-                    source);
+    TRY(adapter_resolve_name(&wanted, &chosen));
     TRY(make_list());
     return adapter_match(list.adapters, list.count, wanted, result);
 }

@@ -4,6 +4,7 @@
 #define RUNTIME_ADAPTER_H
 
 #include "millrace.h"
+#include "runtime/base/environment.h"
 #include "runtime/feature.h"
 
 typedef struct adapter {
@@ -17,6 +18,10 @@ typedef struct adapter {
  * $MILLRACE_DEVICE, or without that for the best usable adapter. Adapters are listed once and last
  * as long as the process. */
 millrace_status adapter_select(const char *wanted, const adapter **result);
+
+/* Replaces a `wanted` of NULL or "" with $MILLRACE_DEVICE, which it keeps in `storage`.
+ * Returns NO_DEVICE if the name is "none". */
+millrace_status adapter_resolve_name(const char **wanted, environment_value *storage);
 
 /* Sorts adapters best first, by usability, kind and memory size, and sets each one's index. Equals
  * go in the order of PCI address, UUID and driver. */

@@ -44,15 +44,16 @@ static void destroy_block(memory_pool *pool, memory_block *block)
 typedef enum block_purpose {
     BLOCK_ORDINARY, /* holds buffers, and the images that suit the same memory type */
     BLOCK_MAPPED, /* holds only buffers, as a driver may allow no images in mapped device memory */
-    BLOCK_FOR_IMAGE, /* holds one image that is large or needs another memory type */
-    BLOCK_EXPORTABLE /* holds one buffer, which another API can import */
+    BLOCK_FOR_IMAGE, /* holds one image that is large, is exportable or needs another memory type */
+    BLOCK_FOR_BUFFER /* holds one buffer that is exportable or has more usages */
 } block_purpose;
 
 typedef struct block_request {
     block_purpose purpose;
     gpu_memory_kind kind;
     uint64_t size;
-    const gpu_image *image; /* BLOCK_FOR_IMAGE: the image */
+    const gpu_image *image;     /* BLOCK_FOR_IMAGE: the image */
+    gpu_object_options options; /* BLOCK_FOR_BUFFER: the buffer's */
 } block_request;
 
 static millrace_status allocate_from_driver(memory_pool *pool, const block_request *wanted,
@@ -60,9 +61,9 @@ static millrace_status allocate_from_driver(memory_pool *pool, const block_reque
 {
     if (wanted->purpose == BLOCK_FOR_IMAGE)
         return gpu_block_allocate_for_image(pool->gpu, wanted->image, wanted->size, &block->native);
-    if (wanted->purpose == BLOCK_EXPORTABLE)
-        return gpu_block_allocate_exportable(pool->gpu, wanted->size, &block->native,
-                                             &block->whole);
+    if (wanted->purpose == BLOCK_FOR_BUFFER)
+        return gpu_block_allocate_for_buffer(pool->gpu, wanted->kind, wanted->size, wanted->options,
+                                             &block->native, &block->whole);
     uint64_t size = wanted->size;
     if (pool->shares_buffers)
         TRY(gpu_buffer_create(pool->gpu, wanted->size, false, &block->whole, &size));
@@ -271,8 +272,8 @@ millrace_status memory_allocate(memory_pool *pool, gpu_memory_kind kind, uint64_
 static millrace_status reserve_for_image(memory_pool *pool, const gpu_image *image,
                                          allocation *result)
 {
-    block_request own = {BLOCK_FOR_IMAGE, GPU_MEMORY_DEVICE, image->memory_size, image};
-    if (own.size >= MEMORY_DEDICATED_SIZE)
+    block_request own = {BLOCK_FOR_IMAGE, GPU_MEMORY_DEVICE, image->memory_size, .image = image};
+    if (own.size >= MEMORY_DEDICATED_SIZE || image->exportable)
         return reserve(pool, own, own.size, result);
     /* In a shared block, the image needs slack in which to move up to its own alignment. */
     block_request shared = {BLOCK_ORDINARY, GPU_MEMORY_DEVICE,
@@ -298,16 +299,16 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
     return status;
 }
 
-millrace_status memory_allocate_exportable(memory_pool *pool, uint64_t size, allocation *result)
+millrace_status memory_allocate_apart(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+                                      gpu_object_options options, allocation *result)
 {
-    block_request own = {BLOCK_EXPORTABLE, GPU_MEMORY_DEVICE, .size = size};
+    block_request own = {BLOCK_FOR_BUFFER, kind, size, .options = options};
     return reserve(pool, own, size, result);
 }
 
-millrace_status memory_export(memory_pool *pool, const allocation *piece, int *fd, uint64_t *size)
+const gpu_block *allocation_block(const allocation *piece)
 {
-    *size = piece->block->native.size;
-    return gpu_block_export(pool->gpu, &piece->block->native, fd);
+    return &piece->block->native;
 }
 
 static millrace_status import_block(memory_pool *pool, void *memory, uint64_t size,

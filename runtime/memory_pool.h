@@ -61,11 +61,13 @@ millrace_status memory_place_image(memory_pool *pool, const gpu_image *image, al
  * neither towards the limit nor in memory_describe. */
 millrace_status memory_import(memory_pool *pool, void *memory, uint64_t size, allocation *result);
 
-/* Allocates device memory in a dedicated block, for memory_export. The result is not mapped. */
-millrace_status memory_allocate_exportable(memory_pool *pool, uint64_t size, allocation *result);
+/* Allocates a dedicated block, with a VkBuffer of the result's size that has the `options`. Device
+ * memory is not mapped. */
+millrace_status memory_allocate_apart(memory_pool *pool, gpu_memory_kind kind, uint64_t size,
+                                      gpu_object_options options, allocation *result);
 
-/* Gives a new file descriptor for the block of an exportable allocation, and that block's size. */
-millrace_status memory_export(memory_pool *pool, const allocation *piece, int *fd, uint64_t *size);
+/* Returns the block that an allocation lies in. */
+const gpu_block *allocation_block(const allocation *piece);
 
 /* Frees an allocation that the device has finished with, and zeroes `piece`. */
 void memory_free(memory_pool *pool, allocation *piece);

@@ -129,7 +129,8 @@ typedef struct millrace_matrix_shape {
     uint32_t group_threads; /* of the workgroup that shares the matrices; 0: a subgroup does */
 } millrace_matrix_shape;
 
-/* The strings and lists last as long as the process. */
+/* The strings and lists last as long as the process. Those of a device that millrace_vulkan.h has
+ * opened last until it is closed. */
 typedef struct millrace_adapter_info {
     size_t struct_size;
     const char *name;

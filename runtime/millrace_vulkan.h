@@ -118,7 +118,9 @@ typedef struct millrace_vulkan_device_info {
     uint32_t api_version; /* the Vulkan version that Millrace uses on this device */
 } millrace_vulkan_device_info;
 
-/* Describes any device, however it was opened, in `info`, whose struct_size the caller has set. */
+/* Describes any device, however it was opened, in `info`, whose struct_size the caller has set.
+ * This and the next two functions work on a lost device too, so that the application can clean up.
+ */
 MILLRACE_CHECKED millrace_status millrace_vulkan_device_describe(millrace_device device,
                                                                  millrace_vulkan_device_info *info);
 

@@ -1,4 +1,6 @@
 /* Opens and closes a device. */
+#include "streams/device_lifecycle.h"
+
 #include "runtime/base/desc.h"
 #include "streams/core/device.h"
 #include "streams/core/entries.h"
@@ -92,17 +94,34 @@ static void tear_down(device *d)
     gpu_close(d->gpu);
 }
 
-static millrace_status open_gpu(device *d, const adapter *on, uint64_t flags)
+static uint32_t first_urgent_queue(uint32_t count)
+{
+    return registry_plan_queues(count).urgent.first;
+}
+
+millrace_status device_read_desc(const millrace_device_desc *desc, millrace_device_desc *given,
+                                 gpu_options *options)
+{
+    const uint64_t known_flags = MILLRACE_DEVICE_UNCHECKED_ACCESS | MILLRACE_DEVICE_REPORT_LEAKS;
+    TRY(DESC_READ(millrace_device_desc, desc, given));
+    if (given->flags & ~known_flags)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "device flags 0x%" PRIx64 " are unknown",
+                    given->flags & ~known_flags);
+    *options =
+        (gpu_options){!(given->flags & MILLRACE_DEVICE_UNCHECKED_ACCESS), first_urgent_queue};
+    return MILLRACE_OK;
+}
+
+static millrace_status open_gpu(device *d, const device_source *source,
+                                const millrace_device_desc *desc, const gpu_options *options)
 {
     EXIT_RENEWAL();
     memset(&d->id, 0, sizeof *d - offsetof(device, id));
-    d->adapter = on;
-    d->flags = flags;
+    TRY(source->open(desc->adapter, source->context, options, &d->gpu));
+    const adapter *on = d->adapter = gpu_adapter(d->gpu);
+    d->flags = desc->flags;
     registry_init(&d->registry, on->info.queue_count);
-    gpu_options options = {.robust = !(flags & MILLRACE_DEVICE_UNCHECKED_ACCESS),
-                           .first_urgent_queue = d->registry.plan.urgent.first};
-    TRY(gpu_open(on, &options, &d->gpu));
-    memory_init(&d->memory, d->gpu, on, options.robust);
+    memory_init(&d->memory, d->gpu, on, options->robust);
     wakeup_init(&d->wakeup);
     d->trace_clock.gpu = d->gpu;
     d->trace_clock.calibrated = on->features.has[FEATURE_calibratedTimestamps];
@@ -119,31 +138,29 @@ static millrace_status start_parts(device *d, const millrace_stream_desc *first_
     return maintenance_start(d);
 }
 
-millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_device *result)
+millrace_status device_open(const millrace_device_desc *desc, const device_source *source,
+                            millrace_device *result)
 {
     static uv_once_t once = UV_ONCE_INIT;
-    const uint64_t known_flags = MILLRACE_DEVICE_UNCHECKED_ACCESS | MILLRACE_DEVICE_REPORT_LEAKS;
     millrace_device_desc given;
     millrace_stream_desc first_stream;
-    const adapter *on;
+    gpu_options options;
     handle *entry;
     if (!result)
         return FAIL_NULL(device);
     *result = (millrace_device){0};
-    TRY(DESC_READ(millrace_device_desc, desc, &given));
-    if (given.flags & ~known_flags)
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "device flags 0x%" PRIx64 " are unknown",
-                    given.flags & ~known_flags);
+    TRY(device_read_desc(desc, &given, &options));
     TRY(DESC_READ(millrace_stream_desc, given.default_stream, &first_stream));
     TRY(stream_check_options(&first_stream));
     first_stream.label = first_stream.label ? first_stream.label : "default";
     TRY(trace_begin_from_environment());
-    HOOK_CALL();
-    TRY(adapter_select(given.adapter, &on));
+    EXIT_GUARD();
+    HOOK_SPAN(trace_open_call, source->call);
+    TRY(process_check());
     TRY(handle_take(&device_table, &entry));
 
     device *d = (device *)entry;
-    millrace_status status = open_gpu(d, on, given.flags);
+    millrace_status status = open_gpu(d, source, &given, &options);
     if (status != MILLRACE_OK) {
         handle_give_back(entry);
         return status;
@@ -157,10 +174,25 @@ millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_
         handle_give_back(entry);
         return status;
     }
-    folder_device_opened(&on->info);
+    const millrace_adapter_info *info = &d->adapter->info;
+    folder_device_opened(info);
+    log_line(LOG_INFO, "opened %s (%s)", info->name, info->driver);
     result->id = handle_publish(entry, 0);
-    log_line(LOG_INFO, "opened %s (%s)", on->info.name, on->info.driver);
     return MILLRACE_OK;
+}
+
+static millrace_status open_listed(const char *wanted, const void *context,
+                                   const gpu_options *options, gpu **result)
+{
+    (void)context;
+    const adapter *on;
+    TRY(adapter_select(wanted, &on));
+    return gpu_open(on, options, result);
+}
+
+millrace_status millrace_device_open(const millrace_device_desc *desc, millrace_device *result)
+{
+    return device_open(desc, &(device_source){__func__, open_listed, NULL}, result);
 }
 
 millrace_status millrace_device_describe(millrace_device which, millrace_adapter_info *info)
@@ -175,7 +207,9 @@ millrace_status millrace_device_synchronize(millrace_device which)
     HOOK_CALL();
     device *d;
     TRY(device_enter(which.id, &d));
-    return device_leave(d, registry_synchronize(d));
+    millrace_status status = registry_synchronize(d);
+    buffer_pool_sweep_wrapped(d);
+    return device_leave(d, status);
 }
 
 /* Closes a device whose handle the caller has just revoked. */

@@ -34,6 +34,7 @@ typedef struct maintenance {
     uint64_t now;             /* when the current round began */
     uint64_t last_watched_at; /* when any stream was last seen with a batch to watch */
     uint64_t sweep_due;       /* when to look at the buffer pool again */
+    uint64_t wrapped_due;     /* and when to look for the application's objects there; or 0 */
     uint64_t due;             /* the earliest time at which anything needs cleaning */
     uint64_t cleaning_since;  /* when this round began to clean streams */
     bool freed;               /* this round has freed some memory */
@@ -141,6 +142,10 @@ static maintenance_level make_round(maintenance *m)
     }
     if (!buffer_pool_is_empty(d->buffer_pool))
         m->due = smaller(m->due, m->sweep_due);
+    if (m->wrapped_due <= m->now)
+        m->wrapped_due = buffer_pool_sweep_wrapped(d) ? m->now + SETTLE_NS : 0;
+    if (m->wrapped_due)
+        m->due = smaller(m->due, m->wrapped_due);
     if (m->freed)
         memory_trim(&d->memory);
     entries_trim_heap(&d->registry);

@@ -1,9 +1,9 @@
 /* Enumerates Vulkan's physical devices and describes each as an adapter. */
-#include "runtime/base/environment.h"
+#include "runtime/vulkan/adapters.h"
+
 #include "runtime/cuda/architecture.h"
-#include "runtime/vulkan/device.h"
+#include "runtime/vulkan/application_features.h"
 #include "runtime/vulkan/disable.h"
-#include "runtime/vulkan/instance.h"
 #include "runtime/vulkan/matrices.h"
 
 #include <stdio.h>
@@ -11,16 +11,10 @@
 #include <string.h>
 
 enum {
-    MOST_FAMILIES = 32, /* several times the queue families that any driver lists */
     /* max_buffer_size is a multiple of this, so that a buffer within that limit stays within it
      * when its size is rounded up for alignment. */
     LARGEST_ALIGNMENT = 64 * 1024
 };
-
-/* Once the adapters have been listed, these never change and last as long as the process. Until
- * then the adapter list's lock guards them. */
-static vulkan_instance instance;
-static physical_device *physicals;
 
 static millrace_adapter_kind kind_of(VkPhysicalDeviceType type)
 {
@@ -42,8 +36,8 @@ static void describe_basics(physical_device *physical, millrace_adapter_info *in
 {
     const VkPhysicalDeviceProperties *properties = &physical->properties;
     const VkPhysicalDeviceLimits *limits = &properties->limits;
-    vkGetPhysicalDeviceProperties(physical->native, &physical->properties);
-    vkGetPhysicalDeviceMemoryProperties(physical->native, &physical->memory);
+    physical->instance->vk.vkGetPhysicalDeviceProperties(physical->native, &physical->properties);
+    physical->instance->vk.vkGetPhysicalDeviceMemoryProperties(physical->native, &physical->memory);
     snprintf(physical->driver, sizeof physical->driver, "driver version %#x",
              properties->driverVersion);
     *info = (millrace_adapter_info){
@@ -102,7 +96,7 @@ static uint64_t pci_address_of(const physical_device *physical)
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
     VkPhysicalDeviceProperties2 head = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                         .pNext = &pci};
-    vkGetPhysicalDeviceProperties2(physical->native, &head);
+    physical->instance->vk.vkGetPhysicalDeviceProperties2(physical->native, &head);
     /* Address 0 belongs to the host bridge and never to a GPU, so it can stand for "unknown". */
     return (uint64_t)pci.pciDomain << 32 | pci.pciBus << 16 | pci.pciDevice << 8 | pci.pciFunction;
 }
@@ -141,7 +135,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     append_if(has[PART_multiprocessors], &head, &nvidia);
     append_if(has[PART_shader_cores], &head, &amd);
     append_if(true, &head, floats);
-    vkGetPhysicalDeviceProperties2(physical->native, &head);
+    physical->instance->vk.vkGetPhysicalDeviceProperties2(physical->native, &head);
 
     snprintf(physical->driver, sizeof physical->driver, "%s%s%s", driver.driverName,
              *driver.driverInfo ? " " : "", driver.driverInfo);
@@ -149,6 +143,7 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
     physical->max_push_descriptors = push.maxPushDescriptors;
     physical->max_timeline_step = timelines.maxTimelineSemaphoreValueDifference;
     memcpy(info->uuid, version11.deviceUUID, sizeof info->uuid);
+    memcpy(physical->driver_uuid, version11.driverUUID, sizeof physical->driver_uuid);
     info->import_alignment =
         larger(host.minImportedHostPointerAlignment, MILLRACE_BINDING_ALIGNMENT);
     info->subgroup_size = version11.subgroupSize;
@@ -176,19 +171,23 @@ static VkSubgroupFeatureFlags describe_extended(physical_device *physical,
                : 0;
 }
 
-static void describe_queues(physical_device *physical, adapter *result)
+static void describe_queues(physical_device *physical, const millrace_vulkan_adopt_desc *given,
+                            adapter *result)
 {
-    VkQueueFamilyProperties families[MOST_FAMILIES];
-    uint32_t count = MOST_FAMILIES;
-    vkGetPhysicalDeviceQueueFamilyProperties(physical->native, &count, families);
-    physical->family = choose_queue_family(families, count);
-    if (physical->family == NO_QUEUE_FAMILY) {
+    VkQueueFamilyProperties *families = physical->families;
+    physical->family_count = MOST_FAMILIES;
+    physical->instance->vk.vkGetPhysicalDeviceQueueFamilyProperties(
+        physical->native, &physical->family_count, families);
+    physical->family =
+        given ? given->queue_family : choose_queue_family(families, physical->family_count);
+    if (physical->family >= physical->family_count) {
         result->info.unusable = "it has no compute queue";
         return;
     }
     const VkQueueFamilyProperties *family = &families[physical->family];
-    result->info.queue_count = (uint32_t)smaller(family->queueCount, GPU_MOST_QUEUES);
-    result->features.has[FEATURE_multipleQueues] = family->queueCount > 1;
+    result->info.queue_count =
+        (uint32_t)smaller(given ? given->queue_count : family->queueCount, GPU_MOST_QUEUES);
+    result->features.has[FEATURE_multipleQueues] = result->info.queue_count > 1;
     physical->timestamp_bits = family->timestampValidBits;
     result->features.has[FEATURE_timestamps] = family->timestampValidBits > 0;
 }
@@ -215,19 +214,19 @@ static bool skips_dispatches(VkDriverId driver)
     return driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY || driver == VK_DRIVER_ID_MESA_LLVMPIPE;
 }
 
-static millrace_status describe(VkPhysicalDevice native, const feature_set *disabled,
-                                physical_device *physical, adapter *result)
+millrace_status adapters_describe(const vulkan_instance *instance, VkPhysicalDevice native,
+                                  const millrace_vulkan_adopt_desc *given,
+                                  physical_device *physical, adapter *result)
 {
     millrace_adapter_info *info = &result->info;
     result->native = physical;
     physical->native = native;
-    physical->validating = instance.layer_version != 0;
-    physical->printing = instance.printing;
+    physical->instance = instance;
     describe_basics(physical, info);
     describe_memory(physical, info);
     /* An adapter that is too old is listed with the reason, and is asked nothing that its version
      * of Vulkan does not have. */
-    uint32_t version = (uint32_t)smaller(physical->properties.apiVersion, instance.version);
+    uint32_t version = (uint32_t)smaller(physical->properties.apiVersion, instance->version);
     if (version < VK_API_VERSION_1_2) {
         snprintf(physical->unusable, sizeof physical->unusable,
                  "its driver has Vulkan %u.%u; update it to one with 1.2 or later",
@@ -236,12 +235,13 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
         return MILLRACE_OK;
     }
 
-    TRY(features_query(native, version, instance.layer_version, &physical->offer));
-    physical->instance = instance.native;
-    tools_detect(&instance, physical);
+    TRY(features_query(instance, native, version, &physical->offer));
+    if (given)
+        application_features_restrict(&physical->offer, given->device_info);
+    tools_detect(physical);
     result->features = features_offered(&physical->offer, describe_extended(physical, info));
     result->pci_address = pci_address_of(physical);
-    describe_queues(physical, result);
+    describe_queues(physical, given, result);
     describe_mapping(physical, &result->features);
     exports_confirm(physical, &result->features);
     imports_confirm(physical, &result->features);
@@ -250,7 +250,7 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
     if (!physical->offer.chain.version12.timelineSemaphore)
         info->unusable = "its driver lacks timeline semaphores; update it";
 
-    disable_apply(&result->features, disabled);
+    disable_apply(&result->features, &instance->disabled);
     if (!result->features.has[FEATURE_multipleQueues])
         info->queue_count = (uint32_t)smaller(info->queue_count, 1);
     if (!result->features.has[FEATURE_externalMemoryHost])
@@ -263,12 +263,13 @@ static millrace_status describe(VkPhysicalDevice native, const feature_set *disa
         if (result->features.has[which])
             physical->feature_names[info->feature_count++] = feature_name(which);
     }
-    return matrices_describe(instance.native, physical, result);
+    return matrices_describe(physical, result);
 }
 
-static millrace_status enumerate(uint32_t *count, VkPhysicalDevice *natives)
+static millrace_status enumerate(const vulkan_instance *instance, uint32_t *count,
+                                 VkPhysicalDevice *natives)
 {
-    VkResult result = vkEnumeratePhysicalDevices(instance.native, count, natives);
+    VkResult result = instance->vk.vkEnumeratePhysicalDevices(instance->native, count, natives);
     /* INITIALIZATION_FAILED is the loader's answer when it has drivers, but none of them finds its
      * hardware. */
     if (result == VK_ERROR_INITIALIZATION_FAILED || (result >= VK_SUCCESS && *count == 0))
@@ -276,40 +277,45 @@ static millrace_status enumerate(uint32_t *count, VkPhysicalDevice *natives)
     return vulkan_check_listing(result, "list the adapters");
 }
 
-static millrace_status describe_all(const feature_set *disabled, adapter **result,
-                                    uint32_t *result_count)
+millrace_status adapters_list(const vulkan_instance *instance, adapter_list *result)
 {
-    uint32_t count = 0;
-    TRY(enumerate(&count, NULL));
-    VkPhysicalDevice *natives = calloc(count, sizeof *natives);
-    physicals = calloc(count, sizeof *physicals);
-    adapter *adapters = calloc(count, sizeof *adapters);
-    millrace_status status = natives && physicals && adapters
-                                 ? enumerate(&count, natives)
+    adapter_list made = {0};
+    TRY(enumerate(instance, &made.count, NULL));
+    VkPhysicalDevice *natives = calloc(made.count, sizeof *natives);
+    made.physicals = calloc(made.count, sizeof *made.physicals);
+    made.adapters = calloc(made.count, sizeof *made.adapters);
+    millrace_status status = natives && made.physicals && made.adapters
+                                 ? enumerate(instance, &made.count, natives)
                                  : FAIL_HOST_MEMORY("the list of adapters");
-    for (uint32_t i = 0; status == MILLRACE_OK && i < count; i++)
-        status = describe(natives[i], disabled, &physicals[i], &adapters[i]);
+    for (uint32_t i = 0; status == MILLRACE_OK && i < made.count; i++)
+        status =
+            adapters_describe(instance, natives[i], NULL, &made.physicals[i], &made.adapters[i]);
     free(natives);
-    if (status != MILLRACE_OK) {
-        free(adapters);
-        free(physicals);
-        return status;
-    }
-    *result = adapters;
-    *result_count = count;
-    return MILLRACE_OK;
+    if (status == MILLRACE_OK)
+        *result = made;
+    else
+        adapters_free(&made);
+    return status;
+}
+
+void adapters_free(adapter_list *list)
+{
+    free(list->adapters);
+    free(list->physicals);
 }
 
 millrace_status gpu_list_adapters(adapter **adapters, uint32_t *count)
 {
-    feature_set disabled;
+    /* Every device of millrace_device_open is on this instance. Once the list has been made, both
+     * last as long as the process. */
+    static vulkan_instance instance;
+    static adapter_list list;
     INVARIANT(!instance.native);
-    TRY(disable_parse(environment_get("MILLRACE_DISABLE").text, &disabled));
-    vulkan_instance opened;
-    TRY(instance_open(&opened));
-    instance = opened;
-    millrace_status status = describe_all(&disabled, adapters, count);
+    TRY(instance_open(&instance, NULL, 0));
+    millrace_status status = adapters_list(&instance, &list);
     if (status != MILLRACE_OK)
         instance_close(&instance);
+    *adapters = list.adapters;
+    *count = list.count;
     return status;
 }

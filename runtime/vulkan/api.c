@@ -1,6 +1,4 @@
-/* Compiles volk, and turns Vulkan's results into words. volk is compiled here so that its symbols
- * are hidden like all of ours, because the program may have a volk of its own. */
-#define VOLK_IMPLEMENTATION
+/* Searches Vulkan's lists of names, and turns its results into words. */
 #include "runtime/vulkan/api.h"
 
 #include <string.h>
@@ -12,6 +10,24 @@ bool vulkan_has_extension(const VkExtensionProperties *offered, uint32_t count, 
             return true;
     }
     return false;
+}
+
+bool vulkan_lists_name(const char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(names[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+millrace_status vulkan_check_names(const char *const *names, size_t count, const char *what)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!names || !names[i])
+            return FAIL_INVALID("`%s` has %zu names, but number %zu is NULL", what, count, i);
+    }
+    return MILLRACE_OK;
 }
 
 const char *vulkan_reason(VkResult result)

@@ -4,7 +4,7 @@
 
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
-#include "runtime/vulkan/compat.h"
+#include "runtime/vulkan/functions.h"
 
 /* Says what a failure means, in a few words: "out of device memory". */
 const char *vulkan_reason(VkResult result);
@@ -51,5 +51,11 @@ static inline millrace_status vulkan_check_listing(VkResult result, const char *
 
 /* Whether the extension `name` is among the `count` that are `offered`. */
 bool vulkan_has_extension(const VkExtensionProperties *offered, uint32_t count, const char *name);
+
+/* Whether `name` is among the `count` `names`, such as those that a create info enables. */
+bool vulkan_lists_name(const char *const *names, size_t count, const char *name);
+
+/* Refuses a list of names, which the message calls `what`, that is NULL or holds a NULL. */
+millrace_status vulkan_check_names(const char *const *names, size_t count, const char *what);
 
 #endif

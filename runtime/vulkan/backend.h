@@ -30,19 +30,24 @@ enum {
 millrace_status gpu_list_adapters(adapter **adapters, uint32_t *count);
 
 typedef struct gpu_options {
-    bool robust;                 /* contain out-of-range accesses, as far as the adapter can */
-    uint32_t first_urgent_queue; /* queues from this one on get the high priority */
+    bool robust; /* contain out-of-range accesses, as far as the adapter can */
+    /* Returns the first of `count` queues from which on they get the high priority. */
+    uint32_t (*first_urgent_queue)(uint32_t count);
 } gpu_options;
 
 /* Creates a device with info.queue_count queues of one family, and with every feature in the
  * adapter's set enabled. Returns NO_DEVICE if the driver refuses. */
 millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result);
 
+/* Returns the adapter that a device is on, which lasts at least until gpu_close. */
+const adapter *gpu_adapter(const gpu *device);
+
 /* Waits until every queue is idle or the device is lost. Returns false if, for a whole second, the
  * driver had no memory to wait with. */
 bool gpu_drain(gpu *device);
 
-/* Destroys an idle device, whose objects have all been destroyed. NULL is allowed. */
+/* Destroys an idle device, whose objects have all been destroyed, but nothing that is the
+ * application's. NULL is allowed. */
 void gpu_close(gpu *device);
 
 /* ---- Memory --------------------------------------------------------------------------------- */
@@ -94,9 +99,16 @@ millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_b
 /* Frees a block's memory, and zeroes `block`. */
 void gpu_block_free(gpu *device, gpu_block *block);
 
-/* Creates a buffer of device memory together with its dedicated block, which is not mapped and can
- * be exported. Needs externalMemoryFd. */
-millrace_status gpu_block_allocate_exportable(gpu *device, uint64_t size, gpu_block *block,
+/* What sets a buffer or an image apart that another API or the application is to use. */
+typedef struct gpu_object_options {
+    uint32_t usage;  /* Vulkan's usage flags, beside those that Millrace needs */
+    bool exportable; /* Needs externalMemoryFd. */
+} gpu_object_options;
+
+/* Creates a buffer together with its dedicated block, which is not mapped if it is device memory.
+ * Returns UNSUPPORTED if the device cannot have such a buffer. */
+millrace_status gpu_block_allocate_for_buffer(gpu *device, gpu_memory_kind kind, uint64_t size,
+                                              gpu_object_options options, gpu_block *block,
                                               gpu_buffer *buffer);
 
 /* Gives a new opaque file descriptor for an exportable block. The caller owns it. */
@@ -233,9 +245,68 @@ enum {
  * work, and makes the writes visible to that work. `flags` are GPU_BARRIER_... */
 void gpu_barrier(gpu_commands *commands, unsigned flags);
 
-/* Records a queue family ownership transfer of a whole buffer: to another API if `outward`, and
- * otherwise back from it. */
-void gpu_transfer_ownership(gpu_commands *commands, gpu_descriptor buffer, bool outward);
+/* ---- Sharing with other APIs and with the application --------------------------------------- */
+
+/* The ways in which commands use a buffer or an image. One of the application's may lack some. */
+typedef enum gpu_use {
+    GPU_USE_STORAGE,
+    GPU_USE_UNIFORM,
+    GPU_USE_STORAGE_TEXELS,
+    GPU_USE_UNIFORM_TEXELS,
+    GPU_USE_SAMPLED,
+    GPU_USE_GRID,
+    GPU_USE_CONDITION,
+    GPU_USE_ADDRESS,
+    GPU_USE_SOURCE,
+    GPU_USE_TARGET,
+    GPU_USE_COUNT
+} gpu_use;
+
+/* Returns the name of Vulkan's usage flag for a use, such as "VK_IMAGE_USAGE_SAMPLED_BIT". */
+const char *gpu_use_name(gpu_use use, bool of_image);
+
+/* Stands for the queue family of another API or device, as VK_QUEUE_FAMILY_EXTERNAL does. */
+#define GPU_EXTERNAL_FAMILY (UINT32_MAX - 1)
+
+/* A range of a buffer, or else an image. */
+typedef struct gpu_object {
+    gpu_descriptor range;
+    uint64_t image;
+} gpu_object;
+
+typedef struct gpu_handed {
+    gpu_object object;
+    uint32_t layers;
+    uint32_t layout; /* the VkImageLayout that the other side has the image in */
+    bool concurrent; /* Queue families share it, so it has no owner among them. */
+} gpu_handed;
+
+/* Objects that pass between Millrace's queue family and another side's. */
+typedef struct gpu_handover {
+    const gpu_handed *objects;
+    size_t count;
+    uint32_t family; /* the other side's */
+    bool outward;    /* They leave Millrace. */
+} gpu_handover;
+
+/* Records Millrace's half of a handover: the transfers of ownership and the changes of layout that
+ * it needs. They follow all the queue's earlier work, or else precede all its later work. */
+void gpu_hand_over(gpu_commands *commands, const gpu_handover *handover);
+
+/* The application's function that records commands of its own. */
+typedef struct gpu_callback {
+    void (*function)(void); /* a millrace_vulkan_record_callback */
+    void *context;
+    bool may_overlap; /* The barriers that order dispatches and transfers are enough for it. */
+} gpu_callback;
+
+enum {
+    GPU_MOST_CALLBACK_ARGUMENTS = 64
+};
+
+/* Has the callback record its commands. A failure of the callback is kept as the recording's. */
+void gpu_record_callback(gpu_commands *commands, const gpu_callback *callback, const char *label,
+                         const gpu_object *arguments, size_t count);
 
 /* ---- Images, views and samplers ------------------------------------------------------------- */
 
@@ -269,12 +340,15 @@ typedef struct gpu_image {
     millrace_image_info shape;
     uint64_t memory_size, alignment; /* padded so that buffers may share a block with the image */
     uint32_t memory_types;           /* a bit for each memory type that can hold the image */
+    uint32_t usage;                  /* Vulkan's flags */
+    uint32_t kernel_usage;           /* those of them that views are for */
+    bool exportable; /* It needs a block that gpu_block_allocate_for_image made for it. */
 } gpu_image;
 
 /* Creates an image that has no memory yet.
  * Returns UNSUPPORTED for a format, or OUT_OF_RANGE for a size, that the device does not have. */
-millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, const char *label,
-                                 gpu_image *image);
+millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape,
+                                 gpu_object_options options, const char *label, gpu_image *image);
 
 /* Allocates a block for one image, of a memory type that suits it. The block is not
  * mapped. Returns UNSUPPORTED if no ordinary memory type suits the image. */

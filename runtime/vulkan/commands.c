@@ -78,7 +78,7 @@ static VkResult reset(gpu_commands *commands)
 {
     gpu *device = commands->device;
     commands->bound = NULL;
-    commands->has_read_condition = false;
+    commands->has_read_condition = commands->has_acquired = commands->callback_failed = false;
     VkResult result = device->vk.vkResetCommandPool(device->native, commands->pool, 0);
     return result == VK_SUCCESS ? descriptor_pools_reset(device, &commands->descriptor_pools)
                                 : result;
@@ -113,8 +113,18 @@ void gpu_secondary_trim(gpu *device)
     gpu_commands_destroy(atomic_exchange(&device->spare_secondary, NULL));
 }
 
+/* Reports that the recording has failed in a callback of the application's. */
+static millrace_status blame_callback(const gpu_commands *commands)
+{
+    return FAIL(vulkan_status(commands->failure, MILLRACE_ERROR_INVALID_ARGUMENT),
+                "a callback of millrace_vulkan_record returned the VkResult %d",
+                (int)commands->failure);
+}
+
 millrace_status gpu_secondary_end(gpu_commands *secondary)
 {
+    if (secondary->callback_failed)
+        return blame_callback(secondary);
     if (secondary->failure == VK_SUCCESS)
         secondary->failure = secondary->device->vk.vkEndCommandBuffer(secondary->native);
     return vulkan_check(secondary->failure, "end a recording");
@@ -196,7 +206,9 @@ static VkResult submit(gpu_commands *commands, gpu_queue *queue, const gpu_point
     for (uint32_t i = 0; i < wait_count; i++) {
         semaphores[i] = FROM_NATIVE(VkSemaphore, waits[i].timeline.native);
         values[i] = waits[i].value;
-        stages[i] = WORK_STAGES | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
+        /* Taking over from another queue family happens in no stage in particular. */
+        stages[i] = commands->has_acquired ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+                                           : WORK_STAGES | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
     }
     VkTimelineSemaphoreSubmitInfo points = {
         .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
@@ -216,10 +228,9 @@ static VkResult submit(gpu_commands *commands, gpu_queue *queue, const gpu_point
         .signalSemaphoreCount = 1,
         .pSignalSemaphores = &signalled,
     };
-    uv_mutex_lock(&queue->lock);
-    queue->call_count++;
+    queue_enter(commands->device, queue);
     VkResult result = commands->device->vk.vkQueueSubmit(queue->native, 1, &info, commands->fence);
-    uv_mutex_unlock(&queue->lock);
+    queue_leave(commands->device, queue);
     return result;
 }
 
@@ -228,6 +239,8 @@ millrace_status gpu_submit(gpu_commands *commands, uint32_t queue, const gpu_poi
 {
     gpu *device = commands->device;
     INVARIANT(queue < device->on->info.queue_count && wait_count <= GPU_MOST_WAITS);
+    if (commands->callback_failed)
+        return blame_callback(commands);
     if (commands->failure == VK_SUCCESS)
         commands->failure = device->vk.vkEndCommandBuffer(commands->native);
     if (commands->failure == VK_SUCCESS)

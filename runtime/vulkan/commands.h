@@ -22,6 +22,8 @@ struct gpu_commands {
     const gpu_pipeline *bound; /* the pipeline that is bound now; NULL if none is */
     VkResult failure;          /* the recording's first failure, after which nothing is recorded */
     bool has_read_condition;   /* since its last barrier */
+    bool has_acquired;         /* it takes objects from another API or from the application */
+    bool callback_failed;      /* `failure` is what the application's callback returned */
     fence_state fence_state;
     VkFence fence; /* a secondary command buffer has none */
     VkCommandPool pool;
@@ -35,7 +37,7 @@ struct gpu_commands {
 static inline void commands_begin_label(gpu_commands *commands, const char *label)
 {
     if (label)
-        vkCmdBeginDebugUtilsLabelEXT(
+        commands->device->physical->instance->vk.vkCmdBeginDebugUtilsLabelEXT(
             commands->native,
             &(VkDebugUtilsLabelEXT){.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
                                     .pLabelName = label});
@@ -44,7 +46,7 @@ static inline void commands_begin_label(gpu_commands *commands, const char *labe
 static inline void commands_end_label(gpu_commands *commands, const char *label)
 {
     if (label)
-        vkCmdEndDebugUtilsLabelEXT(commands->native);
+        commands->device->physical->instance->vk.vkCmdEndDebugUtilsLabelEXT(commands->native);
 }
 
 #endif

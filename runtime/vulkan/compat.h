@@ -1,12 +1,12 @@
 /* Declares the Vulkan structs, enums and constants that Debian 12's headers (1.3.239) lack.
  *
  * Each has the name and the layout that the specification gives it, and is left out where the
- * installed headers have its extension. The extensions' own macros stay undefined, because volk
- * would take them as a promise that the whole extension is declared. */
+ * installed headers have its extension. */
 #ifndef RUNTIME_VULKAN_COMPAT_H
 #define RUNTIME_VULKAN_COMPAT_H
 
-#include <volk.h>
+#define VK_NO_PROTOTYPES
+#include "millrace_vulkan.h"
 
 #ifndef VK_KHR_cooperative_matrix
 /* NVIDIA's older extension numbers the component types and the scopes in the same way. */
@@ -150,6 +150,21 @@ typedef struct VkPhysicalDeviceShaderBfloat16FeaturesKHR {
     VkBool32 shaderBFloat16DotProduct;
     VkBool32 shaderBFloat16CooperativeMatrix;
 } VkPhysicalDeviceShaderBfloat16FeaturesKHR;
+#endif
+
+#ifndef VK_VERSION_1_4
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_4_FEATURES ((VkStructureType)55)
+typedef struct VkPhysicalDeviceVulkan14Features {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 globalPriorityQuery;
+    VkBool32 shaderSubgroupRotate;
+    VkBool32 shaderSubgroupRotateClustered;
+    VkBool32 shaderFloatControls2;
+    VkBool32 shaderExpectAssume;
+    VkBool32 unused_by_millrace[15];
+    VkBool32 pushDescriptor;
+} VkPhysicalDeviceVulkan14Features;
 #endif
 
 #ifndef VK_EXT_layer_settings

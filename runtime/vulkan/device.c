@@ -1,7 +1,8 @@
-/* Creates, drains and destroys a VkDevice, and names its objects for debugging tools. */
+/* Opens, drains and closes a device, and names its objects for debugging tools. */
 #include "runtime/vulkan/device.h"
 #include "runtime/base/system/system.h"
 #include "runtime/vulkan/layer_guard.h"
+#include "runtime/vulkan/requirements.h"
 
 #include <stdlib.h>
 
@@ -12,77 +13,89 @@ enum {
     DRAIN_PAUSE_NS = 10 * 1000 * 1000
 };
 
-static VkResult create_device(const adapter *on, const gpu_options *options, VkDevice *native)
+static void free_device(gpu *device)
 {
-    const physical_device *physical = on->native;
-    feature_set wanted = on->features;
-    if (!options->robust) {
-        wanted.has[FEATURE_robustBufferAccess] = false;
-        wanted.has[FEATURE_robustBufferAccess2] = false;
-        wanted.has[FEATURE_robustImageAccess] = false;
-    }
-    feature_request request;
-    features_request(&physical->offer, &wanted, &request);
-
-    /* A driver need not tell apart any priorities but 0 and 1. */
-    float priorities[GPU_MOST_QUEUES];
-    for (uint32_t i = 0; i < GPU_MOST_QUEUES; i++)
-        priorities[i] = i >= options->first_urgent_queue ? 1.0f : 0.0f;
-    VkDeviceQueueCreateInfo queues = {
-        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-        .queueFamilyIndex = physical->family,
-        .queueCount = on->info.queue_count,
-        .pQueuePriorities = priorities,
-    };
-    VkDeviceCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-        .pNext = &request.chain.core,
-        .queueCreateInfoCount = 1,
-        .pQueueCreateInfos = &queues,
-        .enabledExtensionCount = request.extension_count,
-        .ppEnabledExtensionNames = request.extensions,
-    };
-    return vkCreateDevice(physical->native, &info, NULL, native);
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
+        uv_mutex_destroy(&device->queues[i].lock);
+    free(device);
 }
 
-millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result)
+millrace_status device_attach(const adapter *on, const millrace_vulkan_adopt_desc *from,
+                              bool robust, gpu **result)
 {
-    system_reserve_standard_streams();
-    INVARIANT(!on->info.unusable);
     gpu *device = calloc(1, sizeof *device);
     if (!device)
         return FAIL_HOST_MEMORY("a device");
+    device->native = from->device;
     device->on = on;
     device->physical = on->native;
-    device->robust = options->robust;
-    VkResult created = create_device(on, options, &device->native);
-    if (created != VK_SUCCESS) {
-        free(device);
-        return FAIL(vulkan_status(created, MILLRACE_ERROR_NO_DEVICE), "cannot open \"%s\" (%s): %s",
-                    on->info.name, on->info.driver, vulkan_reason(created));
-    }
-    /* Each device has its own table of functions, whose calls go straight to its driver. */
-    volkLoadDeviceTable(&device->vk, device->native);
+    device->robust = robust;
+    device->lock_queues = from->lock_queues;
+    device->unlock_queues = from->unlock_queues;
+    device->lock_context = from->context;
+    for (uint32_t family = 0; family < device->physical->family_count; family++)
+        device->created_families |= (uint32_t)(count_queues(from->device_info, family) > 0)
+                                    << family;
+    functions_load_device(&device->vk, &device->physical->instance->vk, device->native);
     for (uint32_t i = 0; i < on->info.queue_count; i++) {
         gpu_queue *queue = &device->queues[i];
         INVARIANT(uv_mutex_init(&queue->lock) == 0);
-        device->vk.vkGetDeviceQueue(device->native, device->physical->family, i, &queue->native);
+        device->vk.vkGetDeviceQueue(device->native, from->queue_family, from->first_queue + i,
+                                    &queue->native);
     }
     millrace_status status = device_choose_memory(device);
     if (status == MILLRACE_OK)
         *result = device;
     else
-        gpu_close(device);
+        free_device(device);
     return status;
+}
+
+void device_destroy_native(const vulkan_instance *instance, VkDevice native)
+{
+    ((PFN_vkDestroyDevice)instance->vk.vkGetDeviceProcAddr(native, "vkDestroyDevice"))(native,
+                                                                                       NULL);
+}
+
+millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result)
+{
+    const physical_device *physical = on->native;
+    millrace_vulkan_requirements *needs;
+    millrace_vulkan_adopt_desc made;
+    TRY(requirements_create(on, options, NULL, &needs));
+    millrace_status status = requirements_create_device(on, needs, &made);
+    if (status == MILLRACE_OK) {
+        status = device_attach(on, &made, options->robust, result);
+        if (status != MILLRACE_OK)
+            device_destroy_native(physical->instance, made.device);
+    }
+    requirements_destroy(needs);
+    return status;
+}
+
+const adapter *gpu_adapter(const gpu *device)
+{
+    return device->on;
+}
+
+void device_lock_queues(gpu *device)
+{
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
+        uv_mutex_lock(&device->queues[i].lock);
+}
+
+void device_unlock_queues(gpu *device)
+{
+    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
+        uv_mutex_unlock(&device->queues[i].lock);
 }
 
 static bool drain_queue(const gpu *device, gpu_queue *queue)
 {
     for (int attempt = 0; attempt < DRAIN_ATTEMPTS; attempt++) {
-        uv_mutex_lock(&queue->lock);
-        queue->call_count++;
+        queue_enter(device, queue);
         VkResult result = device->vk.vkQueueWaitIdle(queue->native);
-        uv_mutex_unlock(&queue->lock);
+        queue_leave(device, queue);
         if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST)
             return true;
         system_sleep(DRAIN_PAUSE_NS);
@@ -103,10 +116,13 @@ void gpu_close(gpu *device)
     if (!device)
         return;
     samplers_destroy(device);
-    device->vk.vkDestroyDevice(device->native, NULL);
-    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
-        uv_mutex_destroy(&device->queues[i].lock);
-    free(device);
+    if (!device->adopted)
+        device->vk.vkDestroyDevice(device->native, NULL);
+    private_adapter *owned = device->owned;
+    free_device(device);
+    if (owned)
+        instance_close(&owned->instance);
+    free(owned);
 }
 
 void device_name_object(const gpu *device, VkObjectType type, uint64_t native, const char *name)
@@ -120,7 +136,8 @@ void device_name_object(const gpu *device, VkObjectType type, uint64_t native, c
         .pObjectName = name,
     };
     LAYER_GUARD(device);
-    VkResult result = vkSetDebugUtilsObjectNameEXT(device->native, &info);
+    VkResult result =
+        device->physical->instance->vk.vkSetDebugUtilsObjectNameEXT(device->native, &info);
     if (result != VK_SUCCESS)
         log_line(LOG_WARN, "cannot name \"%s\" for tools: %s", name, vulkan_reason(result));
 }

@@ -1,7 +1,7 @@
 /* Exports memory and timeline semaphores to another API. They leave as opaque file descriptors, the
  * one handle type that CUDA imports for both. */
 #include "runtime/base/system/system.h"
-#include "runtime/vulkan/commands.h"
+#include "runtime/vulkan/device.h"
 
 static bool exports_timelines(const physical_device *physical)
 {
@@ -16,7 +16,8 @@ static bool exports_timelines(const physical_device *physical)
     };
     VkExternalSemaphoreProperties offer = {.sType =
                                                VK_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_PROPERTIES};
-    vkGetPhysicalDeviceExternalSemaphoreProperties(physical->native, &info, &offer);
+    physical->instance->vk.vkGetPhysicalDeviceExternalSemaphoreProperties(physical->native, &info,
+                                                                          &offer);
     return offer.externalSemaphoreFeatures & VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT;
 }
 
@@ -24,9 +25,9 @@ void exports_confirm(const physical_device *physical, feature_set *features)
 {
     bool *memory = &features->has[FEATURE_externalMemoryFd];
     bool *timelines = &features->has[FEATURE_externalSemaphoreFd];
-    *memory = *memory && (device_buffer_sharing(physical, features,
-                                                VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT) &
-                          VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT);
+    *memory =
+        *memory && (device_buffer_sharing(physical, device_buffer_usage(features), EXPORT_HANDLE) &
+                    VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT);
     *timelines = *timelines && exports_timelines(physical);
 }
 
@@ -44,7 +45,7 @@ millrace_status gpu_block_export(gpu *device, const gpu_block *block, int *fd)
     VkMemoryGetFdInfoKHR info = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR,
         .memory = FROM_NATIVE(VkDeviceMemory, block->native),
-        .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT,
+        .handleType = EXPORT_HANDLE,
     };
     return check_export(device->vk.vkGetMemoryFdKHR(device->native, &info, fd), "export memory");
 }
@@ -59,25 +60,4 @@ millrace_status gpu_timeline_export(gpu *device, gpu_timeline timeline, int *fd)
     };
     return check_export(device->vk.vkGetSemaphoreFdKHR(device->native, &info, fd),
                         "export a timeline");
-}
-
-/* Vulkan leaves external memory undefined for its next user without a transfer of ownership to,
- * or from, VK_QUEUE_FAMILY_EXTERNAL. */
-void gpu_transfer_ownership(gpu_commands *commands, gpu_descriptor buffer, bool outward)
-{
-    if (commands->failure != VK_SUCCESS)
-        return;
-    uint32_t own = commands->device->physical->family;
-    VkBufferMemoryBarrier barrier = {
-        .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
-        .srcAccessMask = outward ? VK_ACCESS_MEMORY_WRITE_BIT : 0,
-        .dstAccessMask = outward ? 0 : VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-        .srcQueueFamilyIndex = outward ? own : VK_QUEUE_FAMILY_EXTERNAL,
-        .dstQueueFamilyIndex = outward ? VK_QUEUE_FAMILY_EXTERNAL : own,
-        .buffer = FROM_NATIVE(VkBuffer, buffer.buffer),
-        .size = VK_WHOLE_SIZE,
-    };
-    commands->device->vk.vkCmdPipelineBarrier(commands->native, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                              VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 1,
-                                              &barrier, 0, NULL);
 }

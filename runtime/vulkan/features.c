@@ -4,21 +4,13 @@
 
 #include <stdlib.h>
 
-#define STRUCT(name, suffix) \
-    .offset = offsetof(feature_chain, name), .type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##suffix
+#define STRUCT(name, suffix)                                                           \
+    .offset = offsetof(feature_chain, name), .size = sizeof((feature_chain *)0)->name, \
+    .type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##suffix
 #define SINCE(minor, patch) .first_version = VK_MAKE_API_VERSION(0, 1, minor, patch)
 #define CORE_IN(minor) .core_version = VK_API_VERSION_1_##minor
 
-/* For each vulkan_part: its extension, its feature struct, and the versions that have it. */
-static const struct part {
-    const char *extension;
-    size_t offset;         /* of its struct in a feature_chain */
-    VkStructureType type;  /* 0: it has no struct */
-    uint32_t core_version; /* the Vulkan version that made it core; 0 if it is only an extension */
-    /* The release of the specification that added it, if a validation layer may be older than
-     * that. */
-    uint32_t first_version;
-} parts[PART_COUNT] = {
+const part_info vulkan_parts[PART_COUNT] = {
     [PART_core] = {STRUCT(core, FEATURES_2), CORE_IN(0)},
     [PART_version11] = {STRUCT(version11, VULKAN_1_1_FEATURES), CORE_IN(2)},
     [PART_version12] = {STRUCT(version12, VULKAN_1_2_FEATURES), CORE_IN(2)},
@@ -59,14 +51,15 @@ static const struct part {
     [PART_matrix2] = {"VK_NV_cooperative_matrix2",
                       STRUCT(matrix2, COOPERATIVE_MATRIX_2_FEATURES_NV), SINCE(3, 300)},
     [PART_multiprocessors] = {"VK_NV_shader_sm_builtins",
-                              STRUCT(multiprocessors, SHADER_SM_BUILTINS_FEATURES_NV)},
+                              STRUCT(multiprocessors, SHADER_SM_BUILTINS_FEATURES_NV),
+                              .informs = true},
     [PART_fault] = {"VK_EXT_device_fault", STRUCT(fault, FAULT_FEATURES_EXT)},
     [PART_conditions] = {"VK_EXT_conditional_rendering",
                          STRUCT(conditions, CONDITIONAL_RENDERING_FEATURES_EXT)},
-    [PART_tooling] = {"VK_EXT_tooling_info", CORE_IN(3)},
+    [PART_tooling] = {"VK_EXT_tooling_info", CORE_IN(3), .informs = true},
     [PART_binary_import] = {.extension = "VK_NVX_binary_import"},
-    [PART_pci_address] = {.extension = "VK_EXT_pci_bus_info"},
-    [PART_shader_cores] = {.extension = "VK_AMD_shader_core_properties"},
+    [PART_pci_address] = {"VK_EXT_pci_bus_info", .informs = true},
+    [PART_shader_cores] = {"VK_AMD_shader_core_properties", .informs = true},
     [PART_rotate] = {"VK_KHR_shader_subgroup_rotate",
                      STRUCT(rotate, SHADER_SUBGROUP_ROTATE_FEATURES_KHR), SINCE(3, 276)},
     [PART_reconvergence] = {"VK_KHR_shader_maximal_reconvergence",
@@ -253,18 +246,13 @@ static void link_chain(feature_chain *chain, const bool *included)
 {
     VkBaseOutStructure *next = NULL;
     for (size_t i = PART_COUNT; i-- > 0;) {
-        if (!included[i] || !parts[i].type)
+        if (!included[i] || !vulkan_parts[i].type)
             continue;
-        VkBaseOutStructure *link = (VkBaseOutStructure *)((char *)chain + parts[i].offset);
-        link->sType = parts[i].type;
+        VkBaseOutStructure *link = (VkBaseOutStructure *)((char *)chain + vulkan_parts[i].offset);
+        link->sType = vulkan_parts[i].type;
         link->pNext = next;
         next = link;
     }
-}
-
-static bool is_core(const struct part *part, uint32_t version)
-{
-    return part->core_version && part->core_version <= version;
 }
 
 static bool is_flag_set(const feature_chain *chain, size_t offset)
@@ -272,32 +260,39 @@ static bool is_flag_set(const feature_chain *chain, size_t offset)
     return *(const VkBool32 *)((const char *)chain + offset);
 }
 
-millrace_status features_query(VkPhysicalDevice native, uint32_t version, uint32_t layer_version,
-                               feature_offer *offer)
+millrace_status features_list_extensions(const vulkan_instance *instance, VkPhysicalDevice native,
+                                         VkExtensionProperties **extensions, uint32_t *count)
 {
+    PFN_vkEnumerateDeviceExtensionProperties list =
+        instance->vk.vkEnumerateDeviceExtensionProperties;
     const char *action = "list an adapter's extensions";
-    uint32_t count = 0;
-    TRY(vulkan_check_listing(vkEnumerateDeviceExtensionProperties(native, NULL, &count, NULL),
-                             action));
-    VkExtensionProperties *extensions = calloc(count + 1, sizeof *extensions);
-    if (!extensions)
+    TRY(vulkan_check_listing(list(native, NULL, count, NULL), action));
+    *extensions = calloc(*count + 1, sizeof **extensions);
+    if (!*extensions)
         return FAIL_HOST_MEMORY("an adapter's extensions");
-    millrace_status status = vulkan_check_listing(
-        vkEnumerateDeviceExtensionProperties(native, NULL, &count, extensions), action);
-    if (status == MILLRACE_OK) {
-        *offer = (feature_offer){.version = version};
-        for (size_t i = 0; i < PART_COUNT; i++) {
-            const struct part *part = &parts[i];
-            bool listed =
-                part->extension && vulkan_has_extension(extensions, count, part->extension);
-            bool too_new = layer_version && layer_version < part->first_version;
-            offer->has[i] = is_core(part, version) || (listed && !too_new);
-        }
-        link_chain(&offer->chain, offer->has);
-        vkGetPhysicalDeviceFeatures2(native, &offer->chain.core);
+    millrace_status status = vulkan_check_listing(list(native, NULL, count, *extensions), action);
+    if (status != MILLRACE_OK)
+        free(*extensions);
+    return status;
+}
+
+millrace_status features_query(const vulkan_instance *instance, VkPhysicalDevice native,
+                               uint32_t version, feature_offer *offer)
+{
+    VkExtensionProperties *extensions;
+    uint32_t count = 0;
+    TRY(features_list_extensions(instance, native, &extensions, &count));
+    *offer = (feature_offer){.version = version};
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        const part_info *part = &vulkan_parts[i];
+        bool listed = part->extension && vulkan_has_extension(extensions, count, part->extension);
+        bool too_new = instance->layer_version && instance->layer_version < part->first_version;
+        offer->has[i] = part_is_core(part, version) || (listed && !too_new);
     }
     free(extensions);
-    return status;
+    link_chain(&offer->chain, offer->has);
+    instance->vk.vkGetPhysicalDeviceFeatures2(native, &offer->chain.core);
+    return MILLRACE_OK;
 }
 
 feature_set features_offered(const feature_offer *offer, VkSubgroupFeatureFlags subgroups)
@@ -342,7 +337,7 @@ void features_request(const feature_offer *offer, const feature_set *wanted,
 
     link_chain(&request->chain, used);
     for (size_t i = 0; i < PART_COUNT; i++) {
-        if (used[i] && !is_core(&parts[i], offer->version))
-            request->extensions[request->extension_count++] = parts[i].extension;
+        if (used[i] && !part_is_core(&vulkan_parts[i], offer->version))
+            request->extensions[request->extension_count++] = vulkan_parts[i].extension;
     }
 }

@@ -2,8 +2,7 @@
 #ifndef RUNTIME_VULKAN_FEATURES_H
 #define RUNTIME_VULKAN_FEATURES_H
 
-#include "runtime/feature.h"
-#include "runtime/vulkan/api.h"
+#include "runtime/vulkan/instance.h"
 
 /* A part of Vulkan that a driver has or lacks as a whole: a core version or an extension. */
 typedef enum vulkan_part {
@@ -81,6 +80,25 @@ typedef struct feature_chain {
     VkPhysicalDeviceFloatControlsProperties floats;
 } feature_chain;
 
+/* What Vulkan has for a vulkan_part: an extension, a feature struct, and the versions with it. */
+typedef struct part_info {
+    const char *extension;
+    size_t offset, size;   /* of its struct in a feature_chain */
+    VkStructureType type;  /* 0: it has no struct */
+    uint32_t core_version; /* the Vulkan version that made it core; 0 if it is only an extension */
+    /* The release of the specification that added it, if a validation layer may be older than
+     * that. */
+    uint32_t first_version;
+    bool informs; /* It tells of the physical device, for which no device need enable it. */
+} part_info;
+
+extern const part_info vulkan_parts[PART_COUNT];
+
+static inline bool part_is_core(const part_info *part, uint32_t version)
+{
+    return part->core_version && part->core_version <= version;
+}
+
 /* What a driver supports: which parts it has, and their feature flags. */
 typedef struct feature_offer {
     uint32_t version; /* of the API in use on the adapter */
@@ -95,11 +113,14 @@ typedef struct feature_request {
     uint32_t extension_count;
 } feature_request;
 
-/* Fills `offer` for an adapter whose `version` is at least Vulkan 1.2. `layer_version` is that of
- * the validation layer, or 0 without one. Parts that are newer than the layer count as missing,
- * because the layer would reject them. */
-millrace_status features_query(VkPhysicalDevice native, uint32_t version, uint32_t layer_version,
-                               feature_offer *offer);
+/* Gives a physical device's extensions, in an array that the caller frees. */
+millrace_status features_list_extensions(const vulkan_instance *instance, VkPhysicalDevice native,
+                                         VkExtensionProperties **extensions, uint32_t *count);
+
+/* Fills `offer` for an adapter whose `version` is at least Vulkan 1.2. Parts that are newer than
+ * the instance's validation layer count as missing, because the layer would reject them. */
+millrace_status features_query(const vulkan_instance *instance, VkPhysicalDevice native,
+                               uint32_t version, feature_offer *offer);
 
 /* Returns the features that `offer` and the supported subgroup operations amount to. It leaves out
  * multipleQueues, timestamps, unifiedMemory and mappedDeviceMemory, which depend on the queue

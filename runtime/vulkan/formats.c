@@ -57,7 +57,8 @@ static unsigned ask(const gpu *device, uint32_t format)
     VkFormatProperties2 offer = {
         .sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2,
         .pNext = device->on->features.has[FEATURE_formatFeatureFlags2] ? &wide : NULL};
-    vkGetPhysicalDeviceFormatProperties2(device->physical->native, native_formats[format], &offer);
+    device->physical->instance->vk.vkGetPhysicalDeviceFormatProperties2(
+        device->physical->native, native_formats[format], &offer);
     VkFormatFeatureFlags image = offer.formatProperties.optimalTilingFeatures,
                          texels = offer.formatProperties.bufferFeatures;
     unsigned uses = ASKED;

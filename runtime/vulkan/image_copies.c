@@ -41,7 +41,7 @@ void gpu_copy_texels(gpu_commands *commands, const gpu_image *image, millrace_re
     if (commands->failure != VK_SUCCESS)
         return;
     LAYER_GUARD(commands->device);
-    const struct VolkDeviceTable *vk = &commands->device->vk;
+    const device_functions *vk = &commands->device->vk;
     VkImage native = FROM_NATIVE(VkImage, image->native);
     VkBuffer bytes = FROM_NATIVE(VkBuffer, buffer.buffer);
     uint64_t row_pitch = in_buffer->row_pitch, slice_pitch = in_buffer->slice_pitch;

@@ -16,18 +16,50 @@ static millrace_status check_size(const char *name, uint32_t size, uint32_t limi
                 "`%s` is %u; this device's limit for such an image is %u", name, size, limit);
 }
 
-static millrace_status check_support(const gpu *device, const VkImageCreateInfo *info,
-                                     const millrace_image_info *shape)
+static millrace_status check_exportable(const gpu *device, const VkImageCreateInfo *info)
 {
+    VkPhysicalDeviceExternalImageFormatInfo external = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO,
+        .handleType = EXPORT_HANDLE,
+    };
+    VkPhysicalDeviceImageFormatInfo2 asked = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2,
+        .pNext = &external,
+        .format = info->format,
+        .type = info->imageType,
+        .tiling = info->tiling,
+        .usage = info->usage,
+        .flags = info->flags,
+    };
+    VkExternalImageFormatProperties offer = {
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_IMAGE_FORMAT_PROPERTIES};
+    VkImageFormatProperties2 head = {.sType = VK_STRUCTURE_TYPE_IMAGE_FORMAT_PROPERTIES_2,
+                                     .pNext = &offer};
+    VkResult result = device->physical->instance->vk.vkGetPhysicalDeviceImageFormatProperties2(
+        device->physical->native, &asked, &head);
+    if (result != VK_ERROR_FORMAT_NOT_SUPPORTED)
+        TRY(vulkan_check(result, "ask about an image format"));
+    if (result != VK_SUCCESS || !(offer.externalMemoryProperties.externalMemoryFeatures &
+                                  VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT))
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "this device cannot export such an image");
+    return MILLRACE_OK;
+}
+
+static millrace_status check_support(const gpu *device, const VkImageCreateInfo *info,
+                                     const gpu_image *image)
+{
+    const millrace_image_info *shape = &image->shape;
     VkImageFormatProperties most;
     VkResult result = VK_ERROR_FORMAT_NOT_SUPPORTED;
-    if (info->usage & (VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT))
-        result = vkGetPhysicalDeviceImageFormatProperties(device->physical->native, info->format,
-                                                          info->imageType, info->tiling,
-                                                          info->usage, info->flags, &most);
+    if (image->kernel_usage)
+        result = device->physical->instance->vk.vkGetPhysicalDeviceImageFormatProperties(
+            device->physical->native, info->format, info->imageType, info->tiling, info->usage,
+            info->flags, &most);
     if (result == VK_ERROR_FORMAT_NOT_SUPPORTED)
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "this device has no such image in format %s",
-                    formats[shape->format].name);
+        return FAIL(
+            MILLRACE_ERROR_UNSUPPORTED, "this device has no such image in format %s%s",
+            formats[shape->format].name,
+            image->usage & ~(image->kernel_usage | IMAGE_TRANSFER_USAGE) ? " with that usage" : "");
     TRY(vulkan_check(result, "ask about an image format"));
     TRY(check_size("width", shape->width, most.maxExtent.width));
     TRY(check_size("height", shape->height, most.maxExtent.height));
@@ -38,15 +70,21 @@ static millrace_status check_support(const gpu *device, const VkImageCreateInfo 
         return FAIL(MILLRACE_ERROR_OUT_OF_RANGE,
                     "it has %" PRIu64 " bytes; this device's limit for an image is %" PRIu64,
                     shape->size, limit);
-    return MILLRACE_OK;
+    return image->exportable ? check_exportable(device, info) : MILLRACE_OK;
 }
 
-millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, const char *label,
-                                 gpu_image *image)
+VkImageUsageFlags image_kernel_usage(gpu *device, uint32_t format)
 {
-    unsigned uses = gpu_format_uses(device, shape->format);
+    unsigned uses = gpu_format_uses(device, format);
+    return (uses & GPU_FORMAT_STORAGE ? VK_IMAGE_USAGE_STORAGE_BIT : 0) |
+           (uses & GPU_FORMAT_SAMPLED ? VK_IMAGE_USAGE_SAMPLED_BIT : 0);
+}
+
+VkImageCreateInfo image_create_info(const gpu_image *image)
+{
+    const millrace_image_info *shape = &image->shape;
     bool cube = shape->dimensions == MILLRACE_DIMENSIONS_CUBE;
-    VkImageCreateInfo info = {
+    return (VkImageCreateInfo){
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .flags = cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
         .imageType = cube ? VK_IMAGE_TYPE_2D : shape->dimensions - MILLRACE_DIMENSIONS_1D,
@@ -56,25 +94,38 @@ millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape, 
         .arrayLayers = shape->layers,
         .samples = VK_SAMPLE_COUNT_1_BIT,
         .tiling = VK_IMAGE_TILING_OPTIMAL,
-        .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
-                 (uses & GPU_FORMAT_STORAGE ? VK_IMAGE_USAGE_STORAGE_BIT : 0) |
-                 (uses & GPU_FORMAT_SAMPLED ? VK_IMAGE_USAGE_SAMPLED_BIT : 0),
+        .usage = image->usage,
     };
+}
+
+millrace_status gpu_image_create(gpu *device, const millrace_image_info *shape,
+                                 gpu_object_options options, const char *label, gpu_image *image)
+{
+    gpu_image made = {.shape = *shape,
+                      .kernel_usage = image_kernel_usage(device, shape->format),
+                      .exportable = options.exportable};
+    made.usage = made.kernel_usage | IMAGE_TRANSFER_USAGE | options.usage;
+    VkExternalMemoryImageCreateInfo external = {
+        .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
+        .handleTypes = EXPORT_HANDLE,
+    };
+    VkImageCreateInfo info = image_create_info(&made);
+    info.pNext = options.exportable ? &external : NULL;
     VkImage native;
     VkMemoryRequirements needs;
-    TRY(check_support(device, &info, shape));
+    TRY(check_support(device, &info, &made));
     TRY(vulkan_check(device->vk.vkCreateImage(device->native, &info, NULL, &native),
                      "create an image"));
     device_name_object(device, VK_OBJECT_TYPE_IMAGE, TO_NATIVE(native), label);
     device->vk.vkGetImageMemoryRequirements(device->native, native, &needs);
     /* One page of bufferImageGranularity may hold buffers or images, but not both. So an image
-     * takes whole pages. */
+     * takes whole pages, unless its memory is dedicated, which must have just the size it needs. */
     uint64_t page = device->physical->properties.limits.bufferImageGranularity;
-    *image = (gpu_image){.native = TO_NATIVE(native),
-                         .shape = *shape,
-                         .memory_size = (needs.size + page - 1) / page * page,
-                         .alignment = larger(larger(needs.alignment, page), device->alignment),
-                         .memory_types = needs.memoryTypeBits};
+    made.native = TO_NATIVE(native);
+    made.memory_size = options.exportable ? needs.size : (needs.size + page - 1) / page * page;
+    made.alignment = larger(larger(needs.alignment, page), device->alignment);
+    made.memory_types = needs.memoryTypeBits;
+    *image = made;
     return MILLRACE_OK;
 }
 
@@ -101,8 +152,13 @@ millrace_status gpu_image_view_create(gpu *device, const gpu_image *image, uint3
         [MILLRACE_DIMENSIONS_2D] = {VK_IMAGE_VIEW_TYPE_2D, VK_IMAGE_VIEW_TYPE_2D_ARRAY},
         [MILLRACE_DIMENSIONS_3D] = {VK_IMAGE_VIEW_TYPE_3D, VK_IMAGE_VIEW_TYPE_3D},
         [MILLRACE_DIMENSIONS_CUBE] = {VK_IMAGE_VIEW_TYPE_CUBE, VK_IMAGE_VIEW_TYPE_CUBE_ARRAY}};
+    /* The application's usages may suit neither this kind of view nor, in its own image, this
+     * format. */
+    VkImageViewUsageCreateInfo usage = {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO,
+                                        .usage = image->kernel_usage};
     VkImageViewCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+        .pNext = &usage,
         .image = FROM_NATIVE(VkImage, image->native),
         .viewType = types[dimensions][arrayed],
         .format = native_formats[image->shape.format],

@@ -1,10 +1,12 @@
-/* Loads the Vulkan loader and creates the instance, with the validation layer if it is asked
- * for. */
+/* Loads the Vulkan loader and creates an instance, with the validation layer if it is asked for, or
+ * describes the application's instance. */
 #include "runtime/vulkan/instance.h"
 
 #include "runtime/base/environment.h"
+#include "runtime/vulkan/disable.h"
 #include "runtime/vulkan/printing.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,14 +51,14 @@ static const VkDebugUtilsMessengerCreateInfoEXT messenger_info = {
 };
 
 /* The library that is found stays loaded for good. */
-static bool find_loader(void)
+static bool find_loader(instance_functions *vk)
 {
     for (const char *const *name = this_system.vulkan_loaders; *name; name++) {
         uv_lib_t library;
         void *look_up;
         if (uv_dlopen(*name, &library) == 0 &&
             uv_dlsym(&library, "vkGetInstanceProcAddr", &look_up) == 0) {
-            volkInitializeCustom((PFN_vkGetInstanceProcAddr)look_up);
+            functions_load_loader(vk, (PFN_vkGetInstanceProcAddr)look_up);
             return true;
         }
         uv_dlclose(&library);
@@ -64,33 +66,41 @@ static bool find_loader(void)
     return false;
 }
 
-static millrace_status load_loader(uint32_t *version)
+/* Millrace uses nothing that is newer than Vulkan 1.3, except as an extension. */
+static uint32_t version_to_use(uint32_t offered)
 {
-    if (!find_loader())
+    return offered < VK_API_VERSION_1_3 ? VK_API_VERSION_1_2 : VK_API_VERSION_1_3;
+}
+
+static millrace_status load_loader(vulkan_instance *instance)
+{
+    instance_functions *vk = &instance->vk;
+    if (!find_loader(vk))
         return FAIL(MILLRACE_ERROR_NO_DEVICE,
                     "there is no Vulkan loader (%s); install it and a driver (%s)",
                     this_system.vulkan_loaders[0], this_system.vulkan_advice);
     uint32_t offered = VK_API_VERSION_1_0;
-    if (vkEnumerateInstanceVersion)
-        TRY(vulkan_check_listing(vkEnumerateInstanceVersion(&offered), "read Vulkan's version"));
+    if (vk->vkEnumerateInstanceVersion)
+        TRY(vulkan_check_listing(vk->vkEnumerateInstanceVersion(&offered),
+                                 "read Vulkan's version"));
     if (offered < VK_API_VERSION_1_2)
         return FAIL(MILLRACE_ERROR_NO_DEVICE,
                     "the Vulkan loader has version 1.%u; install 1.2 or later (%s)",
                     VK_API_VERSION_MINOR(offered), this_system.vulkan_advice);
-    *version = offered < VK_API_VERSION_1_3 ? VK_API_VERSION_1_2 : VK_API_VERSION_1_3;
+    instance->version = version_to_use(offered);
     return MILLRACE_OK;
 }
 
-static millrace_status find_validation_layer(uint32_t *version)
+static millrace_status find_validation_layer(const instance_functions *vk, uint32_t *version)
 {
     const char *action = "list Vulkan's layers";
     uint32_t count = 0;
-    TRY(vulkan_check_listing(vkEnumerateInstanceLayerProperties(&count, NULL), action));
+    TRY(vulkan_check_listing(vk->vkEnumerateInstanceLayerProperties(&count, NULL), action));
     VkLayerProperties *layers = calloc(count + 1, sizeof *layers);
     if (!layers)
         return FAIL_HOST_MEMORY("the list of layers");
     millrace_status status =
-        vulkan_check_listing(vkEnumerateInstanceLayerProperties(&count, layers), action);
+        vulkan_check_listing(vk->vkEnumerateInstanceLayerProperties(&count, layers), action);
     for (uint32_t i = 0; status == MILLRACE_OK && i < count && !*version; i++) {
         if (strcmp(layers[i].layerName, validation_layer) == 0)
             *version = layers[i].specVersion;
@@ -99,21 +109,42 @@ static millrace_status find_validation_layer(uint32_t *version)
     return status;
 }
 
-static millrace_status find_extensions(bool *portability, bool *debug_utils)
+/* The extensions that an instance is to have. */
+typedef struct extension_wishes {
+    const char *const *extra; /* the application's */
+    size_t extra_count;
+    bool portability;
+} extension_wishes;
+
+enum {
+    MOST_OWN_EXTENSIONS = 3
+};
+
+/* Finds out which of Millrace's optional extensions the loader has, and refuses the application's
+ * if it lacks one. */
+static millrace_status find_extensions(vulkan_instance *instance, extension_wishes *wishes)
 {
+    PFN_vkEnumerateInstanceExtensionProperties list =
+        instance->vk.vkEnumerateInstanceExtensionProperties;
     const char *action = "list the Vulkan loader's extensions";
     uint32_t count = 0;
-    TRY(vulkan_check_listing(vkEnumerateInstanceExtensionProperties(NULL, &count, NULL), action));
+    TRY(vulkan_check_listing(list(NULL, &count, NULL), action));
     VkExtensionProperties *offered = calloc(count + 1, sizeof *offered);
     if (!offered)
         return FAIL_HOST_MEMORY("the loader's extensions");
-    millrace_status status =
-        vulkan_check_listing(vkEnumerateInstanceExtensionProperties(NULL, &count, offered), action);
-    *debug_utils = status == MILLRACE_OK &&
-                   vulkan_has_extension(offered, count, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
-    *portability =
-        status == MILLRACE_OK &&
-        vulkan_has_extension(offered, count, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+    millrace_status status = vulkan_check_listing(list(NULL, &count, offered), action);
+    if (status == MILLRACE_OK) {
+        instance->can_label =
+            vulkan_has_extension(offered, count, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+        wishes->portability =
+            vulkan_has_extension(offered, count, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+    }
+    for (size_t i = 0; status == MILLRACE_OK && i < wishes->extra_count; i++) {
+        if (!vulkan_has_extension(offered, count, wishes->extra[i]))
+            status = FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                          "the Vulkan loader and its drivers lack the instance extension %s",
+                          wishes->extra[i]);
+    }
     free(offered);
     return status;
 }
@@ -154,9 +185,11 @@ static VkValidationFeaturesEXT choose_checks(const vulkan_instance *instance)
     };
 }
 
-static VkResult create_instance(vulkan_instance *instance, bool portability)
+static VkResult create_instance(vulkan_instance *instance, const extension_wishes *wishes)
 {
-    const char *extensions[3];
+    const char **extensions = calloc(wishes->extra_count + MOST_OWN_EXTENSIONS, sizeof *extensions);
+    if (!extensions)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
     VkInstanceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
         .pApplicationInfo =
@@ -169,7 +202,7 @@ static VkResult create_instance(vulkan_instance *instance, bool portability)
             },
         .ppEnabledExtensionNames = extensions,
     };
-    if (portability) {
+    if (wishes->portability) {
         info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
         extensions[info.enabledExtensionCount++] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
     }
@@ -184,17 +217,24 @@ static VkResult create_instance(vulkan_instance *instance, bool portability)
         info.ppEnabledLayerNames = &validation_layer;
         extensions[info.enabledExtensionCount++] = VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME;
     }
-    return vkCreateInstance(&info, NULL, &instance->native);
+    for (size_t i = 0; i < wishes->extra_count; i++) {
+        if (!vulkan_lists_name(extensions, info.enabledExtensionCount, wishes->extra[i]))
+            extensions[info.enabledExtensionCount++] = wishes->extra[i];
+    }
+    VkInstance native;
+    VkResult result = instance->vk.vkCreateInstance(&info, NULL, &native);
+    instance->native = result == VK_SUCCESS ? native : VK_NULL_HANDLE;
+    free(extensions);
+    return result;
 }
 
 static void report_missing_layer(void)
 {
-    static bool reported; /* the adapter list's lock guards it */
-    if (!reported)
+    static atomic_bool reported;
+    if (!atomic_exchange(&reported, true))
         log_requested(LOG_WARN, MILLRACE_SOURCE_LIBRARY,
                       "MILLRACE_VALIDATE is set, but " VALIDATION_LAYER_NAME
                       " is not installed (Debian: vulkan-validationlayers); going on without it");
-    reported = true;
 }
 
 static bool is_switched_on(const char *variable)
@@ -203,34 +243,47 @@ static bool is_switched_on(const char *variable)
     return *value.text && strcmp(value.text, "0") != 0;
 }
 
-millrace_status instance_open(vulkan_instance *instance)
+static millrace_status read_disabled(vulkan_instance *instance)
 {
-    bool portability = false;
+    return disable_parse(environment_get("MILLRACE_DISABLE").text, &instance->disabled);
+}
+
+static void decide_on_labels(vulkan_instance *instance)
+{
+    instance->labelling =
+        instance->can_label && (instance->layer_version || is_switched_on("MILLRACE_LABELS"));
+}
+
+millrace_status instance_open(vulkan_instance *instance, const char *const *extra,
+                              size_t extra_count)
+{
+    extension_wishes wishes = {extra, extra_count, .portability = false};
     *instance = (vulkan_instance){.checking = is_switched_on("MILLRACE_VALIDATE"),
                                   .printing = is_switched_on("MILLRACE_PRINTF")};
-    TRY(load_loader(&instance->version));
-    TRY(find_extensions(&portability, &instance->can_label));
+    TRY(read_disabled(instance));
+    TRY(load_loader(instance));
+    TRY(find_extensions(instance, &wishes));
     if (instance->checking || instance->printing)
-        TRY(find_validation_layer(&instance->layer_version));
+        TRY(find_validation_layer(&instance->vk, &instance->layer_version));
 
-    VkResult result = create_instance(instance, portability);
+    VkResult result = create_instance(instance, &wishes);
     if (result == VK_ERROR_LAYER_NOT_PRESENT && instance->layer_version) {
         instance->layer_version = 0; /* its manifest is there, but its library does not load */
-        result = create_instance(instance, portability);
+        result = create_instance(instance, &wishes);
     }
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
         return FAIL_NO_DRIVER();
     TRY(vulkan_check_as(result, "start Vulkan", MILLRACE_ERROR_NO_DEVICE));
-    volkLoadInstanceOnly(instance->native);
-    instance->labelling =
-        instance->layer_version || (instance->can_label && is_switched_on("MILLRACE_LABELS"));
+    functions_load_instance(&instance->vk, instance->native);
+    instance->can_label |= instance->layer_version != 0;
+    decide_on_labels(instance);
 
     /* A missing layer is an error only if kernels' output was asked for, which would otherwise be
      * lost. Validation goes on without the layer, after a warning. */
     if (instance->layer_version) {
         VkDebugUtilsMessengerEXT messenger;
-        result =
-            vkCreateDebugUtilsMessengerEXT(instance->native, &messenger_info, NULL, &messenger);
+        result = instance->vk.vkCreateDebugUtilsMessengerEXT(instance->native, &messenger_info,
+                                                             NULL, &messenger);
         if (result == VK_SUCCESS)
             instance->messenger = messenger;
         else
@@ -247,10 +300,44 @@ millrace_status instance_open(vulkan_instance *instance)
     return vulkan_check(result, "listen to the validation layer");
 }
 
+millrace_status instance_adopt(vulkan_instance *instance, const millrace_vulkan_adopt_desc *from)
+{
+    const VkInstanceCreateInfo *info = from->instance_info;
+    uint32_t version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
+    if (version < VK_API_VERSION_1_2)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "the instance was created for Vulkan 1.%u; Millrace needs an apiVersion of "
+                    "Vulkan 1.2 or later",
+                    VK_API_VERSION_MINOR(version));
+    TRY(vulkan_check_names(info->ppEnabledLayerNames, info->enabledLayerCount,
+                           "instance_info->ppEnabledLayerNames"));
+    TRY(vulkan_check_names(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                           "instance_info->ppEnabledExtensionNames"));
+    *instance = (vulkan_instance){
+        .native = from->instance,
+        .version = version_to_use(version),
+        .adopted = true,
+        .can_label = vulkan_lists_name(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                                       VK_EXT_DEBUG_UTILS_EXTENSION_NAME),
+    };
+    TRY(read_disabled(instance));
+    instance_functions *vk = &instance->vk;
+    functions_load_loader(vk, from->get_instance_proc_addr);
+    functions_load_instance(vk, instance->native);
+    if (!vk->vkGetDeviceProcAddr || !vk->vkGetPhysicalDeviceProperties2)
+        return FAIL_INVALID("`get_instance_proc_addr` does not find the instance's functions");
+    if (vk->vkEnumerateInstanceLayerProperties &&
+        vulkan_lists_name(info->ppEnabledLayerNames, info->enabledLayerCount, validation_layer))
+        TRY(find_validation_layer(vk, &instance->layer_version));
+    decide_on_labels(instance);
+    return MILLRACE_OK;
+}
+
 void instance_close(vulkan_instance *instance)
 {
     if (instance->messenger)
-        vkDestroyDebugUtilsMessengerEXT(instance->native, instance->messenger, NULL);
-    vkDestroyInstance(instance->native, NULL);
+        instance->vk.vkDestroyDebugUtilsMessengerEXT(instance->native, instance->messenger, NULL);
+    if (instance->native && !instance->adopted)
+        instance->vk.vkDestroyInstance(instance->native, NULL);
     *instance = (vulkan_instance){0};
 }

@@ -5,8 +5,9 @@
 typedef VkCooperativeMatrixPropertiesKHR fixed_shape;
 typedef VkCooperativeMatrixFlexibleDimensionsPropertiesNV flexible_shape;
 
-/* Debian 12's volk is older than both extensions, so their functions are looked up here. */
-#define LOOK_UP(instance, name) ((PFN_##name)vkGetInstanceProcAddr(instance, #name))
+/* Debian 12's headers are older than both extensions, so their functions are looked up here. */
+#define LOOK_UP(instance, name) \
+    ((PFN_##name)(instance)->vk.vkGetInstanceProcAddr((instance)->native, #name))
 
 static const char listing[] = "list an adapter's cooperative matrices";
 
@@ -37,11 +38,10 @@ static void add_shape(millrace_matrix_shape shape, const VkComponentTypeKHR type
 }
 
 /* Appends the fixed shapes whose matrices belong to a subgroup. */
-static millrace_status add_fixed_shapes(VkInstance instance, physical_device *physical,
-                                        adapter *result)
+static millrace_status add_fixed_shapes(physical_device *physical, adapter *result)
 {
     PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR list =
-        LOOK_UP(instance, vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR);
+        LOOK_UP(physical->instance, vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR);
     if (!list)
         return MILLRACE_OK;
     fixed_shape found[MOST_MATRIX_SHAPES];
@@ -64,11 +64,10 @@ static millrace_status add_fixed_shapes(VkInstance instance, physical_device *ph
     return MILLRACE_OK;
 }
 
-static millrace_status add_flexible_shapes(VkInstance instance, physical_device *physical,
-                                           adapter *result)
+static millrace_status add_flexible_shapes(physical_device *physical, adapter *result)
 {
-    PFN_vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV list =
-        LOOK_UP(instance, vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV);
+    PFN_vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV list = LOOK_UP(
+        physical->instance, vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV);
     if (!list)
         return MILLRACE_OK;
     flexible_shape found[MOST_MATRIX_SHAPES];
@@ -93,12 +92,12 @@ static millrace_status add_flexible_shapes(VkInstance instance, physical_device 
     return MILLRACE_OK;
 }
 
-millrace_status matrices_describe(VkInstance instance, physical_device *physical, adapter *result)
+millrace_status matrices_describe(physical_device *physical, adapter *result)
 {
     millrace_adapter_info *info = &result->info;
     info->matrix_shapes = physical->matrix_shape_list;
     if (result->features.has[FEATURE_cooperativeMatrix])
-        TRY(add_fixed_shapes(instance, physical, result));
+        TRY(add_fixed_shapes(physical, result));
     if (!result->features.has[FEATURE_cooperativeMatrix2])
         return MILLRACE_OK;
 
@@ -106,10 +105,10 @@ millrace_status matrices_describe(VkInstance instance, physical_device *physical
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_PROPERTIES_NV};
     VkPhysicalDeviceProperties2 head = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                         .pNext = &limits};
-    vkGetPhysicalDeviceProperties2(physical->native, &head);
+    physical->instance->vk.vkGetPhysicalDeviceProperties2(physical->native, &head);
     info->max_matrix_dimension = limits.cooperativeMatrixFlexibleDimensionsMaxDimension;
     info->max_matrix_group_threads = limits.cooperativeMatrixWorkgroupScopeMaxWorkgroupSize;
     info->matrix_reserved_shared_memory =
         limits.cooperativeMatrixWorkgroupScopeReservedSharedMemory;
-    return add_flexible_shapes(instance, physical, result);
+    return add_flexible_shapes(physical, result);
 }

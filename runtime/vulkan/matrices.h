@@ -6,6 +6,6 @@
 
 /* Fills the matrix shapes and limits in `result->info`. Call it after $MILLRACE_DISABLE has been
  * applied, because it lists only what the remaining features allow. */
-millrace_status matrices_describe(VkInstance instance, physical_device *physical, adapter *result);
+millrace_status matrices_describe(physical_device *physical, adapter *result);
 
 #endif

@@ -29,7 +29,7 @@ VkBufferUsageFlags device_buffer_usage(const feature_set *features)
     return usage;
 }
 
-static millrace_status create_unbound(gpu *device, uint64_t size,
+static millrace_status create_unbound(gpu *device, uint64_t size, VkBufferUsageFlags extra_usage,
                                       VkExternalMemoryHandleTypeFlags handles, VkBuffer *buffer,
                                       VkMemoryRequirements *needs)
 {
@@ -41,7 +41,7 @@ static millrace_status create_unbound(gpu *device, uint64_t size,
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .pNext = handles ? &external : NULL,
         .size = size,
-        .usage = device_buffer_usage(&device->on->features),
+        .usage = device_buffer_usage(&device->on->features) | extra_usage,
     };
     TRY(vulkan_check(device->vk.vkCreateBuffer(device->native, &info, NULL, buffer),
                      "create a buffer"));
@@ -49,13 +49,13 @@ static millrace_status create_unbound(gpu *device, uint64_t size,
     return MILLRACE_OK;
 }
 
-/* Gives the memory requirements of a throwaway buffer. All buffers have the same usage, so Vulkan
- * promises them all the same alignment and memory types, and one probe answers for every later
- * buffer. */
+/* Gives the memory requirements of a throwaway buffer. Buffers that share blocks have the same
+ * usage, so Vulkan promises them all the same alignment and memory types, and one probe answers for
+ * every later buffer. */
 static millrace_status probe_needs(gpu *device, bool imported, VkMemoryRequirements *needs)
 {
     VkBuffer probe;
-    TRY(create_unbound(device, MILLRACE_BINDING_ALIGNMENT, imported ? HOST_HANDLE : 0, &probe,
+    TRY(create_unbound(device, MILLRACE_BINDING_ALIGNMENT, 0, imported ? HOST_HANDLE : 0, &probe,
                        needs));
     device->vk.vkDestroyBuffer(device->native, probe, NULL);
     return MILLRACE_OK;
@@ -111,23 +111,21 @@ uint64_t gpu_memory_budget(const gpu *device)
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
     VkPhysicalDeviceMemoryProperties2 head = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, .pNext = &budget};
-    vkGetPhysicalDeviceMemoryProperties2(device->physical->native, &head);
+    device->physical->instance->vk.vkGetPhysicalDeviceMemoryProperties2(device->physical->native,
+                                                                        &head);
     return choice_capacity(&device->physical->memory, &device->memory[GPU_MEMORY_DEVICE],
                            is_discrete(device), budget.heapBudget);
 }
 
-/* Whether a block's memory is shared with something outside Vulkan, and how. */
+/* How a block differs from an ordinary one. */
 typedef struct block_sharing {
-    enum {
-        SHARING_NONE,
-        SHARING_IMPORTED,
-        SHARING_EXPORTABLE
-    } kind;
-    void *host;        /* SHARING_IMPORTED: the host memory to import */
-    VkBuffer exported; /* SHARING_EXPORTABLE: the one buffer that the block is dedicated to */
+    void *host;      /* the host memory to import, or NULL */
+    VkBuffer buffer; /* the one buffer or image that the block is dedicated to, if any */
+    VkImage image;
+    bool exportable; /* It is dedicated too. */
 } block_sharing;
 
-static const block_sharing unshared = {.kind = SHARING_NONE};
+static const block_sharing unshared = {0};
 
 static VkResult allocate_type(gpu *device, uint32_t type, bool map, block_sharing sharing,
                               uint64_t size, gpu_block *block)
@@ -156,17 +154,20 @@ static VkResult allocate_type(gpu *device, uint32_t type, bool map, block_sharin
     VkMemoryDedicatedAllocateInfo dedicated = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
         .pNext = info.pNext,
-        .buffer = sharing.exported,
+        .image = sharing.image,
+        .buffer = sharing.buffer,
     };
     VkExportMemoryAllocateInfo exported = {
         .sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
         .pNext = &dedicated,
-        .handleTypes = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT,
+        .handleTypes = EXPORT_HANDLE,
     };
-    if (sharing.kind == SHARING_IMPORTED)
+    if (sharing.host)
         info.pNext = &import;
-    else if (sharing.kind == SHARING_EXPORTABLE)
+    else if (sharing.exportable)
         info.pNext = &exported;
+    else if (sharing.buffer || sharing.image)
+        info.pNext = &dedicated;
     VkDeviceMemory memory;
     VkResult result = device->vk.vkAllocateMemory(device->native, &info, NULL, &memory);
     if (result != VK_SUCCESS)
@@ -184,7 +185,7 @@ static VkResult allocate_type(gpu *device, uint32_t type, bool map, block_sharin
         .size = size,
         .type = type,
         .coherent = properties->propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-        .imported = sharing.kind == SHARING_IMPORTED,
+        .imported = sharing.host != NULL,
     };
     return VK_SUCCESS;
 }
@@ -249,29 +250,36 @@ millrace_status gpu_block_allocate_for_image(gpu *device, const gpu_image *image
     *block = (gpu_block){0};
     if (choice.count == 0)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "this device has no ordinary memory for it");
-    return vulkan_check(allocate_chosen(device, &choice, 0, unshared, size, block),
+    block_sharing sharing = unshared;
+    if (image->exportable) {
+        sharing = (block_sharing){.image = FROM_NATIVE(VkImage, image->native), .exportable = true};
+        size = image->memory_size;
+    }
+    return vulkan_check(allocate_chosen(device, &choice, 0, sharing, size, block),
                         "allocate an image's own memory");
 }
 
 VkExternalMemoryFeatureFlags device_buffer_sharing(const physical_device *physical,
-                                                   const feature_set *features,
+                                                   VkBufferUsageFlags usage,
                                                    VkExternalMemoryHandleTypeFlagBits handle_type)
 {
     VkPhysicalDeviceExternalBufferInfo info = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
-        .usage = device_buffer_usage(features),
+        .usage = usage,
         .handleType = handle_type,
     };
     VkExternalBufferProperties offer = {.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
-    vkGetPhysicalDeviceExternalBufferProperties(physical->native, &info, &offer);
+    physical->instance->vk.vkGetPhysicalDeviceExternalBufferProperties(physical->native, &info,
+                                                                       &offer);
     return offer.externalMemoryProperties.externalMemoryFeatures;
 }
 
 void imports_confirm(const physical_device *physical, feature_set *features)
 {
     bool *imports = &features->has[FEATURE_externalMemoryHost];
-    *imports = *imports && (device_buffer_sharing(physical, features, HOST_HANDLE) &
-                            VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT);
+    *imports =
+        *imports && (device_buffer_sharing(physical, device_buffer_usage(features), HOST_HANDLE) &
+                     VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT);
 }
 
 millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_block *block)
@@ -286,7 +294,7 @@ millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_b
     memory_choice choice =
         choose_memory(&device->physical->memory, needs.memoryTypeBits & offer.memoryTypeBits, false,
                       GPU_MEMORY_READBACK);
-    block_sharing imported = {.kind = SHARING_IMPORTED, .host = memory};
+    block_sharing imported = {.host = memory};
     if (result == VK_SUCCESS)
         result = choice.count > 0 ? allocate_chosen(device, &choice, 0, imported, size, block)
                                   : VK_ERROR_INVALID_EXTERNAL_HANDLE;
@@ -332,12 +340,19 @@ millrace_status gpu_buffer_create(gpu *device, uint64_t size, bool imported, gpu
     VkBuffer native;
     VkMemoryRequirements needs;
     *buffer = (gpu_buffer){0};
-    TRY(create_unbound(device, size, imported ? HOST_HANDLE : 0, &native, &needs));
+    TRY(create_unbound(device, size, 0, imported ? HOST_HANDLE : 0, &native, &needs));
     buffer->native = TO_NATIVE(native);
     /* Even with maintenance4, which forbids it, a driver may want more than the aligned size. The
      * Raspberry Pi's does for a buffer that ends on a page, because its GPU reads ahead. */
     *memory_size = round_up(needs.size, device->alignment);
     return MILLRACE_OK;
+}
+
+uint64_t device_buffer_address(const gpu *device, VkBuffer buffer)
+{
+    VkBufferDeviceAddressInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                      .buffer = buffer};
+    return has_addresses(device) ? device->vk.vkGetBufferDeviceAddress(device->native, &info) : 0;
 }
 
 millrace_status gpu_buffer_bind(gpu *device, gpu_buffer *buffer, const gpu_block *block,
@@ -348,30 +363,46 @@ millrace_status gpu_buffer_bind(gpu *device, gpu_buffer *buffer, const gpu_block
                                                    FROM_NATIVE(VkDeviceMemory, block->native),
                                                    offset),
                      "give a buffer its memory"));
-    if (has_addresses(device)) {
-        VkBufferDeviceAddressInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
-                                          .buffer = native};
-        buffer->address = device->vk.vkGetBufferDeviceAddress(device->native, &info);
-    }
+    buffer->address = device_buffer_address(device, native);
     return MILLRACE_OK;
 }
 
-millrace_status gpu_block_allocate_exportable(gpu *device, uint64_t size, gpu_block *block,
+static millrace_status check_extra_usage(const gpu *device, gpu_object_options options)
+{
+    if (options.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT && !has_addresses(device))
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "its usage needs the feature bufferDeviceAddress");
+    VkBufferUsageFlags usage = device_buffer_usage(&device->on->features) | options.usage;
+    if (options.exportable && options.usage &&
+        !(device_buffer_sharing(device->physical, usage, EXPORT_HANDLE) &
+          VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT))
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "this device cannot export a buffer with the usage 0x%x", options.usage);
+    return MILLRACE_OK;
+}
+
+millrace_status gpu_block_allocate_for_buffer(gpu *device, gpu_memory_kind kind, uint64_t size,
+                                              gpu_object_options options, gpu_block *block,
                                               gpu_buffer *buffer)
 {
     VkBuffer native;
     VkMemoryRequirements needs;
     *block = (gpu_block){0};
     *buffer = (gpu_buffer){0};
-    TRY(create_unbound(device, size, VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT, &native,
+    TRY(check_extra_usage(device, options));
+    TRY(create_unbound(device, size, options.usage, options.exportable ? EXPORT_HANDLE : 0, &native,
                        &needs));
-    memory_choice choice = choose_memory(&device->physical->memory, needs.memoryTypeBits,
-                                         is_discrete(device), GPU_MEMORY_DEVICE);
-    block_sharing exportable = {.kind = SHARING_EXPORTABLE, .exported = native};
+    memory_choice choice =
+        choose_memory(&device->physical->memory, needs.memoryTypeBits, is_discrete(device), kind);
+    block_sharing sharing = {.buffer = native, .exportable = options.exportable};
+    uint32_t mapped_types = kind == GPU_MEMORY_DEVICE ? 0 : UINT32_MAX;
     buffer->native = TO_NATIVE(native);
     millrace_status status =
-        vulkan_check(allocate_chosen(device, &choice, 0, exportable, needs.size, block),
-                     "allocate exportable memory");
+        choice.count == 0
+            ? FAIL(MILLRACE_ERROR_UNSUPPORTED, "this device has no such memory for its usage")
+            : vulkan_check(
+                  allocate_chosen(device, &choice, mapped_types, sharing, needs.size, block),
+                  options.exportable ? "allocate exportable memory"
+                                     : "allocate a buffer's own memory");
     if (status == MILLRACE_OK)
         status = gpu_buffer_bind(device, buffer, block, 0);
     if (status != MILLRACE_OK) {

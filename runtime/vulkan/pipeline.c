@@ -128,7 +128,7 @@ static millrace_status create_module(gpu *device, const shader *code, const char
     uint32_t *words;
     TRY(bindings_compact(code, &words));
     size_t word_count = code->word_count;
-    millrace_status labelled = code->prints && device->physical->printing
+    millrace_status labelled = code->prints && device->physical->instance->printing
                                    ? printing_label_module(label, &words, &word_count)
                                    : MILLRACE_OK;
     if (labelled != MILLRACE_OK) {

@@ -17,7 +17,7 @@ static void hash_device(hasher *hash, const gpu *device)
     hash_number(hash, properties->deviceID);
     hash_number(hash, properties->driverVersion);
     hash_text(hash, device->physical->driver);
-    hash_number(hash, device->physical->validating);
+    hash_number(hash, device->physical->instance->layer_version != 0);
     hash_field(hash, &device->on->features, sizeof device->on->features);
     hash_number(hash, device->robust);
 }
@@ -100,7 +100,8 @@ VkResult pipeline_cache_compile(gpu *device, const shader *code,
     digest key;
     /* With debug printf on, the driver sees code that the layer has changed, and the key does not
      * cover that. */
-    if (!cache_is_on() || device->physical->printing || !find_key(device, code, info, &key))
+    if (!cache_is_on() || device->physical->instance->printing ||
+        !find_key(device, code, info, &key))
         return device->vk.vkCreateComputePipelines(device->native, VK_NULL_HANDLE, 1, info, NULL,
                                                    native);
     cache_bytes known;

@@ -45,7 +45,7 @@ static void push_constants(gpu_commands *commands, const gpu_pipeline *pipeline,
 static bool bind_launch(gpu_commands *commands, const gpu_pipeline *pipeline,
                         const gpu_descriptor *descriptors, const void *push)
 {
-    const struct VolkDeviceTable *vk = &commands->device->vk;
+    const device_functions *vk = &commands->device->vk;
     if (commands->failure != VK_SUCCESS)
         return false;
     if (commands->bound != pipeline) {

@@ -32,7 +32,7 @@ static millrace_status require_renderdoc(const RENDERDOC_API_1_0_0 **api)
 
 static RENDERDOC_DevicePointer instance_key(const gpu *device)
 {
-    return RENDERDOC_DEVICEPOINTER_FROM_VKINSTANCE(device->physical->instance);
+    return RENDERDOC_DEVICEPOINTER_FROM_VKINSTANCE(device->physical->instance->native);
 }
 
 millrace_status gpu_renderdoc_begin(gpu *device)

@@ -42,14 +42,16 @@ static VkResult load_with_queues_locked(gpu *device, VkPipelineLayout layout, Vk
         .layout = layout,
     };
     VkPipeline pipeline;
-    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
-        uv_mutex_lock(&device->queues[i].lock);
+    device_lock_queues(device);
+    if (device->lock_queues)
+        device->lock_queues(device->lock_context);
     VkResult result = device->vk.vkCreateComputePipelines(device->native, VK_NULL_HANDLE, 1, &info,
                                                           NULL, &pipeline);
     if (result == VK_SUCCESS)
         device->vk.vkDestroyPipeline(device->native, pipeline, NULL);
-    for (uint32_t i = 0; i < device->on->info.queue_count; i++)
-        uv_mutex_unlock(&device->queues[i].lock);
+    if (device->unlock_queues)
+        device->unlock_queues(device->lock_context);
+    device_unlock_queues(device);
     return result;
 }
 
@@ -109,14 +111,16 @@ uint64_t stale_code_begin(gpu *device)
 }
 
 /* Overlapping another creation counts as well, because a driver may share code between identical
- * pipelines, and the other one may have overlapped a submission. */
+ * pipelines, and the other one may have overlapped a submission. The submissions that an
+ * application makes under a lock of its own are not counted, so one must be assumed. */
 millrace_status stale_code_end(gpu *device, uint64_t mark, millrace_status created)
 {
     if (!is_affected(device))
         return created;
     millrace_status status = created;
     if (status == MILLRACE_OK &&
-        atomic_load(&device->creations_begun) + count_queue_calls(device) != mark)
+        (device->lock_queues ||
+         atomic_load(&device->creations_begun) + count_queue_calls(device) != mark))
         status =
             vulkan_check(load_tiny_pipeline(device), "bring the queues up to date with new code");
     atomic_fetch_add(&device->creations_ended, 1);

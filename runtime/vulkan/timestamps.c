@@ -60,10 +60,11 @@ void calibration_confirm(const physical_device *physical, feature_set *features)
     if (!features->has[FEATURE_calibratedTimestamps])
         return;
     PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list =
-        (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)vkGetInstanceProcAddr(
-            physical->instance, physical->offer.has[PART_calibration]
-                                    ? "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR"
-                                    : "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT");
+        (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)
+            physical->instance->vk.vkGetInstanceProcAddr(
+                physical->instance->native, physical->offer.has[PART_calibration]
+                                                ? "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR"
+                                                : "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT");
     VkTimeDomainEXT clocks[MOST_CLOCKS];
     uint32_t count = MOST_CLOCKS;
     if (!list || list(physical->native, &count, clocks) < VK_SUCCESS)
@@ -80,8 +81,9 @@ bool gpu_clock_read(gpu *device, uint64_t *ticks, uint64_t *time)
 {
     PFN_vkGetCalibratedTimestampsEXT read_clock = device->vk.vkGetCalibratedTimestampsEXT;
     if (device->physical->offer.has[PART_calibration])
-        read_clock = (PFN_vkGetCalibratedTimestampsEXT)vkGetDeviceProcAddr(
-            device->native, "vkGetCalibratedTimestampsKHR");
+        read_clock =
+            (PFN_vkGetCalibratedTimestampsEXT)device->physical->instance->vk.vkGetDeviceProcAddr(
+                device->native, "vkGetCalibratedTimestampsKHR");
     VkCalibratedTimestampInfoEXT info = {.sType = VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT,
                                          .timeDomain = VK_TIME_DOMAIN_DEVICE_EXT};
     uint64_t quickest = UINT64_MAX;

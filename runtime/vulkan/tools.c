@@ -30,17 +30,18 @@ static bool inspect_tools(physical_device *physical, PFN_vkGetPhysicalDeviceTool
     return wants_labels;
 }
 
-void tools_detect(const vulkan_instance *instance, physical_device *physical)
+void tools_detect(physical_device *physical)
 {
+    const vulkan_instance *instance = physical->instance;
     bool wants_labels = renderdoc_is_attached();
     if (instance->layer_version) {
         physical->has_old_layer =
             VK_API_VERSION_PATCH(instance->layer_version) < FIRST_THREAD_SAFE_LAYER;
     } else {
         /* Someone else may have loaded an old layer, which only the EXT function lists. */
-        wants_labels |= inspect_tools(physical, vkGetPhysicalDeviceToolPropertiesEXT);
+        wants_labels |= inspect_tools(physical, instance->vk.vkGetPhysicalDeviceToolPropertiesEXT);
         if (physical->offer.version >= VK_API_VERSION_1_3)
-            wants_labels |= inspect_tools(physical, vkGetPhysicalDeviceToolProperties);
+            wants_labels |= inspect_tools(physical, instance->vk.vkGetPhysicalDeviceToolProperties);
     }
     physical->names_objects = instance->labelling || (instance->can_label && wants_labels);
     /* An old layer erases from its table of command labels without a lock, even on a thread of its

@@ -5,7 +5,7 @@
 
 handle_table device_table = {.kind = HANDLE_DEVICE, .entry_size = HANDLE_ENTRY_SIZE(device)};
 
-millrace_status device_enter(uint64_t id, device **result)
+millrace_status device_pin(uint64_t id, device **result)
 {
     handle *entry;
     uint64_t no_owner;
@@ -13,6 +13,12 @@ millrace_status device_enter(uint64_t id, device **result)
     if (!handle_pin(entry, id))
         return FAIL_STALE(&device_table);
     *result = (device *)entry;
+    return MILLRACE_OK;
+}
+
+millrace_status device_enter(uint64_t id, device **result)
+{
+    TRY(device_pin(id, result));
     if (!device_is_lost(*result))
         return MILLRACE_OK;
     device_leave(*result, MILLRACE_ERROR_DEVICE_LOST);

@@ -17,6 +17,8 @@ struct device {
     uint64_t flags;
     millrace_stream default_stream;
     atomic_bool lost;
+    /* It has wrapped an object or handed one over, so commands need the checks of sharing.h. */
+    atomic_bool shares_with_application;
 
     /* Higher layers own these parts. The kernels are made when they are first needed. */
     _Atomic(struct copy_kernels *) copy_kernels;
@@ -39,6 +41,10 @@ struct device {
 };
 
 extern handle_table device_table;
+
+/* Pins a device that is open, even if it is lost. It takes no lock, and nor does the handle_unpin
+ * that undoes it. */
+millrace_status device_pin(uint64_t id, device **result);
 
 /* Pins a device that is open and not lost. */
 millrace_status device_enter(uint64_t id, device **result);

@@ -101,6 +101,8 @@ void failure_clear(stream *s, uint64_t serial)
 {
     if (atomic_load(&s->progress.failed) != serial)
         return;
+    if (s->undo && s->undo->serial == serial)
+        s->undo->run(s->undo);
     atomic_store(&s->progress.completed, serial);
     atomic_store(&s->progress.submitted, serial);
     atomic_store(&s->progress.failed, 0);

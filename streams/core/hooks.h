@@ -31,7 +31,7 @@ typedef struct observers {
     void (*created)(struct resource *r);
     void (*event_recorded)(millrace_event which, millrace_stream on);
     void (*event_awaited)(millrace_event which, millrace_stream on);
-    void (*acquired)(void);
+    void (*written_elsewhere)(void);
     void (*work_lost)(void);
 } observers;
 
@@ -153,11 +153,11 @@ static inline void hook_event_awaited(millrace_event which, millrace_stream on)
         hooks_observers->event_awaited(which, on);
 }
 
-/* Buffers have come back from another API, which may have written to them. */
-static inline void hook_acquired(void)
+/* Another API or the application may have written to buffers or images. */
+static inline void hook_written_elsewhere(void)
 {
     if (hooks_intercept_commands())
-        hooks_observers->acquired();
+        hooks_observers->written_elsewhere();
 }
 
 /* Work that was queued will not run. Unlike its neighbours, this may be called under any lock. */

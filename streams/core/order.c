@@ -59,7 +59,7 @@ uint32_t order_pending_waits(const order *o, gpu_point waits[GPU_MOST_WAITS])
             waits[count++] =
                 (gpu_point){wait->ticket.stream->progress.timeline, wait->ticket.serial};
     }
-    if (o->external.value)
+    if (o->external.timeline.native)
         waits[count++] = o->external;
     return count;
 }

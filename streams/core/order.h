@@ -6,7 +6,7 @@
 #include "streams/core/ticket.h"
 
 enum {
-    ORDER_MOST_STREAMS = GPU_MOST_WAITS - 1 /* A submission's last wait is for another API. */
+    ORDER_MOST_STREAMS = GPU_MOST_WAITS - 1 /* A submission's last wait is an acquire's. */
 };
 
 /* The batches on other queues that a stream will wait for, or has waited for. A semaphore wait also
@@ -17,7 +17,7 @@ typedef struct order {
         ticket ticket;
         bool pending; /* The next submission must make this wait. */
     } waits[ORDER_MOST_STREAMS];
-    /* The value that the next submission awaits from another API. A value of 0 needs no wait. */
+    /* What the open batch awaits from another API or from the application; all zero for nothing. */
     gpu_point external;
 } order;
 

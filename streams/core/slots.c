@@ -134,6 +134,7 @@ void slots_mark_work(stream *s)
 static void close_batch(stream *s)
 {
     s->open = NULL;
+    s->order.external = (gpu_point){0};
     atomic_store_explicit(&s->has_open_work, false, memory_order_relaxed);
     atomic_store_explicit(&s->submit_requested, false, memory_order_relaxed);
 }
@@ -206,6 +207,8 @@ void slots_trim(stream *s)
 
 void slots_finish(stream *s)
 {
+    free(s->undo);
+    s->undo = NULL;
     for (slot *each = s->slots; each < s->slots + MOST_SLOTS; each++) {
         gpu_commands_destroy(each->commands);
         retire(s, each);

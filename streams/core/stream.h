@@ -28,6 +28,13 @@ typedef struct maintenance_notes {
     uint64_t open_since;
 } maintenance_notes;
 
+/* What to put right if a batch never reaches the device. A higher layer's struct begins with it. */
+typedef struct batch_undo {
+    uint64_t serial;
+    void (*run)(
+        const struct batch_undo *self); /* under the stream's lock, as the failure is cleared */
+} batch_undo;
+
 struct stream {
     handle handle;
     uv_mutex_t lock;
@@ -50,6 +57,7 @@ struct stream {
     uint64_t reaped; /* the serial of the last batch that has been retired */
     stream_role role;
     order order;
+    batch_undo *undo;    /* NULL, or allocated; it is freed with the slots */
     gpu_timeline signal; /* for an exportable stream, the semaphore that the other API signals */
     uint32_t signal_waiters; /* While threads sleep on `signal`, the entry is not reused. */
     millrace_counters_info counters;

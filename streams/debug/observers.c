@@ -14,6 +14,6 @@ const observers debug_observers = {
     .created = capture_new_resource,
     .event_recorded = capture_event_record,
     .event_awaited = capture_event_wait,
-    .acquired = capture_note_external_writes,
+    .written_elsewhere = capture_note_external_writes,
     .work_lost = folder_note_lost_work,
 };

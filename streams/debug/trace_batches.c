@@ -93,10 +93,13 @@ void trace_command(stream *s, const command *c, const tracking *barrier_cause)
         return;
     if (barrier_cause)
         add_note(open, NOTE_BARRIER, "barrier", barrier_cause);
-    trace_note *note = c->kind == COMMAND_LAUNCH
-                           ? add_note(open, NOTE_KERNEL, c->runs->handle.label, NULL)
-                           : add_note(open, NOTE_TRANSFER, names[c->kind],
-                                      c->runs ? NULL : c->bindings[0].access.on);
+    trace_note *note;
+    if (c->kind == COMMAND_LAUNCH || c->kind == COMMAND_CALLBACK)
+        note =
+            add_note(open, NOTE_KERNEL, c->runs ? c->runs->handle.label : c->callback.label, NULL);
+    else
+        note = add_note(open, NOTE_TRANSFER, names[c->kind],
+                        c->runs ? NULL : c->bindings[0].access.on);
     if (!note)
         return;
     note->bytes = command_transfer_size(c);

@@ -174,6 +174,7 @@ static void list_kernels(compiled_graph *g)
     whole->parts = g->kernels;
     for (size_t i = 0; i < g->list->count; i++) {
         const command *c = &g->list->commands[i]->command;
+        g->has_callbacks |= c->kind == COMMAND_CALLBACK;
         if (!c->runs || command_is_empty(c))
             continue;
         whole->writes_by_address |= c->runs->writes_by_address;

@@ -22,7 +22,8 @@ typedef struct compiled_graph {
     binding *accesses;               /* all the commands' bindings, merged */
     size_t access_count;
     runnable_use kernels[SLOT_MOST_RUNNABLES];
-    bool was_updated; /* A newer version has replaced it, so the next update may follow soon. */
+    bool has_callbacks; /* The application records some of its commands. */
+    bool was_updated;   /* A newer version has replaced it, so the next update may follow soon. */
 
     /* split.c sets these. The halves are pinned, and may be read once `has_halves` is set. */
     _Atomic uint32_t launch_count; /* It stops counting when the split has been tried. */

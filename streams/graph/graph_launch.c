@@ -12,6 +12,7 @@
 #include "streams/launcher/checks.h"
 #include "streams/launcher/device_copy.h"
 #include "streams/launcher/launcher.h"
+#include "streams/launcher/sharing.h"
 
 /* The load goes through a variable, because Clang 14 cannot take a member of an atomic load's
  * result. */
@@ -95,6 +96,7 @@ static millrace_status prepare_commands_for_section(const command_list *list)
         const command *c = &list->commands[i]->command;
         TRY(check_can_be_conditional(c));
         TRY(check_twin_ranges(c));
+        TRY(sharing_check_uses(c, true));
         if (c->kind == COMMAND_LAUNCH)
             TRY(kernel_load_twin((kernel *)c->runs));
     }

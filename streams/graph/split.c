@@ -100,12 +100,13 @@ static bool device_suits(const device *d)
     return info->queue_count > 1 && (info->vendor_id == VENDOR_NVIDIA || split_eagerly);
 }
 
-/* A kernel that writes by address may share bytes with commands that seem independent of it. */
+/* A kernel that writes by address may share bytes with commands that seem independent of it. So
+ * may the application's commands, in memory of their own. */
 bool split_is_possible(const compiled_graph *g)
 {
     return atomic_load(&g->has_halves) ||
            (g->secondary_count > g->level_count && !g->base.writes_by_address &&
-            device_suits(g->device) &&
+            !g->has_callbacks && device_suits(g->device) &&
             atomic_load(&g->launch_count) <= launches_before_splitting());
 }
 

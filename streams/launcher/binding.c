@@ -7,6 +7,7 @@
 #include "streams/launcher/binding.h"
 
 #include "streams/launcher/checks.h"
+#include "streams/launcher/sharing.h"
 #include "streams/launcher/texel_binding.h"
 
 #include <stdlib.h>
@@ -235,6 +236,8 @@ millrace_status command_bind(binding_storage *storage, const device *d, command 
         status = bound ? check_again(c) : bind_arguments(storage, c);
     if (status == MILLRACE_OK && c->conditional)
         status = check_twin_ranges(c);
+    if (status == MILLRACE_OK && sharing_needs_checks(d))
+        status = sharing_check_uses(c, c->conditional);
     if (status != MILLRACE_OK)
         command_unlock_resources(storage, c);
     return status;

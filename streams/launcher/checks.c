@@ -129,6 +129,9 @@ millrace_status check_can_be_conditional(const command *c)
                             "and download that after the section");
     if (c->kind == COMMAND_COPY || c->kind == COMMAND_FILL || c->kind == COMMAND_UPLOAD)
         return MILLRACE_OK;
+    if (c->kind == COMMAND_CALLBACK)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                    "a conditional section cannot hold the commands of millrace_vulkan_record");
     if (c->kind != COMMAND_LAUNCH)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED,
                     "a conditional section cannot hold a transfer of an image; use a kernel");

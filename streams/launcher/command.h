@@ -26,8 +26,9 @@ typedef enum command_kind {
     COMMAND_COPY_IMAGE,       /* `image_copy`; the target image, then the source image */
     COMMAND_INITIALIZE_IMAGE, /* no member; a new image, which this gives its layout */
     COMMAND_WAIT,             /* `earlier`, the batch that later work must follow; no arguments */
-    COMMAND_RELEASE,          /* `handover`; the buffers that go to another API */
-    COMMAND_ACQUIRE,          /* `handover`; the buffers that come back from another API */
+    COMMAND_CALLBACK,         /* `callback`; whatever the application says that its commands use */
+    COMMAND_RELEASE,          /* `handover`; what goes to another API or to the application */
+    COMMAND_ACQUIRE,          /* `handover`; what comes back */
     COMMAND_CHECK             /* no member; any arguments. It is only for launcher_check. */
 } command_kind;
 
@@ -80,8 +81,15 @@ typedef struct command {
         } image_copy;
         ticket earlier;
         struct {
-            uint64_t signal;  /* the other API's value that an acquire waits for; 0 for none */
-            uint64_t *serial; /* receives the batch's serial, if the driver accepts the batch */
+            gpu_callback records;
+            char label[48]; /* short enough to keep a command, which each launch copies, small */
+        } callback;
+        struct {
+            const gpu_handover *barriers;
+            gpu_point awaited; /* by an acquire; all zero for no wait */
+            /* The other side is the application, and the resources note which side has them. */
+            bool with_application;
+            ticket *batch; /* receives the batch that holds the handover, unless that has failed */
         } handover;
     };
 
@@ -120,6 +128,11 @@ static inline bool command_is_staged(const command *c)
 static inline bool command_is_staged_image(const command *c)
 {
     return c->kind == COMMAND_UPLOAD_IMAGE || c->kind == COMMAND_DOWNLOAD_IMAGE;
+}
+
+static inline bool command_is_transfer(const command *c)
+{
+    return c->kind >= COMMAND_COPY && c->kind <= COMMAND_COPY_IMAGE;
 }
 
 static inline bool command_is_handover(const command *c)

@@ -90,6 +90,8 @@ millrace_grid device_copy_grid(uint64_t tiles, bool over_bus)
 
 float device_copy_cost(const command *c)
 {
+    if (c->kind == COMMAND_CALLBACK) /* It is taken for a kernel that has not been measured. */
+        return pacing_launch_cost((pace){0}, 1);
     return pacing_transfer_cost(c->descriptors[0].size, device_copy_crosses_bus(c));
 }
 

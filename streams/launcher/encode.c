@@ -30,6 +30,18 @@ static void dispatch(gpu_commands *commands, const command *c)
         gpu_dispatch(commands, pipeline, c->descriptors, c->launch.push, c->launch.groups);
 }
 
+static void call_back(gpu_commands *commands, const command *c)
+{
+    gpu_object arguments[GPU_MOST_CALLBACK_ARGUMENTS];
+    for (size_t i = 0; i < c->binding_count; i++) {
+        bool is_image = c->bindings[i].resource->kind == RESOURCE_IMAGE;
+        arguments[i] = is_image ? (gpu_object){.image = bound_image(c, i)->native}
+                                : (gpu_object){.range = c->descriptors[i]};
+    }
+    gpu_record_callback(commands, &c->callback.records, c->callback.label, arguments,
+                        c->binding_count);
+}
+
 void command_encode(const device *d, gpu_commands *commands, const command *c)
 {
     switch (c->kind) {
@@ -54,6 +66,9 @@ void command_encode(const device *d, gpu_commands *commands, const command *c)
     case COMMAND_COPY_IMAGE:
         gpu_copy_image(commands, bound_image(c, 0), c->image_copy.to, bound_image(c, 1),
                        c->image_copy.from);
+        break;
+    case COMMAND_CALLBACK:
+        call_back(commands, c);
         break;
     default:
         INVARIANT(c->kind == COMMAND_INITIALIZE_IMAGE);

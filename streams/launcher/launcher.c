@@ -14,6 +14,7 @@
 #include "streams/launcher/device_copy.h"
 #include "streams/launcher/encode.h"
 #include "streams/launcher/gating.h"
+#include "streams/launcher/sharing.h"
 #include "streams/resources/buffer_pool.h"
 #include "streams/resources/host_claims.h"
 
@@ -113,8 +114,8 @@ static millrace_status make_room(attempt *a)
     bool fits = true;
     if (c->runs)
         fits = a->use || s->open->use_count < SLOT_MOST_RUNNABLES;
-    else if (c->kind == COMMAND_ACQUIRE) /* Its semaphore wait would hold up earlier commands. */
-        fits = s->open->command_count == 0;
+    else if (c->kind == COMMAND_ACQUIRE)
+        TRY(sharing_reserve_acquire(s, c, &fits));
     else if (command_is_staged(c))
         TRY(staging_reserve(s->device, &s->open->staging, command_is_download(c),
                             pitched_size(&c->staged.layout), &fits));
@@ -153,7 +154,7 @@ static inline millrace_status bind_and_reserve(stream *s, command *c)
     TRY(command_bind(s->bindings, s->device, c));
     if (c->conditional)
         TRY(widen_claims(s, c));
-    millrace_status status = MILLRACE_OK;
+    millrace_status status = sharing_needs_checks(s->device) ? sharing_check_sides(c) : MILLRACE_OK;
     for (size_t i = 0; i < c->binding_count && status == MILLRACE_OK; i++) {
         if (needs_claim(c, &c->bindings[i]))
             status = tracking_reserve(c->bindings[i].access.on, s);
@@ -318,7 +319,7 @@ static void encode_into_batch(attempt *a)
     const command *c = &a->command;
     slot *open = s->open;
     gpu_descriptor grid = c->conditional ? pass_gate(a, open) : (gpu_descriptor){0};
-    if (a->barrier_cause)
+    if (a->barrier_cause && !command_is_handover(c)) /* A handover has its own, or needs none. */
         gpu_barrier(open->commands, a->barrier_flags);
     if (open->gates && open->gates->open_count > 0)
         gating_note_writes(open->gates, c);
@@ -365,6 +366,9 @@ static bool should_submit(stream *s, const slot *open)
         staging_is_full(&open->staging) ||
         atomic_load_explicit(&s->submit_requested, memory_order_relaxed))
         return true;
+    /* A batch that begins with an acquire is likely to end with a release very soon. */
+    if (s->order.external.timeline.native)
+        return false;
     uint32_t early = atomic_load_explicit(&s->early_submit_count, memory_order_relaxed);
     if (!device_needs_work(s, open, early))
         return false;
@@ -373,25 +377,11 @@ static bool should_submit(stream *s, const slot *open)
     return true;
 }
 
-/* Transfers the ownership of a handover's buffers, and submits the batch at once. The serial that
- * the other API waits for is thus one that the driver has accepted, and will signal. */
-static void submit_handover(stream *s, const command *c)
-{
-    uint64_t serial = stream_open_ticket(s).serial;
-    for (size_t i = 0; i < c->binding_count; i++)
-        gpu_transfer_ownership(s->open->commands, c->descriptors[i], c->kind == COMMAND_RELEASE);
-    s->order.external = (gpu_point){s->signal, c->handover.signal};
-    slots_submit(s);
-    s->order.external.value = 0;
-    if (atomic_load(&s->progress.submitted) == serial)
-        *c->handover.serial = serial;
-}
-
 /* A batch that stays open is watched by the maintenance thread, in case no further call comes. */
 static void submit_if_due(stream *s, const command *c)
 {
     if (command_is_handover(c))
-        submit_handover(s, c);
+        sharing_hand_over(s, c);
     else if (should_submit(s, s->open))
         slots_submit(s);
     else
@@ -527,10 +517,12 @@ millrace_status launcher_check(millrace_stream which, const command *c, const ch
     if (status == MILLRACE_OK) {
         if (first_size)
             *first_size = bound.descriptors[0].size;
+        if (!s->recording && sharing_needs_checks(s->device))
+            status = sharing_check_sides(&bound);
         command_unlock_resources(s->bindings, &bound);
-    } else if (verb) {
-        status_set_text("%s: %s", verb, millrace_last_error());
     }
+    if (status != MILLRACE_OK && verb)
+        status_set_text("%s: %s", verb, millrace_last_error());
     return stream_leave(s, status);
 }
 

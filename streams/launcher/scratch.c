@@ -100,13 +100,13 @@ millrace_status scratch_allocate(device *d, const millrace_buffer_desc *desc, re
 {
     stream *s = lock_recorder(d, desc);
     if (!s)
-        return buffer_allocate(d, desc, result, made);
+        return buffer_allocate(d, desc, 0, result, made);
     *result = take_over_spare(s->recording, desc, made);
     uv_mutex_unlock(&s->lock);
     if (*result)
         return MILLRACE_OK;
 
-    TRY(buffer_allocate(d, desc, result, made));
+    TRY(buffer_allocate(d, desc, 0, result, made));
     s = lock_recorder(d, desc);
     if (s) {
         note_new_buffer(s->recording, *result);
@@ -138,7 +138,7 @@ static millrace_status move_earlier_uses(command_list *list, const recorded_buff
     millrace_buffer_desc desc = {.label = "scratch", .size = shared->resource->memory.size};
     resource *own;
     millrace_buffer made;
-    TRY(buffer_allocate(list->device, &desc, &own, &made));
+    TRY(buffer_allocate(list->device, &desc, 0, &own, &made));
     for (size_t i = shared->first_command; i < shared->first_own_command; i++)
         redirect(list->commands[i], shared->resource, own);
     spinlock_take(&own->lock);

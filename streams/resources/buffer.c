@@ -41,9 +41,11 @@ millrace_status millrace_buffer_address(millrace_buffer which, uint64_t *address
                                       "buffer \"%s\" has no address: this device lacks "
                                       "bufferDeviceAddress",
                                       b->handle.label));
+    millrace_status status = resource_check_use(b, GPU_USE_ADDRESS);
     b->private_to = NULL;
-    *address = b->memory.buffer.address + b->memory.offset;
-    return resource_leave(b, MILLRACE_OK);
+    if (status == MILLRACE_OK)
+        *address = b->memory.buffer.address + b->memory.offset;
+    return resource_leave(b, status);
 }
 
 millrace_status millrace_buffer_map(millrace_buffer which, void **pointer)

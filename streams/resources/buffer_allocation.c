@@ -11,40 +11,43 @@
 /* Bounds the time that a hopeless request takes while other threads keep destroying buffers. */
 #define MOST_RECLAIMS 256
 
-static resource_kind kind_of(const millrace_buffer_desc *desc)
-{
-    if (desc->host_memory)
-        return RESOURCE_IMPORTED_BUFFER;
-    return desc->flags & MILLRACE_BUFFER_EXPORTABLE ? RESOURCE_EXPORTABLE_BUFFER : RESOURCE_BUFFER;
-}
+/* A description, and what it comes to for the back end. */
+typedef struct buffer_wishes {
+    const millrace_buffer_desc *desc;
+    gpu_object_options options;
+} buffer_wishes;
 
 static millrace_status find_memory(resource *b, uint64_t capacity, void *host_memory)
 {
     memory_pool *pool = &b->device->memory;
     if (b->kind == RESOURCE_IMPORTED_BUFFER)
         return memory_import(pool, host_memory, capacity, &b->memory);
-    if (b->kind == RESOURCE_EXPORTABLE_BUFFER)
-        return memory_allocate_exportable(pool, capacity, &b->memory);
+    if (b->kind == RESOURCE_SHARED_BUFFER)
+        return memory_allocate_apart(pool, b->memory_kind, capacity, b->sharing.options,
+                                     &b->memory);
     return memory_allocate(pool, b->memory_kind, capacity, &b->memory);
 }
 
-static millrace_status allocate(device *d, gpu_memory_kind kind, uint64_t capacity,
-                                const millrace_buffer_desc *desc, resource **result)
+static resource_kind kind_of(const buffer_wishes *wishes)
 {
-    handle *entry;
-    TRY(handle_take(&buffer_table, &entry));
-    resource *b = (resource *)entry;
-    b->device = d;
-    b->kind = kind_of(desc);
-    b->memory_kind = kind;
-    millrace_status status = find_memory(b, capacity, desc->host_memory);
-    if (status != MILLRACE_OK) {
-        handle_give_back(entry);
-        return status;
-    }
-    tracking_init(&b->tracking);
-    *result = b;
-    return MILLRACE_OK;
+    if (wishes->desc->host_memory)
+        return RESOURCE_IMPORTED_BUFFER;
+    return wishes->options.exportable || wishes->options.usage ? RESOURCE_SHARED_BUFFER
+                                                               : RESOURCE_BUFFER;
+}
+
+static millrace_status allocate(device *d, gpu_memory_kind kind, uint64_t capacity,
+                                const buffer_wishes *wishes, resource **result)
+{
+    resource *b;
+    TRY(resource_take(d, kind_of(wishes), kind, &b));
+    b->sharing.options = wishes->options;
+    millrace_status status = find_memory(b, capacity, wishes->desc->host_memory);
+    if (status == MILLRACE_OK)
+        *result = b;
+    else
+        resource_free(b);
+    return status;
 }
 
 static millrace_status import(device *d, const millrace_buffer_desc *desc, resource **result)
@@ -59,7 +62,7 @@ static millrace_status import(device *d, const millrace_buffer_desc *desc, resou
         return FAIL_INVALID("`host_memory` is %" PRIu64 " bytes at %p; both must be non-zero "
                             "multiples of this device's import_alignment, %" PRIu64,
                             desc->size, desc->host_memory, alignment);
-    return allocate(d, GPU_MEMORY_READBACK, desc->size, desc, result);
+    return allocate(d, GPU_MEMORY_READBACK, desc->size, &(buffer_wishes){.desc = desc}, result);
 }
 
 /* Finds the stream that the description names as the buffer's first user. The pointer is only ever
@@ -78,13 +81,12 @@ static millrace_status find_first_user(const device *d, millrace_stream hint, co
 /* Frees destroyed buffers and allocates again. That can take several tries, because other threads
  * may take the room that was made, and then destroy those buffers in turn. */
 static millrace_status allocate_after_reclaiming(device *d, gpu_memory_kind kind,
-                                                 const millrace_buffer_desc *desc,
-                                                 resource **result)
+                                                 const buffer_wishes *wishes, resource **result)
 {
     for (int reclaims = 1;; reclaims++) {
         uint64_t retirements = atomic_load(&d->buffer_pool->retirements);
         TRY(buffer_pool_reclaim(d));
-        millrace_status status = allocate(d, kind, desc->size, desc, result);
+        millrace_status status = allocate(d, kind, wishes->desc->size, wishes, result);
         if (status != MILLRACE_ERROR_OUT_OF_MEMORY || reclaims == MOST_RECLAIMS ||
             retirements == atomic_load(&d->buffer_pool->retirements))
             return status;
@@ -100,14 +102,12 @@ static millrace_status check_flags(const device *d, const millrace_buffer_desc *
         return MILLRACE_OK;
     if (desc->host_memory || desc->memory != MILLRACE_MEMORY_DEVICE || desc->size == 0)
         return FAIL_INVALID("an exportable buffer is in device memory, and is not empty");
-    if (!d->adapter->features.has[FEATURE_externalMemoryFd])
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "it cannot be exportable: this device lacks "
-                                                "externalMemoryFd, which exists only on Linux");
-    return MILLRACE_OK;
+    return resource_check_can_export(d);
 }
 
 /* Checks the description, and then imports, reuses or allocates a buffer. */
-static millrace_status obtain(device *d, const millrace_buffer_desc *desc, resource **result)
+static millrace_status obtain(device *d, const millrace_buffer_desc *desc, uint32_t usage,
+                              resource **result)
 {
     static const gpu_memory_kind kinds[] = {[MILLRACE_MEMORY_DEVICE] = GPU_MEMORY_DEVICE,
                                             [MILLRACE_MEMORY_UPLOAD] = GPU_MEMORY_UPLOAD,
@@ -127,40 +127,42 @@ static millrace_status obtain(device *d, const millrace_buffer_desc *desc, resou
                              .must_be_idle = desc->data || kind != GPU_MEMORY_DEVICE};
     TRY(find_first_user(d, desc->stream, &wanted.first_user));
     TRY(check_flags(d, desc));
+    if (usage && (desc->host_memory || desc->size == 0))
+        return FAIL_INVALID("a buffer with more usages has no `host_memory`, and is not empty");
     if (desc->host_memory)
         return import(d, desc, result);
-    bool exportable = desc->flags & MILLRACE_BUFFER_EXPORTABLE;
-    *result = exportable ? NULL : buffer_pool_reuse(d->buffer_pool, &wanted);
+    buffer_wishes wishes = {desc, {usage, desc->flags & MILLRACE_BUFFER_EXPORTABLE}};
+    bool apart = kind_of(&wishes) == RESOURCE_SHARED_BUFFER;
+    *result = apart ? NULL : buffer_pool_reuse(d->buffer_pool, &wanted);
     if (*result)
         return MILLRACE_OK;
 
     /* Rounding the size up lets the memory suit more later requests, but not under a memory limit,
      * where every byte counts. */
-    uint64_t capacity = wanted.slack == UINT64_MAX && !exportable
-                            ? buffer_pool_capacity_for(desc->size)
-                            : desc->size;
-    millrace_status status = allocate(d, kind, smaller(capacity, largest), desc, result);
+    uint64_t capacity =
+        wanted.slack == UINT64_MAX && !apart ? buffer_pool_capacity_for(desc->size) : desc->size;
+    millrace_status status = allocate(d, kind, smaller(capacity, largest), &wishes, result);
     if (status != MILLRACE_ERROR_OUT_OF_MEMORY)
         return status;
-    return allocate_after_reclaiming(d, kind, desc, result);
+    return allocate_after_reclaiming(d, kind, &wishes, result);
 }
 
 millrace_buffer buffer_publish(resource *b, const millrace_buffer_desc *desc)
 {
     device *d = b->device;
     b->size = desc->size;
-    if (b->kind != RESOURCE_IMPORTED_BUFFER)
+    if (!resource_is_borrowed(b))
         memory_count_used(&d->memory, b->memory_kind, (int64_t)b->size);
     handle_set_label(&b->handle, desc->label);
-    if (!d->memory.shares_buffers)
+    if (!d->memory.shares_buffers && !b->sharing.wrapped)
         gpu_name_buffer(d->gpu, &b->memory.buffer, b->handle.label);
     return (millrace_buffer){handle_publish(&b->handle, d->id)};
 }
 
-millrace_status buffer_allocate(device *d, const millrace_buffer_desc *desc, resource **result,
-                                millrace_buffer *made)
+millrace_status buffer_allocate(device *d, const millrace_buffer_desc *desc, uint32_t usage,
+                                resource **result, millrace_buffer *made)
 {
-    millrace_status status = obtain(d, desc, result);
+    millrace_status status = obtain(d, desc, usage, result);
     if (status != MILLRACE_OK)
         return FAIL(status, "buffer \"%s\": %s", desc->label ? desc->label : "",
                     millrace_last_error());

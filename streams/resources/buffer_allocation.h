@@ -5,9 +5,10 @@
 #include "streams/resources/resource.h"
 
 /* Checks a description that DESC_READ has copied, and gives the new buffer and its handle. It does
- * not write `desc->data`. The device is pinned, and no lock is held. */
-millrace_status buffer_allocate(device *d, const millrace_buffer_desc *desc, resource **result,
-                                millrace_buffer *made);
+ * not write `desc->data`. `usage` has the Vulkan usage flags that ordinary buffers lack and this
+ * one needs. The device is pinned, and no lock is held. */
+millrace_status buffer_allocate(device *d, const millrace_buffer_desc *desc, uint32_t usage,
+                                resource **result, millrace_buffer *made);
 
 /* Makes a resource that has memory and no handle the buffer that `desc` describes. */
 millrace_buffer buffer_publish(resource *b, const millrace_buffer_desc *desc);

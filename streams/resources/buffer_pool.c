@@ -108,6 +108,8 @@ void buffer_pool_retire(device *d, resource *b)
     buffer_bin *bin =
         bin_for(pool, b->kind == RESOURCE_BUFFER ? b->memory_kind : POOL_UNUSABLE_BINS, b->size);
     b->retired_at = process_now();
+    if (b->sharing.wrapped)
+        atomic_fetch_add(&pool->wrapped_count, 1);
     uv_mutex_lock(&pool->lock);
     join_run(find_run(&bin->first, capacity_of(b)), b);
     bin->count++;
@@ -267,7 +269,10 @@ static uint64_t free_retired(buffer_pool *pool, int first_kind, uint64_t retired
 
     for (resource *b = w.chosen, *next; b; b = next) {
         next = b->next_retired;
+        bool wrapped = b->sharing.wrapped;
         resource_free(b);
+        if (wrapped)
+            atomic_fetch_sub(&pool->wrapped_count, 1);
     }
     return w.oldest;
 }
@@ -285,6 +290,14 @@ void buffer_pool_sweep_images(device *d)
     uv_mutex_lock(&d->buffer_pool->sweep_lock);
     free_retired(d->buffer_pool, POOL_UNUSABLE_BINS, UINT64_MAX, false);
     uv_mutex_unlock(&d->buffer_pool->sweep_lock);
+}
+
+bool buffer_pool_sweep_wrapped(device *d)
+{
+    if (atomic_load(&d->buffer_pool->wrapped_count) == 0)
+        return false;
+    buffer_pool_sweep_images(d);
+    return atomic_load(&d->buffer_pool->wrapped_count) > 0;
 }
 
 void buffer_pool_finish(device *d)

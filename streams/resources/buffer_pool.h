@@ -6,7 +6,7 @@
 #include "streams/resources/resource.h"
 
 enum {
-    /* Images, and imported and exportable buffers, have bins that no creator takes from. */
+    /* Images, and imported and shared buffers, have bins that no creator takes from. */
     POOL_UNUSABLE_BINS = GPU_MEMORY_KIND_COUNT,
     POOL_KIND_COUNT,
     POOL_CLASS_COUNT = 4 * 48 /* four sizes for each power of two */
@@ -25,8 +25,9 @@ typedef struct buffer_pool {
      * one still freeing memory. It is taken before `lock`, which guards the bins. */
     uv_mutex_t sweep_lock;
     uv_mutex_t lock;
-    _Atomic uint64_t retirements; /* how many there have ever been; written under `lock` */
-    _Atomic uint64_t count;       /* how many the bins hold; written under `lock` */
+    _Atomic uint64_t retirements;   /* how many there have ever been; written under `lock` */
+    _Atomic uint64_t count;         /* how many the bins hold; written under `lock` */
+    _Atomic uint64_t wrapped_count; /* how many of those are the application's */
     buffer_bin bins[POOL_KIND_COUNT][POOL_CLASS_COUNT];
 } buffer_pool;
 
@@ -59,6 +60,9 @@ uint64_t buffer_pool_sweep(device *d, uint64_t retired_before);
 
 /* Frees what is idle in the unusable bins, so that the next image can have that memory. */
 void buffer_pool_sweep_images(device *d);
+
+/* Frees the idle resources that the application waits to have back. Returns whether any is left. */
+bool buffer_pool_sweep_wrapped(device *d);
 
 /* Makes as much room as possible, after running out of memory. It waits for the work on retired
  * resources, and then gives the driver back all the memory that is not in use. No lock may be

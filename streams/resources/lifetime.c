@@ -12,12 +12,12 @@ static void unlock_and_retire_if_unused(resource *r)
     spinlock_release(&r->lock);
     if (!unused)
         return;
-    bool imported = r->kind == RESOURCE_IMPORTED_BUFFER;
-    if (imported)
+    bool borrowed = resource_is_borrowed(r);
+    if (borrowed)
         tracking_prune(&r->tracking);
     else
         memory_count_used(&r->device->memory, r->memory_kind, -(int64_t)r->size);
-    if (imported && r->tracking.count == 0)
+    if (borrowed && r->tracking.count == 0)
         resource_free(r);
     else
         buffer_pool_retire(r->device, r);
@@ -101,16 +101,25 @@ static millrace_status destroy_import(resource *b, uint64_t id)
     return status;
 }
 
+/* Destroys a locked resource, and leaves its device. */
+static millrace_status destroy(resource *r, uint64_t id)
+{
+    device *d = r->device;
+    /* Its memory would pass to a later object while the application still uses it. */
+    if (!r->sharing.wrapped && r->sharing.with_application)
+        return resource_leave(r, resource_check_at_hand(r));
+    if (r->kind == RESOURCE_IMPORTED_BUFFER)
+        return device_leave(d, destroy_import(r, id));
+    resource_revoke(r, id);
+    return device_leave(d, MILLRACE_OK);
+}
+
 millrace_status millrace_buffer_destroy(millrace_buffer which)
 {
     HOOK_CALL();
     resource *b;
     TRY(buffer_enter(which, &b));
-    device *d = b->device;
-    if (b->kind == RESOURCE_IMPORTED_BUFFER)
-        return device_leave(d, destroy_import(b, which.id));
-    resource_revoke(b, which.id);
-    return device_leave(d, MILLRACE_OK);
+    return destroy(b, which.id);
 }
 
 millrace_status millrace_image_destroy(millrace_image which)
@@ -118,7 +127,5 @@ millrace_status millrace_image_destroy(millrace_image which)
     EXIT_GUARD();
     resource *r;
     TRY(image_enter(which, &r));
-    device *d = r->device;
-    resource_revoke(r, which.id);
-    return device_leave(d, MILLRACE_OK);
+    return destroy(r, which.id);
 }

@@ -15,10 +15,22 @@ typedef struct device device;
 /* Only a RESOURCE_BUFFER is ever reused by a later creator. */
 typedef enum resource_kind {
     RESOURCE_BUFFER,
-    RESOURCE_IMPORTED_BUFFER,   /* Its memory is the caller's own. */
-    RESOURCE_EXPORTABLE_BUFFER, /* Another API may use its memory. */
+    RESOURCE_IMPORTED_BUFFER, /* Its memory is the caller's own. */
+    RESOURCE_SHARED_BUFFER,   /* It has a VkBuffer apart, for another API or the application. */
     RESOURCE_IMAGE
 } resource_kind;
+
+/* How a resource is shared with another API, or with the application, which is a program that uses
+ * Vulkan itself. It is all zero for most resources. */
+typedef struct resource_sharing {
+    gpu_object_options options;  /* For a wrapped buffer, `usage` is all that it has. */
+    bool wrapped;                /* Its VkBuffer or VkImage is the application's. */
+    bool concurrent;             /* as in gpu_handed */
+    bool with_application;       /* It has been handed over. Nothing else here ever changes. */
+    unsigned lacking_uses;       /* a bit for each gpu_use that it does not allow */
+    void (*done)(void *context); /* called when a wrapped resource is freed, unless it is NULL */
+    void *context;
+} resource_sharing;
 
 typedef struct resource {
     handle handle;
@@ -34,6 +46,7 @@ typedef struct resource {
     struct host_claim *host_claims; /* the host's copies that are in progress, newest first */
     /* The recording for which the buffer was created, until anything else uses it; or NULL. */
     const struct command_list *private_to;
+    resource_sharing sharing;
     struct view_table *views;
 
     /* The buffer pool's lock guards these, once the resource is retired. */
@@ -43,6 +56,29 @@ typedef struct resource {
 } resource;
 
 extern handle_table buffer_table, image_table;
+
+/* Takes an entry of either table for a resource that has no memory and no handle yet. */
+millrace_status resource_take(device *d, resource_kind kind, gpu_memory_kind memory_kind,
+                              resource **result);
+
+/* Returns whether the resource's memory is the user's, and so does not count as Millrace's. */
+static inline bool resource_is_borrowed(const resource *r)
+{
+    return r->kind == RESOURCE_IMPORTED_BUFFER || r->sharing.wrapped;
+}
+
+/* Refuses to make an exportable resource on a device that cannot export memory. */
+millrace_status resource_check_can_export(const device *d);
+
+/* Refuses a locked resource that has been handed to the application. */
+millrace_status resource_check_at_hand(const resource *r);
+
+/* Refuses a use that a wrapped resource does not allow. */
+millrace_status resource_check_use(const resource *r, gpu_use use);
+
+/* Locks a live resource of either table, even on a lost device. The device cannot be freed until
+ * the caller releases that lock. */
+millrace_status resource_lock(const handle_table *table, uint64_t id, resource **result);
 
 /* Locks a live resource of either table, and pins its device. */
 millrace_status resource_enter(const handle_table *table, uint64_t id, resource **result);

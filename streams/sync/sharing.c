@@ -1,27 +1,24 @@
 /* Shares buffers and streams with another API, such as CUDA. It exports their memory and timeline
- * semaphores as file descriptors, and hands buffers over and back. A handover is a command that
- * counts as a write to all of its buffers. */
+ * semaphores as file descriptors, and hands buffers over and back. */
+#include "streams/sync/sharing.h"
+
 #include "runtime/base/desc.h"
 #include "runtime/base/files.h"
 #include "streams/core/device.h"
-#include "streams/core/failure.h"
-#include "streams/core/hooks.h"
-#include "streams/launcher/launcher.h"
 #include "streams/resources/lifetime.h"
-
-#include <stdlib.h>
+#include "streams/sync/handover.h"
 
 /* A thread that waits for a signal wakes this often, because the device may be closing. */
 #define SLEEP_NS (20 * MILLISECOND)
 
-static millrace_status enter_exportable_buffer(millrace_buffer which, resource **result)
+millrace_status sharing_check_exportable(const resource *r)
 {
-    TRY(buffer_enter(which, result));
-    if ((*result)->kind == RESOURCE_EXPORTABLE_BUFFER)
+    if (r->sharing.options.exportable)
         return MILLRACE_OK;
-    return resource_leave(*result, FAIL_INVALID("buffer \"%s\" cannot be shared; create it with "
-                                                "MILLRACE_BUFFER_EXPORTABLE",
-                                                (*result)->handle.label));
+    return FAIL_INVALID("%s \"%s\" cannot be shared; create it with %s",
+                        handle_kind_name(r->handle.table->kind), r->handle.label,
+                        r->kind == RESOURCE_IMAGE ? "MILLRACE_IMAGE_EXPORTABLE"
+                                                  : "MILLRACE_BUFFER_EXPORTABLE");
 }
 
 /* Refuses a locked stream that is not exportable, and unlocks it in that case. */
@@ -34,8 +31,7 @@ static millrace_status require_exportable(stream *s)
                                         s->handle.label));
 }
 
-/* Refuses an info struct that is too short to receive its file descriptors, which would leak. */
-static millrace_status check_info(const size_t *struct_size, size_t least)
+millrace_status sharing_check_info(const size_t *struct_size, size_t least)
 {
     if (!struct_size)
         return FAIL_NULL(info);
@@ -45,26 +41,39 @@ static millrace_status check_info(const size_t *struct_size, size_t least)
     return MILLRACE_OK;
 }
 
+millrace_status sharing_export_memory(resource *r, int32_t *result)
+{
+    device *d = r->device;
+    millrace_status status = sharing_check_exportable(r);
+    if (status != MILLRACE_OK)
+        return resource_leave(r, status);
+    resource_hold(r);
+    spinlock_release(&r->lock);
+    int fd = -1;
+    millrace_status exported = gpu_block_export(d->gpu, allocation_block(&r->memory), &fd);
+    resource_drop_hold(r);
+    status = device_leave(d, exported);
+    if (status == MILLRACE_OK)
+        *result = fd;
+    else if (exported == MILLRACE_OK)
+        FILE_CALL(uv_fs_close, fd);
+    return status;
+}
+
 millrace_status millrace_buffer_export(millrace_buffer which, millrace_buffer_export_info *info)
 {
     EXIT_GUARD();
-    millrace_buffer_export_info full = {.fd = -1, .dedicated = 1};
+    millrace_buffer_export_info full = {.dedicated = 1};
     resource *b;
-    TRY(check_info((const size_t *)info,
-                   offsetof(millrace_buffer_export_info, size) + sizeof full.size));
-    TRY(enter_exportable_buffer(which, &b));
-    device *d = b->device;
+    TRY(sharing_check_info((const size_t *)info,
+                           offsetof(millrace_buffer_export_info, size) + sizeof full.size));
+    TRY(buffer_enter(which, &b));
     full.size = b->size;
-    resource_hold(b);
-    spinlock_release(&b->lock);
-    int fd = -1;
-    millrace_status status = memory_export(&d->memory, &b->memory, &fd, &full.allocation_size);
-    full.fd = status == MILLRACE_OK ? fd : -1;
-    resource_drop_hold(b);
-    status = device_leave(d, status);
-    if (status == MILLRACE_OK)
-        status = DESC_WRITE(millrace_buffer_export_info, info, &full);
-    if (status != MILLRACE_OK && full.fd >= 0)
+    if (b->sharing.options.exportable)
+        full.allocation_size = allocation_block(&b->memory)->size;
+    TRY(sharing_export_memory(b, &full.fd));
+    millrace_status status = DESC_WRITE(millrace_buffer_export_info, info, &full);
+    if (status != MILLRACE_OK)
         FILE_CALL(uv_fs_close, full.fd);
     return status;
 }
@@ -75,8 +84,8 @@ millrace_status millrace_stream_export(millrace_stream which, millrace_stream_ex
     int fds[2];
     size_t made = 0;
     stream *s;
-    TRY(check_info((const size_t *)info,
-                   offsetof(millrace_stream_export_info, signal_fd) + sizeof(int32_t)));
+    TRY(sharing_check_info((const size_t *)info,
+                           offsetof(millrace_stream_export_info, signal_fd) + sizeof(int32_t)));
     TRY(stream_enter(which, &s));
     TRY(require_exportable(s));
     gpu_timeline timelines[] = {s->progress.timeline, s->signal};
@@ -95,71 +104,58 @@ millrace_status millrace_stream_export(millrace_stream which, millrace_stream_ex
     return status;
 }
 
-/* Makes a handover's arguments. A buffer that is listed twice is handed over once. */
-static millrace_status list_arguments(const millrace_buffer *buffers, size_t count,
-                                      millrace_arg *args, size_t *arg_count)
-{
-    for (size_t i = 0; i < count; i++) {
-        resource *b;
-        size_t place = 0;
-        while (place < *arg_count && args[place].buffer.id != buffers[i].id)
-            place++;
-        TRY(enter_exportable_buffer(buffers[i], &b));
-        args[place] =
-            (millrace_arg){.buffer = buffers[i], .size = b->size, .access = MILLRACE_ACCESS_WRITE};
-        *arg_count += place == *arg_count;
-        TRY(resource_leave(b, MILLRACE_OK));
-    }
-    return MILLRACE_OK;
-}
-
-/* Queues a release or an acquire of the buffers. Unlike other work, a handover whose submission
- * fails reports that at once, because the other API would wait for ever. */
-static millrace_status hand_over(millrace_stream on, const millrace_buffer *buffers, size_t count,
-                                 command c)
+millrace_status sharing_find_signal(millrace_stream on, gpu_timeline *signal)
 {
     stream *s;
-    if (!buffers && count > 0)
-        return FAIL_NULL(buffers);
     TRY(stream_enter_unless_recording(on, "a handover", &s));
     TRY(require_exportable(s));
-    gpu_point awaited = {s->signal, c.handover.signal};
-    TRY(stream_leave(s, gpu_timeline_check_reach(s->device->gpu, awaited)));
-    millrace_arg *args = calloc(larger(count, 1), sizeof *args);
-    if (!args)
-        return FAIL_HOST_MEMORY("a list of buffers");
-    c.args = args;
-    millrace_status status = list_arguments(buffers, count, args, &c.arg_count);
+    *signal = s->signal;
+    return stream_leave(s, MILLRACE_OK);
+}
+
+static millrace_status check_handed(const resource *r, const handover_item *item,
+                                    const gpu_handover *whole)
+{
+    (void)item, (void)whole;
+    return sharing_check_exportable(r);
+}
+
+static millrace_status hand_over(millrace_stream on, const millrace_buffer *buffers, size_t count,
+                                 bool outward, uint64_t signal, gpu_point *progress)
+{
+    gpu_point awaited = {.value = signal};
+    handover made;
+    if (!buffers && count > 0)
+        return FAIL_NULL(buffers);
+    TRY(sharing_find_signal(on, &awaited.timeline));
+    TRY(handover_start(&made, count, GPU_EXTERNAL_FAMILY, outward));
+    for (size_t i = 0; i < count; i++)
+        made.items[i] = (handover_item){.id = buffers[i].id};
+    millrace_status status = handover_find_objects(&made, check_handed);
     if (status == MILLRACE_OK)
-        status = launcher_queue(on, &c);
-    free(args);
-    if (status != MILLRACE_OK || *c.handover.serial != 0)
-        return status;
-    TRY(stream_enter_unless_recording(on, "a handover", &s));
-    return stream_leave(s, failure_report(s));
+        status = handover_queue(&made, on, signal ? awaited : (gpu_point){0}, false, progress);
+    handover_finish(&made);
+    return status;
 }
 
 millrace_status millrace_stream_release(millrace_stream on, const millrace_buffer *buffers,
                                         size_t buffer_count, uint64_t *progress)
 {
     HOOK_CALL();
+    gpu_point reached;
     if (!progress)
         return FAIL_NULL(progress);
     *progress = 0;
-    return hand_over(on, buffers, buffer_count,
-                     (command){COMMAND_RELEASE, .handover.serial = progress});
+    TRY(hand_over(on, buffers, buffer_count, true, 0, &reached));
+    *progress = reached.value;
+    return MILLRACE_OK;
 }
 
 millrace_status millrace_stream_acquire(millrace_stream on, const millrace_buffer *buffers,
                                         size_t buffer_count, uint64_t signal)
 {
     HOOK_CALL();
-    uint64_t serial = 0;
-    TRY(hand_over(on, buffers, buffer_count,
-                  (command){COMMAND_ACQUIRE, .handover = {signal, &serial}}));
-    if (buffer_count > 0)
-        hook_acquired();
-    return MILLRACE_OK;
+    return hand_over(on, buffers, buffer_count, false, signal, NULL);
 }
 
 millrace_status millrace_stream_wait_signal(millrace_stream on, uint64_t signal,

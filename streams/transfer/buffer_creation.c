@@ -2,13 +2,16 @@
 #include "runtime/base/desc.h"
 #include "streams/core/device.h"
 #include "streams/launcher/scratch.h"
+#include "streams/resources/buffer_allocation.h"
 #include "streams/resources/lifetime.h"
+#include "streams/transfer/creation.h"
 
-static millrace_status create(device *d, const millrace_buffer_desc *desc, millrace_buffer *result)
+static millrace_status create(device *d, const millrace_buffer_desc *desc, uint32_t usage,
+                              millrace_buffer *result)
 {
     resource *b;
     millrace_buffer made;
-    TRY(scratch_allocate(d, desc, &b, &made));
+    TRY(usage ? buffer_allocate(d, desc, usage, &b, &made) : scratch_allocate(d, desc, &b, &made));
     hook_created(b);
     millrace_status status =
         desc->data ? millrace_buffer_write(made, 0, desc->data, desc->size) : MILLRACE_OK;
@@ -21,10 +24,9 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, millr
     return status;
 }
 
-millrace_status millrace_buffer_create(millrace_device which, const millrace_buffer_desc *desc,
-                                       millrace_buffer *result)
+millrace_status buffer_create(millrace_device which, const millrace_buffer_desc *desc,
+                              uint32_t usage, millrace_buffer *result)
 {
-    HOOK_CALL();
     millrace_buffer_desc given;
     device *d;
     if (!result)
@@ -34,5 +36,12 @@ millrace_status millrace_buffer_create(millrace_device which, const millrace_buf
         return FAIL_NULL(desc);
     TRY(DESC_READ(millrace_buffer_desc, desc, &given));
     TRY(device_enter(which.id, &d));
-    return device_leave(d, create(d, &given, result));
+    return device_leave(d, create(d, &given, usage, result));
+}
+
+millrace_status millrace_buffer_create(millrace_device which, const millrace_buffer_desc *desc,
+                                       millrace_buffer *result)
+{
+    HOOK_CALL();
+    return buffer_create(which, desc, 0, result);
 }

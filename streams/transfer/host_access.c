@@ -101,6 +101,8 @@ static millrace_status access_buffer(const char *verb, host_access a)
     resource *b;
     TRY(buffer_enter(a.buffer, &b));
     millrace_status status = resource_check_range(b, a.offset, &a.size);
+    if (status == MILLRACE_OK)
+        status = resource_check_at_hand(b);
     if (status != MILLRACE_OK)
         return resource_leave(b, FAIL(status, "%s: %s", verb, millrace_last_error()));
     if (a.size == 0)

@@ -7,6 +7,7 @@
 #include "streams/resources/buffer_pool.h"
 #include "streams/resources/image.h"
 #include "streams/resources/lifetime.h"
+#include "streams/transfer/creation.h"
 #include "streams/transfer/host_access.h"
 
 enum {
@@ -17,9 +18,9 @@ enum {
 static millrace_status read_shape(const millrace_image_desc *desc, millrace_image_info *shape)
 {
     bool cube = desc->flags & MILLRACE_IMAGE_CUBE;
-    if (desc->flags & ~MILLRACE_IMAGE_CUBE)
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "image flags 0x%x are unknown",
-                    desc->flags & ~MILLRACE_IMAGE_CUBE);
+    uint32_t unknown = desc->flags & ~(MILLRACE_IMAGE_CUBE | MILLRACE_IMAGE_EXPORTABLE);
+    if (unknown)
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "image flags 0x%x are unknown", unknown);
     TRY(format_check(desc->format));
     if (desc->width == 0)
         return FAIL_INVALID("`width` is 0");
@@ -48,8 +49,10 @@ static millrace_status create_native(device *d, const millrace_image_info *shape
                                      image_resource *made)
 {
     allocation *memory = &made->base.memory;
-    made->native = (gpu_image){0};
-    TRY(gpu_image_create(d->gpu, shape, made->base.handle.label, &made->native));
+    gpu_object_options options = made->base.sharing.options;
+    if (options.exportable)
+        TRY(resource_check_can_export(d));
+    TRY(gpu_image_create(d->gpu, shape, options, made->base.handle.label, &made->native));
     buffer_pool_sweep_images(d);
     millrace_status status = memory_place_image(&d->memory, &made->native, memory);
     if (status != MILLRACE_ERROR_OUT_OF_MEMORY)
@@ -64,26 +67,23 @@ static millrace_status queue_initialization(millrace_stream host, const void *wh
                           &(command){COMMAND_INITIALIZE_IMAGE, .args = whole, .arg_count = 1});
 }
 
-static millrace_status create(device *d, const millrace_image_desc *desc, millrace_image *result)
+static millrace_status create(device *d, const millrace_image_desc *desc, uint32_t usage,
+                              millrace_image *result)
 {
     millrace_image_info shape;
-    handle *entry;
+    resource *r;
     TRY(read_shape(desc, &shape));
-    TRY(handle_take(&image_table, &entry));
-    resource *r = (resource *)entry;
-    handle_set_label(entry, desc->label);
-    r->device = d;
+    TRY(resource_take(d, RESOURCE_IMAGE, GPU_MEMORY_DEVICE, &r));
+    handle_set_label(&r->handle, desc->label);
     r->size = shape.size;
-    r->memory_kind = GPU_MEMORY_DEVICE;
-    r->kind = RESOURCE_IMAGE;
-    tracking_init(&r->tracking);
+    r->sharing.options = (gpu_object_options){usage, desc->flags & MILLRACE_IMAGE_EXPORTABLE};
     millrace_status status = create_native(d, &shape, (image_resource *)r);
     if (status != MILLRACE_OK) {
         resource_free(r);
         return status;
     }
     memory_count_used(&d->memory, r->memory_kind, (int64_t)r->size);
-    millrace_arg whole = {.image = {handle_publish(entry, d->id)}, .size = shape.size};
+    millrace_arg whole = {.image = {handle_publish(&r->handle, d->id)}, .size = shape.size};
     status = host_access_run(d, queue_initialization, &whole);
     if (status == MILLRACE_OK && !desc->data)
         hook_created(r);
@@ -98,10 +98,9 @@ static millrace_status create(device *d, const millrace_image_desc *desc, millra
     return status;
 }
 
-millrace_status millrace_image_create(millrace_device which, const millrace_image_desc *desc,
-                                      millrace_image *result)
+millrace_status image_create(millrace_device which, const millrace_image_desc *desc, uint32_t usage,
+                             millrace_image *result)
 {
-    HOOK_CALL();
     millrace_image_desc given;
     device *d;
     if (!result)
@@ -111,8 +110,15 @@ millrace_status millrace_image_create(millrace_device which, const millrace_imag
         return FAIL_NULL(desc);
     TRY(DESC_READ(millrace_image_desc, desc, &given));
     TRY(device_enter(which.id, &d));
-    millrace_status status = create(d, &given, result);
+    millrace_status status = create(d, &given, usage, result);
     if (status != MILLRACE_OK)
         status_set_text("image \"%s\": %s", given.label ? given.label : "", millrace_last_error());
     return device_leave(d, status);
+}
+
+millrace_status millrace_image_create(millrace_device which, const millrace_image_desc *desc,
+                                      millrace_image *result)
+{
+    HOOK_CALL();
+    return image_create(which, desc, 0, result);
 }

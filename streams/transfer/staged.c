@@ -50,7 +50,7 @@ static millrace_status record_in_graph(device *d, millrace_stream on, const comm
                                                                 : MILLRACE_MEMORY_DEVICE};
     resource *own;
     millrace_buffer own_handle;
-    TRY(buffer_allocate(d, &desc, &own, &own_handle));
+    TRY(buffer_allocate(d, &desc, 0, &own, &own_handle));
     millrace_status status = record_through(on, c, own, own_handle);
     /* A buffer that is destroyed during the recording becomes the graph's. */
     spinlock_take(&own->lock);

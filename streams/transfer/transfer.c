@@ -160,6 +160,12 @@ static millrace_status fill_by_words(const fill *f)
 static millrace_status fill_by_doubling(const fill *f)
 {
     uint64_t done = smaller(f->size, larger(SEED_SIZE / f->period, 1) * f->period);
+    /* A wrapped buffer may allow the upload and not the copies, which must be known beforehand. */
+    millrace_arg both[] = {range_to(MILLRACE_ACCESS_WRITE, f->buffer, f->offset, f->size),
+                           range_to(MILLRACE_ACCESS_READ, f->buffer, f->offset, f->size)};
+    if (done < f->size)
+        TRY(launcher_check(f->on, &(command){COMMAND_COPY, .args = both, .arg_count = 2}, "fill",
+                           NULL));
     if (f->period > SEED_SIZE)
         TRY(transfer_queue_chunks(f->on, COMMAND_UPLOAD, f->buffer, f->offset, f->pattern, done));
     else

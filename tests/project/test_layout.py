@@ -11,17 +11,21 @@ from project import BUILD, ROOT, output_of
 FOLDERS = ["runtime", "streams", "kernels", "tools", "specs", "bench", "tests"]
 STREAM_LAYERS = ["trace", "core", "resources", "launcher", "transfer", "graph", "sync", "debug"]
 # A file's layer is the longest of these that holds it. A layer may use only those before it.
-LAYERS = ["runtime/base", "runtime", *(f"streams/{name}" for name in STREAM_LAYERS), *FOLDERS[1:]]
+LAYERS = ["runtime/base", "runtime", *(f"streams/{name}" for name in STREAM_LAYERS), "streams"]
+LAYERS += ["streams/vulkan", *FOLDERS[2:]]
 # These layers use the public headers, and beside those only the layers named here.
 BEHIND_PUBLIC_HEADERS = {"kernels": {"runtime/base"}, "tools": {"runtime/base"}, "specs": set()}
 # The rest of streams/ reaches traces and captures through the hooks alone.
 OBSERVING_LAYERS = {"streams/trace", "streams/debug", "streams"}
 HOOKS = ("streams/core/hooks.h", "streams/core/hooks.c")
-MAY_USE_VULKAN = ("runtime/vulkan/", "bench/", "tests/")
+VULKAN_API_HEADER = "runtime/millrace_vulkan.h"
+MAY_USE_VULKAN = ("runtime/vulkan/", VULKAN_API_HEADER, "specs/", "bench/", "tests/")
+# The functions of millrace_vulkan.h take Vulkan's types, and pass them on through this header.
+TYPED_HEADER = "runtime/vulkan/application.h"
 BACK_END_HEADER = "runtime/vulkan/backend.h"
 SOURCE_SUFFIXES = {".c", ".h", ".cc", ".cpp", ".cu", ".comp", ".glsl"}
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)[>"]', re.MULTILINE)
-VULKAN_HEADER = re.compile(r"(^|/)(volk\.[ch]|vulkan\w*\.h(pp)?|vk_\w+\.h)$")
+VULKAN_HEADER = re.compile(r"(^|/)(vulkan\w*\.h(pp)?|vk_\w+\.h)$")
 
 SYSTEM_SEAM = "runtime/base/system/"
 SYSTEM_TEST = re.compile(
@@ -75,6 +79,10 @@ def is_allowed(source, name, files):
         return may_use_vulkan or not VULKAN_HEADER.search(name)
     if target == "runtime/millrace.h":
         return True
+    if target in (VULKAN_API_HEADER, TYPED_HEADER) and source.startswith("streams/vulkan/"):
+        return True
+    if target == VULKAN_API_HEADER:
+        return source.startswith(MAY_USE_VULKAN) and source != BACK_END_HEADER
     if target.startswith("runtime/vulkan/") and target != BACK_END_HEADER:
         return source.startswith(("runtime/vulkan/", "tests/")) and source != BACK_END_HEADER
     if layer_of(target) == "streams/trace" and source.startswith("streams/"):
@@ -177,7 +185,7 @@ class Layout(unittest.TestCase):
 
     def test_every_folder_of_streams_is_a_layer(self):
         folders = {path.name for path in (ROOT / "streams").iterdir() if path.is_dir()}
-        self.assertEqual(folders, set(STREAM_LAYERS))
+        self.assertEqual(folders, {*STREAM_LAYERS, "vulkan"})
 
     def test_the_folders_of_the_tests_mirror_those_of_the_source(self):
         for top in ("runtime", "streams"):
@@ -207,17 +215,22 @@ class Layout(unittest.TestCase):
         headers = ["runtime/millrace.h", "runtime/handle.h", "runtime/vulkan/inner.h"]
         headers += [BACK_END_HEADER, "streams/slot.h", "streams/fill.comp", "tests/spy.h"]
         headers += ["streams/trace/file.h", "streams/sync/event.h", "runtime/base/status.h"]
+        headers += [VULKAN_API_HEADER, TYPED_HEADER]
         for source, line in [
             ("runtime/a.c", '#include "streams/slot.h"'),
             ("runtime/a.c", "#include <streams/slot.h>"),
             ("runtime/a.c", '#include "../streams/slot.h"'),
             ("runtime/shader/a.c", "  #  include <../streams/slot.h>"),
             ("runtime/a.c", '#include "streams/fill.inc"'),
-            ("runtime/a.c", "#include <volk.h>"),
+            ("runtime/a.c", "#include <vulkan/vulkan.h>"),
             ("streams/a.c", '#include "vulkan/vulkan_core.h"'),
             ("streams/a.c", "#include <vulkan/inner.h>"),
             (BACK_END_HEADER, "#include <vulkan/vulkan.h>"),
             (BACK_END_HEADER, '#include "inner.h"'),
+            (BACK_END_HEADER, '#include "millrace_vulkan.h"'),
+            ("runtime/millrace.h", '#include "millrace_vulkan.h"'),
+            ("streams/sync/a.c", f'#include "{TYPED_HEADER}"'),
+            ("streams/vulkan/a.c", '#include "runtime/vulkan/inner.h"'),
             ("kernels/a.c", '#include "handle.h"'),
             ("tools/cli/a.c", '#include "../../runtime/handle.h"'),
             ("runtime/base/a.c", '#include "runtime/handle.h"'),

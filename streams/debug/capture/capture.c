@@ -206,12 +206,14 @@ static millrace_status queue_locked(millrace_stream on, const command *c, bool *
 millrace_status capture_queue(millrace_stream on, const command *c, bool *declined)
 {
     TRY(process_check());
-    bool has_steps =
-        !command_is_empty(c) && !command_only_orders(c) && c->kind != COMMAND_INITIALIZE_IMAGE;
+    bool has_steps = !command_is_empty(c) && !command_only_orders(c) &&
+                     c->kind != COMMAND_INITIALIZE_IMAGE && c->kind != COMMAND_CALLBACK;
     hooks_inside_capture = true;
     folder_lock();
     millrace_status status =
         has_steps ? queue_locked(on, c, declined) : launcher_try_queue(on, c, declined);
+    if (c->kind == COMMAND_CALLBACK && status == MILLRACE_OK)
+        folder_note_gap("the commands of millrace_vulkan_record are left out");
     folder_unlock();
     hooks_inside_capture = false;
     return status;

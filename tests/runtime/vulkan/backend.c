@@ -26,10 +26,17 @@ typedef struct rig {
     uint32_t *words;
 } rig;
 
+static uint32_t second_queue(uint32_t count)
+{
+    (void)count;
+    return 1;
+}
+
 static millrace_status rig_open(rig *r)
 {
     TRY(adapter_select(NULL, &r->on));
-    TRY(gpu_open(r->on, &(gpu_options){.robust = true, .first_urgent_queue = 1}, &r->device));
+    TRY(gpu_open(r->on, &(gpu_options){.robust = true, .first_urgent_queue = second_queue},
+                 &r->device));
     uint64_t room;
     TRY(gpu_buffer_create(r->device, CELLS * CELL, false, &r->buffer, &room));
     TRY(gpu_block_allocate(r->device, GPU_MEMORY_READBACK, room, &r->block));

@@ -67,9 +67,10 @@ static millrace_adapter_info describe_with(feature other)
     static physical_device physical;
     adapter result = {.features.has[FEATURE_cooperativeMatrix] = true};
     result.features.has[other] = true;
-    vkGetInstanceProcAddr = look_up;
-    vkGetPhysicalDeviceProperties2 = give_limits;
-    OK(matrices_describe(VK_NULL_HANDLE, &physical, &result));
+    static const vulkan_instance instance = {
+        .vk = {.vkGetInstanceProcAddr = look_up, .vkGetPhysicalDeviceProperties2 = give_limits}};
+    physical.instance = &instance;
+    OK(matrices_describe(&physical, &result));
     return result.info;
 }
 

@@ -1,0 +1,171 @@
+/* Keeps commands to what shared resources allow, and puts handovers into a batch.
+ *
+ * A release submits its batch at once, so the serial that the other side waits for is one that the
+ * driver has accepted, and will signal. The application's acquire only begins a batch, so a round
+ * of acquire, work and release takes a single submission. */
+#include "streams/launcher/sharing.h"
+
+#include "streams/launcher/checks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* ---- Checks --------------------------------------------------------------------------------- */
+
+static gpu_use use_of_parameter(const parameter *p)
+{
+    switch (p->resource->kind) {
+    case MILLRACE_RESOURCE_UNIFORM_BUFFER:
+        return GPU_USE_UNIFORM;
+    case MILLRACE_RESOURCE_STORAGE_TEXEL_BUFFER:
+        return GPU_USE_STORAGE_TEXELS;
+    case MILLRACE_RESOURCE_UNIFORM_TEXEL_BUFFER:
+        return GPU_USE_UNIFORM_TEXELS;
+    case MILLRACE_RESOURCE_SAMPLED_IMAGE:
+    case MILLRACE_RESOURCE_IMAGE_AND_SAMPLER:
+        return GPU_USE_SAMPLED;
+    default:
+        return GPU_USE_STORAGE;
+    }
+}
+
+static millrace_status check_launch_argument(const command *c, size_t index)
+{
+    const resource *r = c->bindings[index].resource;
+    const parameter *p = command_parameter(c, index);
+    if (index == command_argument_count(c))
+        return resource_check_use(r, GPU_USE_GRID);
+    if (p && command_program(c)->cuda)
+        TRY(resource_check_use(r, GPU_USE_ADDRESS));
+    return p ? resource_check_use(r, use_of_parameter(p)) : MILLRACE_OK;
+}
+
+static millrace_status check_transfer_argument(const binding *bound, bool in_section)
+{
+    const resource *r = bound->resource;
+    if (in_section && r->sharing.wrapped && round_up(bound->access.end, sizeof(uint32_t)) > r->size)
+        return FAIL_INVALID("a conditional transfer moves whole words, but wrapped buffer \"%s\" "
+                            "ends at byte %" PRIu64 "; wrap a multiple of 4 bytes",
+                            r->handle.label, r->size);
+    return resource_check_use(r, bound->access.write ? GPU_USE_TARGET : GPU_USE_SOURCE);
+}
+
+millrace_status sharing_check_uses(const command *c, bool in_section)
+{
+    for (size_t i = 0; i < c->binding_count; i++) {
+        const binding *each = &c->bindings[i];
+        if (!each->access.on)
+            continue;
+        if (c->conditional && i == c->binding_count - 1)
+            TRY(resource_check_use(each->resource, GPU_USE_CONDITION));
+        else if (c->kind == COMMAND_LAUNCH)
+            TRY(blame_kernel(c, check_launch_argument(c, i)));
+        else if (command_is_transfer(c))
+            TRY(check_transfer_argument(each, in_section));
+    }
+    return MILLRACE_OK;
+}
+
+millrace_status sharing_check_sides(const command *c)
+{
+    bool takes = c->kind == COMMAND_ACQUIRE && c->handover.with_application;
+    for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++) {
+        const resource *r = each->resource;
+        if (takes && !r->sharing.with_application)
+            return FAIL_INVALID("Millrace has %s \"%s\" already, so it cannot be acquired",
+                                handle_kind_name(r->handle.table->kind), r->handle.label);
+        if (!takes && (each->access.on || command_is_handover(c)))
+            TRY(resource_check_at_hand(r));
+    }
+    return MILLRACE_OK;
+}
+
+/* ---- Handovers ------------------------------------------------------------------------------ */
+
+/* What a stream's latest acquire took. It needs no holds, because a table's entries are never
+ * freed, and the handle tells whether one is still the same resource. */
+typedef struct acquired {
+    batch_undo undo;
+    size_t count, capacity;
+    binding bindings[];
+} acquired;
+
+static void set_side(const binding *bindings, size_t count, bool with_application)
+{
+    for (const binding *each = bindings; each < bindings + count; each++) {
+        spinlock_take(&each->resource->lock);
+        if (handle_is(&each->resource->handle, each->id))
+            each->resource->sharing.with_application = with_application;
+        spinlock_release(&each->resource->lock);
+    }
+}
+
+/* The wait and the barriers were lost with the batch, so the acquire has not happened. Until the
+ * failure was cleared, its claims made all work on the resources fail too. */
+static void give_back(const batch_undo *undo)
+{
+    const acquired *lost = (const acquired *)undo;
+    set_side(lost->bindings, lost->count, true);
+}
+
+millrace_status sharing_reserve_acquire(stream *s, const command *c, bool *fits)
+{
+    /* Its semaphore wait would hold up earlier commands. */
+    *fits = s->open->command_count == 0;
+    acquired *old = (acquired *)s->undo;
+    if (!*fits || !c->handover.with_application || (old && old->capacity >= c->arg_count))
+        return MILLRACE_OK;
+    acquired *made = calloc(1, sizeof *made + c->arg_count * sizeof(binding));
+    if (!made)
+        return FAIL_HOST_MEMORY("a handover");
+    made->capacity = c->arg_count;
+    free(old);
+    s->undo = &made->undo;
+    return MILLRACE_OK;
+}
+
+static void take_from_application(stream *s, const command *c)
+{
+    acquired *taken = (acquired *)s->undo;
+    taken->undo = (batch_undo){stream_open_ticket(s).serial, give_back};
+    taken->count = c->binding_count;
+    for (size_t i = 0; i < c->binding_count; i++)
+        taken->bindings[i] = c->bindings[i];
+    set_side(c->bindings, c->binding_count, false);
+    /* The handover stands first in its batch, and orders all that follows as a barrier does. */
+    s->open->command_count++;
+    s->last_barrier = stream_epoch(s) + 1;
+    wakeup_request(&s->device->wakeup, MAINTENANCE_WATCHING);
+}
+
+/* The application may have mapped its own memory, and read it once it has seen the release. */
+static bool has_wrapped_buffer(const command *c)
+{
+    bool found = false;
+    for (const binding *each = c->bindings; each < c->bindings + c->binding_count; each++)
+        found |= each->resource->kind != RESOURCE_IMAGE && each->resource->sharing.wrapped;
+    return found;
+}
+
+void sharing_hand_over(stream *s, const command *c)
+{
+    ticket batch = stream_open_ticket(s);
+    gpu_hand_over(s->open->commands, c->handover.barriers);
+    if (c->kind == COMMAND_ACQUIRE)
+        s->order.external = c->handover.awaited;
+    if (c->kind == COMMAND_ACQUIRE && c->handover.with_application) {
+        take_from_application(s, c);
+        *c->handover.batch = batch;
+        return;
+    }
+    s->open->writes_for_host |= has_wrapped_buffer(c);
+    atomic_fetch_or(&s->progress.timeline_users, TIMELINE_IS_KEPT);
+    slots_submit(s);
+    if (atomic_load(&s->progress.submitted) != batch.serial)
+        return;
+    if (c->handover.with_application) {
+        atomic_store(&s->device->shares_with_application, true);
+        set_side(c->bindings, c->binding_count, true);
+    }
+    *c->handover.batch = batch;
+}
