@@ -188,18 +188,9 @@ static millrace_status scale_output(const call *c, const product *p)
     return product_finish(c, p, &p->out, 0);
 }
 
-millrace_status product_launch(call *c, const product *p)
+static millrace_status follow_plan(call *c, const product *p, gemm_plan plan)
 {
     const gemm_shape *s = &p->shape;
-    if (s->k == 0 || p->alpha.value == 0)
-        return scale_output(c, p);
-
-    gemm_plan plan = gemm_choose(c->traits, *s);
-    bool refuses_cuda = false; /* as a conditional section does */
-    if (plan.path == GEMM_HOPPER)
-        TRY(millrace_stream_is_conditional(c->stream, &refuses_cuda));
-    if (refuses_cuda)
-        plan = gemm_choose_shader(c->traits, *s);
     product inner = *p;
     plan.defers_epilogue |= !epilogue_fits(p->epilogue, c->traits, PRODUCT_ARGS);
     if (plan.path == GEMM_HOPPER && epilogue_exists(p->epilogue))
@@ -219,4 +210,24 @@ millrace_status product_launch(call *c, const product *p)
     TRY(product_redirect(&inner, &partial, false));
     TRY(multiply(c, &inner, &plan));
     return product_finish(c, p, &partial, plan.parts);
+}
+
+millrace_status product_launch(call *c, const product *p)
+{
+    if (p->shape.k == 0 || p->alpha.value == 0)
+        return scale_output(c, p);
+    gemm_plan plan = gemm_choose(c->traits, p->shape);
+    if (plan.path != GEMM_HOPPER)
+        return follow_plan(c, p, plan);
+
+    /* CUDA code cannot run in a conditional section, nor on a wrapped buffer that has no address.
+     * The latter shows only when the launch is refused, and then only scratch has been written. */
+    bool is_conditional;
+    TRY(millrace_stream_is_conditional(c->stream, &is_conditional));
+    if (!is_conditional) {
+        millrace_status status = follow_plan(c, p, plan);
+        if (status != MILLRACE_ERROR_INVALID_ARGUMENT)
+            return status;
+    }
+    return follow_plan(c, p, gemm_choose_shader(c->traits, p->shape));
 }

@@ -2,6 +2,7 @@
 #include "kernels/gemm/hopper/plan.h"
 #include "kernels/gemm/hopper/template.h"
 #include "tests/kernels/products.h"
+#include "tests/support/application.h"
 #include "tests/support/folder.h"
 #include "tests/support/spy_cuda.h"
 
@@ -69,6 +70,45 @@ TEST(hopper_multiplies_the_pieces_of_arrays_past_a_binding)
     for (size_t i = 0; i < COUNT_OF(large); i++)
         product_run_case(&f, large[i].dtype, &large[i].c);
     fixture_close(&f);
+}
+END_TEST
+
+/* Moves matrices to a buffer of the application's that has no device address. */
+static void move_to_application(application *app, const fixture *f, stored_matrices *moved)
+{
+    millrace_buffer own = moved->view.buffer, wrapped;
+    uint64_t size;
+    OK(millrace_buffer_size(own, &size));
+    application_buffer *theirs = application_new_buffer(app, size, APPLICATION_BUFFER_USAGE);
+    OK(millrace_vulkan_buffer_wrap(f->device,
+                                   MILLRACE_DESC(millrace_vulkan_buffer_desc,
+                                                 .buffer = theirs->buffer,
+                                                 .create_info = &theirs->info),
+                                   &wrapped));
+    OK(millrace_vulkan_acquire(f->stream,
+                               MILLRACE_DESC(millrace_vulkan_handover_desc, .buffers = &wrapped,
+                                             .buffer_count = 1,
+                                             .queue_family = VK_QUEUE_FAMILY_IGNORED),
+                               NO_POINT));
+    OK(millrace_copy(f->stream, wrapped, 0, own, 0, size));
+    OK(millrace_buffer_destroy(own));
+    moved->view.buffer = moved->memory.array.buffer = wrapped;
+}
+
+TEST_REPEATED(hopper_multiplies_by_shader_if_an_array_has_no_address, 2)
+{
+    const product_case c = {72, 136, 200, .alpha = 1, .beta = 2};
+    application *app = application_open(NULL);
+    fixture f = application_adopt(app, NULL);
+    if (f.info.cuda_architecture != 90)
+        test_skip("the device is no Hopper GPU with cudaKernels");
+    stored_matrices a = product_store(&f, MILLRACE_F16, &c, 0, c.m, c.k);
+    stored_matrices b = product_store(&f, MILLRACE_F16, &c, 0, c.k, c.n);
+    stored_matrices out = product_store(&f, MILLRACE_F16, &c, 0, c.m, c.n);
+    move_to_application(app, &f, _i ? &out : &b);
+    product_multiply_and_check(&f, &c, &a, &b, &out);
+    fixture_close(&f);
+    application_close(app);
 }
 END_TEST
 
