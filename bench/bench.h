@@ -67,6 +67,7 @@ typedef struct bench_row {
     /* If there is one, it is called first, and returns NULL or why the row cannot run here. */
     const char *(*open)(const millrace_adapter_info *adapter);
     void (*close)(void); /* if there is one, it frees what the row kept from run to run */
+    bool opens_vulkan;   /* It has a Vulkan device of its own, so it runs with the peers' rows. */
     unsigned repeats;    /* 0: the default; 1: a single run, with no round to warm up */
     /* If not 0, the row is measured that many times, and the case with the lowest rate beside
      * CUDA's is reported. */

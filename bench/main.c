@@ -157,10 +157,11 @@ static void measure_rows(bench_context *context, report *run, bool with_peers)
     bench_function *libraries[BENCH_CONTESTANTS] = {0};
     for (size_t i = 0; i < run->result_count; i++) {
         const bench_row *row = run->results[i].row;
-        if ((row->vulkan || row->cuda || row->libraries) != with_peers)
+        if ((row->vulkan || row->cuda || row->libraries || row->opens_vulkan) != with_peers)
             continue;
         if (row->vulkan && !context->vulkan && !run->absent[BENCH_VULKAN])
-            context->vulkan = vulkan_peer_open(&run->adapter, &run->absent[BENCH_VULKAN]);
+            context->vulkan =
+                vulkan_peer_open(&run->adapter, VULKAN_COMPUTES, &run->absent[BENCH_VULKAN]);
         if ((row->cuda || row->libraries) && !cuda && !run->absent[BENCH_CUDA])
             cuda = cuda_module_open(&run->adapter, &run->absent[BENCH_CUDA]);
 

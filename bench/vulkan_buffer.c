@@ -7,7 +7,7 @@ static bool find_memory_type(vulkan_peer *peer, uint32_t allowed, VkMemoryProper
                              uint32_t *type)
 {
     VkPhysicalDeviceMemoryProperties memory;
-    vkGetPhysicalDeviceMemoryProperties(peer->adapter, &memory);
+    peer->vk.GetPhysicalDeviceMemoryProperties(peer->adapter, &memory);
     for (*type = 0; *type < memory.memoryTypeCount; ++*type)
         if ((allowed >> *type & 1) && (memory.memoryTypes[*type].propertyFlags & kind) == kind)
             return true;
@@ -22,10 +22,10 @@ vulkan_buffer vulkan_buffer_create(vulkan_peer *peer, size_t size, VkMemoryPrope
                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                         VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                         VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    VULKAN_REQUIRE(vkCreateBuffer(peer->device, &info, NULL, &buffer.handle));
+    VULKAN_REQUIRE(peer->vk.CreateBuffer(peer->device, &info, NULL, &buffer.handle));
 
     VkMemoryRequirements needs;
-    vkGetBufferMemoryRequirements(peer->device, buffer.handle, &needs);
+    peer->vk.GetBufferMemoryRequirements(peer->device, buffer.handle, &needs);
     VkMemoryAllocateInfo allocation = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                        .allocationSize = needs.size};
     bool mapped = kind & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
@@ -33,37 +33,68 @@ vulkan_buffer vulkan_buffer_create(vulkan_peer *peer, size_t size, VkMemoryPrope
     if (!find_memory_type(peer, needs.memoryTypeBits, best, &allocation.memoryTypeIndex) &&
         !find_memory_type(peer, needs.memoryTypeBits, kind, &allocation.memoryTypeIndex))
         bench_fail("no memory type has the properties %#x", (unsigned)kind);
-    VULKAN_REQUIRE(vkAllocateMemory(peer->device, &allocation, NULL, &buffer.memory));
-    VULKAN_REQUIRE(vkBindBufferMemory(peer->device, buffer.handle, buffer.memory, 0));
+    VULKAN_REQUIRE(peer->vk.AllocateMemory(peer->device, &allocation, NULL, &buffer.memory));
+    VULKAN_REQUIRE(peer->vk.BindBufferMemory(peer->device, buffer.handle, buffer.memory, 0));
     if (mapped)
-        VULKAN_REQUIRE(vkMapMemory(peer->device, buffer.memory, 0, size, 0, &buffer.mapped));
+        VULKAN_REQUIRE(peer->vk.MapMemory(peer->device, buffer.memory, 0, size, 0, &buffer.mapped));
     return buffer;
 }
 
 void vulkan_buffer_destroy(vulkan_peer *peer, vulkan_buffer buffer)
 {
-    vkDestroyBuffer(peer->device, buffer.handle, NULL);
-    vkFreeMemory(peer->device, buffer.memory, NULL);
+    peer->vk.DestroyBuffer(peer->device, buffer.handle, NULL);
+    peer->vk.FreeMemory(peer->device, buffer.memory, NULL);
 }
 
-void vulkan_full_barrier(VkCommandBuffer commands)
+void vulkan_full_barrier(const vulkan_peer *peer, VkCommandBuffer commands)
 {
     VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
                                .dstAccessMask =
                                    VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
-                         &barrier, 0, NULL, 0, NULL);
+    peer->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0,
+                                1, &barrier, 0, NULL, 0, NULL);
+}
+
+static VkBufferMemoryBarrier change_of_owner(VkBuffer buffer, uint32_t from, uint32_t to)
+{
+    return (VkBufferMemoryBarrier){.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+                                   .srcQueueFamilyIndex = from,
+                                   .dstQueueFamilyIndex = to,
+                                   .buffer = buffer,
+                                   .size = VK_WHOLE_SIZE};
+}
+
+void vulkan_buffer_release(const vulkan_peer *peer, VkCommandBuffer commands, VkBuffer buffer,
+                           uint32_t from, uint32_t to)
+{
+    VkBufferMemoryBarrier barrier = change_of_owner(buffer, from, to);
+    barrier.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT;
+    if (from != to)
+        peer->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                    VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 1, &barrier,
+                                    0, NULL);
+}
+
+void vulkan_buffer_acquire(const vulkan_peer *peer, VkCommandBuffer commands, VkBuffer buffer,
+                           uint32_t from, uint32_t to)
+{
+    VkBufferMemoryBarrier barrier = change_of_owner(buffer, from, to);
+    barrier.dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
+    if (from != to)
+        peer->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                                    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 1, &barrier,
+                                    0, NULL);
 }
 
 static void copy_and_wait(vulkan_peer *peer, VkBuffer to, VkBuffer from, VkBufferCopy region)
 {
     vulkan_lane *lane = &peer->lanes[0];
     VkCommandBuffer commands = vulkan_lane_begin(lane);
-    vulkan_full_barrier(commands);
-    vkCmdCopyBuffer(commands, from, to, 1, &region);
-    vulkan_full_barrier(commands);
+    vulkan_full_barrier(peer, commands);
+    peer->vk.CmdCopyBuffer(commands, from, to, 1, &region);
+    vulkan_full_barrier(peer, commands);
     vulkan_lane_submit(lane, lane->queue);
     vulkan_lane_wait(lane, true);
 }

@@ -1,7 +1,7 @@
 /* The Vulkan peer binds arguments by pushing descriptors through a template, the cheapest way. */
 #include "bench/vulkan_peer.h"
 
-static void create_layouts(VkDevice device, uint32_t binding_count, uint32_t push_size,
+static void create_layouts(const vulkan_peer *peer, uint32_t binding_count, uint32_t push_size,
                            vulkan_kernel *kernel)
 {
     VkDescriptorSetLayoutBinding bindings[VULKAN_MAX_BINDINGS];
@@ -16,7 +16,8 @@ static void create_layouts(VkDevice device, uint32_t binding_count, uint32_t pus
         .flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR,
         .bindingCount = binding_count,
         .pBindings = bindings};
-    VULKAN_REQUIRE(vkCreateDescriptorSetLayout(device, &set, NULL, &kernel->set_layout));
+    VULKAN_REQUIRE(
+        peer->vk.CreateDescriptorSetLayout(peer->device, &set, NULL, &kernel->set_layout));
 
     VkPushConstantRange push = {.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT, .size = push_size};
     VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
@@ -24,10 +25,10 @@ static void create_layouts(VkDevice device, uint32_t binding_count, uint32_t pus
                                          .pSetLayouts = &kernel->set_layout,
                                          .pushConstantRangeCount = push_size > 0,
                                          .pPushConstantRanges = &push};
-    VULKAN_REQUIRE(vkCreatePipelineLayout(device, &layout, NULL, &kernel->layout));
+    VULKAN_REQUIRE(peer->vk.CreatePipelineLayout(peer->device, &layout, NULL, &kernel->layout));
 }
 
-static void create_template(VkDevice device, uint32_t binding_count, vulkan_kernel *kernel)
+static void create_template(const vulkan_peer *peer, uint32_t binding_count, vulkan_kernel *kernel)
 {
     VkDescriptorUpdateTemplateEntry entries[VULKAN_MAX_BINDINGS];
     for (uint32_t i = 0; i < binding_count; i++)
@@ -45,7 +46,8 @@ static void create_template(VkDevice device, uint32_t binding_count, vulkan_kern
         .descriptorSetLayout = kernel->set_layout,
         .pipelineBindPoint = VK_PIPELINE_BIND_POINT_COMPUTE,
         .pipelineLayout = kernel->layout};
-    VULKAN_REQUIRE(vkCreateDescriptorUpdateTemplate(device, &info, NULL, &kernel->arguments));
+    VULKAN_REQUIRE(
+        peer->vk.CreateDescriptorUpdateTemplate(peer->device, &info, NULL, &kernel->arguments));
 }
 
 vulkan_kernel vulkan_kernel_create(vulkan_peer *peer, const uint32_t *spirv, size_t spirv_size,
@@ -54,8 +56,8 @@ vulkan_kernel vulkan_kernel_create(vulkan_peer *peer, const uint32_t *spirv, siz
     if (binding_count > VULKAN_MAX_BINDINGS)
         bench_fail("a kernel has %u bindings; the limit is %d", binding_count, VULKAN_MAX_BINDINGS);
     vulkan_kernel kernel;
-    create_layouts(peer->device, binding_count, push_size, &kernel);
-    create_template(peer->device, binding_count, &kernel);
+    create_layouts(peer, binding_count, push_size, &kernel);
+    create_template(peer, binding_count, &kernel);
 
     VkShaderModuleCreateInfo code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                      .codeSize = spirv_size,
@@ -66,17 +68,17 @@ vulkan_kernel vulkan_kernel_create(vulkan_peer *peer, const uint32_t *spirv, siz
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .pName = "main"},
         .layout = kernel.layout};
-    VULKAN_REQUIRE(vkCreateShaderModule(peer->device, &code, NULL, &info.stage.module));
-    VULKAN_REQUIRE(
-        vkCreateComputePipelines(peer->device, VK_NULL_HANDLE, 1, &info, NULL, &kernel.pipeline));
-    vkDestroyShaderModule(peer->device, info.stage.module, NULL);
+    VULKAN_REQUIRE(peer->vk.CreateShaderModule(peer->device, &code, NULL, &info.stage.module));
+    VULKAN_REQUIRE(peer->vk.CreateComputePipelines(peer->device, VK_NULL_HANDLE, 1, &info, NULL,
+                                                   &kernel.pipeline));
+    peer->vk.DestroyShaderModule(peer->device, info.stage.module, NULL);
     return kernel;
 }
 
 void vulkan_kernel_destroy(vulkan_peer *peer, vulkan_kernel kernel)
 {
-    vkDestroyPipeline(peer->device, kernel.pipeline, NULL);
-    vkDestroyDescriptorUpdateTemplate(peer->device, kernel.arguments, NULL);
-    vkDestroyPipelineLayout(peer->device, kernel.layout, NULL);
-    vkDestroyDescriptorSetLayout(peer->device, kernel.set_layout, NULL);
+    peer->vk.DestroyPipeline(peer->device, kernel.pipeline, NULL);
+    peer->vk.DestroyDescriptorUpdateTemplate(peer->device, kernel.arguments, NULL);
+    peer->vk.DestroyPipelineLayout(peer->device, kernel.layout, NULL);
+    peer->vk.DestroyDescriptorSetLayout(peer->device, kernel.set_layout, NULL);
 }

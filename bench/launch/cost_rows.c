@@ -20,7 +20,7 @@ static const bench_row cost_rows[] = {
     {.name = "dependent",
      .unit = "us/launch",
      .method = "16,384 launches on one stream, each on the result of the one before, then a wait",
-     .parameters = LAUNCH_JOB(.count = 16384, .quick_count = 300),
+     .parameters = LAUNCH_DEPENDENT_JOB,
      LAUNCH_ON_EVERY_CONTESTANT,
      .targets = {{BENCH_AT_MOST, 1.10, BENCH_VULKAN}, {BENCH_AT_MOST, 0.75, BENCH_CUDA}}},
     {.name = "dependent-batch-1",

@@ -58,6 +58,7 @@ typedef struct launch_job {
 } launch_job;
 
 #define LAUNCH_JOB(...) (&(const launch_job){__VA_ARGS__})
+#define LAUNCH_DEPENDENT_JOB LAUNCH_JOB(.count = 16384, .quick_count = 300)
 
 typedef struct launch_push {
     uint32_t rounds;

@@ -1,8 +1,13 @@
 /* A launch job as a user of Millrace writes it: default options, no flush and no barrier. */
+#include "bench/launch/handover.h"
 #include "bench/launch/job.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_DEVICES = 3 /* the benchmark's own, and one for each row that adopts a device */
+};
 
 typedef struct job_state {
     millrace_device device;
@@ -14,6 +19,9 @@ typedef struct job_state {
     launch_push *pushes; /* for an update, like the next */
     millrace_push_update *updates;
     uint32_t first_word; /* what the buffer's should be, where the job reads it */
+    /* These two are for handovers. */
+    millrace_vulkan_handover_desc handover;
+    launch_target graphics;
 } job_state;
 
 static const millrace_grid one_group = {1, 1, 1};
@@ -21,14 +29,21 @@ static const millrace_grid one_group = {1, 1, 1};
 /* Threads share the kernel, as a program's would. Closing the device destroys it. */
 static millrace_kernel step_kernel(millrace_device device)
 {
-    static millrace_kernel kernel;
-    if (!kernel.id)
-        bench_require(millrace_kernel_create(device,
-                                             MILLRACE_DESC(millrace_kernel_desc, .label = "step",
-                                                           .spirv = launch_spirv,
-                                                           .spirv_size = launch_spirv_size),
-                                             &kernel));
-    return kernel;
+    static millrace_device devices[MOST_DEVICES];
+    static millrace_kernel kernels[MOST_DEVICES];
+    for (unsigned i = 0; i < MOST_DEVICES; i++) {
+        if (!devices[i].id) {
+            devices[i] = device;
+            bench_require(millrace_kernel_create(
+                device,
+                MILLRACE_DESC(millrace_kernel_desc, .label = "step", .spirv = launch_spirv,
+                              .spirv_size = launch_spirv_size),
+                &kernels[i]));
+        }
+        if (devices[i].id == device.id)
+            return kernels[i];
+    }
+    bench_fail("launch jobs have run on more than %d devices; raise MOST_DEVICES", MOST_DEVICES);
 }
 
 static uint32_t count_buffers(const launch_job *job)
@@ -184,4 +199,73 @@ double launch_on_millrace(const bench_context *context, const void *parameters)
 {
     static const launch_contestant contestant = {open_job, run_job, close_job};
     return launch_measure(context, parameters, &contestant);
+}
+
+/* ---- Handovers ------------------------------------------------------------------------------ */
+
+static void *open_handovers(const bench_context *context, const launch_job *job,
+                            const uint32_t *words)
+{
+    job_state *state = open_job(context, job, words);
+    vulkan_peer *peer = context->vulkan;
+    millrace_vulkan_buffer_info native = {.struct_size = sizeof native};
+    bench_require(millrace_vulkan_buffer_describe(state->buffers[0], &native));
+    state->graphics =
+        (launch_target){peer, launch_create_kernel(peer), native.buffer, native.offset};
+    state->handover = (millrace_vulkan_handover_desc){.struct_size = sizeof state->handover,
+                                                      .buffers = state->buffers,
+                                                      .buffer_count = 1,
+                                                      .queue_family = peer->graphics.family};
+    return state;
+}
+
+static millrace_vulkan_point compute(void *opaque, const launch_job *job, uint32_t launch,
+                                     millrace_vulkan_point done)
+{
+    const job_state *state = opaque;
+    millrace_vulkan_point ready;
+    if (done.semaphore)
+        bench_require(millrace_vulkan_acquire(state->streams[0], &state->handover, done));
+    queue_launch(state, job, state->streams[0], launch);
+    bench_require(millrace_vulkan_release(state->streams[0], &state->handover, &ready));
+    return ready;
+}
+
+static void record_acquire(void *opaque, VkCommandBuffer commands)
+{
+    const job_state *state = opaque;
+    bench_require(millrace_vulkan_cmd_acquire(commands, &state->handover));
+}
+
+static void record_release(void *opaque, VkCommandBuffer commands)
+{
+    const job_state *state = opaque;
+    bench_require(millrace_vulkan_cmd_release(commands, &state->handover));
+}
+
+static void finish(void *opaque, millrace_vulkan_point done)
+{
+    const job_state *state = opaque;
+    bench_require(millrace_vulkan_acquire(state->streams[0], &state->handover, done));
+    bench_require(millrace_stream_synchronize(state->streams[0]));
+}
+
+static void run_handovers(void *opaque, const launch_job *job, uint32_t count)
+{
+    static const handover_contestant contestant = {compute, record_acquire, record_release, finish};
+    job_state *state = opaque;
+    handover_run(&contestant, state, &state->graphics, job, count);
+}
+
+static void close_handovers(void *opaque, const launch_job *job, uint32_t *words)
+{
+    job_state *state = opaque;
+    vulkan_kernel_destroy(state->graphics.peer, state->graphics.kernel);
+    close_job(state, job, words);
+}
+
+double handover_on_millrace(const bench_context *context, const void *parameters)
+{
+    static const launch_contestant contestant = {open_handovers, run_handovers, close_handovers};
+    return launch_measure(context, parameters, &contestant) * HANDOVER_LAUNCHES_PER_TRIP;
 }

@@ -1,15 +1,15 @@
 /* A launch job in plain Vulkan, with each barrier placed from knowledge of the whole job. */
-#include "bench/launch/job.h"
-#include "bench/vulkan_peer.h"
+#include "bench/launch/on_vulkan.h"
+
+#include "bench/launch/handover.h"
 
 #include <stdlib.h>
 
 _Static_assert((int)LAUNCH_MAX_STREAMS <= (int)VULKAN_LANES, "each stream needs a lane");
 
 typedef struct job_state {
-    vulkan_peer *peer;
+    launch_target target;
     vulkan_lane *lanes;
-    vulkan_kernel kernel;
     vulkan_buffer buffer;
 } job_state;
 
@@ -20,39 +20,29 @@ static uint32_t lanes_taken;
 static void record_batch(const job_state *state, const launch_job *job, VkCommandBuffer commands,
                          uint32_t first, uint32_t end)
 {
-    const vulkan_kernel *kernel = &state->kernel;
-    VkDescriptorBufferInfo cell = {.buffer = state->buffer.handle, .range = LAUNCH_CELL_SIZE};
-
-    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
+    launch_bind(&state->target, commands);
     for (uint32_t launch = first; launch < end; launch += job->streams) {
         bool cells_repeat = launch != first && (launch - first) % job->cells == 0;
         if (cells_repeat)
-            vulkan_kernel_barrier(commands);
-        launch_push push = launch_push_of(job, launch);
-        cell.offset = launch_offset_of(job, launch);
-        vkCmdPushDescriptorSetWithTemplateKHR(commands, kernel->arguments, kernel->layout, 0,
-                                              &cell);
-        vkCmdPushConstants(commands, kernel->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof push,
-                           &push);
-        vkCmdDispatch(commands, 1, 1, 1);
+            vulkan_kernel_barrier(state->target.peer, commands);
+        launch_record(&state->target, job, commands, launch);
     }
     /* Submission order alone does not put the next batch after this one. */
-    vulkan_kernel_barrier(commands);
+    vulkan_kernel_barrier(state->target.peer, commands);
 }
 
 static void *open_job(const bench_context *context, const launch_job *job, const uint32_t *words)
 {
     job_state *state = bench_allocate(1, sizeof *state);
-    state->peer = context->vulkan;
-    state->lanes = state->peer->lanes + lanes_taken;
+    vulkan_peer *peer = context->vulkan;
+    state->lanes = peer->lanes + lanes_taken;
     lanes_taken += job->streams;
     if (lanes_taken > VULKAN_LANES)
         bench_fail("the job needs more than the %d lanes that there are", VULKAN_LANES);
-    state->kernel =
-        vulkan_kernel_create(state->peer, launch_spirv, launch_spirv_size, 1, sizeof(launch_push));
-    state->buffer = vulkan_buffer_create(state->peer, launch_buffer_size(job),
-                                         VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-    vulkan_buffer_write(state->peer, state->buffer, words, launch_buffer_size(job));
+    state->buffer =
+        vulkan_buffer_create(peer, launch_buffer_size(job), VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    state->target = (launch_target){peer, launch_create_kernel(peer), state->buffer.handle, 0};
+    vulkan_buffer_write(peer, state->buffer, words, launch_buffer_size(job));
     /* With a copy in each slot, replays can queue up without the cost of simultaneous use. */
     for (unsigned slot = 0; job->manner == LAUNCH_REPLAY && slot < 2; slot++) {
         record_batch(state, job, vulkan_lane_begin_kept(state->lanes), 0, job->count);
@@ -88,9 +78,10 @@ static void run_job(void *opaque, const launch_job *job, uint32_t count)
 static void close_job(void *opaque, const launch_job *job, uint32_t *words)
 {
     job_state *state = opaque;
-    vulkan_buffer_read(state->peer, state->buffer, words, launch_buffer_size(job));
-    vulkan_buffer_destroy(state->peer, state->buffer);
-    vulkan_kernel_destroy(state->peer, state->kernel);
+    vulkan_peer *peer = state->target.peer;
+    vulkan_buffer_read(peer, state->buffer, words, launch_buffer_size(job));
+    vulkan_buffer_destroy(peer, state->buffer);
+    vulkan_kernel_destroy(peer, state->target.kernel);
     lanes_taken -= job->streams;
     free(state);
 }
@@ -99,4 +90,67 @@ double launch_on_vulkan(const bench_context *context, const void *parameters)
 {
     static const launch_contestant contestant = {open_job, run_job, close_job};
     return launch_measure(context, parameters, &contestant);
+}
+
+/* ---- Handovers ------------------------------------------------------------------------------ */
+
+/* Begins the compute queue's next commands, which first take the buffer back if it was away. */
+static VkCommandBuffer begin_with_buffer(const job_state *state, bool was_away)
+{
+    const vulkan_peer *peer = state->target.peer;
+    VkCommandBuffer commands = vulkan_lane_begin(state->lanes);
+    if (was_away)
+        vulkan_buffer_acquire(peer, commands, state->buffer.handle, peer->graphics.family,
+                              peer->compute_family);
+    return commands;
+}
+
+static millrace_vulkan_point compute(void *opaque, const launch_job *job, uint32_t launch,
+                                     millrace_vulkan_point done)
+{
+    const job_state *state = opaque;
+    const vulkan_peer *peer = state->target.peer;
+    VkCommandBuffer commands = begin_with_buffer(state, done.semaphore != VK_NULL_HANDLE);
+    launch_bind(&state->target, commands);
+    launch_record(&state->target, job, commands, launch);
+    vulkan_buffer_release(peer, commands, state->buffer.handle, peer->compute_family,
+                          peer->graphics.family);
+    return vulkan_lane_submit_after(state->lanes, done);
+}
+
+static void record_acquire(void *opaque, VkCommandBuffer commands)
+{
+    const job_state *state = opaque;
+    const vulkan_peer *peer = state->target.peer;
+    vulkan_buffer_acquire(peer, commands, state->buffer.handle, peer->compute_family,
+                          peer->graphics.family);
+}
+
+static void record_release(void *opaque, VkCommandBuffer commands)
+{
+    const job_state *state = opaque;
+    const vulkan_peer *peer = state->target.peer;
+    vulkan_buffer_release(peer, commands, state->buffer.handle, peer->graphics.family,
+                          peer->compute_family);
+}
+
+static void finish(void *opaque, millrace_vulkan_point done)
+{
+    const job_state *state = opaque;
+    begin_with_buffer(state, true);
+    vulkan_lane_submit_after(state->lanes, done);
+    vulkan_lane_wait(state->lanes, false);
+}
+
+static void run_handovers(void *opaque, const launch_job *job, uint32_t count)
+{
+    static const handover_contestant contestant = {compute, record_acquire, record_release, finish};
+    job_state *state = opaque;
+    handover_run(&contestant, state, &state->target, job, count);
+}
+
+double handover_on_vulkan(const bench_context *context, const void *parameters)
+{
+    static const launch_contestant contestant = {open_job, run_handovers, close_job};
+    return launch_measure(context, parameters, &contestant) * HANDOVER_LAUNCHES_PER_TRIP;
 }

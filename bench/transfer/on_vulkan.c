@@ -26,8 +26,9 @@ static VkCommandBuffer after_earlier_transfers(void)
                                             .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
                                             .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT};
     if (recording)
-        vkCmdPipelineBarrier(recording, VK_PIPELINE_STAGE_TRANSFER_BIT,
-                             VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1, &barrier, 0, NULL, 0, NULL);
+        peer->vk.CmdPipelineBarrier(recording, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                    VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1, &barrier, 0, NULL, 0,
+                                    NULL);
     else
         recording = vulkan_lane_begin(peer->lanes);
     return recording;
@@ -36,19 +37,19 @@ static VkCommandBuffer after_earlier_transfers(void)
 static void copy(transfer_place to, transfer_place from, size_t offset, size_t size)
 {
     VkBufferCopy region = {offset, offset, size};
-    vkCmdCopyBuffer(after_earlier_transfers(), peer->kept[from].handle, peer->kept[to].handle, 1,
-                    &region);
+    peer->vk.CmdCopyBuffer(after_earlier_transfers(), peer->kept[from].handle,
+                           peer->kept[to].handle, 1, &region);
 }
 
 static void fill(uint8_t byte, size_t size)
 {
-    vkCmdFillBuffer(after_earlier_transfers(), peer->kept[TRANSFER_DEVICE_TARGET].handle, 0, size,
-                    byte * 0x01010101U);
+    peer->vk.CmdFillBuffer(after_earlier_transfers(), peer->kept[TRANSFER_DEVICE_TARGET].handle, 0,
+                           size, byte * 0x01010101U);
 }
 
 static void submit_and_wait(void)
 {
-    vulkan_full_barrier(recording);
+    vulkan_full_barrier(peer, recording);
     vulkan_lane_submit(peer->lanes, peer->lanes->queue);
     vulkan_lane_wait(peer->lanes, false);
     recording = VK_NULL_HANDLE;

@@ -27,6 +27,12 @@ class Report(unittest.TestCase):
             measured = self.rows["dependent"][contestant] is not None
             self.assertNotEqual(measured, bool(self.report["absent"].get(contestant)), contestant)
 
+    def test_both_sides_of_each_comparison_on_an_adopted_device_are_checked(self):
+        words = self.rows["dependent"]["millrace"]["checked"]
+        self.assertEqual(self.rows["adopted-dependent"]["millrace"]["checked"], 2 * words)
+        for contestant in ["millrace", "vulkan"]:
+            self.assertEqual(self.rows["handover"][contestant]["checked"], words, contestant)
+
     def test_cuda_is_the_best_library_and_each_absent_one_has_a_reason(self):
         rows = [row for row in self.rows.values() if row["libraries"]]
         self.assertIn(self.rows["sort"], rows)
@@ -92,6 +98,7 @@ class Options(unittest.TestCase):
         source = ROOT / "tests/project/lost_work.c"
         output_of("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-I.", source, "-ldl", "-o", fault)
         launches = ["dependent", "independent", "four-streams", "replay-chains", "crowded"]
+        launches += ["adopted-dependent", "handover"]
         for row in [*launches, "download-mapped", "device-copy", "solver-calls"]:
             with self.subTest(row=row):
                 result = attempt(BENCH, "--quick", row, LD_PRELOAD=fault)
