@@ -58,7 +58,8 @@ class Examples(CliCase):
         self.assertTrue(0 < report["replays"] < 30, report["replays"])
 
     def test_no_example_lacks_a_test(self):
-        programs = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".json", ".c")}
+        suffixes = (".json", ".c", ".cpp")
+        programs = {path.name for path in EXAMPLES.iterdir() if path.suffix in suffixes}
         # tests/project/test_manual.py runs the commands of these pages.
         pages = [ROOT / "README.md", *ROOT.glob("specs/guide/*.md")]
         command = re.compile(r"^\$ .*specs/examples/([\w.]+)", re.MULTILINE)
@@ -76,6 +77,7 @@ class Examples(CliCase):
                 "conjugate_gradient.json",
                 "particles.c",
                 "spectral_poisson.c",
+                "vkfft.cpp",
             },
         )
 
