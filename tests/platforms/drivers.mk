@@ -52,7 +52,7 @@ $(DRIVERS)/libintel_noop_drm_shim.so: tests/platforms/drivers/build_intel_shim
 
 SWEEP_OBJECTS = $(LIBRARY_OBJECTS) \
 	$(addprefix $(BUILD)/objects/tests/platforms/drivers/,sweep.o sweep_views.o compiler_only.o)
-SWEEP_WRAPS = -Wl,--wrap=millrace_kernel_shared
+SWEEP_WRAPS = -Wl,--wrap=millrace_kernel_shared,--wrap=uv_dlsym
 
 $(DRIVERS)/sweep-amd64: $(SWEEP_OBJECTS)
 	@mkdir -p $(@D)

@@ -1,24 +1,29 @@
 /* Stands between the library and a driver that runs on Mesa's drm-shim. Such a driver has the real
  * compiler and the real limits, but no GPU, so its timelines would never advance.
  *
- * The program is linked with the library's objects. That lets this file replace two of volk's
- * pointers, and wrap millrace_kernel_shared to learn each kernel's label. */
-#include "tests/platforms/drivers/compiler_only.h"
-
+ * So submissions complete at once and run nothing. Each new pipeline of a shared kernel prints a
+ * line of these fields, with tabs between them: "pipeline", the kernel's label, its constants, and
+ * NAME=VALUE for each of the driver's statistics that is an integer.
+ *
+ * The program is linked with the library's objects. That lets this file wrap uv_dlsym, to be the
+ * library's vkGetInstanceProcAddr, and millrace_kernel_shared, to learn each kernel's label. */
+#include "millrace.h"
 #include "runtime/base/status.h"
-#include "runtime/vulkan/api.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uv.h>
+#include <vulkan/vulkan_core.h>
 
 enum {
     MOST_EXTENSIONS = 128,
     MOST_STATISTICS = 64
 };
 
+static PFN_vkGetInstanceProcAddr loader_function;
 static PFN_vkCreateDevice driver_create_device;
 static PFN_vkGetDeviceProcAddr driver_function;
 #define DRIVER(device, name) ((PFN_##name)driver_function(device, #name))
@@ -146,6 +151,8 @@ static VkResult succeed(void)
     return VK_SUCCESS;
 }
 
+/* ---- Standing in for the loader ------------------------------------------------------------- */
+
 static PFN_vkVoidFunction find_function(VkDevice device, const char *name)
 {
     static const struct {
@@ -168,16 +175,28 @@ static PFN_vkVoidFunction find_function(VkDevice device, const char *name)
     return driver_function(device, name);
 }
 
-millrace_status compiler_only_open(millrace_device *device)
+static PFN_vkVoidFunction find_instance_function(VkInstance instance, const char *name)
 {
-    /* Counting the adapters makes the instance, which sets volk's pointers. */
-    uint32_t count;
-    millrace_status status = millrace_adapter_count(&count);
-    if (status != MILLRACE_OK)
-        return status;
-    driver_create_device = vkCreateDevice;
-    driver_function = vkGetDeviceProcAddr;
-    vkCreateDevice = create_device;
-    vkGetDeviceProcAddr = find_function;
-    return millrace_device_open(NULL, device);
+    PFN_vkVoidFunction found = loader_function(instance, name);
+    if (found && strcmp(name, "vkCreateDevice") == 0) {
+        driver_create_device = (PFN_vkCreateDevice)found;
+        return (PFN_vkVoidFunction)create_device;
+    }
+    if (found && strcmp(name, "vkGetDeviceProcAddr") == 0) {
+        driver_function = (PFN_vkGetDeviceProcAddr)found;
+        return (PFN_vkVoidFunction)find_function;
+    }
+    return found;
+}
+
+int __real_uv_dlsym(uv_lib_t *library, const char *name, void **found);
+
+int __wrap_uv_dlsym(uv_lib_t *library, const char *name, void **found)
+{
+    int error = __real_uv_dlsym(library, name, found);
+    if (!error && strcmp(name, "vkGetInstanceProcAddr") == 0) {
+        loader_function = (PFN_vkGetInstanceProcAddr)*found;
+        *found = (void *)find_instance_function;
+    }
+    return error;
 }

@@ -5,12 +5,10 @@
  * with the layouts and options that are specialization constants. With a STRIDE above 1, each shape
  * takes only one in so many of those combinations, and the next shape takes others.
  *
- * Beside the lines of compiler_only.h, it prints "lacks" and a feature if the device cannot take
+ * Beside the lines of compiler_only.c, it prints "lacks" and a feature if the device cannot take
  * the dtype, "case" and what the next pipelines are for if their constants do not tell, "refused"
  * and the message for each call that fails, and "done" at the end. */
 #include "tests/platforms/drivers/sweep.h"
-
-#include "tests/platforms/drivers/compiler_only.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -311,7 +309,7 @@ static void check(millrace_status status)
 static void open_device(void)
 {
     millrace_device device;
-    check(compiler_only_open(&device));
+    check(millrace_device_open(NULL, &device));
     check(millrace_device_describe(device, &info));
     check(millrace_stream_default(device, &stream));
     const millrace_buffer_desc *desc = MILLRACE_DESC(millrace_buffer_desc, .size = BUFFER_BYTES);
