@@ -243,18 +243,35 @@ include tools/package/goals.mk
 # ---- Formatting and linting ----------------------------------------------------------------------
 
 FOLDERS = runtime streams kernels tools bench tests specs
-FORMATTED = $(call files,$(FOLDERS),*.[ch]) $(call files,$(FOLDERS),*.cu)
+FORMATTED = $(foreach name,*.[ch] *.cpp *.cu,$(call files,$(FOLDERS),$(name)))
 TYPED_PYTHON = $(foreach name,*.py *.pyi,$(call files,$(filter-out tests,$(FOLDERS)),$(name)))
 
 $(addprefix $(BUILD)/objects/specs/examples/heat_ranks,.o .tidy): private PROJECT_CFLAGS += \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+
+# The window example includes its renderer's shaders, as specs/guide/window.md compiles them.
+WINDOW = specs/examples/window
+WINDOW_SHADERS = $(patsubst %,$(MAIN_BUILD)/spirv/%.inc,$(wildcard $(WINDOW)/*.vert $(WINDOW)/*.frag))
+$(WINDOW_SHADERS): $(MAIN_BUILD)/spirv/%.inc: %
+	@mkdir -p $(@D)
+	$(call show,GLSLC,$<) $(GLSLC) -mfmt=num $< -o $@
+
+$(call objects,$(WINDOW)): | $(WINDOW_SHADERS)
+$(BUILD)/objects/$(WINDOW)/%: private PROJECT_CFLAGS += -I$(MAIN_BUILD)/spirv/$(WINDOW)
 
 # The object stands for the file and all that it includes, so only what changed is checked again.
 $(BUILD)/objects/%.tidy: $(BUILD)/objects/%.o .clang-tidy
 	$(call show,TIDY,$*.c) clang-tidy --quiet $*.c -- $(PROJECT_CFLAGS) $(CPPFLAGS) -fno-caret-diagnostics
 	@touch $@
 
-lint: $(patsubst %.o,%.tidy,$(call objects,$(FOLDERS)))
+# It has no object, because optimizing VkFFT, which is all in its header, is slow.
+$(BUILD)/objects/specs/examples/vkfft.tidy: specs/examples/vkfft.cpp specs/examples/vkfft_debian.h \
+		$(PUBLIC_HEADERS) .clang-tidy
+	@mkdir -p $(@D)
+	$(call show,TIDY,$<) clang-tidy --quiet $< -- -std=c++17 -Iruntime -Ikernels $(CPPFLAGS) -fno-caret-diagnostics
+	@touch $@
+
+lint: $(patsubst %.o,%.tidy,$(call objects,$(FOLDERS))) $(BUILD)/objects/specs/examples/vkfft.tidy
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(RUFF) check .
 	$(RUFF) format --check .

@@ -2,7 +2,7 @@
 .PHONY: run-test-arm
 ARM = $(BUILD)/arm
 ARM_ROOT = $(abspath $(ARM)/root)
-ARM_PACKAGES = mesa-vulkan-drivers libvulkan-dev libvulkan-volk-dev spirv-headers spirv-tools libuv1-dev \
+ARM_PACKAGES = mesa-vulkan-drivers libvulkan-dev spirv-headers spirv-tools libuv1-dev \
 	libmd-dev libcjson-dev libpng-dev librenderdoc-dev libshaderc-dev glslang-dev check libc6-dev
 # Between them these use every part of the library. An emulated test takes ten times as long.
 ARM_TESTS ?= runtime/base runtime/cache runtime/cuda_code runtime/shader/layouts streams/core/threads \

@@ -11,7 +11,7 @@ C_HEADERS_arm64-apple-macos13 = \
 C_HEADERS_arm-linux-gnueabihf = /usr/arm-linux-gnueabihf/include
 
 # These are the same on every system. The rest of /usr/include must stay out of sight.
-PORTABLE_HEADERS = vulkan vk_video volk.h volk.c spirv spirv-tools shaderc glslang uv uv.h sha2.h cjson \
+PORTABLE_HEADERS = vulkan vk_video spirv spirv-tools shaderc glslang uv uv.h sha2.h cjson \
 	png.h pngconf.h pnglibconf.h
 $(CROSS)/include:
 	@mkdir -p $@
@@ -28,10 +28,11 @@ $(CROSS_TARGETS:%=cross-%): cross-%: shaders | $(CROSS)/include
 		CPPFLAGS='-nostdlibinc -isystem $(C_HEADERS_$*) -isystem $(CROSS)/include' compile
 
 # For this target Clang takes MSVC's dialect, and does not define __GNUC__.
-cross-msvc:
+cross-msvc: | $(CROSS)/include
 	$(call show,CC,the public headers for MSVC) for language in 'c -std=c11' 'c++ -std=c++14'; do \
 		$(CLANG) --target=x86_64-pc-windows-msvc -x $$language -ffreestanding -fsyntax-only \
-			-pedantic -Wall -Wextra -Werror -Iruntime -include kernels/millrace_kernels.h /dev/null || exit; \
+			-pedantic -Wall -Wextra -Werror -Iruntime -isystem $(CROSS)/include \
+			-include kernels/millrace_kernels.h -include runtime/millrace_vulkan.h /dev/null || exit; \
 	done
 
 run-cross: $(CROSS_TARGETS:%=cross-%) cross-msvc

@@ -84,7 +84,7 @@ class UsersPrograms:
         self.assertNotIn("libmillrace.so", output_of("objdump", "-p", program))
         self.assertEqual(self.run_outside(program), SAXPY_OUTPUT)
 
-    def test_cmake_links_c_and_cpp_and_statically_beside_the_programs_own_volk_and_cjson(self):
+    def test_cmake_links_c_and_cpp_and_statically_beside_the_programs_own_vulkan_and_cjson(self):
         project = shutil.copytree(ROOT / "tests/project/user", self.folder / "user")
         shutil.copy(ROOT / "specs/examples/saxpy.c", project)
         built = project / "built"
@@ -95,4 +95,4 @@ class UsersPrograms:
         self.assertEqual(self.run_outside(built / "in_cpp"), "1 4 9 16\n")
         static = built / "with_own_libraries"
         self.assertNotIn("libmillrace.so", output_of("objdump", "-p", static))
-        self.assertEqual(self.run_outside(static), SAXPY_OUTPUT + "own volk kept\n")
+        self.assertEqual(self.run_outside(static), SAXPY_OUTPUT + "own instance kept\n")

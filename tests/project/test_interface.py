@@ -1,9 +1,9 @@
-"""What a program that includes the header and links the library gets, and does not get."""
+"""What a program that includes the headers and links the library gets, and does not get."""
 
 import re
 import unittest
 
-from project import BUILD, ROOT, output_of, scratch_folder
+from project import BUILD, ROOT, attempt, output_of, scratch_folder
 
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only", f"-I{ROOT}/runtime"]
 
@@ -51,3 +51,31 @@ class Interface(unittest.TestCase):
         self.compile(
             "c++", "c++17", "user.cpp", "auto desc = millrace_desc<millrace_device_desc>()"
         )
+
+
+class VulkanHeader(unittest.TestCase):
+    def test_no_other_public_header_needs_vulkans(self):
+        def needs_vulkan(header):
+            return "/vulkan/" in output_of("cc", "-M", "-Iruntime", header.relative_to(ROOT))
+
+        needing = [header.name for header in ROOT.glob("*/millrace*.h") if needs_vulkan(header)]
+        self.assertEqual(needing, ["millrace_vulkan.h"])
+
+    def test_c_and_cpp_link_to_it_without_the_loader_with_or_without_vulkans_prototypes(self):
+        folder = scratch_folder(self.addCleanup)
+        (folder / "user.c").write_text(
+            "#include <millrace_vulkan.h>\n#include <millrace_vulkan.h>\n"
+            "int main(void) { millrace_vulkan_requirements_destroy(NULL); return 0; }\n"
+        )
+        options = [word for word in STRICT if word != "-fsyntax-only"]
+        options += [f"-L{BUILD}", "-lmillrace"]
+        for compiler in ["cc", "-std=c11"], ["c++", "-std=c++17", "-xc++"]:
+            for prototypes in "-UVK_NO_PROTOTYPES", "-DVK_NO_PROTOTYPES":
+                with self.subTest(compiler=compiler[0], prototypes=prototypes):
+                    output_of(*compiler, prototypes, "user.c", *options, cwd=folder)
+
+    def test_its_structs_have_no_padding_that_a_later_member_could_fall_into(self):
+        header = ROOT / "runtime/millrace_vulkan.h"
+        result = attempt("cc", "-Wpadded", "-fsyntax-only", "-xc", header, LC_ALL="C")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(re.findall(r"millrace_vulkan.h:.*warning.*", result.stderr), [])

@@ -120,7 +120,7 @@ class Setup(unittest.TestCase):
 
     def test_the_validation_layer_is_wished_for_but_the_tests_do_not_wait_for_it(self):
         (self.folder / "installed").touch()
-        for name in ["glslc", "git", "cmake", "groff", "zsh", "mpirun", "patchelf"]:
+        for name in "glslc git cmake groff zsh mpirun patchelf Xvfb xdotool".split():
             self.mock(name, "")
         self.mock("apt-get", 'echo "apt-get $*" >> log; exit 100')
         (self.commands / "micromamba").unlink()

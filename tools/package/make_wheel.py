@@ -28,7 +28,6 @@ THIRD_PARTIES = {
     "glslang": "glslang-dev",
     "spirv-tools": "spirv-tools",
     "spirv-headers": "spirv-headers",
-    "volk": "libvulkan-volk-dev",
     "vulkan-headers": "libvulkan-dev",
     "renderdoc": "librenderdoc-dev",
 }

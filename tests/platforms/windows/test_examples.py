@@ -12,7 +12,7 @@ from wine_case import BUILD, HEADERS, ROOT, WINDOWS, WineCase
 
 EXAMPLES = ROOT / "specs/examples"
 HAS_GLSL = "-DMILLRACE_NO_GLSL" not in (WINDOWS / "config.mk").read_text()
-NEEDS = {"heat_ranks": "MPI", "cuda_kernel": "code from nvcc"}
+NEEDS = {"heat_ranks": "MPI", "cuda_kernel": "code from nvcc", "window": "GLFW"}
 
 
 class Examples(WineCase):

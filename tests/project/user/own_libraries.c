@@ -1,10 +1,9 @@
-/* Gives a program its own volk, in use from before main until after it, and its own cJSON, which
- * Millrace must neither clash with nor call. */
-#define VOLK_IMPLEMENTATION
+/* Gives a program its own Vulkan instance, in use from before main until after it, and its own
+ * cJSON, which Millrace must neither clash with nor call. */
 #include <cjson/cJSON.h>
+#include <millrace_vulkan.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <volk.h>
 
 static VkInstance own_instance;
 
@@ -28,19 +27,16 @@ void cJSON_Delete(cJSON *item)
 static void use_own_instance(void)
 {
     uint32_t count = 0;
-    if (volkGetLoadedInstance() == own_instance &&
-        vkEnumeratePhysicalDevices(own_instance, &count, NULL) == VK_SUCCESS && count > 0)
-        puts("own volk kept");
+    if (vkEnumeratePhysicalDevices(own_instance, &count, NULL) == VK_SUCCESS && count > 0)
+        puts("own instance kept");
     vkDestroyInstance(own_instance, NULL);
 }
 
 __attribute__((constructor)) static void open_own_instance(void)
 {
     VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
-    if (volkInitialize() != VK_SUCCESS ||
-        vkCreateInstance(&info, NULL, &own_instance) != VK_SUCCESS)
+    if (vkCreateInstance(&info, NULL, &own_instance) != VK_SUCCESS)
         abort();
-    volkLoadInstance(own_instance);
     uint32_t count = 0; /* loads the drivers, so that their exit handlers run after ours */
     if (vkEnumeratePhysicalDevices(own_instance, &count, NULL) != VK_SUCCESS ||
         atexit(use_own_instance) != 0)
