@@ -15,6 +15,8 @@
 enum {
     RUNS_ON_A_GPU = 2,       /* for each kind of fault: a GPU takes half a second to open */
     RUNS_WHEN_SANITIZED = 4, /* for each kind of fault and chapter */
+    /* The same, in the chapters with an application, for which each run makes an instance too. */
+    RUNS_WITH_AN_APPLICATION = 12,
     NO_FAULT = INT_MAX
 };
 
@@ -29,6 +31,8 @@ static struct {
     unsigned nth; /* 0: none is planned */
     char name[160];
 } fault;
+
+static const application_options *application_wanted; /* NULL: the library opens the device */
 
 static void plan(unsigned nth)
 {
@@ -81,8 +85,10 @@ static unsigned run_with_fault(workload_chapter chapter, unsigned nth)
 {
     workload w = {.on_error = check_error, .before_closing = end_lasting_fault};
     size_t live_before = heap_live();
+    long instances_before = spy_live(VK_OBJECT_TYPE_INSTANCE);
     snprintf(fault.name, sizeof fault.name, "%s, %s %u", chapter.name, fault.kind.name, nth);
     log_line(LOG_INFO, "%s", fault.name); /* $MILLRACE_LOG says where a crash was */
+    w.app = application_wanted ? application_open(application_wanted) : NULL;
     workload_open(&w);
     happened = false;
     plan(nth);
@@ -102,6 +108,10 @@ static unsigned run_with_fault(workload_chapter chapter, unsigned nth)
     if (!lost || closed != MILLRACE_ERROR_DEVICE_LOST)
         OK(closed);
     ck_assert_msg(spy_live(VK_OBJECT_TYPE_UNKNOWN) == 0, "%s: Vulkan objects leaked", fault.name);
+    ck_assert_msg(spy_live(VK_OBJECT_TYPE_INSTANCE) == instances_before, "%s: an instance leaked",
+                  fault.name);
+    if (w.app)
+        application_close(w.app);
     /* The first run makes what lasts as long as the process: tables of handles, and adapters. */
     ck_assert_msg(nth == NO_FAULT || heap_live() == live_before, "%s: host memory leaked",
                   fault.name);
@@ -149,9 +159,12 @@ static void start(fault_kind kind)
 static void sweep_chapters(unsigned runs)
 {
     const char *only = getenv("MILLRACE_TEST_CHAPTER");
-    for (size_t i = 0; i < workload_chapter_count; i++) {
-        if (!only || strcmp(only, workload_chapters[i].name) == 0)
-            sweep_chapter(workload_chapters[i], runs);
+    const workload_chapter *chapters =
+        application_wanted ? workload_vulkan_chapters : workload_chapters;
+    size_t count = application_wanted ? workload_vulkan_chapter_count : workload_chapter_count;
+    for (size_t i = 0; i < count; i++) {
+        if (!only || strcmp(only, chapters[i].name) == 0)
+            sweep_chapter(chapters[i], runs);
     }
 }
 
@@ -164,9 +177,13 @@ static void sweep(fault_kind kind)
     if (!all && info.kind != MILLRACE_ADAPTER_CPU) {
         if (kind.lasting)
             test_skip("on a GPU it needs MILLRACE_TEST_SWEEP=all");
-        sweep_chapter((workload_chapter){"workload", workload_run}, RUNS_ON_A_GPU);
+        sweep_chapter(
+            (workload_chapter){"workload", application_wanted ? workload_run_vulkan : workload_run},
+            RUNS_ON_A_GPU);
+    } else if (!all && IS_SANITIZED) {
+        sweep_chapters(RUNS_WHEN_SANITIZED);
     } else {
-        sweep_chapters(all || !IS_SANITIZED ? 0 : RUNS_WHEN_SANITIZED);
+        sweep_chapters(!all && application_wanted ? RUNS_WITH_AN_APPLICATION : 0);
     }
     ck_assert_msg(faults_happened > 0, "%s: no fault happened in any chapter", kind.name);
 }
@@ -176,6 +193,7 @@ static const fault_kind kinds[] = {
     {"Vulkan calls from", VK_ERROR_OUT_OF_HOST_MEMORY, true},
     {"host allocation", VK_SUCCESS, false},
     {"host allocations from", VK_SUCCESS, true},
+    {"loss at call", VK_ERROR_DEVICE_LOST, false},
 };
 
 TEST_REPEATED(any_vulkan_call_may_fail, 2)
@@ -221,7 +239,23 @@ END_TEST
 
 TEST(the_device_may_be_lost_at_any_submission_or_wait)
 {
-    sweep((fault_kind){"loss at call", VK_ERROR_DEVICE_LOST, false});
+    sweep(kinds[4]);
+}
+END_TEST
+
+/* Each kind of fault has a round. Those that last meet a shared queue and the staged path. */
+TEST_REPEATED(any_call_or_allocation_may_fail_beside_an_application, COUNT_OF(kinds))
+{
+    static application_options options;
+    if (kinds[_i].lasting) {
+        options.queues = APPLICATION_QUEUES_SHARED;
+        test_needs_staged_path();
+    } else {
+        test_needs_default_path();
+    }
+    spy_separate_families();
+    application_wanted = &options;
+    sweep(kinds[_i]);
 }
 END_TEST
 

@@ -1,6 +1,6 @@
 /* Kernels add, so a command that ran twice or not at all shows in the result. What a chapter has
  * not destroyed when it gives up is left for closing to free. */
-#include "tests/streams/workload.h"
+#include "tests/streams/workload_steps.h"
 
 #include "millrace_kernels.h"
 #include "tests/support/cuda_mix.h"
@@ -14,39 +14,20 @@
 #include <uv.h>
 
 enum {
-    SIDE = 8,             /* of an image of WORDS texels */
     IMPORT_SIZE = 65536,  /* a multiple of every device's import_alignment */
     LONG_WORDS = 1 << 16, /* enough for scratch buffers, and for the transfer kernels */
     LONG_BYTES = LONG_WORDS * 4
 };
 
-static millrace_status heard(const workload *w, millrace_status status, const char *call)
-{
-    if (status != MILLRACE_OK)
-        w->on_error(status, call);
-    return status;
-}
-
-/* The last error is emptied first, so that an old message cannot pass for the call's own. */
-#define CALL(call) heard(w, (millrace_set_last_error("%s", ""), (call)), #call)
-
-static millrace_status outcome;
-
-#define DO(call) TRY((outcome = CALL(call)) == MILLRACE_ERROR_OUT_OF_MEMORY ? CALL(call) : outcome)
-#define BUFFER(result, ...) \
-    DO(millrace_buffer_create(w->device, MILLRACE_DESC(millrace_buffer_desc, __VA_ARGS__), result))
-#define KERNEL(result, ...) \
-    DO(millrace_kernel_create(w->device, MILLRACE_DESC(millrace_kernel_desc, __VA_ARGS__), result))
-#define EXPECT(buffer, value) TRY(expect_start(w, buffer, value, __LINE__))
-
 static const uint32_t zeros[WORDS], one = 1, two = 2;
 
-static millrace_status expect_start(workload *w, millrace_buffer buffer, uint32_t value, int line)
+millrace_status workload_expect_start(workload *w, millrace_buffer buffer, uint32_t value,
+                                      const char *file, int line)
 {
     uint32_t words[WORDS];
     memset(words, 0xAB, sizeof words);
     DO(millrace_buffer_read(buffer, 0, words, BYTES));
-    expect_array(words, WORDS, value, __FILE__, line);
+    expect_array(words, WORDS, value, file, line);
     return MILLRACE_OK;
 }
 
@@ -65,16 +46,22 @@ static millrace_status leave_work_in_flight(workload *w)
     return MILLRACE_OK;
 }
 
-static millrace_status open_and_close(workload *outer)
+millrace_status workload_use_and_close(workload *outer, millrace_device device)
 {
-    workload own = {.on_error = outer->on_error}, *w = &own;
-    DO(millrace_device_open(NULL, &w->device));
+    workload own = {.device = device, .on_error = outer->on_error}, *w = &own;
     millrace_status status = leave_work_in_flight(w);
     outer->before_closing();
     TRY(CALL(millrace_device_close(w->device)));
     TRY(status);
     EXPECT_ARRAY(w->downloaded, WORDS, 2);
     return MILLRACE_OK;
+}
+
+static millrace_status open_and_close(workload *w)
+{
+    millrace_device device;
+    DO(millrace_device_open(NULL, &device));
+    return workload_use_and_close(w, device);
 }
 
 static millrace_status compile(workload *w)
@@ -515,11 +502,6 @@ static millrace_status traced_graphs(workload *w)
     return status;
 }
 
-#define CHAPTER(name) \
-    {                 \
-#name, name   \
-    }
-
 const workload_chapter workload_chapters[] = {
     CHAPTER(open_and_close),
     CHAPTER(compile),
@@ -546,12 +528,21 @@ millrace_status workload_run(workload *w)
     return MILLRACE_OK;
 }
 
+millrace_status workload_run_chapter(workload *w, const char *name)
+{
+    size_t i = 0;
+    while (strcmp(workload_chapters[i].name, name) != 0)
+        ck_assert_uint_lt(++i, workload_chapter_count);
+    return workload_chapters[i].run(w);
+}
+
 void workload_open(workload *w)
 {
     /* Polling would make any number of calls that are all alike. */
     const millrace_stream_desc sleeper = {sizeof sleeper, .wait_policy = MILLRACE_WAIT_SLEEP};
-    OK(millrace_device_open(MILLRACE_DESC(millrace_device_desc, .default_stream = &sleeper),
-                            &w->device));
+    const millrace_device_desc desc = {sizeof desc, .default_stream = &sleeper};
+    OK(w->app ? millrace_vulkan_adopt(&desc, &w->app->adoption, &w->device)
+              : millrace_device_open(&desc, &w->device));
     OK(millrace_stream_default(w->device, &w->stream));
     OK(millrace_stream_create(w->device, &sleeper, &w->other));
     w->import_room = test_allocate(2 * (size_t)IMPORT_SIZE);
@@ -585,5 +576,7 @@ millrace_status workload_close(workload *w)
 {
     millrace_status status = millrace_device_close(w->device);
     free(w->import_room);
+    for (size_t i = 0; i < w->wrapper_count; i++)
+        ck_assert_uint_eq(w->wrappers[i].done_calls, w->wrappers[i].exists);
     return status;
 }

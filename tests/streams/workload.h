@@ -4,9 +4,19 @@
 #ifndef TESTS_STREAMS_WORKLOAD_H
 #define TESTS_STREAMS_WORKLOAD_H
 
-#include "tests/support/fixture.h"
+#include "tests/support/application.h"
+
+/* One attempt to wrap an object of the application's. */
+typedef struct workload_wrapper {
+    bool exists; /* the attempt succeeded */
+    atomic_uint done_calls;
+    const application *app;
+    application_buffer *buffer; /* `done` destroys whichever of these is set */
+    application_image *image;
+} workload_wrapper;
 
 typedef struct workload {
+    application *app; /* if it is set before opening, its device is adopted */
     millrace_device device;
     millrace_stream stream, other;
     millrace_stream exportable; /* once a chapter has made one */
@@ -17,6 +27,8 @@ typedef struct workload {
     uint32_t downloaded[WORDS];
     void *importable;
     char *import_room; /* holds `importable`, which is aligned */
+    workload_wrapper wrappers[8];
+    size_t wrapper_count;
 } workload;
 
 typedef struct workload_chapter {
@@ -27,14 +39,23 @@ typedef struct workload_chapter {
 extern const workload_chapter workload_chapters[];
 extern const size_t workload_chapter_count;
 
-/* Runs all the chapters. */
+/* These use millrace_vulkan.h, and need an application. */
+extern const workload_chapter workload_vulkan_chapters[];
+extern const size_t workload_vulkan_chapter_count;
+
+/* These run all of workload_chapters, or one. */
 millrace_status workload_run(workload *w);
+millrace_status workload_run_chapter(workload *w, const char *name);
+
+/* Runs all of workload_vulkan_chapters. */
+millrace_status workload_run_vulkan(workload *w);
 
 void workload_open(workload *w);
 
 /* Clears what a chapter that gave up has left: a recording, a section, and deferred failures. */
 void workload_recover(const workload *w);
 
+/* Also checks that each wrapper's `done` has run once. It leaves the application open. */
 millrace_status workload_close(workload *w);
 
 #endif

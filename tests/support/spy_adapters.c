@@ -244,6 +244,12 @@ HOOK(VkResult, vkGetPhysicalDeviceImageFormatProperties, VkPhysicalDevice adapte
                                                           usage, flags, properties);
 }
 
+HOOK(VkResult, vkGetPhysicalDeviceImageFormatProperties2, VkPhysicalDevice adapter,
+     const VkPhysicalDeviceImageFormatInfo2 *info, VkImageFormatProperties2 *properties)
+{
+    return NEXT(vkGetPhysicalDeviceImageFormatProperties2)(real(adapter), info, properties);
+}
+
 HOOK(void, vkGetPhysicalDeviceExternalBufferProperties, VkPhysicalDevice adapter,
      const VkPhysicalDeviceExternalBufferInfo *info, VkExternalBufferProperties *offer)
 {

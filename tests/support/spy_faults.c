@@ -239,6 +239,8 @@ CAN_FAIL(vkFlushMappedMemoryRanges, 3, VkDevice, uint32_t, const VkMappedMemoryR
 CAN_FAIL(vkGetMemoryFdKHR, 3, VkDevice, const VkMemoryGetFdInfoKHR *, int *)
 CAN_FAIL(vkGetMemoryHostPointerPropertiesEXT, 4, VkDevice, VkExternalMemoryHandleTypeFlagBits, const void *, VkMemoryHostPointerPropertiesEXT *)
 CAN_FAIL(vkGetPhysicalDeviceImageFormatProperties, 7, VkPhysicalDevice, VkFormat, VkImageType, VkImageTiling, VkImageUsageFlags, VkImageCreateFlags, VkImageFormatProperties *)
+CAN_FAIL(vkGetPhysicalDeviceImageFormatProperties2, 3, VkPhysicalDevice,
+         const VkPhysicalDeviceImageFormatInfo2 *, VkImageFormatProperties2 *)
 CAN_FAIL(vkGetPipelineCacheData, 4, VkDevice, VkPipelineCache, size_t *, void *)
 CAN_FAIL(vkGetSemaphoreFdKHR, 3, VkDevice, const VkSemaphoreGetFdInfoKHR *, int *)
 CAN_FAIL(vkInvalidateMappedMemoryRanges, 3, VkDevice, uint32_t, const VkMappedMemoryRange *)
