@@ -123,13 +123,37 @@ static void prepend(VkDeviceCreateInfo *info, void *link, VkStructureType type)
     info->pNext = link;
 }
 
-/* Links in a struct that has the flag, and returns its place there. The struct of a whole version
- * is never added, because it would clash with any of the application's that it covers. So this
- * returns NULL for the one flag that has no other place, subgroupBroadcastDynamicId. */
+/* Vulkan forbids the struct of version 1.2 beside any that it covers. And beside some extensions it
+ * must have flags that those would otherwise imply. */
+static bool allows_version_1_2(const VkDeviceCreateInfo *info, const merged_features *added)
+{
+    static const VkStructureType without_alias[] = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGELESS_FRAMEBUFFER_FEATURES,
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SEPARATE_DEPTH_STENCIL_LAYOUTS_FEATURES};
+    static const char *const implying[] = {
+        "VK_EXT_descriptor_indexing", "VK_EXT_sampler_filter_minmax",
+        "VK_EXT_shader_viewport_index_layer", "VK_KHR_draw_indirect_count",
+        "VK_KHR_sampler_mirror_clamp_to_edge"};
+    bool clashes = false;
+    for (size_t i = 0; i < COUNT_OF(added->promoted); i++)
+        clashes |= aliases[i].own > offsetof(feature_chain, version12) &&
+                   find_struct(info, aliases[i].type);
+    for (size_t i = 0; i < COUNT_OF(without_alias); i++)
+        clashes |= find_struct(info, without_alias[i]) != NULL;
+    for (size_t i = 0; i < COUNT_OF(implying); i++)
+        clashes |= enables_extension(info, implying[i]);
+    return !clashes;
+}
+
+/* Links in a struct that has the flag, and returns its place there. The structs of whole versions
+ * can clash with the application's wishes. But only that of version 1.2 has
+ * subgroupBroadcastDynamicId, so it is added if it can be, and otherwise that flag gets NULL. */
 static VkBool32 *add_place(VkDeviceCreateInfo *info, feature_chain *own, const part_info *part,
                            size_t flag, merged_features *added)
 {
-    if (part != &vulkan_parts[PART_version11] && part != &vulkan_parts[PART_version12]) {
+    if (part == &vulkan_parts[PART_version12] ? allows_version_1_2(info, added)
+                                              : part != &vulkan_parts[PART_version11]) {
         prepend(info, (char *)own + part->offset, part->type);
         return flag_at(own, flag);
     }

@@ -111,10 +111,11 @@ static millrace_status fill(requirements *made, const adapter *on, const gpu_opt
                           VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME))
         wanted.has[FEATURE_bufferDeviceAddress] = wanted.has[FEATURE_cudaKernels] = false;
     features_request(&physical->offer, &wanted, &made->features);
+    bool has_wishes = info->pNext || info->pEnabledFeatures || info->enabledExtensionCount;
     TRY(plan_queues(on, info, &made->visible));
     TRY(add_queues(made, options));
     TRY(add_extensions(made));
-    if (info->pNext || info->pEnabledFeatures)
+    if (has_wishes)
         application_features_merge(info, &made->features, &made->merged);
     else
         info->pNext = &made->features.chain.core;
