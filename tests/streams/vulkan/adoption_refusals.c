@@ -84,7 +84,7 @@ TEST(a_null_handle_or_a_malformed_description_is_refused_by_name)
     FAILS(adopt(MILLRACE_DESC(millrace_device_desc, .adapter = "0"), &app->adoption), INVALID,
           "adapter");
     FAILS(adopt(MILLRACE_DESC(millrace_device_desc, .flags = UINT64_C(1) << 40), &app->adoption),
-          INVALID, "flags");
+          UNSUPPORTED, "flags");
     application_close(app);
 }
 END_TEST

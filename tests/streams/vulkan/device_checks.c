@@ -58,12 +58,21 @@ void expect_working_queue(application *app)
     EXPECT_ARRAY(data->words, WORDS, 42);
 }
 
-/* The number of queues is the application's choice, so multipleQueues is left out. */
-static void expect_all_of(const fixture *wanted, const fixture *in, const char *whose)
+/* The number of queues is the application's choice. And a driver need not offer, as extensions,
+ * all that it has in Vulkan 1.3. */
+static bool may_differ(const char *feature, uint32_t api_version)
+{
+    return strcmp(feature, "multipleQueues") == 0 ||
+           (api_version < VK_API_VERSION_1_3 &&
+            strstr("shaderNonSemanticInfo formatFeatureFlags2", feature));
+}
+
+static void expect_all_of(const fixture *wanted, const fixture *in, const char *whose,
+                          uint32_t api_version)
 {
     for (size_t i = 0; i < wanted->info.feature_count; i++) {
         const char *name = wanted->info.features[i];
-        if (strcmp(name, "multipleQueues") != 0 && !has_feature(in, name))
+        if (!may_differ(name, api_version) && !has_feature(in, name))
             ck_abort_msg("only %s device has %s", whose, name);
     }
 }
@@ -76,8 +85,9 @@ void expect_own_features(const fixture *f)
         OK(millrace_adapter_describe(index++, &own.info));
     while (strcmp(own.info.name, f->info.name) != 0 ||
            strcmp(own.info.driver, f->info.driver) != 0);
-    expect_all_of(&own, f, "Millrace's own");
-    expect_all_of(f, &own, "the application's");
+    uint32_t api_version = describe_device(f->device).api_version;
+    expect_all_of(&own, f, "Millrace's own", api_version);
+    expect_all_of(f, &own, "the application's", api_version);
     ck_assert_uint_eq(f->info.matrix_shape_count, own.info.matrix_shape_count);
     ck_assert_uint_eq(f->info.import_alignment, own.info.import_alignment);
     ck_assert_uint_eq(f->info.max_buffer_size, own.info.max_buffer_size);

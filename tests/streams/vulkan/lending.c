@@ -161,12 +161,11 @@ TEST(an_adopted_device_is_described_by_the_applications_handles)
 
     OK(millrace_vulkan_lock_queues(f.device));
     OK(millrace_vulkan_unlock_queues(f.device));
-    FAILS(millrace_vulkan_device_describe(f.device, NULL), INVALID, "`info`");
+    FAILS(millrace_vulkan_device_describe(f.device, NULL), INVALID, "is NULL");
     FAILS(millrace_vulkan_device_describe(f.device, &(millrace_vulkan_device_info){0}), INVALID,
           "struct_size");
     fixture_close(&f);
-    FAILS(millrace_vulkan_device_describe(f.device, &info), MILLRACE_ERROR_DESTROYED,
-          "device");
+    FAILS(millrace_vulkan_device_describe(f.device, &info), MILLRACE_ERROR_DESTROYED, "device");
     application_close(app);
 }
 END_TEST

@@ -143,10 +143,17 @@ TEST_REPEATED(enabled_features_are_kept_in_vulkan_1_2_and_1_3, 2)
 {
     application *app = start(_i ? VK_API_VERSION_1_3 : VK_API_VERSION_1_2);
     const VkPhysicalDeviceFeatures core = {.independentBlend = VK_TRUE};
+    VkPhysicalDeviceVulkan12Features offered = {FEATURES(VULKAN_1_2_FEATURES)};
+    app->vk.vkGetPhysicalDeviceFeatures2(
+        app->physical_device, &(VkPhysicalDeviceFeatures2){FEATURES(FEATURES_2), &offered});
     millrace_vulkan_requirements *needs =
         prove(app, (VkDeviceCreateInfo){.pEnabledFeatures = &core});
     ck_assert(core_of(needs->device_info)->independentBlend);
     ck_assert_msg(!core.robustBufferAccess, "pEnabledFeatures was written to");
+    /* This flag has no individual struct, and no name among Millrace's features. */
+    const VkPhysicalDeviceVulkan12Features *two = spy_find_in_chain(
+        needs->device_info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+    ck_assert(two && two->subgroupBroadcastDynamicId == offered.subgroupBroadcastDynamicId);
     if (!_i)
         ck_assert_ptr_null(spy_find_in_chain(
             needs->device_info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES));
