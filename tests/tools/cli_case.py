@@ -31,6 +31,15 @@ def validation():
     return {"MILLRACE_VALIDATE": "1" if has_validation_layer() else "0"}
 
 
+def sanitizer_flags():
+    """A library with AddressSanitizer needs its own compiler's run time, before all others."""
+    needed = subprocess.check_output(["ldd", BUILD / "libmillrace.so"], text=True, timeout=300)
+    for path in map(Path, needed.split()):
+        if path.is_absolute() and "asan" in path.name:
+            return ["-Wl,--no-as-needed", str(path), f"-Wl,-rpath,{path.parent}"]
+    return []
+
+
 def glsl(declarations, body, threads=1):
     return (
         f"#version 450\n{declarations}\nlayout(local_size_x = {threads}) in;\n"
@@ -101,11 +110,9 @@ class CliCase(unittest.TestCase):
             "-Werror",
             "-Wl,--allow-shlib-undefined",
         ]
-        # A library with AddressSanitizer needs its own compiler's run time, before all others.
-        for path in map(Path, self.execute("ldd", BUILD / "libmillrace.so").stdout.split()):
-            if path.is_absolute() and "asan" in path.name:
-                flags = ["-Wl,--no-as-needed", path, f"-Wl,-rpath,{path.parent}", *flags]
-        self.execute("cc", source, *flags, *libraries, "-pthread", "-o", source.stem)
+        self.execute(
+            "cc", source, *sanitizer_flags(), *flags, *libraries, "-pthread", "-o", source.stem
+        )
         return self.folder / source.stem
 
     def require_validation_layer(self):
