@@ -44,6 +44,7 @@ FILES_ON_ONE_PATH = {
     "test_tables",
     "test_tracing",
     "test_watch",
+    "test_window_example",
 }
 
 
