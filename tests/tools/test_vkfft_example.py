@@ -21,7 +21,7 @@ class VkfftExample(CliCase):
     def test_calls_and_a_graph_give_what_millrace_fft_and_numpy_give(self):
         libraries = self.execute("pkg-config", "--libs", "spirv", "vulkan").stdout.split()
         libraries += ["-lglslang-default-resource-limits", "-lstdc++", "-lm"]
-        # Optimizing VkFFT's generator of shaders would take most of a minute.
+        # Optimizing VkFFT's generator of shaders is slow.
         program = self.compile(SOURCE, "-O0", *libraries, "-Wl,--exclude-libs,ALL")
         reports = REPORT.findall(self.execute(program).stdout)
         self.assertEqual([each[:2] for each in reports], [("calls", "0"), ("a graph", "0")])
