@@ -12,23 +12,6 @@
 
 /* ---- Checks --------------------------------------------------------------------------------- */
 
-static gpu_use use_of_parameter(const parameter *p)
-{
-    switch (p->resource->kind) {
-    case MILLRACE_RESOURCE_UNIFORM_BUFFER:
-        return GPU_USE_UNIFORM;
-    case MILLRACE_RESOURCE_STORAGE_TEXEL_BUFFER:
-        return GPU_USE_STORAGE_TEXELS;
-    case MILLRACE_RESOURCE_UNIFORM_TEXEL_BUFFER:
-        return GPU_USE_UNIFORM_TEXELS;
-    case MILLRACE_RESOURCE_SAMPLED_IMAGE:
-    case MILLRACE_RESOURCE_IMAGE_AND_SAMPLER:
-        return GPU_USE_SAMPLED;
-    default:
-        return GPU_USE_STORAGE;
-    }
-}
-
 static millrace_status check_launch_argument(const command *c, size_t index)
 {
     const resource *r = c->bindings[index].resource;
@@ -37,7 +20,8 @@ static millrace_status check_launch_argument(const command *c, size_t index)
         return resource_check_use(r, GPU_USE_GRID);
     if (p && command_program(c)->cuda)
         TRY(resource_check_use(r, GPU_USE_ADDRESS));
-    return p ? resource_check_use(r, use_of_parameter(p)) : MILLRACE_OK;
+    bool is_uniform = p && p->resource->kind == MILLRACE_RESOURCE_UNIFORM_BUFFER;
+    return is_uniform ? resource_check_use(r, GPU_USE_UNIFORM) : MILLRACE_OK;
 }
 
 static millrace_status check_transfer_argument(const binding *bound, bool in_section)

@@ -18,18 +18,21 @@ enum {
 
 static const struct kind {
     const char *name;
-    unsigned use;
+    unsigned use;                /* what the format must allow */
+    gpu_use usage;               /* what a wrapped resource must allow */
     bool buffer, image, sampler; /* which members of a millrace_arg this kind takes */
 } kinds[] = {
     [MILLRACE_RESOURCE_STORAGE_TEXEL_BUFFER] = {"a storage texel buffer", GPU_FORMAT_STORAGE_TEXELS,
-                                                .buffer = true},
+                                                GPU_USE_STORAGE_TEXELS, .buffer = true},
     [MILLRACE_RESOURCE_UNIFORM_TEXEL_BUFFER] = {"a uniform texel buffer", GPU_FORMAT_UNIFORM_TEXELS,
-                                                .buffer = true},
-    [MILLRACE_RESOURCE_STORAGE_IMAGE] = {"a storage image", GPU_FORMAT_STORAGE, .image = true},
-    [MILLRACE_RESOURCE_SAMPLED_IMAGE] = {"a sampled image", GPU_FORMAT_SAMPLED, .image = true},
+                                                GPU_USE_UNIFORM_TEXELS, .buffer = true},
+    [MILLRACE_RESOURCE_STORAGE_IMAGE] = {"a storage image", GPU_FORMAT_STORAGE, GPU_USE_STORAGE,
+                                         .image = true},
+    [MILLRACE_RESOURCE_SAMPLED_IMAGE] = {"a sampled image", GPU_FORMAT_SAMPLED, GPU_USE_SAMPLED,
+                                         .image = true},
     [MILLRACE_RESOURCE_SAMPLER] = {"a sampler alone", .sampler = true},
     [MILLRACE_RESOURCE_IMAGE_AND_SAMPLER] = {"an image with a sampler", GPU_FORMAT_SAMPLED,
-                                             .image = true, .sampler = true},
+                                             GPU_USE_SAMPLED, .image = true, .sampler = true},
 };
 
 static const char *component_name(uint32_t dtype)
@@ -195,6 +198,10 @@ millrace_status texel_binding_describe(const device *d, const parameter *p, cons
 {
     const struct kind *wanted = &kinds[p->resource->kind];
     uint64_t view = 0, sampler = 0;
+    /* Even creating a view needs the usage, so this cannot be left to sharing_check_uses. */
+    if ((wanted->buffer || wanted->image) &&
+        resource_check_use(bound->resource, wanted->usage) != MILLRACE_OK)
+        return FAIL_INVALID("is refused: %s", millrace_last_error());
     if (wanted->buffer) {
         *descriptor = (gpu_descriptor){0};
         return views_of_texels(bound->resource, bound->format, bound->access.begin,
