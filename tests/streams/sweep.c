@@ -16,7 +16,7 @@ enum {
     RUNS_ON_A_GPU = 2,       /* for each kind of fault: a GPU takes half a second to open */
     RUNS_WHEN_SANITIZED = 4, /* for each kind of fault and chapter */
     /* The same, in the chapters with an application, for which each run makes an instance too. */
-    RUNS_WITH_AN_APPLICATION = 12,
+    RUNS_WITH_AN_APPLICATION = 20,
     NO_FAULT = INT_MAX
 };
 

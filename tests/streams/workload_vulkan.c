@@ -27,15 +27,11 @@ static millrace_status adopt_and_close(workload *w)
 
 static millrace_status lend_and_close(workload *w)
 {
-    static const char *const extension = VK_KHR_MAINTENANCE_1_EXTENSION_NAME;
     VkPhysicalDeviceFeatures2 features = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
                                           .features.independentBlend = VK_TRUE};
     millrace_vulkan_device_info info = {.struct_size = sizeof info};
     millrace_device device;
-    DO(millrace_vulkan_open(NULL,
-                            MILLRACE_DESC(millrace_vulkan_open_desc,
-                                          .device_extensions = &extension,
-                                          .device_extension_count = 1, .features = &features),
+    DO(millrace_vulkan_open(NULL, MILLRACE_DESC(millrace_vulkan_open_desc, .features = &features),
                             &device));
     OK(millrace_vulkan_device_describe(device, &info));
     ck_assert_ptr_nonnull(info.graphics_queue);

@@ -176,15 +176,16 @@ HOOK(VkResult, vkEnumerateDeviceExtensionProperties, VkPhysicalDevice adapter, c
 
 /* ---- Opening a device ----------------------------------------------------------------------- */
 
-/* These notes are kept by the dispatch key, so that a command buffer leads to them too. */
-static spy_reported *reported_by(const void *handle)
+/* These notes are kept by the dispatch key, so that a command buffer leads to them too. They
+ * point to the adapter's, because the library asks about an adopted device after its creation. */
+static spy_reported **reported_by(const void *handle)
 {
-    return SPY_PROFILE_NOTES(spy_reported, COMMAND_BUFFER, spy_dispatch_key(handle));
+    return SPY_PROFILE_NOTES(spy_reported *, COMMAND_BUFFER, spy_dispatch_key(handle));
 }
 
 const spy_reported *spy_reported_by(const void *handle)
 {
-    return spy_faked.values ? reported_by(handle) : NULL;
+    return spy_faked.values ? *reported_by(handle) : NULL;
 }
 
 HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
@@ -199,7 +200,7 @@ HOOK(VkResult, vkCreateDevice, VkPhysicalDevice adapter, const VkDeviceCreateInf
     }
     VkResult result = NEXT(vkCreateDevice)(adapter, info, allocator, device);
     if (result == VK_SUCCESS && spy_faked.values)
-        *reported_by(*device) = *SPY_PROFILE_NOTES(spy_reported, PHYSICAL_DEVICE, adapter);
+        *reported_by(*device) = SPY_PROFILE_NOTES(spy_reported, PHYSICAL_DEVICE, adapter);
     return result;
 }
 

@@ -8,7 +8,7 @@
 #define SPY_LAYER SPY_LAYER_QUEUES
 
 enum {
-    MOST_FAMILIES = 8,
+    MOST_FAMILIES = 16,
     SEPARATED_FAMILIES = 2,
     SEPARATED_QUEUES = 2 /* in each family, unless another number is faked */
 };

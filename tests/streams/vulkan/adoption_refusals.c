@@ -102,11 +102,9 @@ HOOK(void, vkGetPhysicalDeviceQueueFamilyProperties, VkPhysicalDevice adapter, u
 TEST(queues_that_were_not_created_or_cannot_compute_are_refused)
 {
     application *app = open_small();
-    uint32_t other = 0;
-    while (other == app->family ||
-           !(application_family(app, other).queueFlags & VK_QUEUE_COMPUTE_BIT))
-        ck_assert_uint_lt(++other, 16);
-    ADOPT_REFUSES(queue_family, other, INVALID, "creates 0");
+    VkDeviceCreateInfo without_queues = *app->adoption.device_info;
+    without_queues.queueCreateInfoCount = 0;
+    ADOPT_REFUSES(device_info, &without_queues, INVALID, "creates 0");
     ADOPT_REFUSES(queue_family, 99, INVALID, "`queue_family` is 99");
     ADOPT_REFUSES(queue_family, VK_QUEUE_FAMILY_IGNORED, INVALID, "`queue_family`");
     ADOPT_REFUSES(queue_count, 0, INVALID, "`queue_count` is 0");

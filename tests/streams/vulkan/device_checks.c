@@ -1,6 +1,8 @@
 /* Checks that a device works, however it was opened. */
 #include "tests/streams/vulkan/device_checks.h"
 
+#include "tests/support/spy_profile.h"
+
 #include <stdlib.h>
 
 VkDeviceQueueCreateInfo ask_for_queues(uint32_t family, uint32_t count)
@@ -91,6 +93,12 @@ void expect_own_features(const fixture *f)
     ck_assert_uint_eq(f->info.matrix_shape_count, own.info.matrix_shape_count);
     ck_assert_uint_eq(f->info.import_alignment, own.info.import_alignment);
     ck_assert_uint_eq(f->info.max_buffer_size, own.info.max_buffer_size);
+}
+
+void require_no_profile(void)
+{
+    if (spy_faked.name)
+        test_skip("it needs the driver's own extensions and features, not a profile's");
 }
 
 bool offers_extension(const application *app, const char *name)

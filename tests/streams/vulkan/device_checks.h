@@ -21,6 +21,10 @@ void expect_working_queue(application *app);
 /* The device has the features of one that Millrace opens itself. */
 void expect_own_features(const fixture *f);
 
+/* Skips the test under a profile, which hides the extensions that Vulkan 1.3 has taken in and
+ * forbids asking for what it lacks. */
+void require_no_profile(void);
+
 bool offers_extension(const application *app, const char *name);
 
 millrace_vulkan_device_info describe_device(millrace_device device);

@@ -60,6 +60,7 @@ TEST(extra_extensions_and_features_are_enabled_beside_millraces_own)
     static const char *const for_device[] = {"VK_KHR_maintenance1"};
     VkPhysicalDeviceHostQueryResetFeatures reset = {FEATURES(HOST_QUERY_RESET_FEATURES), NULL,
                                                     VK_TRUE};
+    require_no_profile();
     test_needs_default_path();
     fixture f = lend(WISHES(.instance_extensions = for_instance, .instance_extension_count = 2,
                             .device_extensions = for_device, .device_extension_count = 1,
@@ -109,6 +110,7 @@ TEST(a_missing_feature_is_refused)
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         flags[i] = VK_TRUE;
     memcpy(&all.features, flags, sizeof flags);
+    require_no_profile();
     spy_skip_validation();
     FAILS(refusal(NULL, WISHES(.features = &all)), NO_DEVICE, "feature");
 }
@@ -203,8 +205,7 @@ static void *add_and_flush(void *context)
     return NULL;
 }
 
-/* A batch is submitted as soon as it has ended, so both workers get as far as the lock. Their
- * streams have a queue each. */
+/* A batch is submitted as soon as it has ended. The workers' streams have a queue each. */
 TEST(no_queue_is_used_while_they_are_locked)
 {
     worker workers[2];

@@ -5,6 +5,8 @@
 
 static application *start(uint32_t api_version)
 {
+    if (api_version == VK_API_VERSION_1_2)
+        require_no_profile();
     test_needs_default_path();
     return application_open_instance(&(application_options){.api_version = api_version});
 }
@@ -226,7 +228,7 @@ TEST(a_struct_that_millrace_does_not_know_is_passed_on_untouched)
 }
 END_TEST
 
-/* Beside the struct for a whole version, Vulkan demands a flag for each of the later extensions. */
+/* Beside the struct for a whole version, Vulkan demands a flag for each of the last six. */
 TEST(extensions_that_are_listed_already_appear_once_and_keep_their_effect)
 {
     static const char *const candidates[] = {"VK_KHR_push_descriptor",
