@@ -44,10 +44,13 @@ void application_destroy_objects(application *app)
 /* ---- Buffers and images --------------------------------------------------------------------- */
 
 static VkDeviceMemory allocate(const application *app, VkMemoryRequirements needs,
-                               VkMemoryPropertyFlags flags)
+                               VkMemoryPropertyFlags flags, bool has_address)
 {
     VkPhysicalDeviceMemoryProperties offer;
+    VkMemoryAllocateFlagsInfo addressed = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                           .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .pNext = has_address ? &addressed : NULL,
                                  .allocationSize = needs.size};
     app->vk.vkGetPhysicalDeviceMemoryProperties(app->physical_device, &offer);
     while (!(needs.memoryTypeBits >> info.memoryTypeIndex & 1) ||
@@ -69,7 +72,8 @@ application_buffer *application_create_buffer(application *app, VkBufferCreateIn
     made->info.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO;
     VK_OK(app->vk.vkCreateBuffer(app->device, &made->info, NULL, &made->buffer));
     app->vk.vkGetBufferMemoryRequirements(app->device, made->buffer, &needs);
-    made->memory = allocate(app, needs, memory);
+    made->memory =
+        allocate(app, needs, memory, info.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
     VK_OK(app->vk.vkBindBufferMemory(app->device, made->buffer, made->memory, 0));
     void *mapped = NULL;
     if (memory & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT)
@@ -101,7 +105,7 @@ application_image *application_create_image(application *app, VkImageCreateInfo 
     made->info.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO;
     VK_OK(app->vk.vkCreateImage(app->device, &made->info, NULL, &made->image));
     app->vk.vkGetImageMemoryRequirements(app->device, made->image, &needs);
-    made->memory = allocate(app, needs, 0);
+    made->memory = allocate(app, needs, 0, false);
     VK_OK(app->vk.vkBindImageMemory(app->device, made->image, made->memory, 0));
     return made;
 }
