@@ -56,6 +56,17 @@ TEST(a_barrier_needs_a_conflict)
 }
 END_TEST
 
+TEST(a_barrier_on_all_stages_needs_no_conflict_and_excuses_no_other)
+{
+    spy_command reader = work(SPY_DISPATCH, 0, 8, false);
+    spy_command full = barrier(VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
+    full.from_stages = full.to_stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    expect_in_batch(reader, full, reader, NULL);
+    expect_in_batch(work(SPY_FILL, 0, 8, true), full, reader, NULL);
+    expect_in_batch(barrier(SHADER_ACCESS), full, reader, "separates no conflict");
+}
+END_TEST
+
 TEST(a_write_to_mapped_memory_needs_a_barrier_to_the_host)
 {
     spy_command other = work(SPY_DISPATCH, 8, 9, true);

@@ -131,12 +131,18 @@ static void examine_host_view(order_report *report, const step *at)
     }
 }
 
-/* Returns the barrier between two steps of a batch, if there is just one. */
+/* Such barriers stand around the application's commands, for all that those do not declare. */
+static bool is_on_all_stages(const spy_command *barrier)
+{
+    return barrier->from_stages & barrier->to_stages & VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+}
+
+/* Returns the barrier between two steps of a batch, if there is just one beside those. */
 static const step *only_barrier_between(const step *earlier, const step *later)
 {
     const step *found = NULL;
     for (const step *at = earlier; earlier->batch == later->batch && at < later; at++) {
-        if (at->command->kind != SPY_BARRIER)
+        if (at->command->kind != SPY_BARRIER || is_on_all_stages(at->command))
             continue;
         if (found)
             return NULL;
@@ -164,7 +170,7 @@ static bool is_excused(const step *barrier)
     const spy_command *at = barrier->command;
     const spy_command *first = barrier->batch->commands;
     const spy_command *end = first + barrier->batch->command_count;
-    if (at + 1 == end || barrier->batch->by_application)
+    if (at + 1 == end || barrier->batch->by_application || is_on_all_stages(at))
         return true;
     for (const spy_command *later = at; later < end; later++) {
         bool opens_replay = at == first || at[-1].replay != at->replay;

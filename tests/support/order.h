@@ -13,8 +13,8 @@ typedef struct order_report {
 
 /* Looks for: two conflicting commands with no sufficient barrier, semaphore or completion between
  * them; a write to mapped memory that no barrier shows to the host; and a barrier inside a batch
- * that separates no conflict, unless it guards a replay, a grid or a condition. Failed batches are
- * left out. */
+ * that separates no conflict, unless it guards a replay, a grid or a condition, or is on all
+ * stages. Failed batches are left out. */
 order_report order_examine(const spy_batch *const *batches, size_t count);
 
 /* Fails the test on a fault in the spy's record. `context` begins the message. */
