@@ -44,14 +44,29 @@ static byte_access claim_of(const command *c, size_t index)
     return c->conditional ? gating_claim(c, index) : c->bindings[index].access;
 }
 
+/* Such commands may use memory that they do not declare, so no other command may pass them. */
+static bool keeps_its_place(const command *c)
+{
+    return c->kind == COMMAND_CALLBACK && !c->callback.records.may_overlap;
+}
+
 level_access *compiled_graph_list_accesses(stored_command *const *commands, size_t command_count,
                                            size_t *count)
 {
-    level_access *accesses = calloc(count_bindings(commands, command_count) + 1, sizeof *accesses);
+    bool has_undeclared = false;
+    for (size_t i = 0; i < command_count; i++)
+        has_undeclared |= keeps_its_place(&commands[i]->command);
+    size_t most = count_bindings(commands, command_count) + (has_undeclared ? command_count : 0);
+    level_access *accesses = calloc(most + 1, sizeof *accesses);
     *count = 0;
     for (size_t i = 0; accesses && i < command_count; i++) {
         const command *c = &commands[i]->command;
-        for (size_t j = 0; j < c->binding_count && !command_is_empty(c) && !c->trailing; j++) {
+        if (command_is_empty(c) || c->trailing)
+            continue;
+        /* One byte of no resource stands for all that memory, which any command might read. */
+        if (has_undeclared)
+            accesses[(*count)++] = (level_access){{NULL, 0, 1, keeps_its_place(c)}, i};
+        for (size_t j = 0; j < c->binding_count; j++) {
             if (c->bindings[j].access.on)
                 accesses[(*count)++] = (level_access){claim_of(c, j), i};
         }
