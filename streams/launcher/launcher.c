@@ -392,12 +392,13 @@ static void submit_if_due(stream *s, const command *c)
 
 /* Checks a command that will not run, because its grid is empty or its stream has failed. A failed
  * stream's command still publishes its claims, so that the work which depends on it learns of the
- * failure. */
+ * failure. A handover to or from the application is refused instead, and leaves no trace. */
 static millrace_status skip(attempt *a)
 {
     stream *s = a->stream;
+    bool is_refused = command_is_handover(&a->command) && a->command.handover.with_application;
     TRY(bind_and_reserve(s, &a->command));
-    if (!command_is_empty(&a->command))
+    if (!command_is_empty(&a->command) && !is_refused)
         publish_claims(a);
     command_unlock_resources(s->bindings, &a->command);
     return MILLRACE_OK;
