@@ -202,13 +202,26 @@ millrace_status millrace_device_describe(millrace_device which, millrace_adapter
     return device_leave(d, DESC_WRITE(millrace_adapter_info, info, &d->adapter->info));
 }
 
+/* Gives the application back the wrapped objects that no work needs any more. A complete batch
+ * that has not been retired may have the last hold on a graph that keeps one. */
+static void return_wrapped_objects(device *d)
+{
+    for (stream *s = registry_first(d); s; s = s->next) {
+        uv_mutex_lock(&s->lock);
+        slots_reap_until_download(s);
+        uv_mutex_unlock(&s->lock);
+    }
+    buffer_pool_sweep_wrapped(d);
+}
+
 millrace_status millrace_device_synchronize(millrace_device which)
 {
     HOOK_CALL();
     device *d;
     TRY(device_enter(which.id, &d));
     millrace_status status = registry_synchronize(d);
-    buffer_pool_sweep_wrapped(d);
+    if (atomic_load(&d->shares_with_application))
+        return_wrapped_objects(d);
     return device_leave(d, status);
 }
 
