@@ -520,6 +520,8 @@ millrace_status launcher_check(millrace_stream which, const command *c, const ch
             *first_size = bound.descriptors[0].size;
         if (!s->recording && sharing_needs_checks(s->device))
             status = sharing_check_sides(&bound);
+        if (status == MILLRACE_OK && stream_is_conditional(s) && sharing_needs_checks(s->device))
+            status = sharing_check_uses(&bound, true);
         command_unlock_resources(s->bindings, &bound);
     }
     if (status != MILLRACE_OK && verb)

@@ -24,14 +24,26 @@ static millrace_status check_launch_argument(const command *c, size_t index)
     return is_uniform ? resource_check_use(r, GPU_USE_UNIFORM) : MILLRACE_OK;
 }
 
-static millrace_status check_transfer_argument(const binding *bound, bool in_section)
+static millrace_status check_whole_words(const binding *bound)
 {
     const resource *r = bound->resource;
-    if (in_section && r->sharing.wrapped && round_up(bound->access.end, sizeof(uint32_t)) > r->size)
+    if (r->sharing.wrapped && round_up(bound->access.end, sizeof(uint32_t)) > r->size)
         return FAIL_INVALID("a conditional transfer moves whole words, but wrapped buffer \"%s\" "
                             "ends at byte %" PRIu64 "; wrap a multiple of 4 bytes",
                             r->handle.label, r->size);
-    return resource_check_use(r, bound->access.write ? GPU_USE_TARGET : GPU_USE_SOURCE);
+    return MILLRACE_OK;
+}
+
+/* A mere check does not tell which way the bytes will go. */
+static millrace_status check_transfer_argument(const command *c, const binding *bound,
+                                               bool in_section)
+{
+    if (in_section && bound->resource->kind != RESOURCE_IMAGE)
+        TRY(check_whole_words(bound));
+    if (c->kind == COMMAND_CHECK)
+        return MILLRACE_OK;
+    return resource_check_use(bound->resource,
+                              bound->access.write ? GPU_USE_TARGET : GPU_USE_SOURCE);
 }
 
 millrace_status sharing_check_uses(const command *c, bool in_section)
@@ -44,8 +56,8 @@ millrace_status sharing_check_uses(const command *c, bool in_section)
             TRY(resource_check_use(each->resource, GPU_USE_CONDITION));
         else if (c->kind == COMMAND_LAUNCH)
             TRY(blame_kernel(c, check_launch_argument(c, i)));
-        else if (command_is_transfer(c))
-            TRY(check_transfer_argument(each, in_section));
+        else if (command_is_transfer(c) || c->kind == COMMAND_CHECK)
+            TRY(check_transfer_argument(c, each, in_section));
     }
     return MILLRACE_OK;
 }
