@@ -177,8 +177,9 @@ static bool is_excused(const step *barrier)
         if (guards_early_read(at, later) && (!at->replay || opens_replay))
             return true;
     }
-    if (at->replay)
-        return false;
+    if (at->replay) /* In a graph, commands between barriers on all stages have a level of their
+                       own. */
+        return is_on_all_stages(at + 1) || (at > first && is_on_all_stages(at - 1));
     const spy_command *earlier = at;
     while (earlier > first && !earlier[-1].replay && earlier[-1].kind != SPY_BARRIER)
         earlier--;
