@@ -4,6 +4,7 @@
 #define TESTS_STREAMS_MODEL_H
 
 #include "runtime/base/arithmetic.h"
+#include "tests/streams/vulkan/copier.h"
 #include "tests/support/fixture.h"
 #include "tests/support/order.h"
 
@@ -53,6 +54,7 @@ typedef struct model_work {
     unsigned char *bytes; /* what a fill or upload repeats, or what a download must give */
     size_t byte_count;
     unsigned char *target; /* of a download */
+    bool by_callback;      /* a copy that the application records */
 } model_work;
 
 typedef struct model_prepared {
@@ -118,6 +120,7 @@ typedef struct model {
     model_event events[MODEL_EVENTS];
     millrace_kernel kernels[MODEL_KERNELS];
     model_download downloads[MODEL_DOWNLOADS];
+    copier copier;
     millrace_image image;
     millrace_kernel image_kernel;
     uint32_t texels[MODEL_SIDE * MODEL_SIDE];

@@ -116,6 +116,7 @@ OPERATION(replace_kernel, 1)
 void model_begin(model *m)
 {
     m->last_stream = 0;
+    m->copier = copier_for(m->f.device);
     for (size_t i = 0; i < MODEL_STREAMS; i++)
         m->streams[i] = i == 0 ? m->f.stream : random_stream(m);
     for (size_t i = 0; i < MODEL_EVENTS; i++)

@@ -85,8 +85,8 @@ bool model_is_defined(const model_work *work)
 bool model_is_allowed(const model *m, millrace_stream stream, const model_work *work)
 {
     bool has_cuda = work->kind == WORK_LAUNCH && is_cuda(m, work->kernel);
-    return stream.id != m->conditional.id ||
-           !(has_cuda || work->kind == WORK_DOWNLOAD || work->condition.buffer);
+    return stream.id != m->conditional.id || !(has_cuda || work->kind == WORK_DOWNLOAD ||
+                                               work->by_callback || work->condition.buffer);
 }
 
 millrace_stream pick_work_stream(model *m)
@@ -226,6 +226,21 @@ OPERATION(copy, 100)
                  &(model_work){.kind = WORK_COPY, .ranges = {to, from}, .range_count = 2});
 }
 
+OPERATION(copy_by_callback, 60)
+{
+    range to = pick_range(m);
+    range from = pick_range(m);
+    to.size = from.size = smaller(to.size, from.size);
+    model_work work = {WORK_COPY, .ranges = {to, from}, .range_count = 2, .by_callback = true};
+    millrace_stream stream = pick_work_stream(m);
+    if (to.size == 0 || overlap(to, from) || !model_is_allowed(m, stream, &work))
+        return;
+    CALL(copier_queue(&m->copier, stream, millrace_slice(to.buffer->handle, to.offset, to.size),
+                      millrace_slice(from.buffer->handle, from.offset, size_or_whole(m, from)),
+                      model_pick(m, 4) ? MAY_OVERLAP : 0));
+    model_queued(m, stream, &work);
+}
+
 static model_work writing(range to, unsigned char *bytes, size_t count)
 {
     model_work work = {.kind = WORK_WRITE, .range_count = 1, .byte_count = count};
@@ -308,7 +323,8 @@ OPERATION(download, 60)
 /* A long run of work with no wait in it, of which a recording takes as much as leaves it room. */
 OPERATION(work_on_many_slices, 50)
 {
-    static void (*const kinds[])(model * m) = {launch, launch, launch_indirect, copy, fill, upload};
+    static void (*const kinds[])(model * m) = {launch, launch, launch_indirect, copy,
+                                               fill,   upload, copy_by_callback};
     for (uint64_t left = m->arenas ? model_pick(m, 500) : 0; left > 0; left--) {
         if (m->recorder.id && m->recording.work_count > MODEL_MOST_WORK / 2)
             return;
