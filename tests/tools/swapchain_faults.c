@@ -1,5 +1,6 @@
 /* Preloaded into the window example, this does to its swapchain what Xvfb never does, and prints
- * each event. It also reports any use of a shared queue without the lock. */
+ * each event. It also reports two mistakes that a device with one queue would hide: a use of that
+ * queue without the lock, and a drawing that does not wait for its buffer. */
 #include <millrace_vulkan.h>
 
 #define GLFW_INCLUDE_NONE
@@ -10,6 +11,7 @@
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
 static millrace_device sharing_device;
+static millrace_vulkan_point last_ready;
 static int acquires, presents;
 static bool is_minimised;
 
@@ -19,6 +21,15 @@ millrace_status millrace_vulkan_device_describe(millrace_device device,
     millrace_status status = REAL(millrace_vulkan_device_describe)(device, info);
     if (info->shares_queue)
         sharing_device = device;
+    return status;
+}
+
+millrace_status millrace_vulkan_release(millrace_stream stream,
+                                        const millrace_vulkan_handover_desc *desc,
+                                        millrace_vulkan_point *ready)
+{
+    millrace_status status = REAL(millrace_vulkan_release)(stream, desc, ready);
+    last_ready = *ready;
     return status;
 }
 
@@ -34,6 +45,10 @@ VkResult vkQueueSubmit(VkQueue queue, uint32_t submitCount, const VkSubmitInfo *
                        VkFence fence)
 {
     expect_lock(__func__);
+    const VkTimelineSemaphoreSubmitInfo *values = pSubmits->pNext;
+    if (pSubmits->pWaitSemaphores[0] != last_ready.semaphore ||
+        values->pWaitSemaphoreValues[0] != last_ready.value)
+        puts("a drawing that does not wait for its buffer");
     return REAL(vkQueueSubmit)(queue, submitCount, pSubmits, fence);
 }
 

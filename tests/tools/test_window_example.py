@@ -152,7 +152,7 @@ class InAWindow(ExampleCase):
         self.wait_for_screen(picture(STARS, 3 * FRAMES, 150, 210))
         self.assertEqual(self.close_window(), [])
 
-    def test_a_swapchain_that_goes_out_of_date_is_replaced_and_the_queue_is_locked(self):
+    def test_a_stale_swapchain_is_replaced_and_every_submission_is_locked_and_waits(self):
         source = ROOT / "tests/tools/swapchain_faults.c"
         flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT / 'runtime'}"]
         self.execute("cc", source, *flags, "-o", "faults.so")
