@@ -159,9 +159,7 @@ void sharing_hand_over(stream *s, const command *c)
     slots_submit(s);
     if (atomic_load(&s->progress.submitted) != batch.serial)
         return;
-    if (c->handover.with_application) {
-        atomic_store(&s->device->shares_with_application, true);
+    if (c->handover.with_application)
         set_side(c->bindings, c->binding_count, true);
-    }
     *c->handover.batch = batch;
 }

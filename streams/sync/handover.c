@@ -98,6 +98,8 @@ millrace_status handover_queue(const handover *h, millrace_stream on, gpu_point 
     ticket batch = {0};
     TRY(stream_enter_unless_recording(on, "a handover", &s));
     gpu_timeline progress = s->progress.timeline;
+    if (with_application) /* Even a device's first handover must be checked. */
+        atomic_store(&s->device->shares_with_application, true);
     TRY(stream_leave(s, gpu_timeline_check_reach(s->device->gpu, awaited)));
     TRY(launcher_queue(on, &(command){h->barriers.outward ? COMMAND_RELEASE : COMMAND_ACQUIRE,
                                       .handover = {&h->barriers, awaited, with_application, &batch},

@@ -189,6 +189,7 @@ TEST(only_the_side_that_has_an_object_can_hand_it_over_and_a_refusal_hands_over_
     s = scene_open(APPLICATION_QUEUES_SHARED);
     const uint32_t family = s.app->family;
     millrace_buffer ours = new_words(&s.f, "ours", WORDS, 0);
+    FAILS(millrace_vulkan_acquire(s.solver, OF_BUFFER(ours, family), NO_POINT), INVALID, "already");
     millrace_buffer theirs =
         scene_wrap(&s, application_new_buffer(s.app, BYTES, APPLICATION_BUFFER_USAGE), 0, 0);
     millrace_buffer orders[2][2] = {{ours, theirs}, {theirs, ours}};
