@@ -91,6 +91,12 @@ static bool writes(const millrace_arg *arg, uint32_t access_by_default)
     return (arg->access ? arg->access : access_by_default) & MILLRACE_ACCESS_WRITE;
 }
 
+/* Returns whether the caller listed the arguments, so that a message can give one's index. */
+static bool names_its_arguments(const command *c)
+{
+    return c->kind == COMMAND_LAUNCH || c->kind == COMMAND_CALLBACK;
+}
+
 /* Binds an argument that is a plain range of bytes. `p` is NULL unless the argument is a kernel's
  * parameter. */
 static millrace_status bind_argument(binding_storage *storage, const command *c, size_t index,
@@ -110,7 +116,7 @@ static millrace_status bind_argument(binding_storage *storage, const command *c,
     if (status == MILLRACE_OK)
         status = resource_check_range(r, arg->offset, &size);
     if (status != MILLRACE_OK)
-        return FAIL(status, "%s%s", c->kind == COMMAND_LAUNCH ? "is refused: " : "",
+        return FAIL(status, "%s%s", names_its_arguments(c) ? "is refused: " : "",
                     millrace_last_error());
     if (access == 0)
         return MILLRACE_OK;
@@ -156,8 +162,10 @@ static millrace_status bind_arguments(binding_storage *storage, const command *c
                                                     : bind_argument(storage, c, i, p);
         if (status == MILLRACE_OK)
             continue;
-        if (c->kind != COMMAND_LAUNCH)
+        if (!names_its_arguments(c))
             return status;
+        if (c->kind == COMMAND_CALLBACK)
+            return FAIL(status, "argument %zu %s", i, millrace_last_error());
         if (i == c->arg_count)
             return blame_kernel(c, FAIL(status, "its grid %s", millrace_last_error()));
         return blame_kernel(c, FAIL(status, "argument %zu (\"%s\") %s", i,

@@ -313,7 +313,7 @@ TEST(bad_commands_are_refused_with_the_reason_and_their_callback_does_not_run)
     expect_refusal((millrace_arg){.buffer = s.data, .size = 4, .image = image}, INVALID, "image");
     expect_refusal(millrace_slice(s.data, 4, BYTES), OUT_OF_RANGE, "\"data\"");
     expect_refusal(millrace_slice(s.data, UINT64_MAX - 1, 4), OUT_OF_RANGE, "\"data\"");
-    expect_refusal(millrace_whole(gone), DESTROYED, "buffer");
+    expect_refusal(millrace_whole(gone), DESTROYED, "argument 1");
     expect_refusal(millrace_whole(theirs), INVALID, "another device");
     OK(millrace_condition_begin(s.solver, s.data, 0));
     expect_refusal(data, MILLRACE_ERROR_UNSUPPORTED, "conditional section");
