@@ -9,7 +9,7 @@
 
 enum {
     ROUNDS = 24,
-    ROUNDS_AHEAD = 3 /* that fit into a stream's slots */
+    ROUNDS_AHEAD = 2 /* that fit into a stream's slots, even with a batch for each call */
 };
 
 #define BALLAST_SIZE (256 * MIB)
@@ -235,22 +235,20 @@ TEST_REPEATED(every_one_of_many_acquires_in_a_row_is_waited_for, 3)
 }
 END_TEST
 
-TEST(a_release_outlives_its_stream)
+TEST(the_semaphore_of_a_release_outlives_its_stream)
 {
+    test_needs_default_path(); /* It waits a second for the stream to be freed. */
     start(APPLICATION_QUEUES_APART, false);
     add(&s.f, s.solver, data, 1);
     OK(launch_on(s.solver, step_image, millrace_whole_image(image), 1));
     millrace_vulkan_point ready = release(s.solver, OF_BOTH(READ_LAYOUT));
     OK(millrace_stream_synchronize(s.solver));
+    long semaphores = spy_live(VK_OBJECT_TYPE_SEMAPHORE);
+    long pools = spy_live(VK_OBJECT_TYPE_COMMAND_POOL);
     OK(millrace_stream_destroy(s.solver));
-    OK(millrace_memory_trim(s.f.device));
-    for (int i = 0; i < 3; i++) { /* These take over whatever the stream has left. */
-        millrace_stream heir;
-        OK(millrace_stream_create(s.f.device, NULL, &heir));
-        OK(millrace_fill(heir, new_words(&s.f, "words", WORDS, 0), 0, BYTES, "word", 4));
-        OK(millrace_stream_synchronize(heir));
-        OK(millrace_stream_destroy(heir));
-    }
+    await_live(VK_OBJECT_TYPE_COMMAND_POOL, pools - 1);
+    OK(millrace_device_synchronize(s.f.device)); /* It returns once the whole stream is freed. */
+    ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_SEMAPHORE), semaphores);
     millrace_vulkan_point done = application_submit(s.app, record_round(0), ready);
     OK(millrace_vulkan_acquire(s.other, OF_BOTH(WRITE_LAYOUT), done));
     expect_rounds(1);

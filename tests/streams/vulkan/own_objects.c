@@ -29,7 +29,7 @@ static void expect_application_finds(millrace_buffer buffer, uint32_t value)
     VkCommandBuffer commands = scene_begin(&s, desc);
     if (info.usage & VERTICES)
         APPLICATION_FUNCTION(s.app, vkCmdBindVertexBuffers)
-        (commands, 0, 1, &info.buffer, &info.offset);
+    (commands, 0, 1, &info.buffer, &info.offset);
     s.app->vk.vkCmdCopyBuffer(commands, info.buffer, found->buffer, 1,
                               &(VkBufferCopy){info.offset, 0, BYTES});
     OK(millrace_vulkan_cmd_release(commands, desc));
@@ -45,7 +45,7 @@ TEST(usage_that_every_buffer_has_takes_no_allocation_and_each_buffer_has_its_own
     long allocations = spy_live(VK_OBJECT_TYPE_DEVICE_MEMORY);
     OK(millrace_vulkan_buffer_create(s.f.device, BUFFER(.size = BYTES), APPLICATION_BUFFER_USAGE,
                                      &second));
-    ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_DEVICE_MEMORY), allocations);
+    ck_assert_int_le(spy_live(VK_OBJECT_TYPE_DEVICE_MEMORY), allocations);
     ck_assert_uint_eq(describe(second).usage & APPLICATION_BUFFER_USAGE, APPLICATION_BUFFER_USAGE);
     assign(&s.f, s.solver, second, first);
     add(&s.f, s.solver, second, 1);

@@ -129,7 +129,9 @@ TEST(numeric_kernels_work_on_a_buffer_that_has_only_storage_usage)
     }
     millrace_buffer wrapped = scene_take(&s, scene_wrap(&s, buffer, MARGIN, sizeof words));
     millrace_array x = millrace_vector(wrapped, MILLRACE_U32, COUNT);
-    OK(millrace_sort(s.solver, x, x, 0));
+    millrace_array keys = millrace_vector(new_words(&s.f, "keys", COUNT, 0), MILLRACE_U32, COUNT);
+    OK(millrace_cast(s.solver, keys, x));
+    OK(millrace_sort(s.solver, x, keys, 0));
     OK(millrace_scale(s.solver, x, millrace_number(3), x));
     OK(millrace_reduce(s.solver, millrace_element(wrapped, MILLRACE_U32, COUNT),
                        MILLRACE_REDUCE_SUM, x, 0));
