@@ -93,11 +93,11 @@ typedef struct millrace_vulkan_open_desc {
 } millrace_vulkan_open_desc;
 
 /* Opens a device as millrace_device_open does, but on a new instance, and with a graphics queue
- * for the application. Unless an adapter is named, it takes the best that has all that is asked
- * for. Both descriptions may be NULL. Closing destroys the VkDevice and the VkInstance, so the
- * application must have destroyed its own objects by then.
- * Returns UNSUPPORTED with the name of a missing instance extension; NO_DEVICE with what the
- * adapter lacks. */
+ * for the application. Unless an adapter is named, it takes the best that has the extensions and
+ * such a queue. Both descriptions may be NULL. Closing destroys the VkDevice and the VkInstance, so
+ * the application must have destroyed its own objects by then.
+ * Returns UNSUPPORTED with the name of a missing instance extension; NO_DEVICE with the extension
+ * or the queue that the adapter lacks, or if its driver refuses the features. */
 MILLRACE_CHECKED millrace_status millrace_vulkan_open(const millrace_device_desc *desc,
                                                       const millrace_vulkan_open_desc *vulkan,
                                                       millrace_device *device);
@@ -250,9 +250,10 @@ typedef struct millrace_vulkan_point {
 } millrace_vulkan_point;
 
 /* Hands objects to the application, after every stream's earlier work on them, and submits the
- * stream's batch. The application's submission must wait for `ready`, whose semaphore it never
- * signals and which lasts until the device is closed. Until the objects are acquired, Millrace
- * refuses all work on them, and refuses to destroy those that are its own.
+ * stream's batch. The application's submission must wait for `ready` at
+ * VK_PIPELINE_STAGE_ALL_COMMANDS_BIT. It must never signal that semaphore, which lasts until the
+ * device is closed. Until the objects are acquired, Millrace refuses all work on them, and refuses
+ * to destroy those that are its own.
  * Returns INVALID_ARGUMENT for an object that the application has already, or while the stream is
  * recording; or the stream's deferred failure, in which case nothing is handed over. */
 MILLRACE_CHECKED millrace_status millrace_vulkan_release(millrace_stream stream,

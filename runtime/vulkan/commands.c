@@ -2,6 +2,8 @@
  * in gpu_commands_begin, so that a launch and its submission make few driver calls. */
 #include "runtime/vulkan/commands.h"
 
+#include "runtime/vulkan/layer_fences.h"
+
 #include <stdlib.h>
 
 enum {
@@ -134,6 +136,7 @@ static VkResult await_fence(gpu_commands *commands)
 {
     if (commands->fence_state != FENCE_SUBMITTED)
         return VK_SUCCESS;
+    layer_fences_remove(commands);
     const gpu *device = commands->device;
     VkResult result = VK_NOT_READY;
     for (int i = 0; i < FENCE_POLLS && result == VK_NOT_READY; i++)
@@ -250,6 +253,7 @@ millrace_status gpu_submit(gpu_commands *commands, uint32_t queue, const gpu_poi
         return FAIL(vulkan_status(commands->failure, MILLRACE_ERROR_OUT_OF_MEMORY), "%s",
                     vulkan_reason(commands->failure));
     commands->fence_state = FENCE_SUBMITTED;
+    layer_fences_add(commands, done);
     return MILLRACE_OK;
 }
 

@@ -25,7 +25,9 @@ struct gpu_commands {
     bool has_acquired;         /* it takes objects from another API or from the application */
     bool callback_failed;      /* `failure` is what the application's callback returned */
     fence_state fence_state;
-    VkFence fence; /* a secondary command buffer has none */
+    VkFence fence;  /* a secondary command buffer has none */
+    gpu_point done; /* These two are for layer_fences.c, under its lock. */
+    _Atomic(gpu_commands *) next_unseen;
     VkCommandPool pool;
     pool_list descriptor_pools;
     VkQueryPool timestamps; /* made on first use */

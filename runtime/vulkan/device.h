@@ -37,6 +37,7 @@ typedef struct physical_device {
     uint32_t family;            /* the index of the queue family in use */
     uint32_t timestamp_bits;
     bool has_old_layer; /* a validation layer that is not thread-safe; see layer_guard.h */
+    bool has_new_layer; /* any later one; see layer_fences.h */
     bool names_objects, labels_commands; /* for a tool that is listening */
     /* The strings and lists that the adapter's millrace_adapter_info points to. */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
@@ -86,6 +87,7 @@ struct gpu {
     _Atomic uint64_t samplers[SAMPLER_KINDS];          /* 0 until first use */
     _Atomic uint64_t creations_begun, creations_ended; /* of pipelines; see stale_code.c */
     _Atomic(gpu_commands *) spare_secondary;           /* see gpu_secondary_recycle */
+    _Atomic(gpu_commands *) first_unseen;              /* see layer_fences.c */
     gpu_queue queues[GPU_MOST_QUEUES];
 };
 
@@ -117,8 +119,8 @@ static inline void queue_leave(const gpu *device, gpu_queue *queue)
 void device_lock_queues(gpu *device);
 void device_unlock_queues(gpu *device);
 
-/* Sets `has_old_layer`, `names_objects` and `labels_commands`. `physical->offer` must have been
- * filled. */
+/* Sets `has_old_layer`, `has_new_layer`, `names_objects` and `labels_commands`. `physical->offer`
+ * must have been filled. */
 void tools_detect(physical_device *physical);
 
 bool renderdoc_is_attached(void);

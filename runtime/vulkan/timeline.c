@@ -1,5 +1,5 @@
 /* Creates, signals, reads and waits for timeline semaphores. */
-#include "runtime/vulkan/device.h"
+#include "runtime/vulkan/layer_fences.h"
 #include "runtime/vulkan/layer_guard.h"
 
 #include <inttypes.h>
@@ -56,8 +56,10 @@ millrace_status gpu_timeline_read(gpu *device, gpu_timeline timeline, uint64_t *
 {
     VkSemaphore native = FROM_NATIVE(VkSemaphore, timeline.native);
     LAYER_GUARD(device);
-    return vulkan_check(device->vk.vkGetSemaphoreCounterValue(device->native, native, value),
-                        "read the device's progress");
+    VkResult result = device->vk.vkGetSemaphoreCounterValue(device->native, native, value);
+    if (result == VK_SUCCESS)
+        result = layer_fences_await(device, (gpu_point){timeline, *value});
+    return vulkan_check(result, "read the device's progress");
 }
 
 millrace_status gpu_timeline_check_reach(gpu *device, gpu_point point)

@@ -10,7 +10,13 @@ enum {
     FIRST_THREAD_SAFE_LAYER = 275
 };
 
-/* Returns whether a listed tool shows labels, and sets `has_old_layer` if one is such a layer. */
+static void note_layer(physical_device *physical, unsigned long version)
+{
+    physical->has_old_layer = version < FIRST_THREAD_SAFE_LAYER;
+    physical->has_new_layer = !physical->has_old_layer;
+}
+
+/* Returns whether a listed tool shows labels, and notes a validation layer among them. */
 static bool inspect_tools(physical_device *physical, PFN_vkGetPhysicalDeviceToolProperties list)
 {
     VkPhysicalDeviceToolProperties tools[MOST_TOOLS];
@@ -25,7 +31,7 @@ static bool inspect_tools(physical_device *physical, PFN_vkGetPhysicalDeviceTool
         if (tool->purposes & VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT)
             wants_labels = true;
         if (strcmp(tool->layer, VALIDATION_LAYER_NAME) == 0)
-            physical->has_old_layer = strtoul(tool->version, NULL, 10) < FIRST_THREAD_SAFE_LAYER;
+            note_layer(physical, strtoul(tool->version, NULL, 10));
     }
     return wants_labels;
 }
@@ -35,8 +41,7 @@ void tools_detect(physical_device *physical)
     const vulkan_instance *instance = physical->instance;
     bool wants_labels = renderdoc_is_attached();
     if (instance->layer_version) {
-        physical->has_old_layer =
-            VK_API_VERSION_PATCH(instance->layer_version) < FIRST_THREAD_SAFE_LAYER;
+        note_layer(physical, VK_API_VERSION_PATCH(instance->layer_version));
     } else {
         /* Someone else may have loaded an old layer, which only the EXT function lists. */
         wants_labels |= inspect_tools(physical, instance->vk.vkGetPhysicalDeviceToolPropertiesEXT);

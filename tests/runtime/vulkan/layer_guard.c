@@ -1,6 +1,6 @@
 /* An old validation layer gets no command labels, and no overlapping calls that would corrupt it.
  */
-#include "tests/support/fixture.h"
+#include "tests/support/application.h"
 #include "tests/support/spy_hook.h"
 #include "tests/support/spy_tools.h"
 
@@ -124,5 +124,39 @@ TEST(a_newer_layer_gets_labels_and_threads_do_not_take_turns)
     spy_fake_foreign_layer(275);
     ck_assert_str_ne(find_overlap(false), "none");
     ck_assert_ptr_nonnull(strstr(spy_labels(), "[add"));
+}
+END_TEST
+
+static atomic_int endless_fence_waits;
+
+HOOK(VkResult, vkWaitForFences, VkDevice device, uint32_t count, const VkFence *fences,
+     VkBool32 all, uint64_t timeout)
+{
+    endless_fence_waits += timeout == UINT64_MAX;
+    return NEXT(vkWaitForFences)(device, count, fences, all, timeout);
+}
+
+TEST_REPEATED(only_a_newer_layer_is_shown_the_fence_of_an_acquire, 2)
+{
+    bool has_layer = _i == 1;
+    spy_skip_validation();
+    if (has_layer)
+        spy_fake_foreign_layer(275);
+    application *app = application_open(NULL);
+    /* No slot is used twice, which would wait for its fence too. */
+    millrace_stream_desc *roomy = MILLRACE_DESC(millrace_stream_desc, .slot_count = 8);
+    fixture f =
+        application_adopt(app, MILLRACE_DESC(millrace_device_desc, .default_stream = roomy));
+    millrace_vulkan_handover_desc *nothing =
+        MILLRACE_DESC(millrace_vulkan_handover_desc, .queue_family = app->family);
+    millrace_vulkan_point ready;
+    OK(millrace_vulkan_release(f.stream, nothing, &ready));
+    millrace_vulkan_point done = application_submit(app, application_begin(app), ready);
+    int before = endless_fence_waits;
+    OK(millrace_vulkan_acquire(f.stream, nothing, done));
+    OK(millrace_stream_synchronize(f.stream));
+    ck_assert_int_eq(endless_fence_waits - before, has_layer);
+    fixture_close(&f);
+    application_close(app);
 }
 END_TEST
