@@ -9,6 +9,9 @@
 
 #define MAY_OVERLAP MILLRACE_VULKAN_RECORD_MAY_OVERLAP
 
+#define RECORD(stream, ...) \
+    millrace_vulkan_record(stream, MILLRACE_DESC(millrace_vulkan_record_desc, __VA_ARGS__))
+
 millrace_vulkan_device_info describe_vulkan_device(millrace_device device);
 
 /* Finds a Vulkan function by way of a millrace_vulkan_device_info. */

@@ -50,6 +50,13 @@ static void expect_same_adapter(const millrace_vulkan_export_info *info)
 static VkDeviceMemory import_memory(const millrace_vulkan_export_info *info, VkBuffer buffer,
                                     VkImage picture)
 {
+    VkMemoryRequirements needs;
+    if (buffer)
+        s.app->vk.vkGetBufferMemoryRequirements(s.app->device, buffer, &needs);
+    else
+        s.app->vk.vkGetImageMemoryRequirements(s.app->device, picture, &needs);
+    ck_assert_uint_eq(info->allocation_size, needs.size);
+    ck_assert(needs.memoryTypeBits >> info->memory_type_index & 1);
     expect_same_adapter(info);
     VkMemoryDedicatedAllocateInfo dedicated = {VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
                                                NULL, picture, buffer};

@@ -22,8 +22,8 @@ static millrace_image image;
 static millrace_kernel step_image;
 static application_buffer *findings; /* for each round, the buffer's words and then the image's */
 
-/* On a GPU, each side first does so much other work that the other side would overtake it. A CPU
- * driver runs all submissions in turn, so there only the lazy gate can reorder them. */
+/* On a discrete GPU, each side first does so much other work that the other side would overtake it.
+ * A CPU driver runs all submissions in turn, so there only the lazy gate can reorder them. */
 static struct {
     application_buffer *ballast;
     millrace_kernel kernel;
@@ -136,7 +136,7 @@ static bool families_differ(void)
 TEST_REPEATED(objects_go_back_and_forth_in_order, 2 * APPLICATION_QUEUES_COUNT)
 {
     start(_i / 2, _i % 2);
-    if (s.f.info.kind != MILLRACE_ADAPTER_CPU)
+    if (s.f.info.kind == MILLRACE_ADAPTER_DISCRETE)
         prepare_delays();
     for (uint32_t round = 0; round < ROUNDS; round++) {
         spy_gate(round < ROUNDS / 3 ? SPY_GATE_LAZY : SPY_GATE_OPEN);

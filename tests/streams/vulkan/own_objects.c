@@ -80,7 +80,7 @@ END_TEST
 /* A destroyed buffer is ready for the next creator, and in a recording a scratch buffer is. */
 TEST_REPEATED(extra_usage_is_not_lost_to_a_reused_buffer_and_its_memory_is_given_back, 2)
 {
-    const uint64_t size = 4 << 20;
+    const uint64_t size = (4 << 20) + BYTES;
     s = scene_open(APPLICATION_QUEUES_APART);
     millrace_memory_info before = {.struct_size = sizeof before}, after = before;
     OK(millrace_memory_describe(s.f.device, &before));

@@ -213,7 +213,6 @@ static size_t count_in_file(const char *path, const char *wanted)
     return count;
 }
 
-/* The label is freed before the graph is compiled. */
 static VkResult record_nothing(VkCommandBuffer commands, const millrace_vulkan_arg *args,
                                void *runs)
 {
@@ -222,6 +221,7 @@ static VkResult record_nothing(VkCommandBuffer commands, const millrace_vulkan_a
     return VK_SUCCESS;
 }
 
+/* The label changes as soon as the call has returned. */
 static void record_with_passing_label(unsigned *runs)
 {
     static char label[8];

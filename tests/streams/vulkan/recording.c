@@ -1,4 +1,4 @@
-/* The application's commands as stream work: their arguments, their order and their failures. */
+/* The application's commands as stream work: their arguments and their order. */
 #include "tests/streams/stage.h"
 #include "tests/streams/vulkan/copier.h"
 
@@ -12,9 +12,6 @@ static void start(uint32_t queue_count)
     c = copier_for(s.f.device);
     vulkan = describe_vulkan_device(s.f.device);
 }
-
-#define RECORD(stream, ...) \
-    millrace_vulkan_record(stream, MILLRACE_DESC(millrace_vulkan_record_desc, __VA_ARGS__))
 
 static millrace_image new_image(void)
 {
@@ -234,94 +231,6 @@ TEST_REPEATED(an_image_is_in_the_general_layout_and_is_ordered_as_a_buffer_is, 2
     }
     OK(millrace_image_destroy(image));
     EXPECT_WORDS(s.result, 3);
-    stage_close(&s);
-}
-END_TEST
-
-/* ---- Failures and refusals ------------------------------------------------------------------ */
-
-TEST_REPEATED(a_callback_that_fails_fails_its_batch_and_the_stream_then_goes_on, 2)
-{
-    start(0);
-    add(&s.f, s.solver, s.data, 1);
-    OK(millrace_stream_flush(s.solver));
-    c.result = VK_ERROR_TOO_MANY_OBJECTS;
-    copier_copy(&c, s.solver, s.result, s.data, flags_of(_i));
-    add(&s.f, s.solver, s.data, 10);
-    OK(millrace_stream_flush(s.solver));
-    c.result = VK_SUCCESS;
-    copier_copy(&c, s.solver, s.result, s.data, flags_of(_i));
-    ck_assert_uint_eq(c.runs, 1);
-
-    uint32_t word;
-    FAILS(millrace_buffer_read(s.result, 0, &word, sizeof word), MILLRACE_ERROR_SUBMIT, "solver");
-    FAILS(millrace_stream_synchronize(s.solver), MILLRACE_ERROR_SUBMIT, "VkResult -10");
-    EXPECT_WORDS(s.data, 1);
-    EXPECT_WORDS(s.result, 0);
-    for (int i = 0; i < 4; i++) { /* so that the failed batch's command buffer is used again */
-        copier_copy(&c, s.solver, s.result, s.data, flags_of(_i));
-        EXPECT_WORDS(s.result, 1);
-    }
-    stage_close(&s);
-}
-END_TEST
-
-TEST(no_other_result_of_a_callback_is_taken_for_success_or_tried_again)
-{
-    static const VkResult results[] = {VK_INCOMPLETE, VK_ERROR_OUT_OF_DEVICE_MEMORY};
-    start(0);
-    for (size_t i = 0; i < COUNT_OF(results); i++) {
-        c.result = results[i];
-        copier_copy(&c, s.solver, s.result, s.data, 0);
-        FAILS(millrace_stream_synchronize(s.solver), MILLRACE_ERROR_SUBMIT, "solver");
-        ck_assert_uint_eq(c.runs, i + 1);
-    }
-    stage_close(&s);
-}
-END_TEST
-
-static void expect_refusal(millrace_arg arg, millrace_status status, const char *text)
-{
-    FAILS(copier_queue(&c, s.solver, millrace_whole(s.result), arg, 0), status, text);
-}
-
-TEST(bad_commands_are_refused_with_the_reason_and_their_callback_does_not_run)
-{
-    start(0);
-    fixture foreign = fixture_open();
-    millrace_buffer theirs = new_words(&foreign, "theirs", WORDS, 0);
-    millrace_buffer gone = new_words(&s.f, "gone", WORDS, 0);
-    millrace_image image = new_image();
-    OK(millrace_buffer_destroy(gone));
-    forget_the_set_up(&s.f);
-    witness w = {0};
-    millrace_arg data = millrace_whole(s.data), many[MILLRACE_VULKAN_MAX_ARGS + 1];
-    for (size_t i = 0; i < COUNT_OF(many); i++)
-        many[i] = data;
-#define WITNESS .callback = note_arguments, .context = &w
-
-    FAILS(millrace_vulkan_record(s.solver, NULL), INVALID, NULL);
-    FAILS(RECORD(s.solver, .args = &data, .arg_count = 1), INVALID, "callback");
-    FAILS(RECORD((millrace_stream){0}, WITNESS), INVALID, "stream");
-    FAILS(RECORD(s.solver, WITNESS, .arg_count = 1), INVALID, "NULL");
-    FAILS(RECORD(s.solver, WITNESS, .flags = 2), MILLRACE_ERROR_UNSUPPORTED, "0x2");
-    FAILS(RECORD(s.solver, WITNESS, .args = many, .arg_count = COUNT_OF(many)), OUT_OF_RANGE, "64");
-    many[0].access = 4;
-    FAILS(RECORD(s.solver, WITNESS, .args = many, .arg_count = 1), MILLRACE_ERROR_UNSUPPORTED,
-          "access");
-    expect_refusal((millrace_arg){0}, INVALID, "argument 1");
-    expect_refusal((millrace_arg){.buffer = s.data, .size = 4, .image = image}, INVALID, "image");
-    expect_refusal(millrace_slice(s.data, 4, BYTES), OUT_OF_RANGE, "\"data\"");
-    expect_refusal(millrace_slice(s.data, UINT64_MAX - 1, 4), OUT_OF_RANGE, "\"data\"");
-    expect_refusal(millrace_whole(gone), DESTROYED, "argument 1");
-    expect_refusal(millrace_whole(theirs), INVALID, "another device");
-    OK(millrace_condition_begin(s.solver, s.data, 0));
-    expect_refusal(data, MILLRACE_ERROR_UNSUPPORTED, "conditional section");
-    OK(millrace_condition_end(s.solver));
-
-    ck_assert_uint_eq(c.runs + w.runs, 0);
-    expect_nothing_queued(&s);
-    fixture_close(&foreign);
     stage_close(&s);
 }
 END_TEST

@@ -68,15 +68,18 @@ static millrace_status declare(millrace_arg arg)
 
 /* clang-format off */
 #define USES(X)                                                                                    \
-    X(launch, BUFFER(STORAGE_BUFFER_BIT), launch_on(s.solver, s.f.add, millrace_whole(t.buffer), 0)) \
+    X(launch, BUFFER(STORAGE_BUFFER_BIT),                                                          \
+      launch_on(s.solver, s.f.add, millrace_whole(t.buffer), 0))                                   \
     X(record, BUFFER(STORAGE_BUFFER_BIT), declare(millrace_whole(t.buffer)))                       \
-    X(condition, BUFFER(CONDITIONAL_RENDERING_BIT_EXT), in_section(t.buffer, spare))                                   \
+    X(condition, BUFFER(CONDITIONAL_RENDERING_BIT_EXT),                                            \
+      in_section(t.buffer, spare))                                                                 \
     X(copy_from, BUFFER(TRANSFER_SRC_BIT), millrace_copy(s.solver, spare, 0, t.buffer, 0, BYTES))  \
     X(copy_to, BUFFER(TRANSFER_DST_BIT), millrace_copy(s.solver, t.buffer, 0, spare, 0, BYTES))    \
     X(fill, BUFFER(TRANSFER_DST_BIT), millrace_fill(s.solver, t.buffer, 0, BYTES, "", 1))          \
     X(upload, BUFFER(TRANSFER_DST_BIT), millrace_upload(s.solver, t.buffer, 0, host, BYTES))       \
     X(download, BUFFER(TRANSFER_SRC_BIT), millrace_download(s.solver, t.buffer, 0, host, BYTES))   \
-    X(upload_rows, BUFFER(TRANSFER_DST_BIT), millrace_upload_block(s.solver, t.buffer, ROWS, host)) \
+    X(upload_rows, BUFFER(TRANSFER_DST_BIT),                                                       \
+      millrace_upload_block(s.solver, t.buffer, ROWS, host))                                       \
     X(download_rows, BUFFER(TRANSFER_SRC_BIT),                                                     \
       millrace_download_block(s.solver, t.buffer, ROWS, host))                                     \
     X(write, HOST_BUFFER(TRANSFER_DST_BIT), millrace_buffer_write(t.buffer, 0, host, BYTES))       \
