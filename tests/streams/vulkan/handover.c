@@ -237,7 +237,6 @@ END_TEST
 
 TEST(the_semaphore_of_a_release_outlives_its_stream)
 {
-    test_needs_default_path(); /* It waits a second for the stream to be freed. */
     start(APPLICATION_QUEUES_APART, false);
     add(&s.f, s.solver, data, 1);
     OK(launch_on(s.solver, step_image, millrace_whole_image(image), 1));
@@ -246,7 +245,7 @@ TEST(the_semaphore_of_a_release_outlives_its_stream)
     long semaphores = spy_live(VK_OBJECT_TYPE_SEMAPHORE);
     long pools = spy_live(VK_OBJECT_TYPE_COMMAND_POOL);
     OK(millrace_stream_destroy(s.solver));
-    await_live(VK_OBJECT_TYPE_COMMAND_POOL, pools - 1);
+    await_live(VK_OBJECT_TYPE_COMMAND_POOL, pools - 1); /* after an idle second */
     OK(millrace_device_synchronize(s.f.device)); /* It returns once the whole stream is freed. */
     ck_assert_int_eq(spy_live(VK_OBJECT_TYPE_SEMAPHORE), semaphores);
     millrace_vulkan_point done = application_submit(s.app, record_round(0), ready);

@@ -101,6 +101,7 @@ TEST_REPEATED(what_a_callback_binds_does_not_disturb_the_next_launch, 3)
     bool in_graph = _i == 2;
     if (_i == 1)
         test_disable("pushDescriptor");
+    test_needs_default_path();
     stage s = stage_open(0);
     vulkan = describe_vulkan_device(s.f.device);
     adder a;

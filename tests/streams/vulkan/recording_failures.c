@@ -7,6 +7,7 @@ static copier c;
 
 static void start(void)
 {
+    test_needs_default_path();
     s = stage_open(0);
     c = copier_for(s.f.device);
 }

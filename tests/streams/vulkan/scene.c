@@ -16,6 +16,7 @@ static millrace_stream new_deep_stream(const fixture *f, const char *label)
 
 scene scene_open(application_queues queues)
 {
+    test_needs_default_path();
     scene s = {.app = application_open(&(application_options){.queues = queues})};
     s.f = application_adopt(s.app, NULL);
     s.solver = new_deep_stream(&s.f, "solver");

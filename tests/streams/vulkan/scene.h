@@ -30,6 +30,8 @@ typedef struct scene {
     millrace_stream solver, other; /* Each has eight slots. */
 } scene;
 
+/* The test runs on one path only. The host never reaches a wrapped object directly, and the model
+ * test has handovers on both paths. */
 scene scene_open(application_queues queues);
 void scene_close(const scene *s);
 

@@ -117,7 +117,6 @@ TEST(numeric_kernels_work_on_a_buffer_that_has_only_storage_usage)
     enum {
         COUNT = 1001
     };
-    test_needs_default_path();
     s = scene_open(APPLICATION_QUEUES_APART);
     uint32_t words[COUNT + 1] = {0};
     application_buffer *buffer =
@@ -145,7 +144,6 @@ TEST(numeric_kernels_keep_to_a_range_of_bytes_that_ends_inside_a_word)
     enum {
         COUNT = 61
     };
-    test_needs_default_path();
     s = scene_open(APPLICATION_QUEUES_APART);
     application_buffer *buffer = new_marked_buffer(3 * (uint64_t)MARGIN, APPLICATION_BUFFER_USAGE);
     millrace_buffer wrapped = scene_take(&s, scene_wrap(&s, buffer, MARGIN, COUNT));
@@ -196,7 +194,6 @@ END_TEST
 
 TEST(a_cuda_kernel_reaches_a_wrapped_range_by_its_address_if_it_has_one)
 {
-    test_needs_default_path();
     cuda_mix_prepare();
     s = scene_open(APPLICATION_QUEUES_APART);
     millrace_kernel mix = cuda_mix_create(&s.f);
