@@ -166,12 +166,6 @@ static millrace_status fill_by_doubling(const fill *f)
     if (done < f->size)
         TRY(launcher_check(f->on, &(command){COMMAND_COPY, .args = both, .arg_count = 2}, "fill",
                            NULL));
-    if (done < f->size) { /* A wrapped buffer may allow the upload, and not the copies. */
-        millrace_arg args[] = {range_to(MILLRACE_ACCESS_WRITE, f->buffer, f->offset + done, 1),
-                               range_to(MILLRACE_ACCESS_READ, f->buffer, f->offset, 1)};
-        TRY(launcher_check(f->on, &(command){COMMAND_COPY, .args = args, .arg_count = 2}, "fill",
-                           NULL));
-    }
     if (f->period > SEED_SIZE)
         TRY(transfer_queue_chunks(f->on, COMMAND_UPLOAD, f->buffer, f->offset, f->pattern, done));
     else
