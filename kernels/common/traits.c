@@ -41,13 +41,16 @@ static const register_file small_register_files[] = {
     /* Its compiler also keeps arrays of over two elements in memory, if a loop indexes them. */
     {VENDOR_BROADCOM, 32, .most_threads = 256}};
 
+/* The description of an adopted or a lent device goes when that device closes. So an entry has its
+ * own copy of the lists and of the driver's name, and only the features' names are constants. */
 typedef struct traits_entry {
     adapter_traits traits;
     struct traits_entry *next;
+    const void *lists[]; /* the features and the matrix shapes; then those shapes, and the driver */
 } traits_entry;
 
-/* Adapters never change, so this list only grows and is read without a lock. Two threads may each
- * add an entry for one adapter, which does no harm. */
+/* There is an entry for each different description, so this list only grows and is read without a
+ * lock. Two threads may each add an entry for one description, which does no harm. */
 static _Atomic(traits_entry *) first_entry;
 
 bool traits_have(const adapter_traits *t, const char *feature)
@@ -120,16 +123,59 @@ adapter_traits traits_describe(const millrace_adapter_info *info)
     return t;
 }
 
+/* The index cannot tell: an adopted device has none, and has only the features that are enabled. */
+static bool describes_the_same(const millrace_adapter_info *kept, millrace_adapter_info info)
+{
+    if (kept->feature_count != info.feature_count || strcmp(kept->driver, info.driver) != 0)
+        return false;
+    for (size_t i = 0; i < info.feature_count; i++) {
+        if (kept->features[i] != info.features[i])
+            return false;
+    }
+    info.name = kept->name;
+    info.driver = kept->driver;
+    info.unusable = kept->unusable;
+    info.features = kept->features;
+    info.matrix_shapes = kept->matrix_shapes;
+    return memcmp(kept, &info, sizeof info) == 0;
+}
+
+static traits_entry *make_entry(millrace_adapter_info info)
+{
+    size_t pointer_count = info.feature_count + info.matrix_shape_count;
+    size_t driver_size = strlen(info.driver) + 1;
+    traits_entry *entry =
+        calloc(1, sizeof *entry + pointer_count * sizeof *entry->lists +
+                      info.matrix_shape_count * sizeof(millrace_matrix_shape) + driver_size);
+    if (!entry)
+        return NULL;
+    const char **features = (const char **)entry->lists;
+    const millrace_matrix_shape **listed =
+        (const millrace_matrix_shape **)(entry->lists + info.feature_count);
+    millrace_matrix_shape *shapes = (millrace_matrix_shape *)(entry->lists + pointer_count);
+    for (size_t i = 0; i < info.feature_count; i++)
+        features[i] = info.features[i];
+    for (size_t i = 0; i < info.matrix_shape_count; i++) {
+        shapes[i] = *info.matrix_shapes[i];
+        listed[i] = &shapes[i];
+    }
+    info.name = info.unusable = NULL;
+    info.driver = memcpy(shapes + info.matrix_shape_count, info.driver, driver_size);
+    info.features = features;
+    info.matrix_shapes = listed;
+    entry->traits = traits_describe(&info);
+    return entry;
+}
+
 millrace_status traits_of(const millrace_adapter_info *info, const adapter_traits **result)
 {
     traits_entry *entry = atomic_load(&first_entry);
-    while (entry && entry->traits.info.index != info->index)
+    while (entry && !describes_the_same(&entry->traits.info, *info))
         entry = entry->next;
     if (!entry) {
-        entry = calloc(1, sizeof *entry);
+        entry = make_entry(*info);
         if (!entry)
             return FAIL_HOST_MEMORY("an adapter's traits");
-        entry->traits = traits_describe(info);
         while (!atomic_compare_exchange_weak(&first_entry, &entry->next, entry))
             continue;
     }

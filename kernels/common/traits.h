@@ -56,7 +56,8 @@ static inline uint32_t traits_loads(const adapter_traits *t, uint32_t wanted)
 /* Works out the traits of the adapter that `info` describes. */
 adapter_traits traits_describe(const millrace_adapter_info *info);
 
-/* Gives the traits of a real adapter, which last as long as the process. */
+/* Gives the traits of a real adapter or device, which last as long as the process. Their `info` has
+ * no `name`. */
 millrace_status traits_of(const millrace_adapter_info *info, const adapter_traits **result);
 
 /* Tells whether the adapter has the named feature. This compares strings, so it is too slow for the

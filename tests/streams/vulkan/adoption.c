@@ -49,6 +49,36 @@ TEST_REPEATED(a_device_with_only_the_required_features_runs_all_kinds_of_work, 2
 }
 END_TEST
 
+static void expect_a_sum(const fixture *f)
+{
+    millrace_buffer sum = new_words(f, "sum", WORDS, 0);
+    OK(millrace_reduce(f->stream, millrace_element(sum, MILLRACE_U32, 0), MILLRACE_REDUCE_SUM,
+                       millrace_vector(new_words(f, "data", WORDS, 3), MILLRACE_U32, WORDS),
+                       MILLRACE_ALL_AXES));
+    uint32_t found;
+    OK(millrace_buffer_read(sum, 0, &found, sizeof found));
+    ck_assert_uint_eq(found, 3 * (uint64_t)WORDS);
+}
+
+/* No adopted device has an index by which to tell it from another. The first is closed before the
+ * second is adopted, so nothing of its description may be in use then. */
+TEST(the_numeric_kernels_choose_their_paths_by_each_adopted_devices_own_features)
+{
+    test_needs_default_path();
+    application *apps[] = {application_open(NULL), application_open_instance(NULL)};
+    create_small_device(apps[1], true, true);
+    for (size_t i = 0; i < COUNT_OF(apps); i++) {
+        fixture f = application_adopt(apps[i], NULL);
+        if (i == 0)
+            require_feature(&f, "subgroupSizeControl");
+        expect_a_sum(&f);
+        fixture_close(&f);
+    }
+    application_close(apps[0]);
+    application_close(apps[1]);
+}
+END_TEST
+
 /* One flag in each kind of place is taken out of a full create info, or is there without its
  * extension. The device really has them all, so this is a plugin's incomplete description. */
 TEST(a_feature_counts_only_with_its_flag_and_its_extension)
