@@ -86,13 +86,17 @@ typedef struct acquired {
     binding bindings[];
 } acquired;
 
-static void set_side(const binding *bindings, size_t count, bool with_application)
+/* `taken_in` is the batch that takes the resources from the application, or NULL to give them. */
+static void set_side(const binding *bindings, size_t count, const ticket *taken_in)
 {
     for (const binding *each = bindings; each < bindings + count; each++) {
-        spinlock_take(&each->resource->lock);
-        if (handle_is(&each->resource->handle, each->id))
-            each->resource->sharing.with_application = with_application;
-        spinlock_release(&each->resource->lock);
+        resource *r = each->resource;
+        spinlock_take(&r->lock);
+        if (handle_is(&r->handle, each->id)) {
+            r->sharing.with_application = !taken_in;
+            r->sharing.acquired_in = taken_in ? *taken_in : (ticket){0};
+        }
+        spinlock_release(&r->lock);
     }
 }
 
@@ -101,7 +105,7 @@ static void set_side(const binding *bindings, size_t count, bool with_applicatio
 static void give_back(const batch_undo *undo)
 {
     const acquired *lost = (const acquired *)undo;
-    set_side(lost->bindings, lost->count, true);
+    set_side(lost->bindings, lost->count, NULL);
 }
 
 millrace_status sharing_reserve_acquire(stream *s, const command *c, bool *fits)
@@ -120,14 +124,14 @@ millrace_status sharing_reserve_acquire(stream *s, const command *c, bool *fits)
     return MILLRACE_OK;
 }
 
-static void take_from_application(stream *s, const command *c)
+static void take_from_application(stream *s, const command *c, ticket batch)
 {
     acquired *taken = (acquired *)s->undo;
-    taken->undo = (batch_undo){stream_open_ticket(s).serial, give_back};
+    taken->undo = (batch_undo){batch.serial, give_back};
     taken->count = c->binding_count;
     for (size_t i = 0; i < c->binding_count; i++)
         taken->bindings[i] = c->bindings[i];
-    set_side(c->bindings, c->binding_count, false);
+    set_side(c->bindings, c->binding_count, &batch);
     /* The handover stands first in its batch, and orders all that follows as a barrier does. */
     s->open->command_count++;
     s->last_barrier = stream_epoch(s) + 1;
@@ -150,7 +154,7 @@ void sharing_hand_over(stream *s, const command *c)
     if (c->kind == COMMAND_ACQUIRE)
         s->order.external = c->handover.awaited;
     if (c->kind == COMMAND_ACQUIRE && c->handover.with_application) {
-        take_from_application(s, c);
+        take_from_application(s, c, batch);
         *c->handover.batch = batch;
         return;
     }
@@ -160,6 +164,6 @@ void sharing_hand_over(stream *s, const command *c)
     if (atomic_load(&s->progress.submitted) != batch.serial)
         return;
     if (c->handover.with_application)
-        set_side(c->bindings, c->binding_count, true);
+        set_side(c->bindings, c->binding_count, NULL);
     *c->handover.batch = batch;
 }

@@ -101,13 +101,33 @@ static millrace_status destroy_import(resource *b, uint64_t id)
     return status;
 }
 
-/* Destroys a locked resource, and leaves its device. */
-static millrace_status destroy(resource *r, uint64_t id)
+/* Refuses a locked resource of Millrace's whose memory would pass to a later object while the
+ * application still uses it. Only an acquire that the driver has accepted waits for that use. */
+static millrace_status check_taken_back(const resource *r)
 {
+    if (ticket_peek(r->sharing.acquired_in) != TICKET_FAILED)
+        return resource_check_at_hand(r);
+    return FAIL_INVALID("the acquire of %s \"%s\" has failed; synchronize its stream, and repeat "
+                        "millrace_vulkan_acquire first",
+                        handle_kind_name(r->handle.table->kind), r->handle.label);
+}
+
+/* Destroys a resource of either table. An acquire that might yet fail is submitted first. */
+static millrace_status destroy(const handle_table *table, uint64_t id)
+{
+    resource *r;
+    TRY(resource_enter(table, id, &r));
     device *d = r->device;
-    /* Its memory would pass to a later object while the application still uses it. */
-    if (!r->sharing.wrapped && r->sharing.with_application)
-        return resource_leave(r, resource_check_at_hand(r));
+    while (!r->sharing.wrapped && ticket_peek(r->sharing.acquired_in) == TICKET_OPEN) {
+        ticket acquire = r->sharing.acquired_in;
+        spinlock_release(&r->lock);
+        ticket_flush(acquire);
+        TRY(device_leave(d, MILLRACE_OK));
+        TRY(resource_enter(table, id, &r));
+    }
+    millrace_status status = r->sharing.wrapped ? MILLRACE_OK : check_taken_back(r);
+    if (status != MILLRACE_OK)
+        return resource_leave(r, status);
     if (r->kind == RESOURCE_IMPORTED_BUFFER)
         return device_leave(d, destroy_import(r, id));
     resource_revoke(r, id);
@@ -117,15 +137,11 @@ static millrace_status destroy(resource *r, uint64_t id)
 millrace_status millrace_buffer_destroy(millrace_buffer which)
 {
     HOOK_CALL();
-    resource *b;
-    TRY(buffer_enter(which, &b));
-    return destroy(b, which.id);
+    return destroy(&buffer_table, which.id);
 }
 
 millrace_status millrace_image_destroy(millrace_image which)
 {
     EXIT_GUARD();
-    resource *r;
-    TRY(image_enter(which, &r));
-    return destroy(r, which.id);
+    return destroy(&image_table, which.id);
 }

@@ -26,10 +26,12 @@ typedef struct resource_sharing {
     gpu_object_options options;  /* For a wrapped buffer, `usage` is all that it has. */
     bool wrapped;                /* Its VkBuffer or VkImage is the application's. */
     bool concurrent;             /* as in gpu_handed */
-    bool with_application;       /* It has been handed over. Nothing else here ever changes. */
     unsigned lacking_uses;       /* a bit for each gpu_use that it does not allow */
     void (*done)(void *context); /* called when a wrapped resource is freed, unless it is NULL */
     void *context;
+    /* Only these two ever change. */
+    bool with_application; /* It has been handed over. */
+    ticket acquired_in;    /* the batch that last took it from the application, if any */
 } resource_sharing;
 
 typedef struct resource {

@@ -354,3 +354,21 @@ TEST(a_stream_that_has_failed_takes_nothing)
     scene_close(&s);
 }
 END_TEST
+
+/* Were it destroyed, its memory would be free for a new object once the failure was cleared, though
+ * nothing had waited for the application's work on it. */
+TEST_REPEATED(an_object_whose_acquire_fails_cannot_be_destroyed, 2)
+{
+    start(APPLICATION_QUEUES_APART, false);
+    millrace_vulkan_point ready = release(s.solver, OF_BOTH(READ_LAYOUT));
+    millrace_vulkan_point done = application_submit(s.app, record_round(0), ready);
+    fail_next_submission();
+    OK(millrace_vulkan_acquire(s.solver, OF_BOTH(WRITE_LAYOUT), done));
+    FAILS(_i ? millrace_image_destroy(image) : millrace_buffer_destroy(data), INVALID, "acquire");
+    FAILS(millrace_stream_synchronize(s.solver), MILLRACE_ERROR_SUBMIT, "memory");
+    OK(millrace_vulkan_acquire(s.solver, OF_BOTH(WRITE_LAYOUT), done));
+    OK(millrace_image_destroy(image));
+    OK(millrace_buffer_destroy(data));
+    scene_close(&s);
+}
+END_TEST
