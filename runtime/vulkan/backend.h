@@ -276,6 +276,7 @@ typedef struct gpu_object {
 
 typedef struct gpu_handed {
     gpu_object object;
+    uint32_t usage; /* a buffer's flags, at least those that Millrace's ordinary buffers lack */
     uint32_t layers;
     uint32_t layout; /* the VkImageLayout that the other side has the image in */
     bool concurrent; /* Queue families share it, so it has no owner among them. */
@@ -290,7 +291,7 @@ typedef struct gpu_handover {
 } gpu_handover;
 
 /* Records Millrace's half of a handover: the transfers of ownership and the changes of layout that
- * it needs. They follow all the queue's earlier work, or else precede all its later work. */
+ * it needs. They follow the queue's earlier work, or else precede its later work. */
 void gpu_hand_over(gpu_commands *commands, const gpu_handover *handover);
 
 /* The application's function that records commands of its own. */

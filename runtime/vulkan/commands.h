@@ -6,7 +6,10 @@
 
 enum {
     /* Adding the transfer stage to a barrier costs nothing; the indirect stage doubles its cost. */
-    WORK_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT
+    WORK_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+    WORK_WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
+    WORK_READS =
+        VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT
 };
 
 typedef enum fence_state {
@@ -34,6 +37,14 @@ struct gpu_commands {
     uint32_t timestamp_count;
     size_t command_count; /* of a secondary command buffer, as gpu_secondary_create was told */
 };
+
+/* Returns the stages that a barrier must wait for, to follow all the work so far. Vulkan gives the
+ * stage that reads conditions no place among the others, so waiting for those does not cover it. */
+static inline VkPipelineStageFlags commands_earlier_stages(const gpu_commands *commands)
+{
+    return WORK_STAGES |
+           (commands->has_read_condition ? VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT : 0);
+}
 
 /* These enclose a launch in its kernel's label, which is NULL unless a tool is listening. */
 static inline void commands_begin_label(gpu_commands *commands, const char *label)

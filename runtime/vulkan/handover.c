@@ -37,11 +37,30 @@ static move move_of(const gpu *device, const gpu_handover *handover, const gpu_h
     return handover->outward ? (move){own, other} : (move){other, own};
 }
 
-static void add_barrier(barrier_list *list, const gpu_handover *handover, const gpu_handed *each,
-                        move families, bool releases)
+/* Returns the ways in which the application may use an object that it acquires. Any access would be
+ * right, but on NVIDIA's GPUs that takes 4 microseconds longer than all that buffers commonly need.
+ */
+static VkAccessFlags application_access(const gpu *device, uint32_t family, const gpu_handed *each)
 {
-    VkAccessFlags before = releases ? VK_ACCESS_MEMORY_WRITE_BIT : 0,
-                  after = releases ? 0 : VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+    bool has_conditions = device->on->features.has[FEATURE_conditionalRendering];
+    const VkBufferUsageFlags common_usage =
+        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+        VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+        VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+        VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
+        VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
+        (has_conditions ? VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT : 0);
+    if (each->object.image || each->usage & ~common_usage ||
+        !(device->physical->families[family].queueFlags & VK_QUEUE_GRAPHICS_BIT))
+        return VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+    return WORK_READS | WORK_WRITES | VK_ACCESS_INDEX_READ_BIT |
+           VK_ACCESS_VERTEX_ATTRIBUTE_READ_BIT | VK_ACCESS_INDIRECT_COMMAND_READ_BIT |
+           (has_conditions ? VK_ACCESS_CONDITIONAL_RENDERING_READ_BIT_EXT : 0);
+}
+
+static void add_barrier(barrier_list *list, const gpu_handover *handover, const gpu_handed *each,
+                        move families, VkAccessFlags before, VkAccessFlags after)
+{
     const gpu_object *object = &each->object;
     if (object->image)
         list->images[list->image_count++] = (VkImageMemoryBarrier){
@@ -69,9 +88,10 @@ static void add_barrier(barrier_list *list, const gpu_handover *handover, const 
 }
 
 static void record_half(const gpu *device, VkCommandBuffer commands, const gpu_handover *handover,
-                        bool is_millrace)
+                        bool is_millrace, VkPipelineStageFlags earlier, VkPipelineStageFlags later)
 {
     bool releases = handover->outward == is_millrace;
+    VkAccessFlags writes = is_millrace ? WORK_WRITES : VK_ACCESS_MEMORY_WRITE_BIT;
     for (size_t first = 0; first < handover->count; first += BARRIERS_AT_ONCE) {
         barrier_list list;
         list.buffer_count = list.image_count = 0;
@@ -79,13 +99,16 @@ static void record_half(const gpu *device, VkCommandBuffer commands, const gpu_h
             const gpu_handed *each = &handover->objects[i];
             move families = move_of(device, handover, each);
             bool changes_layout = each->object.image && each->layout != VK_IMAGE_LAYOUT_GENERAL;
-            if (families.from != families.to || (changes_layout && is_millrace))
-                add_barrier(&list, handover, each, families, releases);
+            if (families.from == families.to && !(changes_layout && is_millrace))
+                continue;
+            VkAccessFlags uses = is_millrace ? WORK_READS | WORK_WRITES
+                                             : application_access(device, handover->family, each);
+            add_barrier(&list, handover, each, families, releases ? writes : 0,
+                        releases ? 0 : uses);
         }
         if (list.buffer_count + list.image_count > 0)
-            device->vk.vkCmdPipelineBarrier(
-                commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0,
-                0, NULL, list.buffer_count, list.buffers, list.image_count, list.images);
+            device->vk.vkCmdPipelineBarrier(commands, earlier, later, 0, 0, NULL, list.buffer_count,
+                                            list.buffers, list.image_count, list.images);
     }
 }
 
@@ -93,13 +116,17 @@ void gpu_hand_over(gpu_commands *commands, const gpu_handover *handover)
 {
     commands->has_acquired |= !handover->outward;
     if (commands->failure == VK_SUCCESS)
-        record_half(commands->device, commands->native, handover, true);
+        record_half(commands->device, commands->native, handover, true,
+                    commands_earlier_stages(commands),
+                    handover->outward ? VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT : WORK_STAGES);
 }
 
 void gpu_record_other_half(const gpu *device, VkCommandBuffer commands,
                            const gpu_handover *handover)
 {
-    record_half(device, commands, handover, false);
+    record_half(device, commands, handover, false, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                handover->outward ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+                                  : VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
 }
 
 millrace_status gpu_check_family(const gpu *device, uint32_t family)

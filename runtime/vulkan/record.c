@@ -4,12 +4,6 @@
 
 #include <string.h>
 
-enum {
-    WORK_WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
-    WORK_READS =
-        VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT
-};
-
 static bool bind_pooled_set(gpu_commands *commands, const gpu_pipeline *pipeline,
                             const gpu_descriptor *descriptors)
 {
@@ -132,7 +126,7 @@ void gpu_barrier(gpu_commands *commands, unsigned flags)
 {
     if (commands->failure != VK_SUCCESS)
         return;
-    VkPipelineStageFlags earlier = WORK_STAGES, later = WORK_STAGES;
+    VkPipelineStageFlags earlier = commands_earlier_stages(commands), later = WORK_STAGES;
     VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
         .srcAccessMask = WORK_WRITES,
@@ -150,9 +144,6 @@ void gpu_barrier(gpu_commands *commands, unsigned flags)
         later |= VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT;
         barrier.dstAccessMask |= VK_ACCESS_CONDITIONAL_RENDERING_READ_BIT_EXT;
     }
-    /* Vulkan gives this stage no place among the others, so waiting for those does not cover it. */
-    if (commands->has_read_condition)
-        earlier |= VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT;
     commands->has_read_condition = false;
     commands->device->vk.vkCmdPipelineBarrier(commands->native, earlier, later, 0, 1, &barrier, 0,
                                               NULL, 0, NULL);
