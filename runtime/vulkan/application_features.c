@@ -117,6 +117,20 @@ void application_features_restrict(feature_offer *offer, const VkDeviceCreateInf
     }
 }
 
+bool application_features_update_bound_buffers(const VkDeviceCreateInfo *info)
+{
+#define FLAG(kind) offsetof(feature_chain, version12.descriptorBinding##kind##BufferUpdateAfterBind)
+    static const size_t flags[] = {FLAG(Uniform), FLAG(Storage), FLAG(UniformTexel),
+                                   FLAG(StorageTexel)};
+#undef FLAG
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        const VkBool32 *theirs = find_flag(info, &vulkan_parts[PART_version12], flags[i]);
+        found |= theirs && *theirs;
+    }
+    return found;
+}
+
 static void prepend(VkDeviceCreateInfo *info, void *link, VkStructureType type)
 {
     *(VkBaseOutStructure *)link = (VkBaseOutStructure){type, (VkBaseOutStructure *)info->pNext};

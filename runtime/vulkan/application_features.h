@@ -9,6 +9,9 @@
 /* Takes out of `offer` all that `enabled` does not enable. */
 void application_features_restrict(feature_offer *offer, const VkDeviceCreateInfo *enabled);
 
+/* Returns whether `info` lets any kind of buffer descriptor be updated after it is bound. */
+bool application_features_update_bound_buffers(const VkDeviceCreateInfo *info);
+
 /* Any feature struct of Vulkan 1.1 or 1.2 that has only its own extension's flags. */
 typedef struct flag_struct {
     VkStructureType sType;

@@ -96,6 +96,27 @@ static millrace_status add_extensions(requirements *made)
     return MILLRACE_OK;
 }
 
+/* Some drivers, such as Turnip, cannot have both
+ * (VUID-VkDeviceCreateInfo-robustBufferAccess-10247). */
+static millrace_status check_robustness(const adapter *on, const VkDeviceCreateInfo *theirs)
+{
+    const physical_device *physical = on->native;
+    if (!application_features_update_bound_buffers(theirs))
+        return MILLRACE_OK;
+    VkPhysicalDeviceDescriptorIndexingProperties indexing = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_PROPERTIES};
+    VkPhysicalDeviceProperties2 head = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                        .pNext = &indexing};
+    physical->instance->vk.vkGetPhysicalDeviceProperties2(physical->native, &head);
+    if (indexing.robustBufferAccessUpdateAfterBind)
+        return MILLRACE_OK;
+    return FAIL(MILLRACE_ERROR_UNSUPPORTED,
+                "\"%s\" cannot have robustBufferAccess beside the application's "
+                "descriptorBinding...BufferUpdateAfterBind; leave that out, or set "
+                "MILLRACE_DEVICE_UNCHECKED_ACCESS",
+                on->info.name);
+}
+
 static millrace_status fill(requirements *made, const adapter *on, const gpu_options *options)
 {
     const physical_device *physical = on->native;
@@ -106,6 +127,8 @@ static millrace_status fill(requirements *made, const adapter *on, const gpu_opt
         wanted.has[FEATURE_robustBufferAccess2] = false;
         wanted.has[FEATURE_robustImageAccess] = false;
     }
+    if (wanted.has[FEATURE_robustBufferAccess])
+        TRY(check_robustness(on, info));
     /* Vulkan forbids the feature beside the extension that it has replaced. */
     if (vulkan_lists_name(info->ppEnabledExtensionNames, info->enabledExtensionCount,
                           VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME))

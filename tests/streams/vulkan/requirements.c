@@ -3,6 +3,8 @@
 #include "tests/streams/vulkan/device_checks.h"
 #include "tests/support/spy_hook.h"
 
+#define SPY_LAYER SPY_LAYER_TEST
+
 static application *start(uint32_t api_version)
 {
     if (api_version == VK_API_VERSION_1_2)
@@ -266,6 +268,40 @@ TEST(unchecked_access_leaves_robustness_to_the_application)
         ck_assert_uint_eq(count_name(needs->device_info, "VK_EXT_robustness2"), 0);
         millrace_vulkan_requirements_destroy(needs);
     }
+    application_close(app);
+}
+END_TEST
+
+static const VkBool32 *robust_after_bind; /* what the driver seems to say, unless this is NULL */
+
+HOOK(void, vkGetPhysicalDeviceProperties2, VkPhysicalDevice adapter,
+     VkPhysicalDeviceProperties2 *properties)
+{
+    NEXT(vkGetPhysicalDeviceProperties2)(adapter, properties);
+    VkPhysicalDeviceDescriptorIndexingProperties *indexing = spy_find_in_chain(
+        properties->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_PROPERTIES);
+    if (indexing && robust_after_bind)
+        indexing->robustBufferAccessUpdateAfterBind = *robust_after_bind;
+}
+
+TEST(robustness_is_refused_where_the_driver_forbids_it_beside_updates_after_binding)
+{
+    static VkBool32 allowed;
+    application *app = start(0);
+    VkPhysicalDeviceDescriptorIndexingFeatures indexing = {
+        FEATURES(DESCRIPTOR_INDEXING_FEATURES),
+        .descriptorBindingSampledImageUpdateAfterBind = VK_TRUE};
+    const VkDeviceCreateInfo wishes = {.pNext = &indexing};
+    millrace_vulkan_requirements *needs;
+    robust_after_bind = &allowed;
+    allowed = VK_FALSE;
+    millrace_vulkan_requirements_destroy(ask(app, &wishes, 0));
+    indexing.descriptorBindingStorageBufferUpdateAfterBind = VK_TRUE;
+    millrace_vulkan_requirements_destroy(ask(app, &wishes, MILLRACE_DEVICE_UNCHECKED_ACCESS));
+    FAILS(millrace_vulkan_requirements_create(NULL, &app->adoption, &needs),
+          MILLRACE_ERROR_UNSUPPORTED, "MILLRACE_DEVICE_UNCHECKED_ACCESS");
+    allowed = VK_TRUE;
+    millrace_vulkan_requirements_destroy(ask(app, &wishes, 0));
     application_close(app);
 }
 END_TEST
