@@ -12,7 +12,14 @@ typedef struct adapter {
     feature_set features; /* those in use: what the driver offers, less $MILLRACE_DISABLE */
     uint64_t pci_address; /* sorts as lspci's list does; 0 if the driver does not tell */
     void *native;         /* the back end's physical_device */
+    bool adopted; /* It describes the application's VkDevice, and so has only what that enables. */
 } adapter;
+
+/* Returns the other way in which a feature can be missing, to follow "which it lacks or". */
+static inline const char *adapter_other_cause(const adapter *on)
+{
+    return on->adopted ? "the application has not enabled" : "MILLRACE_DISABLE turns off";
+}
 
 /* Finds the adapter that `wanted` names, as adapter_match does. NULL or "" stands for
  * $MILLRACE_DEVICE, or without that for the best usable adapter. Adapters are listed once and last

@@ -131,10 +131,10 @@ static millrace_status require_undeclared_uses(program *p, gpu *device, const ad
         unsigned use = is_image ? ways[i].image_use : ways[i].texel_use;
         if (!has_format_for(device, use))
             return FAIL(MILLRACE_ERROR_UNSUPPORTED,
-                        "the shader needs %s, which \"%s\" lacks or MILLRACE_DISABLE turns off; "
+                        "the shader needs %s, which \"%s\" lacks or %s; "
                         "declare the format of set %u, binding %u (\"%s\")",
-                        feature_name(whole), on->info.name, resource->set, resource->binding,
-                        resource->name);
+                        feature_name(whole), on->info.name, adapter_other_cause(on), resource->set,
+                        resource->binding, resource->name);
         for (uint32_t element = 0; element < resource->count; element++)
             p->parameters[resource->first_arg + element].undeclared_uses |= use;
     }

@@ -70,9 +70,9 @@ millrace_status cuda_check_adapter(const adapter *on, const cuda_code *code)
     const millrace_adapter_info *info = &on->info;
     if (!on->features.has[FEATURE_cudaKernels])
         return FAIL(MILLRACE_ERROR_UNSUPPORTED,
-                    "CUDA code needs cudaKernels, which \"%s\" lacks or MILLRACE_DISABLE turns "
-                    "off; only NVIDIA's own driver has it, so give a shader too for other devices",
-                    info->name);
+                    "CUDA code needs cudaKernels, which \"%s\" lacks or %s; only NVIDIA's own "
+                    "driver has it, so give a shader too for other devices",
+                    info->name, adapter_other_cause(on));
     if (info->cuda_architecture && !can_run(info->cuda_architecture, code))
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "the %s is for sm_%u%.1s, and \"%s\" is sm_%u",
                     code->is_cubin ? "cubin" : "PTX", code->entry.architecture, &code->entry.suffix,

@@ -123,6 +123,7 @@ millrace_status adoption_finish(private_adapter *own, const millrace_vulkan_adop
     TRY(adapters_describe(&own->instance, from->physical_device, from, &own->physical,
                           &own->adapter));
     own->adapter.info.index = UINT32_MAX;
+    own->adapter.adopted = own->instance.adopted;
     /* A driver that is too old has been asked for neither its queues nor its features. */
     if (own->physical.offer.version) {
         TRY(check_queues(&own->physical, from));
@@ -147,9 +148,7 @@ millrace_status gpu_adopt(const millrace_vulkan_adopt_desc *from, const gpu_opti
     millrace_status status = instance_adopt(&own->instance, from);
     if (status == MILLRACE_OK)
         status = adoption_finish(own, from, options, result);
-    if (status == MILLRACE_OK)
-        (*result)->adopted = true;
-    else
+    if (status != MILLRACE_OK)
         free(own);
     return status;
 }

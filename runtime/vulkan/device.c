@@ -116,7 +116,7 @@ void gpu_close(gpu *device)
     if (!device)
         return;
     samplers_destroy(device);
-    if (!device->adopted)
+    if (!device->on->adopted)
         device->vk.vkDestroyDevice(device->native, NULL);
     private_adapter *owned = device->owned;
     free_device(device);

@@ -69,7 +69,6 @@ struct gpu {
     const adapter *on;
     const physical_device *physical;
     private_adapter *owned; /* what `on` points into, or NULL; closing frees it */
-    bool adopted;           /* the VkDevice is the application's */
     bool robust;
     uint32_t created_families; /* a bit for each queue family that the VkDevice has queues of */
     /* The application's lock on the queues, which comes after a queue's own; or NULL. */

@@ -22,9 +22,8 @@ static millrace_status check_features(const adapter *on, const shader *code)
             text_append(missing, sizeof missing, "%s%s", *missing ? ", " : "", feature_name(which));
     }
     if (*missing)
-        return FAIL(MILLRACE_ERROR_UNSUPPORTED,
-                    "the shader needs %s, which \"%s\" lacks or MILLRACE_DISABLE turns off",
-                    missing, on->info.name);
+        return FAIL(MILLRACE_ERROR_UNSUPPORTED, "the shader needs %s, which \"%s\" lacks or %s",
+                    missing, on->info.name, adapter_other_cause(on));
 
     const physical_device *physical = on->native;
     uint32_t newest = physical->offer.version >= VK_API_VERSION_1_3 ? 6 : 5;
@@ -80,8 +79,9 @@ static bool has_subgroup_size_anyway(const millrace_adapter_info *info, const sh
             info->min_subgroup_size == info->max_subgroup_size);
 }
 
-static millrace_status check_subgroup_size(const millrace_adapter_info *info, const shader *code)
+static millrace_status check_subgroup_size(const adapter *on, const shader *code)
 {
+    const millrace_adapter_info *info = &on->info;
     uint32_t size = code->subgroup_size;
     uint32_t least = info->min_subgroup_size, most = info->max_subgroup_size;
     if (size < least || size > most)
@@ -92,9 +92,8 @@ static millrace_status check_subgroup_size(const millrace_adapter_info *info, co
     if (info->max_group_subgroups == 0)
         return FAIL(MILLRACE_ERROR_UNSUPPORTED,
                     "the shader needs subgroupSizeControl, which \"%s\" lacks for compute shaders "
-                    "or MILLRACE_DISABLE turns off; without it, subgroup_size can only be %u, in "
-                    "SPIR-V older than 1.6",
-                    info->name, info->subgroup_size);
+                    "or %s; without it, subgroup_size can only be %u, in SPIR-V older than 1.6",
+                    info->name, adapter_other_cause(on), info->subgroup_size);
     return check_most(count_subgroups(code), "subgroups in a workgroup", info->max_group_subgroups);
 }
 
@@ -172,7 +171,7 @@ millrace_status limits_check(const adapter *on, const shader *code)
     TRY(check_float_controls(&physical->offer.chain.floats, code));
     TRY(check_workgroup(&on->info, &code->reflection));
     if (code->subgroup_size)
-        TRY(check_subgroup_size(&on->info, code));
+        TRY(check_subgroup_size(on, code));
     if (code->full_subgroups)
         TRY(check_full_subgroups(&on->info, code));
     TRY(check_most(code->reflection.push_size, "bytes of push constants", on->info.max_push_size));

@@ -56,6 +56,10 @@ millrace_status millrace_buffer_map(millrace_buffer which, void **pointer)
         return FAIL_NULL(pointer);
     *pointer = NULL;
     TRY(buffer_enter(which, &b));
+    if (b->sharing.wrapped)
+        return resource_leave(
+            b, FAIL_INVALID("buffer \"%s\" is wrapped, so only the application can map its memory",
+                            b->handle.label));
     /* Device memory is refused even where it could be mapped, so that a program which works here
      * also works on a discrete GPU. */
     if (b->memory_kind == GPU_MEMORY_DEVICE)

@@ -85,10 +85,13 @@ millrace_status millrace_vulkan_acquire(millrace_stream on,
     HOOK_CALL();
     handover made;
     gpu_point awaited = {{(uint64_t)done.semaphore}, done.value};
-    if (!done.semaphore && done.value)
-        TRY(sharing_find_signal(on, &awaited.timeline));
+    millrace_status status =
+        !done.semaphore && done.value ? sharing_find_signal(on, &awaited.timeline) : MILLRACE_OK;
+    if (status != MILLRACE_OK)
+        return FAIL(status, "`done` has no semaphore, so it is a value of the stream's signal: %s",
+                    millrace_last_error());
     TRY(read_handover(desc, false, &made));
-    millrace_status status = handover_queue(&made, on, awaited, true, NULL);
+    status = handover_queue(&made, on, awaited, true, NULL);
     handover_finish(&made);
     return status;
 }

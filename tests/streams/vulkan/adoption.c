@@ -44,6 +44,7 @@ TEST_REPEATED(a_device_with_only_the_required_features_runs_all_kinds_of_work, 2
                           MILLRACE_REDUCE_SUM, millrace_vector(data, MILLRACE_F64, WORDS / 2),
                           MILLRACE_ALL_AXES),
           MILLRACE_ERROR_UNSUPPORTED, "shaderFloat64");
+    ck_assert_ptr_nonnull(strstr(millrace_last_error(), "the application has not enabled"));
     OK(workload_close(&w));
     application_close(app);
 }

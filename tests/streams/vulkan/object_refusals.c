@@ -63,7 +63,7 @@ TEST(a_buffer_that_cannot_be_wrapped_is_refused_with_the_reason)
     void *pointer;
     millrace_buffer_export_info export = {.struct_size = sizeof export};
     wrapped = scene_take(&s, scene_wrap(&s, good, 0, 0));
-    FAILS(millrace_buffer_map(wrapped, &pointer), INVALID, "\"wrapped\"");
+    FAILS(millrace_buffer_map(wrapped, &pointer), INVALID, "\"wrapped\" is wrapped");
     FAILS(millrace_buffer_export(wrapped, &export), INVALID, "\"wrapped\"");
     scene_close(&s);
 }
@@ -203,6 +203,7 @@ TEST(only_the_side_that_has_an_object_can_hand_it_over_and_a_refusal_hands_over_
     FAILS(millrace_vulkan_acquire(s.solver, OF_BUFFER(theirs, family),
                                   (millrace_vulkan_point){.value = 1}),
           INVALID, "EXPORTABLE");
+    ck_assert_ptr_nonnull(strstr(millrace_last_error(), "`done` has no semaphore"));
     OK(millrace_graph_begin(s.solver));
     FAILS(millrace_vulkan_release(s.solver, OF_BUFFER(ours, family), &ready), INVALID, "recording");
     FAILS(millrace_vulkan_acquire(s.solver, OF_BUFFER(theirs, family), NO_POINT), INVALID,
