@@ -119,8 +119,7 @@ typedef struct millrace_vulkan_device_info {
 } millrace_vulkan_device_info;
 
 /* Describes any device, however it was opened, in `info`, whose struct_size the caller has set.
- * This and the next two functions work on a lost device too, so that the application can clean up.
- */
+ * This and the next two functions work on a lost device too, for the application's clean-up. */
 MILLRACE_CHECKED millrace_status millrace_vulkan_device_describe(millrace_device device,
                                                                  millrace_vulkan_device_info *info);
 
@@ -137,7 +136,7 @@ MILLRACE_CHECKED millrace_status millrace_vulkan_unlock_queues(millrace_device d
 
 /* Tells the application that it may destroy a wrapped object. It runs once, on any thread, when the
  * wrapper has been destroyed and no work and no graph needs the object, or when the device closes.
- * It must not call Millrace. */
+ * It must not call Millrace, nor take a lock that a caller of Millrace holds. */
 typedef void (*millrace_vulkan_done_callback)(void *context);
 
 typedef struct millrace_vulkan_buffer_desc {
@@ -193,8 +192,7 @@ MILLRACE_CHECKED millrace_status millrace_vulkan_image_create(millrace_device de
                                                               VkImageUsageFlags usage,
                                                               millrace_image *image);
 
-/* The handle lasts until the buffer is destroyed. Other buffers may use the rest of the VkBuffer.
- */
+/* The handle lasts until the buffer is destroyed. Others may use the rest of the VkBuffer. */
 typedef struct millrace_vulkan_buffer_info {
     size_t struct_size;
     VkBuffer buffer;
@@ -339,8 +337,7 @@ enum {
 typedef struct millrace_vulkan_record_desc {
     size_t struct_size;
     const char *label; /* for traces and profiles */
-    /* The buffer ranges and whole images that the commands use. An `access` of 0 reads and writes.
-     */
+    /* The ranges and whole images that the commands use. An `access` of 0 reads and writes. */
     const millrace_arg *args;
     size_t arg_count;
     millrace_vulkan_record_callback callback;

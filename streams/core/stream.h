@@ -31,8 +31,8 @@ typedef struct maintenance_notes {
 /* What to put right if a batch never reaches the device. A higher layer's struct begins with it. */
 typedef struct batch_undo {
     uint64_t serial;
-    void (*run)(
-        const struct batch_undo *self); /* under the stream's lock, as the failure is cleared */
+    /* It runs under the stream's lock, as the failure is cleared. */
+    void (*run)(const struct batch_undo *self);
 } batch_undo;
 
 struct stream {

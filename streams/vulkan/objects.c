@@ -11,8 +11,7 @@
 
 /* ---- Wrapping ------------------------------------------------------------------------------- */
 
-/* Takes the entry for a wrapper. Nothing may fail after this, since freeing it would call `done`.
- */
+/* Takes a wrapper's entry. Nothing may fail after this, since freeing it would call `done`. */
 static millrace_status take_wrapper(device *d, resource_kind kind, gpu_wrapping terms,
                                     millrace_vulkan_done_callback done, void *context,
                                     resource **result)
