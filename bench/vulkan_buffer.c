@@ -22,6 +22,13 @@ vulkan_buffer vulkan_buffer_create(vulkan_peer *peer, size_t size, VkMemoryPrope
                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                         VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                         VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    /* A buffer that two families share then needs no barriers to change hands. */
+    const uint32_t families[] = {peer->compute_family, peer->graphics.family};
+    if (peer->graphics.device && families[0] != families[1]) {
+        info.sharingMode = VK_SHARING_MODE_CONCURRENT;
+        info.queueFamilyIndexCount = 2;
+        info.pQueueFamilyIndices = families;
+    }
     VULKAN_REQUIRE(peer->vk.CreateBuffer(peer->device, &info, NULL, &buffer.handle));
 
     VkMemoryRequirements needs;
@@ -55,37 +62,6 @@ void vulkan_full_barrier(const vulkan_peer *peer, VkCommandBuffer commands)
     peer->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                                 VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0,
                                 1, &barrier, 0, NULL, 0, NULL);
-}
-
-static VkBufferMemoryBarrier change_of_owner(VkBuffer buffer, uint32_t from, uint32_t to)
-{
-    return (VkBufferMemoryBarrier){.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
-                                   .srcQueueFamilyIndex = from,
-                                   .dstQueueFamilyIndex = to,
-                                   .buffer = buffer,
-                                   .size = VK_WHOLE_SIZE};
-}
-
-void vulkan_buffer_release(const vulkan_peer *peer, VkCommandBuffer commands, VkBuffer buffer,
-                           uint32_t from, uint32_t to)
-{
-    VkBufferMemoryBarrier barrier = change_of_owner(buffer, from, to);
-    barrier.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT;
-    if (from != to)
-        peer->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                                    VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 1, &barrier,
-                                    0, NULL);
-}
-
-void vulkan_buffer_acquire(const vulkan_peer *peer, VkCommandBuffer commands, VkBuffer buffer,
-                           uint32_t from, uint32_t to)
-{
-    VkBufferMemoryBarrier barrier = change_of_owner(buffer, from, to);
-    barrier.dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
-    if (from != to)
-        peer->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-                                    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 1, &barrier,
-                                    0, NULL);
 }
 
 static void copy_and_wait(vulkan_peer *peer, VkBuffer to, VkBuffer from, VkBufferCopy region)

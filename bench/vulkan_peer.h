@@ -107,13 +107,6 @@ void vulkan_kernel_barrier(const vulkan_peer *peer, VkCommandBuffer commands);
 /* Orders all later work, and the host, after all earlier work. */
 void vulkan_full_barrier(const vulkan_peer *peer, VkCommandBuffer commands);
 
-/* These record the two halves of a buffer's move between kernels of two queue families. Within one
- * family they record nothing, since the semaphore between the halves is then enough. */
-void vulkan_buffer_release(const vulkan_peer *peer, VkCommandBuffer commands, VkBuffer buffer,
-                           uint32_t from, uint32_t to);
-void vulkan_buffer_acquire(const vulkan_peer *peer, VkCommandBuffer commands, VkBuffer buffer,
-                           uint32_t from, uint32_t to);
-
 vulkan_buffer vulkan_buffer_create(vulkan_peer *peer, size_t size, VkMemoryPropertyFlags kind);
 void vulkan_buffer_destroy(vulkan_peer *peer, vulkan_buffer buffer);
 /* For setting up and checking, on an idle device: these two are not tuned. */

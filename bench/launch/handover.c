@@ -12,10 +12,12 @@ void handover_run(const handover_contestant *contestant, void *state, const laun
         VkCommandBuffer commands = vulkan_lane_begin(lane);
         millrace_vulkan_point ready = contestant->compute(state, job, launch, done);
 
-        contestant->record_acquire(state, commands);
+        if (contestant->record_acquire)
+            contestant->record_acquire(state, commands);
         launch_bind(graphics, commands);
         launch_record(graphics, job, commands, launch + 1);
-        contestant->record_release(state, commands);
+        if (contestant->record_release)
+            contestant->record_release(state, commands);
         done = vulkan_lane_submit_after(lane, ready);
     }
     contestant->finish(state, done);

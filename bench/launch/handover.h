@@ -15,7 +15,7 @@ typedef struct handover_contestant {
      * gives the buffer up. Returns what the graphics queue must wait for. */
     millrace_vulkan_point (*compute)(void *state, const launch_job *job, uint32_t launch,
                                      millrace_vulkan_point done);
-    /* These two record the graphics queue's halves of the changes of ownership. */
+    /* These two record the graphics queue's halves of the handovers. They may be NULL. */
     void (*record_acquire)(void *state, VkCommandBuffer commands);
     void (*record_release)(void *state, VkCommandBuffer commands);
     /* Takes the buffer back after `done`, and waits for that. */

@@ -94,57 +94,27 @@ double launch_on_vulkan(const bench_context *context, const void *parameters)
 
 /* ---- Handovers ------------------------------------------------------------------------------ */
 
-/* Begins the compute queue's next commands, which first take the buffer back if it was away. */
-static VkCommandBuffer begin_with_buffer(const job_state *state, bool was_away)
-{
-    const vulkan_peer *peer = state->target.peer;
-    VkCommandBuffer commands = vulkan_lane_begin(state->lanes);
-    if (was_away)
-        vulkan_buffer_acquire(peer, commands, state->buffer.handle, peer->graphics.family,
-                              peer->compute_family);
-    return commands;
-}
-
 static millrace_vulkan_point compute(void *opaque, const launch_job *job, uint32_t launch,
                                      millrace_vulkan_point done)
 {
     const job_state *state = opaque;
-    const vulkan_peer *peer = state->target.peer;
-    VkCommandBuffer commands = begin_with_buffer(state, done.semaphore != VK_NULL_HANDLE);
+    VkCommandBuffer commands = vulkan_lane_begin(state->lanes);
     launch_bind(&state->target, commands);
     launch_record(&state->target, job, commands, launch);
-    vulkan_buffer_release(peer, commands, state->buffer.handle, peer->compute_family,
-                          peer->graphics.family);
     return vulkan_lane_submit_after(state->lanes, done);
-}
-
-static void record_acquire(void *opaque, VkCommandBuffer commands)
-{
-    const job_state *state = opaque;
-    const vulkan_peer *peer = state->target.peer;
-    vulkan_buffer_acquire(peer, commands, state->buffer.handle, peer->compute_family,
-                          peer->graphics.family);
-}
-
-static void record_release(void *opaque, VkCommandBuffer commands)
-{
-    const job_state *state = opaque;
-    const vulkan_peer *peer = state->target.peer;
-    vulkan_buffer_release(peer, commands, state->buffer.handle, peer->graphics.family,
-                          peer->compute_family);
 }
 
 static void finish(void *opaque, millrace_vulkan_point done)
 {
     const job_state *state = opaque;
-    begin_with_buffer(state, true);
+    vulkan_lane_begin(state->lanes);
     vulkan_lane_submit_after(state->lanes, done);
     vulkan_lane_wait(state->lanes, false);
 }
 
 static void run_handovers(void *opaque, const launch_job *job, uint32_t count)
 {
-    static const handover_contestant contestant = {compute, record_acquire, record_release, finish};
+    static const handover_contestant contestant = {.compute = compute, .finish = finish};
     job_state *state = opaque;
     handover_run(&contestant, state, &state->target, job, count);
 }

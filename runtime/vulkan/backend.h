@@ -279,7 +279,8 @@ typedef struct gpu_handed {
     uint32_t usage; /* a buffer's flags, at least those that Millrace's ordinary buffers lack */
     uint32_t layers;
     uint32_t layout; /* the VkImageLayout that the other side has the image in */
-    bool concurrent; /* Queue families share it, so it has no owner among them. */
+    bool concurrent; /* Queue families share it, as they do all of Millrace's buffers but exportable
+                        ones. */
 } gpu_handed;
 
 /* Objects that pass between Millrace's queue family and another side's. */

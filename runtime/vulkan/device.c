@@ -33,9 +33,10 @@ millrace_status device_attach(const adapter *on, const millrace_vulkan_adopt_des
     device->lock_queues = from->lock_queues;
     device->unlock_queues = from->unlock_queues;
     device->lock_context = from->context;
-    for (uint32_t family = 0; family < device->physical->family_count; family++)
-        device->created_families |= (uint32_t)(count_queues(from->device_info, family) > 0)
-                                    << family;
+    for (uint32_t family = 0; family < device->physical->family_count; family++) {
+        if (count_queues(from->device_info, family) > 0)
+            device->families[device->family_count++] = family;
+    }
     functions_load_device(&device->vk, &device->physical->instance->vk, device->native);
     for (uint32_t i = 0; i < on->info.queue_count; i++) {
         gpu_queue *queue = &device->queues[i];

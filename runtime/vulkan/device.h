@@ -70,7 +70,8 @@ struct gpu {
     const physical_device *physical;
     private_adapter *owned; /* what `on` points into, or NULL; closing frees it */
     bool robust;
-    uint32_t created_families; /* a bit for each queue family that the VkDevice has queues of */
+    uint32_t families[MOST_FAMILIES]; /* the queue families that the VkDevice has queues of */
+    uint32_t family_count;
     /* The application's lock on the queues, which comes after a queue's own; or NULL. */
     void (*lock_queues)(void *context), (*unlock_queues)(void *context);
     void *lock_context;

@@ -131,8 +131,10 @@ void gpu_record_other_half(const gpu *device, VkCommandBuffer commands,
 
 millrace_status gpu_check_family(const gpu *device, uint32_t family)
 {
-    if (family == VK_QUEUE_FAMILY_EXTERNAL ||
-        (family < MOST_FAMILIES && device->created_families >> family & 1))
+    bool exists = family == VK_QUEUE_FAMILY_EXTERNAL;
+    for (uint32_t i = 0; i < device->family_count; i++)
+        exists |= device->families[i] == family;
+    if (exists)
         return MILLRACE_OK;
     return FAIL_INVALID("`queue_family` is %d, but the device has no queue of that family",
                         (int)family);

@@ -43,6 +43,13 @@ static millrace_status create_unbound(gpu *device, uint64_t size, VkBufferUsageF
         .size = size,
         .usage = device_buffer_usage(&device->on->features) | extra_usage,
     };
+    /* Concurrent sharing costs a buffer nothing, and spares every handover its barriers. An export
+     * stays exclusive, because its importer may have other families. */
+    if (device->family_count > 1 && handles != EXPORT_HANDLE) {
+        info.sharingMode = VK_SHARING_MODE_CONCURRENT;
+        info.queueFamilyIndexCount = device->family_count;
+        info.pQueueFamilyIndices = device->families;
+    }
     TRY(vulkan_check(device->vk.vkCreateBuffer(device->native, &info, NULL, buffer),
                      "create a buffer"));
     device->vk.vkGetBufferMemoryRequirements(device->native, *buffer, needs);

@@ -25,7 +25,7 @@ typedef enum resource_kind {
 typedef struct resource_sharing {
     gpu_object_options options;  /* For a wrapped buffer, `usage` is all that it has. */
     bool wrapped;                /* Its VkBuffer or VkImage is the application's. */
-    bool concurrent;             /* as in gpu_handed */
+    bool concurrent;             /* It is wrapped, and queue families share it. */
     unsigned lacking_uses;       /* a bit for each gpu_use that it does not allow */
     void (*done)(void *context); /* called when a wrapped resource is freed, unless it is NULL */
     void *context;

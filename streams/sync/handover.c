@@ -67,6 +67,7 @@ static millrace_status add_object(handover *h, size_t index, resource *r)
     arg->buffer.id = item->id;
     r->private_to = NULL;
     handed->usage = r->sharing.options.usage;
+    handed->concurrent |= !r->sharing.wrapped && !r->sharing.options.exportable;
     /* Another device's half of the transfer knows only the whole of the exported VkBuffer. */
     handed->object.range =
         allocation_range(&r->memory, 0, r->sharing.options.exportable ? MILLRACE_WHOLE : r->size);
