@@ -139,7 +139,7 @@ MILLRACE_CHECKED millrace_status millrace_vulkan_unlock_queues(millrace_device d
  * It must not call Millrace, nor take a lock that a caller of Millrace holds. */
 typedef void (*millrace_vulkan_done_callback)(void *context);
 
-typedef struct millrace_vulkan_buffer_desc {
+typedef struct millrace_vulkan_buffer_wrap_desc {
     size_t struct_size;
     const char *label;
     VkBuffer buffer;                       /* bound to memory */
@@ -148,7 +148,7 @@ typedef struct millrace_vulkan_buffer_desc {
     uint64_t size;                         /* 0 or MILLRACE_WHOLE: to the end */
     millrace_vulkan_done_callback done;    /* may be NULL; never called if wrapping fails */
     void *context;
-} millrace_vulkan_buffer_desc;
+} millrace_vulkan_buffer_wrap_desc;
 
 /* Makes a buffer of a range of the application's VkBuffer, with no copy. The application has it at
  * first, so millrace_vulkan_acquire comes before any work on it. No two wrappers may overlap. Work
@@ -156,24 +156,23 @@ typedef struct millrace_vulkan_buffer_desc {
  * Returns INVALID_ARGUMENT without VK_BUFFER_USAGE_STORAGE_BUFFER_BIT; OUT_OF_RANGE for a range
  * outside the VkBuffer. */
 MILLRACE_CHECKED millrace_status millrace_vulkan_buffer_wrap(
-    millrace_device device, const millrace_vulkan_buffer_desc *desc, millrace_buffer *buffer);
+    millrace_device device, const millrace_vulkan_buffer_wrap_desc *desc, millrace_buffer *buffer);
 
-typedef struct millrace_vulkan_image_desc {
+typedef struct millrace_vulkan_image_wrap_desc {
     size_t struct_size;
     const char *label;
     VkImage image;                        /* bound to memory */
     const VkImageCreateInfo *create_info; /* all but its pNext and its initialLayout */
     millrace_vulkan_done_callback done;   /* may be NULL; never called if wrapping fails */
     void *context;
-} millrace_vulkan_image_desc;
+} millrace_vulkan_image_wrap_desc;
 
 /* Makes an image of the first mip level of the application's VkImage, on the terms of
  * millrace_vulkan_buffer_wrap.
  * Returns UNSUPPORTED unless it has optimal tiling, one sample and a format that is a
  * millrace_format; INVALID_ARGUMENT if its usage allows neither kernels nor transfers. */
-MILLRACE_CHECKED millrace_status millrace_vulkan_image_wrap(millrace_device device,
-                                                            const millrace_vulkan_image_desc *desc,
-                                                            millrace_image *image);
+MILLRACE_CHECKED millrace_status millrace_vulkan_image_wrap(
+    millrace_device device, const millrace_vulkan_image_wrap_desc *desc, millrace_image *image);
 
 /* ---- Millrace's buffers and images ---------------------------------------------------------- */
 
@@ -270,8 +269,8 @@ MILLRACE_CHECKED millrace_status millrace_vulkan_cmd_release(
     VkCommandBuffer command_buffer, const millrace_vulkan_handover_desc *desc);
 
 /* Takes objects from the application without waiting on the host. All later work on them, and the
- * stream's later work, runs after `done`. Submit what signals `done` first, and keep its semaphore
- * until the stream has passed this point. A zero `done` waits for nothing. A value with no
+ * stream's later work, waits for `finished`. Submit what signals that first, and keep its semaphore
+ * until the stream has passed this point. A zero point waits for nothing. A value with no
  * semaphore is one of an exportable stream's signal.
  *
  * The acquire joins the stream's next batch. If that batch fails, the objects are the application's
@@ -280,7 +279,7 @@ MILLRACE_CHECKED millrace_status millrace_vulkan_cmd_release(
  * recording; or the stream's deferred failure, in which case nothing is taken. */
 MILLRACE_CHECKED millrace_status millrace_vulkan_acquire(millrace_stream stream,
                                                          const millrace_vulkan_handover_desc *desc,
-                                                         millrace_vulkan_point done);
+                                                         millrace_vulkan_point finished);
 
 /* ---- Exporting to another VkDevice ---------------------------------------------------------- */
 

@@ -41,11 +41,11 @@ typedef struct gpu_wrapping {
 } gpu_wrapping;
 
 /* Checks the application's buffer. `size` receives that of its range. */
-millrace_status gpu_buffer_wrap(gpu *device, const millrace_vulkan_buffer_desc *desc,
+millrace_status gpu_buffer_wrap(gpu *device, const millrace_vulkan_buffer_wrap_desc *desc,
                                 gpu_buffer *buffer, uint64_t *size, gpu_wrapping *terms);
 
 /* Checks the application's image. */
-millrace_status gpu_image_wrap(gpu *device, const millrace_vulkan_image_desc *desc,
+millrace_status gpu_image_wrap(gpu *device, const millrace_vulkan_image_wrap_desc *desc,
                                gpu_image *image, gpu_wrapping *terms);
 
 /* Returns the usage that every buffer of Millrace's own has. */

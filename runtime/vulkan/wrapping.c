@@ -51,7 +51,7 @@ static millrace_status check_sharing(const gpu *device, VkSharingMode mode, uint
                                     device->physical->family);
 }
 
-static millrace_status find_size(const millrace_vulkan_buffer_desc *desc, uint64_t *size)
+static millrace_status find_size(const millrace_vulkan_buffer_wrap_desc *desc, uint64_t *size)
 {
     uint64_t whole = desc->create_info->size;
     if (desc->offset >= whole)
@@ -71,7 +71,7 @@ static millrace_status find_size(const millrace_vulkan_buffer_desc *desc, uint64
     return MILLRACE_OK;
 }
 
-millrace_status gpu_buffer_wrap(gpu *device, const millrace_vulkan_buffer_desc *desc,
+millrace_status gpu_buffer_wrap(gpu *device, const millrace_vulkan_buffer_wrap_desc *desc,
                                 gpu_buffer *buffer, uint64_t *size, gpu_wrapping *terms)
 {
     const VkBufferCreateInfo *info = desc->create_info;
@@ -121,7 +121,7 @@ static millrace_status find_shape(const VkImageCreateInfo *info, millrace_image_
     return MILLRACE_OK;
 }
 
-millrace_status gpu_image_wrap(gpu *device, const millrace_vulkan_image_desc *desc,
+millrace_status gpu_image_wrap(gpu *device, const millrace_vulkan_image_wrap_desc *desc,
                                gpu_image *image, gpu_wrapping *terms)
 {
     const VkImageCreateInfo *info = desc->create_info;

@@ -80,15 +80,17 @@ millrace_status millrace_vulkan_release(millrace_stream on,
 
 millrace_status millrace_vulkan_acquire(millrace_stream on,
                                         const millrace_vulkan_handover_desc *desc,
-                                        millrace_vulkan_point done)
+                                        millrace_vulkan_point finished)
 {
     HOOK_CALL();
     handover made;
-    gpu_point awaited = {{(uint64_t)done.semaphore}, done.value};
-    millrace_status status =
-        !done.semaphore && done.value ? sharing_find_signal(on, &awaited.timeline) : MILLRACE_OK;
+    gpu_point awaited = {{(uint64_t)finished.semaphore}, finished.value};
+    millrace_status status = !finished.semaphore && finished.value
+                                 ? sharing_find_signal(on, &awaited.timeline)
+                                 : MILLRACE_OK;
     if (status != MILLRACE_OK)
-        return FAIL(status, "`done` has no semaphore, so it is a value of the stream's signal: %s",
+        return FAIL(status,
+                    "`finished` has no semaphore, so it is a value of the stream's signal: %s",
                     millrace_last_error());
     TRY(read_handover(desc, false, &made));
     status = handover_queue(&made, on, awaited, true, NULL);

@@ -38,7 +38,7 @@ static millrace_status leave_wrapping(device *d, millrace_status status, const c
     return FAIL(status, "%s \"%s\": %s", noun, label ? label : "", millrace_last_error());
 }
 
-static millrace_status wrap_buffer(device *d, const millrace_vulkan_buffer_desc *desc,
+static millrace_status wrap_buffer(device *d, const millrace_vulkan_buffer_wrap_desc *desc,
                                    millrace_buffer *result)
 {
     allocation range = {.offset = desc->offset};
@@ -53,21 +53,21 @@ static millrace_status wrap_buffer(device *d, const millrace_vulkan_buffer_desc 
 }
 
 millrace_status millrace_vulkan_buffer_wrap(millrace_device which,
-                                            const millrace_vulkan_buffer_desc *desc,
+                                            const millrace_vulkan_buffer_wrap_desc *desc,
                                             millrace_buffer *result)
 {
     HOOK_CALL();
-    millrace_vulkan_buffer_desc given;
+    millrace_vulkan_buffer_wrap_desc given;
     device *d;
     if (!result)
         return FAIL_NULL(buffer);
     *result = (millrace_buffer){0};
-    TRY(desc ? DESC_READ(millrace_vulkan_buffer_desc, desc, &given) : FAIL_NULL(desc));
+    TRY(desc ? DESC_READ(millrace_vulkan_buffer_wrap_desc, desc, &given) : FAIL_NULL(desc));
     TRY(device_enter(which.id, &d));
     return leave_wrapping(d, wrap_buffer(d, &given, result), "buffer", given.label);
 }
 
-static millrace_status wrap_image(device *d, const millrace_vulkan_image_desc *desc,
+static millrace_status wrap_image(device *d, const millrace_vulkan_image_wrap_desc *desc,
                                   millrace_image *result)
 {
     gpu_image native;
@@ -83,16 +83,16 @@ static millrace_status wrap_image(device *d, const millrace_vulkan_image_desc *d
 }
 
 millrace_status millrace_vulkan_image_wrap(millrace_device which,
-                                           const millrace_vulkan_image_desc *desc,
+                                           const millrace_vulkan_image_wrap_desc *desc,
                                            millrace_image *result)
 {
     HOOK_CALL();
-    millrace_vulkan_image_desc given;
+    millrace_vulkan_image_wrap_desc given;
     device *d;
     if (!result)
         return FAIL_NULL(image);
     *result = (millrace_image){0};
-    TRY(desc ? DESC_READ(millrace_vulkan_image_desc, desc, &given) : FAIL_NULL(desc));
+    TRY(desc ? DESC_READ(millrace_vulkan_image_wrap_desc, desc, &given) : FAIL_NULL(desc));
     TRY(device_enter(which.id, &d));
     return leave_wrapping(d, wrap_image(d, &given, result), "image", given.label);
 }

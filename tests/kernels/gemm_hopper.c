@@ -81,7 +81,7 @@ static void move_to_application(application *app, const fixture *f, stored_matri
     OK(millrace_buffer_size(own, &size));
     application_buffer *theirs = application_new_buffer(app, size, APPLICATION_BUFFER_USAGE);
     OK(millrace_vulkan_buffer_wrap(f->device,
-                                   MILLRACE_DESC(millrace_vulkan_buffer_desc,
+                                   MILLRACE_DESC(millrace_vulkan_buffer_wrap_desc,
                                                  .buffer = theirs->buffer,
                                                  .create_info = &theirs->info),
                                    &wrapped));

@@ -165,8 +165,8 @@ static millrace_status wrapped_objects(workload *w)
     workload_wrapper *it = new_wrapper(w);
     it->buffer = application_new_buffer(w->app, 2 * BYTES, APPLICATION_BUFFER_USAGE);
     DO(millrace_vulkan_buffer_wrap(w->device,
-                                   MILLRACE_DESC(millrace_vulkan_buffer_desc, .label = "wrapped",
-                                                 .buffer = it->buffer->buffer,
+                                   MILLRACE_DESC(millrace_vulkan_buffer_wrap_desc,
+                                                 .label = "wrapped", .buffer = it->buffer->buffer,
                                                  .create_info = &it->buffer->info, .offset = BYTES,
                                                  .done = end_wrapper, .context = it),
                                    &p.buffer));
@@ -174,11 +174,12 @@ static millrace_status wrapped_objects(workload *w)
     it = new_wrapper(w);
     it->image =
         application_new_image(w->app, VK_FORMAT_R32_UINT, SIDE, SIDE, APPLICATION_IMAGE_USAGE);
-    DO(millrace_vulkan_image_wrap(
-        w->device,
-        MILLRACE_DESC(millrace_vulkan_image_desc, .label = "wrapped", .image = it->image->image,
-                      .create_info = &it->image->info, .done = end_wrapper, .context = it),
-        &p.image.image));
+    DO(millrace_vulkan_image_wrap(w->device,
+                                  MILLRACE_DESC(millrace_vulkan_image_wrap_desc, .label = "wrapped",
+                                                .image = it->image->image,
+                                                .create_info = &it->image->info,
+                                                .done = end_wrapper, .context = it),
+                                  &p.image.image));
     it->exists = true;
     describe(w, &p);
     TRY(give_to_millrace(w, &p, 10));

@@ -211,9 +211,10 @@ TEST(the_whole_workload_runs_on_an_adopted_device)
     OK(workload_run(&w));
     OK(workload_run_vulkan(&w));
     OK(workload_close(&w));
-    /* A buffer and an image change hands four times. */
+    /* A buffer and an image change hands four times. Twice, it is Millrace's buffer, which has no
+     * owner. */
     bool apart = app->adoption.queue_family != app->family;
-    ck_assert_uint_eq(spy_completed_transfers(), apart ? 8 : 0);
+    ck_assert_uint_eq(spy_completed_transfers(), apart ? 6 : 0);
     ck_assert_uint_eq(spy_pending_transfers(), 0);
     application_close(app);
 }

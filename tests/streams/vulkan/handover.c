@@ -143,7 +143,10 @@ TEST_REPEATED(objects_go_back_and_forth_in_order, 2 * APPLICATION_QUEUES_COUNT)
         run_round(round);
     }
     expect_rounds(ROUNDS);
-    ck_assert_uint_eq(spy_completed_transfers(), families_differ() ? 4 * ROUNDS : 0);
+    /* Each object changes hands twice a round, but Millrace's own buffer has no owner. */
+    uint32_t exclusive_objects = _i % 2 ? 2 : 1;
+    ck_assert_uint_eq(spy_completed_transfers(),
+                      families_differ() ? 2 * exclusive_objects * ROUNDS : 0);
     ck_assert_uint_eq(spy_pending_transfers(), 0);
     scene_close(&s);
 }

@@ -9,7 +9,7 @@ static void must_not_run(void *context)
     ck_abort_msg("`done` ran for an object that was never wrapped");
 }
 
-static void expect_buffer_refused(millrace_vulkan_buffer_desc desc, millrace_status status,
+static void expect_buffer_refused(millrace_vulkan_buffer_wrap_desc desc, millrace_status status,
                                   const char *text)
 {
     millrace_buffer wrapped = {1};
@@ -20,7 +20,7 @@ static void expect_buffer_refused(millrace_vulkan_buffer_desc desc, millrace_sta
 }
 
 #define REFUSES_BUFFER(status, text, ...) \
-    expect_buffer_refused((millrace_vulkan_buffer_desc){__VA_ARGS__}, status, text)
+    expect_buffer_refused((millrace_vulkan_buffer_wrap_desc){__VA_ARGS__}, status, text)
 
 TEST(a_buffer_that_cannot_be_wrapped_is_refused_with_the_reason)
 {
@@ -32,11 +32,12 @@ TEST(a_buffer_that_cannot_be_wrapped_is_refused_with_the_reason)
     millrace_buffer wrapped;
 #define GOOD .buffer = good->buffer, .create_info = &good->info
     FAILS(millrace_vulkan_buffer_wrap(s.f.device, NULL, &wrapped), INVALID, NULL);
-    FAILS(millrace_vulkan_buffer_wrap(s.f.device, MILLRACE_DESC(millrace_vulkan_buffer_desc, GOOD),
-                                      NULL),
+    FAILS(millrace_vulkan_buffer_wrap(s.f.device,
+                                      MILLRACE_DESC(millrace_vulkan_buffer_wrap_desc, GOOD), NULL),
           INVALID, "NULL");
     FAILS(millrace_vulkan_buffer_wrap((millrace_device){0},
-                                      MILLRACE_DESC(millrace_vulkan_buffer_desc, GOOD), &wrapped),
+                                      MILLRACE_DESC(millrace_vulkan_buffer_wrap_desc, GOOD),
+                                      &wrapped),
           INVALID, "device");
     REFUSES_BUFFER(INVALID, "`buffer`", .create_info = &good->info);
     REFUSES_BUFFER(INVALID, "`create_info`", .buffer = good->buffer);
@@ -74,7 +75,7 @@ static void expect_image_refused(VkImage image, const VkImageCreateInfo *info,
 {
     millrace_image wrapped = {1};
     FAILS(millrace_vulkan_image_wrap(s.f.device,
-                                     MILLRACE_DESC(millrace_vulkan_image_desc, .image = image,
+                                     MILLRACE_DESC(millrace_vulkan_image_wrap_desc, .image = image,
                                                    .create_info = info, .done = must_not_run),
                                      &wrapped),
           status, text);
@@ -203,7 +204,7 @@ TEST(only_the_side_that_has_an_object_can_hand_it_over_and_a_refusal_hands_over_
     FAILS(millrace_vulkan_acquire(s.solver, OF_BUFFER(theirs, family),
                                   (millrace_vulkan_point){.value = 1}),
           INVALID, "EXPORTABLE");
-    ck_assert_ptr_nonnull(strstr(millrace_last_error(), "`done` has no semaphore"));
+    ck_assert_ptr_nonnull(strstr(millrace_last_error(), "`finished` has no semaphore"));
     OK(millrace_graph_begin(s.solver));
     FAILS(millrace_vulkan_release(s.solver, OF_BUFFER(ours, family), &ready), INVALID, "recording");
     FAILS(millrace_vulkan_acquire(s.solver, OF_BUFFER(theirs, family), NO_POINT), INVALID,

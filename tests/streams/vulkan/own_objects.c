@@ -1,5 +1,8 @@
 /* Millrace's buffers and images in the application's hands: their handles, and extra usage. */
 #include "tests/streams/vulkan/scene.h"
+#include "tests/support/spy_hook.h"
+
+#define SPY_LAYER SPY_LAYER_TEST
 
 #define VERTICES VK_BUFFER_USAGE_VERTEX_BUFFER_BIT
 #define BUFFER(...) MILLRACE_DESC(millrace_buffer_desc, __VA_ARGS__)
@@ -51,6 +54,36 @@ TEST(usage_that_every_buffer_has_takes_no_allocation_and_each_buffer_has_its_own
     add(&s.f, s.solver, second, 1);
     expect_application_finds(first, 1);
     expect_application_finds(second, 2);
+    scene_close(&s);
+}
+END_TEST
+
+/* A bit for each queue family that shares the latest buffer; 0 if that is exclusive. */
+static _Atomic uint32_t sharing_families;
+
+HOOK(VkResult, vkCreateBuffer, VkDevice device, const VkBufferCreateInfo *info,
+     const VkAllocationCallbacks *allocator, VkBuffer *buffer)
+{
+    uint32_t families = 0;
+    for (uint32_t i = 0;
+         info->sharingMode == VK_SHARING_MODE_CONCURRENT && i < info->queueFamilyIndexCount; i++)
+        families |= 1U << info->pQueueFamilyIndices[i];
+    sharing_families = families;
+    return NEXT(vkCreateBuffer)(device, info, allocator, buffer);
+}
+
+/* A handover records no transfer of ownership for such a buffer, so nothing else would do. */
+TEST_REPEATED(both_queue_families_share_a_buffer_of_millraces, 2)
+{
+    s = scene_open(APPLICATION_QUEUES_APART);
+    uint32_t both = 1U << s.app->family | 1U << s.app->adoption.queue_family;
+    if (s.app->family == s.app->adoption.queue_family)
+        test_skip("the device has one queue family");
+    millrace_buffer made;
+    sharing_families = 0;
+    OK(millrace_vulkan_buffer_create(s.f.device, BUFFER(.size = 32 << 20), _i ? VERTICES : 0,
+                                     &made));
+    ck_assert_uint_eq(sharing_families, both);
     scene_close(&s);
 }
 END_TEST

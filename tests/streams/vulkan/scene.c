@@ -46,11 +46,12 @@ millrace_buffer scene_wrap(const scene *s, const application_buffer *buffer, uin
                            uint64_t size)
 {
     millrace_buffer wrapped;
-    OK(millrace_vulkan_buffer_wrap(
-        s->f.device,
-        MILLRACE_DESC(millrace_vulkan_buffer_desc, .label = "wrapped", .buffer = buffer->buffer,
-                      .create_info = &buffer->info, .offset = offset, .size = size),
-        &wrapped));
+    OK(millrace_vulkan_buffer_wrap(s->f.device,
+                                   MILLRACE_DESC(millrace_vulkan_buffer_wrap_desc,
+                                                 .label = "wrapped", .buffer = buffer->buffer,
+                                                 .create_info = &buffer->info, .offset = offset,
+                                                 .size = size),
+                                   &wrapped));
     return wrapped;
 }
 
@@ -58,7 +59,7 @@ millrace_image scene_wrap_image(const scene *s, const application_image *image)
 {
     millrace_image wrapped;
     OK(millrace_vulkan_image_wrap(s->f.device,
-                                  MILLRACE_DESC(millrace_vulkan_image_desc, .label = "wrapped",
+                                  MILLRACE_DESC(millrace_vulkan_image_wrap_desc, .label = "wrapped",
                                                 .image = image->image, .create_info = &image->info),
                                   &wrapped));
     return wrapped;

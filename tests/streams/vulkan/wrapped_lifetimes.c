@@ -34,7 +34,7 @@ static void wrap(subject *it, int repeat)
         it->vulkan_image =
             application_new_image(s.app, VK_FORMAT_R32_UINT, SIDE, SIDE, APPLICATION_IMAGE_USAGE);
         OK(millrace_vulkan_image_wrap(s.f.device,
-                                      MILLRACE_DESC(millrace_vulkan_image_desc,
+                                      MILLRACE_DESC(millrace_vulkan_image_wrap_desc,
                                                     .image = it->vulkan_image->image,
                                                     .create_info = &it->vulkan_image->info,
                                                     .done = destroy_subject, .context = it),
@@ -43,7 +43,7 @@ static void wrap(subject *it, int repeat)
     }
     it->vulkan_buffer = application_new_buffer(s.app, BYTES, APPLICATION_BUFFER_USAGE);
     OK(millrace_vulkan_buffer_wrap(s.f.device,
-                                   MILLRACE_DESC(millrace_vulkan_buffer_desc,
+                                   MILLRACE_DESC(millrace_vulkan_buffer_wrap_desc,
                                                  .buffer = it->vulkan_buffer->buffer,
                                                  .create_info = &it->vulkan_buffer->info,
                                                  .done = destroy_subject, .context = it),
