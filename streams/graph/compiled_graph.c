@@ -44,18 +44,12 @@ static byte_access claim_of(const command *c, size_t index)
     return c->conditional ? gating_claim(c, index) : c->bindings[index].access;
 }
 
-/* Such commands may use memory that they do not declare, so no other command may pass them. */
-static bool keeps_its_place(const command *c)
-{
-    return c->kind == COMMAND_CALLBACK && !c->callback.records.may_overlap;
-}
-
 level_access *compiled_graph_list_accesses(stored_command *const *commands, size_t command_count,
                                            size_t *count)
 {
     bool has_undeclared = false;
     for (size_t i = 0; i < command_count; i++)
-        has_undeclared |= keeps_its_place(&commands[i]->command);
+        has_undeclared |= command_is_isolated(&commands[i]->command);
     size_t most = count_bindings(commands, command_count) + (has_undeclared ? command_count : 0);
     level_access *accesses = calloc(most + 1, sizeof *accesses);
     *count = 0;
@@ -63,9 +57,10 @@ level_access *compiled_graph_list_accesses(stored_command *const *commands, size
         const command *c = &commands[i]->command;
         if (command_is_empty(c) || c->trailing)
             continue;
-        /* One byte of no resource stands for all that memory, which any command might read. */
+        /* One byte of no resource stands for all undeclared memory, which any command might read.
+         */
         if (has_undeclared)
-            accesses[(*count)++] = (level_access){{NULL, 0, 1, keeps_its_place(c)}, i};
+            accesses[(*count)++] = (level_access){{NULL, 0, 1, command_is_isolated(c)}, i};
         for (size_t j = 0; j < c->binding_count; j++) {
             if (c->bindings[j].access.on)
                 accesses[(*count)++] = (level_access){claim_of(c, j), i};

@@ -140,6 +140,13 @@ static inline bool command_is_handover(const command *c)
     return c->kind == COMMAND_RELEASE || c->kind == COMMAND_ACQUIRE;
 }
 
+/* Returns whether the command may use memory that it does not declare. No other command may pass
+ * it, and the back end puts a barrier on either side of it. */
+static inline bool command_is_isolated(const command *c)
+{
+    return c->kind == COMMAND_CALLBACK && !c->callback.records.may_overlap;
+}
+
 /* Returns whether the command only orders other work, and computes or moves nothing itself. */
 static inline bool command_only_orders(const command *c)
 {

@@ -222,6 +222,8 @@ static void order_command(attempt *a)
     }
     if (c->indirect)
         order_grid(a, &c->bindings[command_argument_count(c)].access);
+    else if (command_is_isolated(c))
+        a->barrier_cause = NULL;
 }
 
 /* A conditional command whose gate is not open needs a barrier after that gate. A gate that is a
@@ -335,6 +337,8 @@ static void encode_into_batch(attempt *a)
         open->command_count++;
         count_command(&s->counters, c);
         s->counters.barriers += a->barrier_cause != NULL;
+        if (command_is_isolated(c))
+            s->last_barrier = stream_epoch(s) + 1;
     }
     /* The lock excludes other writers, so this needs no costly atomic addition. */
     atomic_store_explicit(&s->activity,

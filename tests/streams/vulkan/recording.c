@@ -205,6 +205,24 @@ TEST(other_commands_lie_between_two_barriers_on_all_stages_and_need_no_arguments
 }
 END_TEST
 
+TEST(the_barriers_on_all_stages_serve_the_conflicts_across_them_too)
+{
+    const uint32_t rounds = 20; /* enough that some share a batch */
+    start(0);
+    forget_the_set_up(&s.f);
+    spy_gate(SPY_GATE_LAZY);
+    for (uint32_t i = 0; i < rounds; i++) {
+        add(&s.f, s.solver, s.data, 1);
+        OK(copier_queue(&c, s.solver, millrace_whole(s.result), millrace_whole(s.data), 0));
+    }
+    OK(millrace_stream_synchronize(s.solver));
+    ck_assert_uint_lt(spy_batch_count(), rounds);
+    ck_assert_uint_eq(spy_count(SPY_BARRIER), 2 * (size_t)rounds + spy_batch_count());
+    EXPECT_WORDS(s.result, rounds);
+    stage_close(&s);
+}
+END_TEST
+
 static VkResult copy_to_image(VkCommandBuffer commands, const millrace_vulkan_arg *args,
                               void *unused)
 {
