@@ -235,7 +235,7 @@ millrace_status adapters_describe(const vulkan_instance *instance, VkPhysicalDev
         return MILLRACE_OK;
     }
 
-    TRY(features_query(instance, native, version, &physical->offer));
+    TRY(features_query(&instance->vk, native, version, instance->layer_version, &physical->offer));
     if (given)
         application_features_restrict(&physical->offer, given->device_info);
     tools_detect(physical);

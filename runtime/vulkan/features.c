@@ -260,11 +260,10 @@ static bool is_flag_set(const feature_chain *chain, size_t offset)
     return *(const VkBool32 *)((const char *)chain + offset);
 }
 
-millrace_status features_list_extensions(const vulkan_instance *instance, VkPhysicalDevice native,
+millrace_status features_list_extensions(const instance_functions *vk, VkPhysicalDevice native,
                                          VkExtensionProperties **extensions, uint32_t *count)
 {
-    PFN_vkEnumerateDeviceExtensionProperties list =
-        instance->vk.vkEnumerateDeviceExtensionProperties;
+    PFN_vkEnumerateDeviceExtensionProperties list = vk->vkEnumerateDeviceExtensionProperties;
     const char *action = "list an adapter's extensions";
     TRY(vulkan_check_listing(list(native, NULL, count, NULL), action));
     *extensions = calloc(*count + 1, sizeof **extensions);
@@ -276,22 +275,22 @@ millrace_status features_list_extensions(const vulkan_instance *instance, VkPhys
     return status;
 }
 
-millrace_status features_query(const vulkan_instance *instance, VkPhysicalDevice native,
-                               uint32_t version, feature_offer *offer)
+millrace_status features_query(const instance_functions *vk, VkPhysicalDevice native,
+                               uint32_t version, uint32_t layer_version, feature_offer *offer)
 {
     VkExtensionProperties *extensions;
     uint32_t count = 0;
-    TRY(features_list_extensions(instance, native, &extensions, &count));
+    TRY(features_list_extensions(vk, native, &extensions, &count));
     *offer = (feature_offer){.version = version};
     for (size_t i = 0; i < PART_COUNT; i++) {
         const part_info *part = &vulkan_parts[i];
         bool listed = part->extension && vulkan_has_extension(extensions, count, part->extension);
-        bool too_new = instance->layer_version && instance->layer_version < part->first_version;
+        bool too_new = layer_version && layer_version < part->first_version;
         offer->has[i] = part_is_core(part, version) || (listed && !too_new);
     }
     free(extensions);
     link_chain(&offer->chain, offer->has);
-    instance->vk.vkGetPhysicalDeviceFeatures2(native, &offer->chain.core);
+    vk->vkGetPhysicalDeviceFeatures2(native, &offer->chain.core);
     return MILLRACE_OK;
 }
 

@@ -2,7 +2,8 @@
 #ifndef RUNTIME_VULKAN_FEATURES_H
 #define RUNTIME_VULKAN_FEATURES_H
 
-#include "runtime/vulkan/instance.h"
+#include "runtime/feature.h"
+#include "runtime/vulkan/api.h"
 
 /* A part of Vulkan that a driver has or lacks as a whole: a core version or an extension. */
 typedef enum vulkan_part {
@@ -114,13 +115,14 @@ typedef struct feature_request {
 } feature_request;
 
 /* Gives a physical device's extensions, in an array that the caller frees. */
-millrace_status features_list_extensions(const vulkan_instance *instance, VkPhysicalDevice native,
+millrace_status features_list_extensions(const instance_functions *vk, VkPhysicalDevice native,
                                          VkExtensionProperties **extensions, uint32_t *count);
 
-/* Fills `offer` for an adapter whose `version` is at least Vulkan 1.2. Parts that are newer than
- * the instance's validation layer count as missing, because the layer would reject them. */
-millrace_status features_query(const vulkan_instance *instance, VkPhysicalDevice native,
-                               uint32_t version, feature_offer *offer);
+/* Fills `offer` for an adapter whose `version` is at least Vulkan 1.2. `layer_version` is that of
+ * the validation layer, or 0 without one. Parts that are newer than the layer count as missing,
+ * because the layer would reject them. */
+millrace_status features_query(const instance_functions *vk, VkPhysicalDevice native,
+                               uint32_t version, uint32_t layer_version, feature_offer *offer);
 
 /* Returns the features that `offer` and the supported subgroup operations amount to. It leaves out
  * multipleQueues, timestamps, unifiedMemory and mappedDeviceMemory, which depend on the queue

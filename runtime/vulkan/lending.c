@@ -24,7 +24,7 @@ static millrace_status judge(adapter *candidate, const millrace_vulkan_open_desc
     physical_device *physical = candidate->native;
     VkExtensionProperties *offered;
     uint32_t count;
-    TRY(features_list_extensions(physical->instance, physical->native, &offered, &count));
+    TRY(features_list_extensions(&physical->instance->vk, physical->native, &offered, &count));
     for (size_t i = 0; i < extra->device_extension_count && !candidate->info.unusable; i++) {
         if (vulkan_has_extension(offered, count, extra->device_extensions[i]))
             continue;
