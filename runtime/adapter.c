@@ -2,6 +2,7 @@
 #include "runtime/adapter.h"
 
 #include "runtime/base/desc.h"
+#include "runtime/base/environment.h"
 #include "runtime/base/exit_guard.h"
 #include "runtime/base/monitor.h"
 #include "runtime/base/plain_locale.h"

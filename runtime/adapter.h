@@ -4,8 +4,9 @@
 #define RUNTIME_ADAPTER_H
 
 #include "millrace.h"
-#include "runtime/base/environment.h"
 #include "runtime/feature.h"
+
+struct environment_value;
 
 typedef struct adapter {
     millrace_adapter_info info;
@@ -28,7 +29,7 @@ millrace_status adapter_select(const char *wanted, const adapter **result);
 
 /* Replaces a `wanted` of NULL or "" with $MILLRACE_DEVICE, which it keeps in `storage`.
  * Returns NO_DEVICE if the name is "none". */
-millrace_status adapter_resolve_name(const char **wanted, environment_value *storage);
+millrace_status adapter_resolve_name(const char **wanted, struct environment_value *storage);
 
 /* Sorts adapters best first, by usability, kind and memory size, and sets each one's index. Equals
  * go in the order of PCI address, UUID and driver. */

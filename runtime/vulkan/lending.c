@@ -1,4 +1,5 @@
 /* Creates an instance and a device that also have what an application needs to draw. */
+#include "runtime/base/environment.h"
 #include "runtime/vulkan/adapters.h"
 #include "runtime/vulkan/adoption.h"
 #include "runtime/vulkan/requirements.h"
