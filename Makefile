@@ -259,11 +259,6 @@ $(WINDOW_SHADERS): $(MAIN_BUILD)/spirv/%.inc: %
 $(call objects,$(WINDOW)): | $(WINDOW_SHADERS)
 $(BUILD)/objects/$(WINDOW)/%: private PROJECT_CFLAGS += -I$(MAIN_BUILD)/spirv/$(WINDOW)
 
-$(BUILD)/objects/specs/examples/window/pipeline.o: $(patsubst %,$(MAIN_BUILD)/spirv/star.%.inc,vert frag)
-$(MAIN_BUILD)/spirv/star.%.inc: specs/examples/window/star.% $(MAIN_BUILD)/config.mk
-	@mkdir -p $(@D)
-	$(call show,GLSLC,$<) $(GLSLC) -mfmt=num $< -o $@
-
 # The object stands for the file and all that it includes, so only what changed is checked again.
 $(BUILD)/objects/%.tidy: $(BUILD)/objects/%.o .clang-tidy
 	$(call show,TIDY,$*.c) clang-tidy --quiet $*.c -- $(PROJECT_CFLAGS) $(CPPFLAGS) -fno-caret-diagnostics
