@@ -48,9 +48,6 @@ millrace_status gpu_buffer_wrap(gpu *device, const millrace_vulkan_buffer_wrap_d
 millrace_status gpu_image_wrap(gpu *device, const millrace_vulkan_image_wrap_desc *desc,
                                gpu_image *image, gpu_wrapping *terms);
 
-/* Returns the usage that every buffer of Millrace's own has. */
-VkBufferUsageFlags gpu_buffer_usage(const gpu *device);
-
 VkFormat gpu_image_format(const gpu_image *image);
 
 /* Returns what an import of an exportable block must match, but for the file descriptor and the

@@ -99,6 +99,9 @@ millrace_status gpu_block_import(gpu *device, void *memory, uint64_t size, gpu_b
 /* Frees a block's memory, and zeroes `block`. */
 void gpu_block_free(gpu *device, gpu_block *block);
 
+/* Returns the VkBufferUsageFlags that every buffer of Millrace's own has. */
+uint32_t gpu_buffer_usage(const gpu *device);
+
 /* What sets a buffer or an image apart that another API or the application is to use. */
 typedef struct gpu_object_options {
     uint32_t usage;  /* Vulkan's usage flags, beside those that Millrace needs */

@@ -29,6 +29,11 @@ VkBufferUsageFlags device_buffer_usage(const feature_set *features)
     return usage;
 }
 
+uint32_t gpu_buffer_usage(const gpu *device)
+{
+    return device_buffer_usage(&device->on->features);
+}
+
 static millrace_status create_unbound(gpu *device, uint64_t size, VkBufferUsageFlags extra_usage,
                                       VkExternalMemoryHandleTypeFlags handles, VkBuffer *buffer,
                                       VkMemoryRequirements *needs)
@@ -41,7 +46,7 @@ static millrace_status create_unbound(gpu *device, uint64_t size, VkBufferUsageF
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .pNext = handles ? &external : NULL,
         .size = size,
-        .usage = device_buffer_usage(&device->on->features) | extra_usage,
+        .usage = gpu_buffer_usage(device) | extra_usage,
     };
     /* Concurrent sharing costs a buffer nothing, and spares every handover its barriers. An export
      * stays exclusive, because its importer may have other families. */
@@ -378,7 +383,7 @@ static millrace_status check_extra_usage(const gpu *device, gpu_object_options o
 {
     if (options.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT && !has_addresses(device))
         return FAIL(MILLRACE_ERROR_UNSUPPORTED, "its usage needs the feature bufferDeviceAddress");
-    VkBufferUsageFlags usage = device_buffer_usage(&device->on->features) | options.usage;
+    VkBufferUsageFlags usage = gpu_buffer_usage(device) | options.usage;
     if (options.exportable && options.usage &&
         !(device_buffer_sharing(device->physical, usage, EXPORT_HANDLE) &
           VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT))

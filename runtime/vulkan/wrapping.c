@@ -145,11 +145,6 @@ millrace_status gpu_image_wrap(gpu *device, const millrace_vulkan_image_wrap_des
                          info->pQueueFamilyIndices, terms);
 }
 
-VkBufferUsageFlags gpu_buffer_usage(const gpu *device)
-{
-    return device_buffer_usage(&device->on->features);
-}
-
 VkFormat gpu_image_format(const gpu_image *image)
 {
     return native_formats[image->shape.format];

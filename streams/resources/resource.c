@@ -27,11 +27,9 @@ millrace_status resource_take(device *d, resource_kind kind, gpu_memory_kind mem
     return MILLRACE_OK;
 }
 
-millrace_status resource_lock(const handle_table *table, uint64_t id, resource **result)
+static millrace_status lock_if_live(const handle_table *table, handle *entry, uint64_t id,
+                                    resource **result)
 {
-    handle *entry;
-    uint64_t owner;
-    TRY(handle_look_up(table, id, &entry, &owner));
     *result = (resource *)entry;
     spinlock_take(&(*result)->lock);
     if (handle_is(entry, id))
@@ -40,12 +38,20 @@ millrace_status resource_lock(const handle_table *table, uint64_t id, resource *
     return FAIL_STALE(table);
 }
 
+millrace_status resource_lock(const handle_table *table, uint64_t id, resource **result)
+{
+    handle *entry;
+    uint64_t owner;
+    TRY(handle_look_up(table, id, &entry, &owner));
+    return lock_if_live(table, entry, id, result);
+}
+
 millrace_status resource_enter(const handle_table *table, uint64_t id, resource **result)
 {
     handle *entry;
     device *d;
     TRY(device_enter_owner(table, id, &entry, &d));
-    millrace_status status = resource_lock(table, id, result);
+    millrace_status status = lock_if_live(table, entry, id, result);
     if (status != MILLRACE_OK)
         handle_unpin(&d->handle);
     return status;

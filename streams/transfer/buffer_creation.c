@@ -11,7 +11,8 @@ static millrace_status create(device *d, const millrace_buffer_desc *desc, uint3
 {
     resource *b;
     millrace_buffer made;
-    TRY(usage ? buffer_allocate(d, desc, usage, &b, &made) : scratch_allocate(d, desc, &b, &made));
+    uint32_t extra = usage & ~gpu_buffer_usage(d->gpu);
+    TRY(extra ? buffer_allocate(d, desc, extra, &b, &made) : scratch_allocate(d, desc, &b, &made));
     hook_created(b);
     millrace_status status =
         desc->data ? millrace_buffer_write(made, 0, desc->data, desc->size) : MILLRACE_OK;

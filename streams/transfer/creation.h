@@ -4,8 +4,7 @@
 
 #include "millrace.h"
 
-/* These do the work of millrace_vulkan_buffer_create and millrace_vulkan_image_create. Of a
- * buffer's `usage`, the caller has taken out what every buffer has. */
+/* These do the work of millrace_vulkan_buffer_create and millrace_vulkan_image_create. */
 millrace_status buffer_create(millrace_device which, const millrace_buffer_desc *desc,
                               uint32_t usage, millrace_buffer *result);
 millrace_status image_create(millrace_device which, const millrace_image_desc *desc, uint32_t usage,

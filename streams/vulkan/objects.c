@@ -104,12 +104,6 @@ millrace_status millrace_vulkan_buffer_create(millrace_device which,
                                               VkBufferUsageFlags usage, millrace_buffer *result)
 {
     HOOK_CALL();
-    device *d;
-    /* A bad device is for buffer_create to refuse. */
-    if (device_pin(which.id, &d) == MILLRACE_OK) {
-        usage &= ~gpu_buffer_usage(d->gpu);
-        handle_unpin(&d->handle);
-    }
     return buffer_create(which, desc, usage, result);
 }
 
