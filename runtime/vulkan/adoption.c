@@ -71,11 +71,6 @@ millrace_status gpu_requirements_create(const millrace_vulkan_adopt_desc *from,
     return status;
 }
 
-void gpu_requirements_destroy(millrace_vulkan_requirements *needs)
-{
-    requirements_destroy(needs);
-}
-
 static millrace_status check_queues(const physical_device *physical,
                                     const millrace_vulkan_adopt_desc *from)
 {

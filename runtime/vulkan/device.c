@@ -70,7 +70,7 @@ millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **re
         if (status != MILLRACE_OK)
             device_destroy_native(physical->instance, made.device);
     }
-    requirements_destroy(needs);
+    gpu_requirements_destroy(needs);
     return status;
 }
 

@@ -82,7 +82,7 @@ static millrace_status open_on(private_adapter *own, const adapter *on,
         if (status != MILLRACE_OK)
             device_destroy_native(&own->instance, made.device);
     }
-    requirements_destroy(needs);
+    gpu_requirements_destroy(needs);
     TRY(status);
     gpu *device = *result;
     own->adapter.info.index = on->info.index;

@@ -161,11 +161,11 @@ millrace_status requirements_create(const adapter *on, const gpu_options *option
     if (status == MILLRACE_OK)
         *result = &made->visible;
     else
-        requirements_destroy(&made->visible);
+        gpu_requirements_destroy(&made->visible);
     return status;
 }
 
-void requirements_destroy(millrace_vulkan_requirements *needs)
+void gpu_requirements_destroy(millrace_vulkan_requirements *needs)
 {
     requirements *made = (requirements *)needs;
     if (!made)

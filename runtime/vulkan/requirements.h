@@ -3,16 +3,14 @@
 #ifndef RUNTIME_VULKAN_REQUIREMENTS_H
 #define RUNTIME_VULKAN_REQUIREMENTS_H
 
+#include "runtime/vulkan/application.h"
 #include "runtime/vulkan/device.h"
 
 /* Does the work of millrace_vulkan_requirements_create, for a usable adapter. `theirs` may be NULL.
- */
+ * gpu_requirements_destroy frees the result. */
 millrace_status requirements_create(const adapter *on, const gpu_options *options,
                                     const VkDeviceCreateInfo *theirs,
                                     millrace_vulkan_requirements **result);
-
-/* NULL is allowed. */
-void requirements_destroy(millrace_vulkan_requirements *needs);
 
 /* Creates the VkDevice, and describes it in `made` as an application would for adopting it.
  * Returns NO_DEVICE if the driver refuses. */

@@ -46,7 +46,9 @@ static millrace_status read_handover(const millrace_vulkan_handover_desc *desc, 
                                      handover *result)
 {
     millrace_vulkan_handover_desc given;
-    TRY(desc ? DESC_READ(millrace_vulkan_handover_desc, desc, &given) : FAIL_NULL(desc));
+    if (!desc)
+        return FAIL_NULL(desc);
+    TRY(DESC_READ(millrace_vulkan_handover_desc, desc, &given));
     TRY(check_lists(&given));
     TRY(handover_start(result, given.buffer_count + given.image_count, given.queue_family,
                        outward));

@@ -62,7 +62,9 @@ millrace_status millrace_vulkan_buffer_wrap(millrace_device which,
     if (!result)
         return FAIL_NULL(buffer);
     *result = (millrace_buffer){0};
-    TRY(desc ? DESC_READ(millrace_vulkan_buffer_wrap_desc, desc, &given) : FAIL_NULL(desc));
+    if (!desc)
+        return FAIL_NULL(desc);
+    TRY(DESC_READ(millrace_vulkan_buffer_wrap_desc, desc, &given));
     TRY(device_enter(which.id, &d));
     return leave_wrapping(d, wrap_buffer(d, &given, result), "buffer", given.label);
 }
@@ -92,7 +94,9 @@ millrace_status millrace_vulkan_image_wrap(millrace_device which,
     if (!result)
         return FAIL_NULL(image);
     *result = (millrace_image){0};
-    TRY(desc ? DESC_READ(millrace_vulkan_image_wrap_desc, desc, &given) : FAIL_NULL(desc));
+    if (!desc)
+        return FAIL_NULL(desc);
+    TRY(DESC_READ(millrace_vulkan_image_wrap_desc, desc, &given));
     TRY(device_enter(which.id, &d));
     return leave_wrapping(d, wrap_image(d, &given, result), "image", given.label);
 }

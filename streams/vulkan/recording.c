@@ -40,7 +40,9 @@ millrace_status millrace_vulkan_record(millrace_stream on, const millrace_vulkan
     HOOK_CALL();
     millrace_vulkan_record_desc given;
     millrace_arg args[MILLRACE_VULKAN_MAX_ARGS];
-    TRY(desc ? DESC_READ(millrace_vulkan_record_desc, desc, &given) : FAIL_NULL(desc));
+    if (!desc)
+        return FAIL_NULL(desc);
+    TRY(DESC_READ(millrace_vulkan_record_desc, desc, &given));
     TRY(check_desc(&given));
     for (size_t i = 0; i < given.arg_count; i++)
         TRY(read_argument(&given.args[i], i, &args[i]));
