@@ -2,6 +2,7 @@
 #ifndef TESTS_STREAMS_STAGE_H
 #define TESTS_STREAMS_STAGE_H
 
+#include "runtime/base/arithmetic.h"
 #include "tests/support/fixture.h"
 #include "tests/support/order.h"
 
@@ -49,6 +50,23 @@ static inline millrace_graph record_step(const stage *s)
     add(&s->f, s->solver, s->data, 1);
     assign(&s->f, s->solver, s->result, s->data);
     return end_graph(s->solver);
+}
+
+static inline millrace_buffer new_scratch(const stage *s)
+{
+    millrace_buffer made;
+    OK(millrace_buffer_create(
+        s->f.device, MILLRACE_DESC(millrace_buffer_desc, .size = 4 * MIB, .stream = s->solver),
+        &made));
+    return made;
+}
+
+static inline millrace_status replace_buffer(millrace_graph graph, millrace_buffer recorded,
+                                             millrace_buffer replacement)
+{
+    const millrace_buffer_update update = {recorded, replacement};
+    return millrace_graph_update(
+        graph, MILLRACE_DESC(millrace_graph_update_desc, .buffers = &update, .buffer_count = 1));
 }
 
 static inline millrace_graph_info describe_graph(millrace_graph graph)

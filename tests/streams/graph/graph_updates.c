@@ -2,14 +2,6 @@
 #include "streams/maintenance.h"
 #include "tests/streams/stage.h"
 
-static millrace_status replace(millrace_graph graph, millrace_buffer recorded,
-                               millrace_buffer replacement)
-{
-    const millrace_buffer_update update = {recorded, replacement};
-    return millrace_graph_update(
-        graph, MILLRACE_DESC(millrace_graph_update_desc, .buffers = &update, .buffer_count = 1));
-}
-
 static millrace_status set_push(millrace_graph graph, size_t launch, const void *push, size_t size)
 {
     const millrace_push_update update = {launch, push, size};
@@ -29,7 +21,7 @@ TEST_REPEATED(queued_replays_keep_their_values_and_later_ones_take_the_update, 2
         OK(set_push(graph, 0, &amount, sizeof amount));
         OK(millrace_graph_launch(s.solver, graph));
     }
-    OK(replace(graph, s.result, second));
+    OK(replace_buffer(graph, s.result, second));
     OK(millrace_graph_launch(s.solver, graph));
     EXPECT_WORDS(s.result, 210);
     EXPECT_WORDS(second, 230);
@@ -44,10 +36,10 @@ TEST(a_replacement_that_joins_or_parts_two_chains_changes_the_levels)
     add(&s.f, s.solver, s.data, 1);
     add(&s.f, s.solver, s.result, 10);
     millrace_graph graph = end_graph(s.solver);
-    OK(replace(graph, s.result, s.data));
+    OK(replace_buffer(graph, s.result, s.data));
     ck_assert_uint_eq(describe_graph(graph).level_count, 2);
     OK(millrace_graph_launch(s.solver, graph));
-    OK(replace(graph, s.data, s.result));
+    OK(replace_buffer(graph, s.data, s.result));
     ck_assert_uint_eq(describe_graph(graph).level_count, 1);
     OK(millrace_graph_launch(s.solver, graph));
     EXPECT_WORDS(s.data, 21);
@@ -121,7 +113,7 @@ TEST(replacing_a_destroyed_buffer_makes_the_graph_usable_again)
     millrace_buffer wider = new_words(&s.f, "wider", 2 * WORDS, 4);
     OK(millrace_buffer_destroy(s.data));
     FAILS(millrace_graph_launch(s.solver, graph), DESTROYED, NULL);
-    OK(replace(graph, s.data, wider));
+    OK(replace_buffer(graph, s.data, wider));
     OK(millrace_graph_launch(s.solver, graph));
     EXPECT_WORDS(s.result, 5);
     stage_close(&s);
@@ -154,7 +146,7 @@ TEST(a_buffer_that_a_nested_graph_kept_can_be_replaced_by_its_old_name)
     OK(millrace_buffer_destroy(s.data));
     OK(millrace_graph_launch(s.solver, end_graph(s.other)));
     millrace_graph outer = end_graph(s.solver);
-    OK(replace(outer, s.data, s.result));
+    OK(replace_buffer(outer, s.data, s.result));
     OK(millrace_graph_launch(s.solver, outer));
     EXPECT_WORDS(s.result, 11);
     stage_close(&s);
@@ -166,7 +158,7 @@ TEST(a_replacement_that_makes_a_copy_overlap_itself_is_refused)
     stage s = stage_open(0);
     OK(millrace_graph_begin(s.solver));
     OK(millrace_copy(s.solver, s.result, 4, s.data, 0, 8));
-    FAILS(replace(end_graph(s.solver), s.result, s.data), INVALID, "overlap");
+    FAILS(replace_buffer(end_graph(s.solver), s.result, s.data), INVALID, "overlap");
     stage_close(&s);
 }
 END_TEST
@@ -182,11 +174,11 @@ TEST(a_refused_update_changes_nothing)
     const uint32_t words[2] = {50, 50};
     OK(millrace_buffer_destroy(gone));
 
-    FAILS(replace(graph, s.data, small), OUT_OF_RANGE, "small");
-    FAILS(replace(graph, s.data, gone), DESTROYED, "buffer");
-    FAILS(replace(graph, s.data, (millrace_buffer){0}), INVALID, "buffer");
-    FAILS(replace(graph, spare, s.data), INVALID, NULL);
-    FAILS(replace(graph, s.data, new_words(&foreign, "foreign", WORDS, 0)), INVALID,
+    FAILS(replace_buffer(graph, s.data, small), OUT_OF_RANGE, "small");
+    FAILS(replace_buffer(graph, s.data, gone), DESTROYED, "buffer");
+    FAILS(replace_buffer(graph, s.data, (millrace_buffer){0}), INVALID, "buffer");
+    FAILS(replace_buffer(graph, spare, s.data), INVALID, NULL);
+    FAILS(replace_buffer(graph, s.data, new_words(&foreign, "foreign", WORDS, 0)), INVALID,
           "another device");
     FAILS(set_push(graph, 2, words, 4), OUT_OF_RANGE, "2");
     FAILS(set_push(graph, 0, words, 8), INVALID, "push");

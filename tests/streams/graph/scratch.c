@@ -5,15 +5,6 @@
 
 static stage s;
 
-static millrace_buffer new_scratch(void)
-{
-    millrace_buffer made;
-    OK(millrace_buffer_create(
-        s.f.device, MILLRACE_DESC(millrace_buffer_desc, .size = 4 * MIB, .stream = s.solver),
-        &made));
-    return made;
-}
-
 static millrace_memory_info figures(void)
 {
     millrace_memory_info info = {.struct_size = sizeof info};
@@ -24,7 +15,7 @@ static millrace_memory_info figures(void)
 /* Records data += 1, by way of a scratch buffer. */
 static void add_one_through_scratch(void)
 {
-    millrace_buffer scratch = new_scratch();
+    millrace_buffer scratch = new_scratch(&s);
     assign(&s.f, s.solver, scratch, s.data);
     add(&s.f, s.solver, scratch, 1);
     assign(&s.f, s.solver, s.data, scratch);
@@ -77,7 +68,7 @@ TEST_REPEATED(a_buffer_that_was_filled_outside_the_recording_keeps_its_contents,
     s = stage_open(0);
     OK(millrace_graph_begin(s.solver));
     add_one_through_scratch();
-    millrace_buffer constant = new_scratch();
+    millrace_buffer constant = new_scratch(&s);
     set_to_seven(constant, _i);
     assign(&s.f, s.solver, s.result, constant);
     OK(millrace_buffer_destroy(constant));
@@ -94,7 +85,7 @@ TEST(a_buffer_that_outlives_the_recording_is_left_alone_by_earlier_scratch_work)
     s = stage_open(0);
     OK(millrace_graph_begin(s.solver));
     add_one_through_scratch();
-    millrace_buffer input = new_scratch();
+    millrace_buffer input = new_scratch(&s);
     assign(&s.f, s.solver, s.result, input);
     millrace_graph graph = end_graph(s.solver);
     set_to_seven(input, 0);

@@ -1,5 +1,4 @@
 /* The application's commands in graphs, and as traces, profiles and captures see them. */
-#include "runtime/base/arithmetic.h"
 #include "tests/streams/stage.h"
 #include "tests/streams/vulkan/copier.h"
 #include "tests/support/folder.h"
@@ -32,14 +31,6 @@ static millrace_graph new_step(uint64_t flags)
     return end_graph(s.solver);
 }
 
-static millrace_status replace(millrace_graph graph, millrace_buffer recorded,
-                               millrace_buffer replacement)
-{
-    millrace_buffer_update update = {recorded, replacement};
-    return millrace_graph_update(
-        graph, MILLRACE_DESC(millrace_graph_update_desc, .buffers = &update, .buffer_count = 1));
-}
-
 TEST_REPEATED(a_graph_runs_the_callback_when_it_is_compiled_and_replays_its_commands, 2)
 {
     start();
@@ -68,8 +59,8 @@ TEST(an_update_gives_the_callback_the_new_buffers_and_queued_replays_keep_the_ol
     millrace_graph graph = new_step(0);
     spy_gate(SPY_GATE_LAZY);
     OK(millrace_graph_launch(s.solver, graph));
-    FAILS(replace(graph, s.result, small), OUT_OF_RANGE, "\"small\"");
-    OK(replace(graph, s.result, second));
+    FAILS(replace_buffer(graph, s.result, small), OUT_OF_RANGE, "\"small\"");
+    OK(replace_buffer(graph, s.result, second));
     OK(millrace_graph_launch(s.solver, graph));
     EXPECT_WORDS(second, 12);
     EXPECT_WORDS(s.result, 11);
@@ -98,7 +89,7 @@ TEST(an_outer_graph_keeps_the_callback_of_an_inner_one_that_is_gone)
     millrace_graph outer = end_graph(s.other);
     millrace_buffer second = new_words(&s.f, "second", WORDS, 0);
     OK(millrace_graph_launch(s.solver, outer));
-    OK(replace(outer, s.result, second));
+    OK(replace_buffer(outer, s.result, second));
     OK(millrace_graph_launch(s.solver, outer));
     EXPECT_WORDS(s.result, 12);
     EXPECT_WORDS(second, 14);
@@ -133,27 +124,18 @@ TEST(commands_that_may_not_overlap_keep_their_place_in_a_graph)
 }
 END_TEST
 
-static millrace_buffer new_scratch(void)
-{
-    millrace_buffer made;
-    OK(millrace_buffer_create(
-        s.f.device, MILLRACE_DESC(millrace_buffer_desc, .size = 4 * MIB, .stream = s.solver),
-        &made));
-    return made;
-}
-
 /* The last buffer takes over the first one's memory and then outlives the recording, so the
  * commands on the first are moved after they were recorded. */
 TEST(the_callback_gets_scratch_buffers_where_they_lie_in_the_end)
 {
     start();
     OK(millrace_graph_begin(s.solver));
-    millrace_buffer scratch = new_scratch();
+    millrace_buffer scratch = new_scratch(&s);
     OK(copier_queue(&c, s.solver, millrace_slice(scratch, 0, BYTES), millrace_whole(s.data), 0));
     add(&s.f, s.solver, scratch, 1);
     OK(copier_queue(&c, s.solver, millrace_whole(s.data), millrace_slice(scratch, 0, BYTES), 0));
     OK(millrace_buffer_destroy(scratch));
-    millrace_buffer input = new_scratch();
+    millrace_buffer input = new_scratch(&s);
     OK(copier_queue(&c, s.solver, millrace_whole(s.result), millrace_slice(input, 0, BYTES), 0));
     millrace_graph graph = end_graph(s.solver);
 
@@ -176,7 +158,7 @@ TEST(a_callback_that_fails_fails_the_compilation_or_leaves_the_graph_as_it_was)
     begin_step(0);
     FAILS(millrace_graph_end(s.solver, &none), MILLRACE_ERROR_OUT_OF_MEMORY, NULL);
     ck_assert_uint_eq(none.id, 0);
-    FAILS(replace(graph, s.result, second), MILLRACE_ERROR_OUT_OF_MEMORY, NULL);
+    FAILS(replace_buffer(graph, s.result, second), MILLRACE_ERROR_OUT_OF_MEMORY, NULL);
     c.result = VK_SUCCESS;
     OK(millrace_graph_launch(s.solver, graph));
     EXPECT_WORDS(s.result, 11);
