@@ -115,7 +115,7 @@ void vulkan_lane_submit(vulkan_lane *lane, VkQueue queue)
 
 millrace_vulkan_point vulkan_lane_submit_after(vulkan_lane *lane, millrace_vulkan_point after)
 {
-    /* A change of queue family happens in no stage, so only a wait on all stages precedes it. */
+    /* This is the stage at which the manual tells an application to wait for a release. */
     static const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     millrace_vulkan_point done = {lane->timeline, ++lane->last_value};
     uint32_t wait_count = after.semaphore != VK_NULL_HANDLE;

@@ -16,7 +16,7 @@ typedef struct adapter {
     bool adopted; /* It describes the application's VkDevice, and so has only what that enables. */
 } adapter;
 
-/* Returns the other way in which a feature can be missing, to follow "which it lacks or". */
+/* Returns the end of the message "the shader needs X, which the adapter lacks or ...". */
 static inline const char *adapter_other_cause(const adapter *on)
 {
     return on->adopted ? "the application has not enabled" : "MILLRACE_DISABLE turns off";

@@ -270,8 +270,8 @@ MILLRACE_CHECKED millrace_status millrace_vulkan_cmd_release(
 
 /* Takes objects from the application without waiting on the host. All later work on them, and the
  * stream's later work, waits for `finished`. Submit what signals that first, and keep its semaphore
- * until the stream has passed this point. A zero point waits for nothing. A value with no
- * semaphore is one of an exportable stream's signal.
+ * until the stream has passed this point. A zero point waits for nothing. On an exportable stream,
+ * a value with no semaphore waits for the stream's exported signal semaphore.
  *
  * The acquire joins the stream's next batch. If that batch fails, the objects are the application's
  * again once the failure is cleared, and the call must be repeated.

@@ -37,7 +37,7 @@ void gpu_unlock_queues(gpu *device);
 /* What sets one of the application's objects apart from Millrace's own. */
 typedef struct gpu_wrapping {
     unsigned lacking_uses; /* a bit for each gpu_use that it does not allow */
-    bool concurrent;       /* as in gpu_handed */
+    bool concurrent;       /* It has VK_SHARING_MODE_CONCURRENT. */
 } gpu_wrapping;
 
 /* Checks the application's buffer. `size` receives that of its range. */
@@ -60,7 +60,8 @@ millrace_vulkan_export_info gpu_describe_export(const gpu *device, const gpu_blo
 /* Refuses a family, other than VK_QUEUE_FAMILY_EXTERNAL, that the device has no queue of. */
 millrace_status gpu_check_family(const gpu *device, uint32_t family);
 
-/* Refuses a layout that an image cannot go to, or unless `outward` come from. */
+/* Refuses a layout that cannot be the new layout of a release (`outward`), or the old layout of an
+ * acquire. */
 millrace_status gpu_check_layout(const gpu_image *image, VkImageLayout layout, bool outward);
 
 /* Records the half of a handover that gpu_hand_over leaves to the application's queue. */

@@ -111,7 +111,8 @@ void application_features_restrict(feature_offer *offer, const VkDeviceCreateInf
             const VkBool32 *theirs = find_flag(enabled, part, flag);
             bool set = usable && theirs && *theirs;
             *flag_at(&offer->chain, flag) = set;
-            /* One feature of Millrace's stands for all of this part that the driver has. */
+            /* Millrace's cooperativeMatrix2 stands for every flag of the extension that the driver
+             * has, so it is lost if the application left any of them off. */
             offer->has[i] &= set || i != PART_matrix2;
         }
     }

@@ -31,7 +31,7 @@ millrace_status gpu_list_adapters(adapter **adapters, uint32_t *count);
 
 typedef struct gpu_options {
     bool robust; /* contain out-of-range accesses, as far as the adapter can */
-    /* Returns the first of `count` queues from which on they get the high priority. */
+    /* Of `count` queues, those from the returned index on are created with high priority. */
     uint32_t (*first_urgent_queue)(uint32_t count);
 } gpu_options;
 
@@ -282,8 +282,7 @@ typedef struct gpu_handed {
     uint32_t usage; /* a buffer's flags, at least those that Millrace's ordinary buffers lack */
     uint32_t layers;
     uint32_t layout; /* the VkImageLayout that the other side has the image in */
-    bool concurrent; /* Queue families share it, as they do all of Millrace's buffers but exportable
-                        ones. */
+    bool concurrent; /* It has VK_SHARING_MODE_CONCURRENT. */
 } gpu_handed;
 
 /* Objects that pass between Millrace's queue family and another side's. */

@@ -209,7 +209,7 @@ static VkResult submit(gpu_commands *commands, gpu_queue *queue, const gpu_point
     for (uint32_t i = 0; i < wait_count; i++) {
         semaphores[i] = FROM_NATIVE(VkSemaphore, waits[i].timeline.native);
         values[i] = waits[i].value;
-        /* Taking over from another queue family happens in no stage in particular. */
+        /* An ownership acquire has no stage, so only ALL_COMMANDS orders it after the wait. */
         stages[i] = commands->has_acquired ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
                                            : WORK_STAGES | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT;
     }

@@ -90,7 +90,7 @@ typedef struct part_info {
     /* The release of the specification that added it, if a validation layer may be older than
      * that. */
     uint32_t first_version;
-    bool informs; /* It tells of the physical device, for which no device need enable it. */
+    bool informs; /* Millrace only queries it, so a device need not enable it. */
 } part_info;
 
 extern const part_info vulkan_parts[PART_COUNT];

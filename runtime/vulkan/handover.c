@@ -28,7 +28,8 @@ static move move_of(const gpu *device, const gpu_handover *handover, const gpu_h
 {
     uint32_t own = device->physical->family, other = handover->family;
     bool discarded = each->object.image && each->layout == VK_IMAGE_LAYOUT_UNDEFINED;
-    /* Even a concurrent object moves to and from another device, but not as any one family's. */
+    /* A concurrent object needs a transfer only to or from VK_QUEUE_FAMILY_EXTERNAL, and that
+     * barrier's other family is VK_QUEUE_FAMILY_IGNORED. */
     if (each->concurrent)
         own = VK_QUEUE_FAMILY_IGNORED;
     if (other == own || other == VK_QUEUE_FAMILY_IGNORED || discarded ||
@@ -37,9 +38,9 @@ static move move_of(const gpu *device, const gpu_handover *handover, const gpu_h
     return handover->outward ? (move){own, other} : (move){other, own};
 }
 
-/* Returns the ways in which the application may use an object that it acquires. Any access would be
- * right, but on NVIDIA's GPUs that takes 4 microseconds longer than all that buffers commonly need.
- */
+/* Returns the dstAccessMask of the application's acquire barrier. MEMORY_READ | MEMORY_WRITE is
+ * always right, but on NVIDIA's GPUs it takes 4 microseconds longer than a list of the common
+ * accesses. So a buffer whose usage allows no others gets that list. */
 static VkAccessFlags application_access(const gpu *device, uint32_t family, const gpu_handed *each)
 {
     bool has_conditions = device->on->features.has[FEATURE_conditionalRendering];

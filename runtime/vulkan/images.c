@@ -152,8 +152,8 @@ millrace_status gpu_image_view_create(gpu *device, const gpu_image *image, uint3
         [MILLRACE_DIMENSIONS_2D] = {VK_IMAGE_VIEW_TYPE_2D, VK_IMAGE_VIEW_TYPE_2D_ARRAY},
         [MILLRACE_DIMENSIONS_3D] = {VK_IMAGE_VIEW_TYPE_3D, VK_IMAGE_VIEW_TYPE_3D},
         [MILLRACE_DIMENSIONS_CUBE] = {VK_IMAGE_VIEW_TYPE_CUBE, VK_IMAGE_VIEW_TYPE_CUBE_ARRAY}};
-    /* The application's usages may suit neither this kind of view nor, in its own image, this
-     * format. */
+    /* A view inherits all of its image's usage unless it is narrowed. The application may have
+     * added flags that this view's type or format does not support. */
     VkImageViewUsageCreateInfo usage = {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO,
                                         .usage = image->kernel_usage};
     VkImageViewCreateInfo info = {

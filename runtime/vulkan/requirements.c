@@ -96,8 +96,8 @@ static millrace_status add_extensions(requirements *made)
     return MILLRACE_OK;
 }
 
-/* Some drivers, such as Turnip, cannot have both
- * (VUID-VkDeviceCreateInfo-robustBufferAccess-10247). */
+/* Some drivers, such as Turnip, cannot have robustBufferAccess together with buffer descriptors
+ * that are updated after binding (VUID-VkDeviceCreateInfo-robustBufferAccess-10247). */
 static millrace_status check_robustness(const adapter *on, const VkDeviceCreateInfo *theirs)
 {
     const physical_device *physical = on->native;

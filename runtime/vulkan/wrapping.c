@@ -138,7 +138,7 @@ millrace_status gpu_image_wrap(gpu *device, const millrace_vulkan_image_wrap_des
     TRY(find_shape(info, &image->shape));
     image->kernel_usage = info->usage & image_kernel_usage(device, image->shape.format);
     if (!image->kernel_usage && !(info->usage & IMAGE_TRANSFER_USAGE))
-        return FAIL_INVALID("its usage allows neither kernels nor transfers; it needs such as "
+        return FAIL_INVALID("its usage allows neither kernels nor transfers; add a flag such as "
                             "VK_IMAGE_USAGE_STORAGE_BIT or VK_IMAGE_USAGE_SAMPLED_BIT");
     terms->lacking_uses = uses_of(~info->usage, true);
     return check_sharing(device, info->sharingMode, info->queueFamilyIndexCount,

@@ -130,6 +130,7 @@ static inline bool command_is_staged_image(const command *c)
     return c->kind == COMMAND_UPLOAD_IMAGE || c->kind == COMMAND_DOWNLOAD_IMAGE;
 }
 
+/* The transfers stand together in command_kind. */
 static inline bool command_is_transfer(const command *c)
 {
     return c->kind >= COMMAND_COPY && c->kind <= COMMAND_COPY_IMAGE;

@@ -12,6 +12,7 @@
 
 /* ---- Checks --------------------------------------------------------------------------------- */
 
+/* Images and texel buffers are checked when they are bound, in texel_binding.c. */
 static millrace_status check_launch_argument(const command *c, size_t index)
 {
     const resource *r = c->bindings[index].resource;
@@ -34,12 +35,12 @@ static millrace_status check_whole_words(const binding *bound)
     return MILLRACE_OK;
 }
 
-/* A mere check does not tell which way the bytes will go. */
 static millrace_status check_transfer_argument(const command *c, const binding *bound,
                                                bool in_section)
 {
     if (in_section && bound->resource->kind != RESOURCE_IMAGE)
         TRY(check_whole_words(bound));
+    /* launcher_check does not say whether the argument will be a source or a target. */
     if (c->kind == COMMAND_CHECK)
         return MILLRACE_OK;
     return resource_check_use(bound->resource,

@@ -12,8 +12,8 @@ static inline bool sharing_needs_checks(const device *d)
                             0);
 }
 
-/* Refuses a bound command that a wrapped resource's usage or size does not allow, if it runs in a
- * conditional section or, without `in_section`, outside one. */
+/* Refuses a bound command that a wrapped resource's usage or size does not allow.
+ * `in_section` says that it will run in a conditional section, where transfers move whole words. */
 millrace_status sharing_check_uses(const command *c, bool in_section);
 
 /* Refuses a command that is about to run, if one of its locked resources is on the wrong side. */
