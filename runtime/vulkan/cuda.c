@@ -2,6 +2,7 @@
  * stage's barriers as a dispatch does, but takes addresses and values in place of descriptors. */
 #include "runtime/cuda/architecture.h"
 #include "runtime/vulkan/commands.h"
+#include "runtime/vulkan/module_guard.h"
 #include "runtime/vulkan/stale_code.h"
 
 #include <stdio.h>
@@ -121,8 +122,10 @@ millrace_status gpu_cuda_kernel_create(gpu *device, const cuda_code *code, const
         if (device->physical->labels_commands)
             kernel->label = strdup(label); /* without memory, its launches go unlabelled */
         uint64_t mark = stale_code_begin(device);
-        status =
-            stale_code_end(device, mark, load(device, bounded ? bounded : code->desc.code, kernel));
+        module_guard_enter_shared();
+        status = load(device, bounded ? bounded : code->desc.code, kernel);
+        module_guard_leave_shared();
+        status = stale_code_end(device, mark, status);
     }
     free(bounded);
     if (status == MILLRACE_OK)
@@ -136,10 +139,12 @@ void gpu_cuda_kernel_destroy(gpu *device, gpu_cuda_kernel *kernel)
 {
     if (!kernel)
         return;
+    module_guard_enter_shared();
     if (kernel->function)
         device->vk.vkDestroyCuFunctionNVX(device->native, kernel->function, NULL);
     if (kernel->module)
         device->vk.vkDestroyCuModuleNVX(device->native, kernel->module, NULL);
+    module_guard_leave_shared();
     free(kernel->label);
     free(kernel);
 }

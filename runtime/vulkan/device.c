@@ -2,6 +2,7 @@
 #include "runtime/vulkan/device.h"
 #include "runtime/base/system/system.h"
 #include "runtime/vulkan/layer_guard.h"
+#include "runtime/vulkan/module_guard.h"
 #include "runtime/vulkan/requirements.h"
 
 #include <stdlib.h>
@@ -54,8 +55,11 @@ millrace_status device_attach(const adapter *on, const millrace_vulkan_adopt_des
 
 void device_destroy_native(const vulkan_instance *instance, VkDevice native)
 {
-    ((PFN_vkDestroyDevice)instance->vk.vkGetDeviceProcAddr(native, "vkDestroyDevice"))(native,
-                                                                                       NULL);
+    PFN_vkDestroyDevice destroy =
+        (PFN_vkDestroyDevice)instance->vk.vkGetDeviceProcAddr(native, "vkDestroyDevice");
+    module_guard_enter_exclusive();
+    destroy(native, NULL);
+    module_guard_leave_exclusive();
 }
 
 millrace_status gpu_open(const adapter *on, const gpu_options *options, gpu **result)
@@ -118,7 +122,7 @@ void gpu_close(gpu *device)
         return;
     samplers_destroy(device);
     if (!device->on->adopted)
-        device->vk.vkDestroyDevice(device->native, NULL);
+        device_destroy_native(device->physical->instance, device->native);
     private_adapter *owned = device->owned;
     free_device(device);
     if (owned)

@@ -88,7 +88,6 @@
     X(vkDestroyDescriptorPool)               \
     X(vkDestroyDescriptorSetLayout)          \
     X(vkDestroyDescriptorUpdateTemplate)     \
-    X(vkDestroyDevice)                       \
     X(vkDestroyFence)                        \
     X(vkDestroyImage)                        \
     X(vkDestroyImageView)                    \

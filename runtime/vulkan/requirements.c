@@ -3,6 +3,7 @@
 #include "runtime/vulkan/requirements.h"
 
 #include "runtime/vulkan/application_features.h"
+#include "runtime/vulkan/module_guard.h"
 
 #include <stdlib.h>
 
@@ -187,8 +188,10 @@ millrace_status requirements_create_device(const adapter *on,
                                          .first_queue = needs->first_queue,
                                          .queue_count = needs->queue_count};
     system_reserve_standard_streams();
+    module_guard_enter_exclusive();
     VkResult result = physical->instance->vk.vkCreateDevice(physical->native, needs->device_info,
                                                             NULL, &made->device);
+    module_guard_leave_exclusive();
     if (result == VK_SUCCESS)
         return MILLRACE_OK;
     return FAIL(vulkan_status(result, MILLRACE_ERROR_NO_DEVICE), "cannot open \"%s\" (%s): %s",
