@@ -185,18 +185,22 @@ void spy_require_validation(void)
         test_skip("it needs the validation layer, which is not installed or is turned off");
 }
 
-/* General messages are the loader's remarks on the machine's other drivers and layers. Older
- * layers also advise against copies in the general layout, which the library keeps by design. */
+/* The library does two things by design that layers advise against. Older ones object to copies in
+ * the general layout, and newer ones to an allocation that the driver is merely free to refuse. */
+static bool is_expected_advice(const char *message)
+{
+    return strstr(message, "_OPTIMAL instead of GENERAL") ||
+           strstr(message, "is larger than maxMemoryAllocationSize");
+}
+
+/* General messages are the loader's remarks on the machine's other drivers and layers. */
 VkBool32 spy_fail_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                              VkDebugUtilsMessageTypeFlagsEXT types,
                              const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
 {
     (void)user;
-    if (types == VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT &&
-        strstr(data->pMessage, "_OPTIMAL instead of GENERAL"))
-        return VK_FALSE;
     if (severity >= VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT &&
-        types != VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT)
+        types != VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT && !is_expected_advice(data->pMessage))
         ck_abort_msg("validation: %.1800s", data->pMessage);
     return VK_FALSE;
 }
