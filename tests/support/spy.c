@@ -187,9 +187,10 @@ void spy_require_validation(void)
 
 /* The library does two things by design that layers advise against. Older ones object to copies in
  * the general layout, and newer ones to an allocation that the driver is merely free to refuse. */
-static bool is_expected_advice(const char *message)
+static bool is_expected_advice(VkDebugUtilsMessageTypeFlagsEXT types, const char *message)
 {
-    return strstr(message, "_OPTIMAL instead of GENERAL") ||
+    return (types == VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT &&
+            strstr(message, "_OPTIMAL instead of GENERAL")) ||
            strstr(message, "is larger than maxMemoryAllocationSize");
 }
 
@@ -200,7 +201,8 @@ VkBool32 spy_fail_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
 {
     (void)user;
     if (severity >= VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT &&
-        types != VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT && !is_expected_advice(data->pMessage))
+        types != VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT &&
+        !is_expected_advice(types, data->pMessage))
         ck_abort_msg("validation: %.1800s", data->pMessage);
     return VK_FALSE;
 }
