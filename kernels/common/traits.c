@@ -46,7 +46,9 @@ static const register_file small_register_files[] = {
 typedef struct traits_entry {
     adapter_traits traits;
     struct traits_entry *next;
-    const void *lists[]; /* the features and the matrix shapes; then those shapes, and the driver */
+    /* The copies lie here, in this order: the pointers to the features' names, the pointers to the
+     * matrix shapes, the shapes themselves, and the driver's name. */
+    const void *lists[];
 } traits_entry;
 
 /* There is an entry for each different description, so this list only grows and is read without a

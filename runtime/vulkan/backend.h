@@ -102,7 +102,7 @@ void gpu_block_free(gpu *device, gpu_block *block);
 /* Returns the VkBufferUsageFlags that every buffer of Millrace's own has. */
 uint32_t gpu_buffer_usage(const gpu *device);
 
-/* What sets a buffer or an image apart that another API or the application is to use. */
+/* What a buffer or an image needs so that another API or the application can use it. */
 typedef struct gpu_object_options {
     uint32_t usage;  /* Vulkan's usage flags, beside those that Millrace needs */
     bool exportable; /* Needs externalMemoryFd. */

@@ -177,8 +177,8 @@ static bool is_excused(const step *barrier)
         if (guards_early_read(at, later) && (!at->replay || opens_replay))
             return true;
     }
-    if (at->replay) /* In a graph, commands between barriers on all stages have a level of their
-                       own. */
+    /* In a graph, commands between barriers on all stages have a level of their own. */
+    if (at->replay)
         return is_on_all_stages(at + 1) || (at > first && is_on_all_stages(at - 1));
     const spy_command *earlier = at;
     while (earlier > first && !earlier[-1].replay && earlier[-1].kind != SPY_BARRIER)
