@@ -29,11 +29,10 @@ static millrace_status lend_and_close(workload *w)
 {
     VkPhysicalDeviceFeatures2 features = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
                                           .features.independentBlend = VK_TRUE};
-    millrace_vulkan_device_info info = {.struct_size = sizeof info};
     millrace_device device;
     DO(millrace_vulkan_open(NULL, MILLRACE_DESC(millrace_vulkan_open_desc, .features = &features),
                             &device));
-    OK(millrace_vulkan_device_describe(device, &info));
+    millrace_vulkan_device_info info = describe_vulkan_device(device);
     ck_assert_ptr_nonnull(info.graphics_queue);
     OK(millrace_vulkan_lock_queues(device));
     OK(millrace_vulkan_unlock_queues(device));
@@ -59,10 +58,8 @@ static void describe(const workload *w, pair *p)
 {
     p->handover = (millrace_vulkan_handover_desc){
         sizeof p->handover, &p->buffer, 1, &p->image, 1, .queue_family = w->app->family};
-    p->native_buffer.struct_size = sizeof p->native_buffer;
-    p->native_image.struct_size = sizeof p->native_image;
-    OK(millrace_vulkan_buffer_describe(p->buffer, &p->native_buffer));
-    OK(millrace_vulkan_image_describe(p->image.image, &p->native_image));
+    p->native_buffer = describe_vulkan_buffer(p->buffer);
+    p->native_image = describe_vulkan_image(p->image.image);
 }
 
 /* The application fills both with `value`, from an undefined layout, and Millrace takes them. The

@@ -232,9 +232,7 @@ application *application_open(const application_options *options)
     if (graphics.queueCount > application_family(app, app->family).queueCount)
         test_skip("the device has only one graphics queue");
     const VkDeviceCreateInfo wishes = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                       options->features,
-                                       .queueCreateInfoCount = 1,
-                                       .pQueueCreateInfos = &graphics,
+                                       .queueCreateInfoCount = 1, .pQueueCreateInfos = &graphics,
                                        .enabledExtensionCount = options->extension_count,
                                        .ppEnabledExtensionNames = options->extensions};
     app->adoption.device_info = &wishes;
@@ -253,8 +251,7 @@ application *application_open(const application_options *options)
 
 application *application_borrow(millrace_device device)
 {
-    millrace_vulkan_device_info lent = {.struct_size = sizeof lent};
-    OK(millrace_vulkan_device_describe(device, &lent));
+    millrace_vulkan_device_info lent = describe_vulkan_device(device);
     ck_assert_ptr_nonnull(lent.graphics_queue);
     application *app = allocate();
     app->instance = lent.instance;

@@ -22,16 +22,16 @@
     X(vkGetPhysicalDeviceProperties) X(vkGetPhysicalDeviceProperties2)                             \
     X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties)                         \
     X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkDestroyDebugUtilsMessengerEXT)                 \
-    X(vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkDeviceWaitIdle)                   \
+    X(vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue)                                       \
     X(vkQueueSubmit) X(vkQueueWaitIdle)                                                            \
-    X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkSignalSemaphore) X(vkWaitSemaphores)            \
+    X(vkCreateSemaphore) X(vkDestroySemaphore) X(vkWaitSemaphores)                                 \
     X(vkAllocateMemory) X(vkFreeMemory) X(vkMapMemory)                                             \
     X(vkCreateBuffer) X(vkDestroyBuffer) X(vkGetBufferMemoryRequirements) X(vkBindBufferMemory)    \
     X(vkCreateImage) X(vkDestroyImage) X(vkGetImageMemoryRequirements) X(vkBindImageMemory)        \
     X(vkCreateCommandPool) X(vkDestroyCommandPool) X(vkAllocateCommandBuffers)                     \
     X(vkBeginCommandBuffer) X(vkEndCommandBuffer) X(vkCmdPipelineBarrier)                          \
-    X(vkCmdFillBuffer) X(vkCmdUpdateBuffer) X(vkCmdCopyBuffer) X(vkCmdClearColorImage)             \
-    X(vkCmdCopyBufferToImage) X(vkCmdCopyImageToBuffer) X(vkCmdBlitImage)
+    X(vkCmdFillBuffer) X(vkCmdCopyBuffer) X(vkCmdClearColorImage)                                  \
+    X(vkCmdCopyBufferToImage) X(vkCmdCopyImageToBuffer)
 /* clang-format on */
 
 typedef struct application_functions {
@@ -59,7 +59,6 @@ typedef struct application_options {
     /* These are enabled beside all that Millrace asks for. */
     const char *const *extensions;
     uint32_t extension_count;
-    void *features; /* a pNext chain */
 } application_options;
 
 typedef struct application {
@@ -81,8 +80,8 @@ typedef struct application {
 application *application_open(const application_options *options);
 
 /* The two halves of application_open, for a test that makes its own create info. That must have a
- * queue of `family`, and last as long as the application. The test sets
- * the queues in `adoption` itself. */
+ * queue of `family`, and last as long as the application. The test sets the queues in `adoption`
+ * itself. */
 application *application_open_instance(const application_options *options);
 void application_create_device(application *app, const VkDeviceCreateInfo *info);
 
@@ -175,5 +174,28 @@ void application_submit_until(application *app, VkCommandBuffer commands,
 void application_wait(const application *app, millrace_vulkan_point point);
 
 #define NO_POINT ((millrace_vulkan_point){0})
+
+/* ---- The Vulkan handles of Millrace's objects: these need no application -------------------- */
+
+static inline millrace_vulkan_device_info describe_vulkan_device(millrace_device device)
+{
+    millrace_vulkan_device_info info = {.struct_size = sizeof info};
+    OK(millrace_vulkan_device_describe(device, &info));
+    return info;
+}
+
+static inline millrace_vulkan_buffer_info describe_vulkan_buffer(millrace_buffer buffer)
+{
+    millrace_vulkan_buffer_info info = {.struct_size = sizeof info};
+    OK(millrace_vulkan_buffer_describe(buffer, &info));
+    return info;
+}
+
+static inline millrace_vulkan_image_info describe_vulkan_image(millrace_image image)
+{
+    millrace_vulkan_image_info info = {.struct_size = sizeof info};
+    OK(millrace_vulkan_image_describe(image, &info));
+    return info;
+}
 
 #endif

@@ -283,8 +283,8 @@ TEST_REPEATED(devices_of_three_instances_work_together_and_survive_each_other, 2
         all[i] = i == own ? fixture_open() : application_adopt(apps[i], NULL);
     }
     for (int i = 0; i < 3; i++) {
-        ck_assert_ptr_ne(describe_device(all[i].device).instance,
-                         describe_device(all[(i + 1) % 3].device).instance);
+        ck_assert_ptr_ne(describe_vulkan_device(all[i].device).instance,
+                         describe_vulkan_device(all[(i + 1) % 3].device).instance);
         copy_across(&all[i], &all[(i + 1) % 3], 10 * (uint32_t)i);
     }
     for (int i = 0; i < 3; i++) {

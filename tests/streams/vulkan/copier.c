@@ -1,13 +1,6 @@
 /* Records a copy with the handles and offsets that Millrace gives to the callback. */
 #include "tests/streams/vulkan/copier.h"
 
-millrace_vulkan_device_info describe_vulkan_device(millrace_device device)
-{
-    millrace_vulkan_device_info info = {.struct_size = sizeof info};
-    OK(millrace_vulkan_device_describe(device, &info));
-    return info;
-}
-
 copier copier_for(millrace_device device)
 {
     millrace_vulkan_device_info info = describe_vulkan_device(device);

@@ -3,16 +3,12 @@
 #ifndef TESTS_STREAMS_VULKAN_COPIER_H
 #define TESTS_STREAMS_VULKAN_COPIER_H
 
-#include "tests/support/fixture.h"
-
-#include "millrace_vulkan.h"
+#include "tests/support/application.h"
 
 #define MAY_OVERLAP MILLRACE_VULKAN_RECORD_MAY_OVERLAP
 
 #define RECORD(stream, ...) \
     millrace_vulkan_record(stream, MILLRACE_DESC(millrace_vulkan_record_desc, __VA_ARGS__))
-
-millrace_vulkan_device_info describe_vulkan_device(millrace_device device);
 
 /* Finds a Vulkan function by way of a millrace_vulkan_device_info. */
 #define DEVICE_FUNCTION(info, name) \

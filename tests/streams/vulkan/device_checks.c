@@ -87,7 +87,7 @@ void expect_own_features(const fixture *f)
         OK(millrace_adapter_describe(index++, &own.info));
     while (strcmp(own.info.name, f->info.name) != 0 ||
            strcmp(own.info.driver, f->info.driver) != 0);
-    uint32_t api_version = describe_device(f->device).api_version;
+    uint32_t api_version = describe_vulkan_device(f->device).api_version;
     expect_all_of(&own, f, "Millrace's own", api_version);
     expect_all_of(f, &own, "the application's", api_version);
     ck_assert_uint_eq(f->info.matrix_shape_count, own.info.matrix_shape_count);
@@ -110,13 +110,6 @@ bool offers_extension(const application *app, const char *name)
         count--;
     free(all);
     return count > 0;
-}
-
-millrace_vulkan_device_info describe_device(millrace_device device)
-{
-    millrace_vulkan_device_info info = {.struct_size = sizeof info};
-    OK(millrace_vulkan_device_describe(device, &info));
-    return info;
 }
 
 static void allow_no_error(millrace_status status, const char *call)

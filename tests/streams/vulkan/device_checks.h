@@ -27,8 +27,6 @@ void require_no_profile(void);
 
 bool offers_extension(const application *app, const char *name);
 
-millrace_vulkan_device_info describe_device(millrace_device device);
-
 /* Returns a workload that allows no error, to be opened on the application's device. */
 workload faultless_workload(application *app);
 

@@ -86,10 +86,8 @@ static void start(application_queues queues, bool wrapped)
 
 static VkCommandBuffer record_round(uint32_t round)
 {
-    millrace_vulkan_buffer_info bytes = {.struct_size = sizeof bytes};
-    millrace_vulkan_image_info picture = {.struct_size = sizeof picture};
-    OK(millrace_vulkan_buffer_describe(data, &bytes));
-    OK(millrace_vulkan_image_describe(image, &picture));
+    millrace_vulkan_buffer_info bytes = describe_vulkan_buffer(data);
+    millrace_vulkan_image_info picture = describe_vulkan_image(image);
     VkBufferCopy region = {bytes.offset, (uint64_t)round * 2 * BYTES, bytes.size};
 
     VkCommandBuffer commands = scene_begin(&s, OF_BOTH(READ_LAYOUT));

@@ -35,7 +35,7 @@ TEST_REPEATED(the_graphics_queue_works_beside_millrace_and_closing_destroys_all,
     if (_i == 0)
         spy_separate_families();
     fixture f = lend(NULL);
-    millrace_vulkan_device_info info = describe_device(f.device);
+    millrace_vulkan_device_info info = describe_vulkan_device(f.device);
     application *app = application_borrow(f.device);
     VkQueueFamilyProperties graphics = application_family(app, info.graphics_family);
     ck_assert(graphics.queueFlags & VK_QUEUE_GRAPHICS_BIT);
@@ -65,7 +65,7 @@ TEST(extra_extensions_and_features_are_enabled_beside_millraces_own)
     fixture f = lend(WISHES(.instance_extensions = for_instance, .instance_extension_count = 2,
                             .device_extensions = for_device, .device_extension_count = 1,
                             .features = &reset));
-    millrace_vulkan_device_info info = describe_device(f.device);
+    millrace_vulkan_device_info info = describe_vulkan_device(f.device);
     application *app = application_borrow(f.device);
     ck_assert(info.get_instance_proc_addr(info.instance,
                                           "vkGetPhysicalDeviceExternalBufferPropertiesKHR"));
@@ -150,7 +150,7 @@ TEST(an_adopted_device_is_described_by_the_applications_handles)
     test_needs_default_path();
     application *app = application_open(&(application_options){.api_version = VK_API_VERSION_1_2});
     fixture f = application_adopt(app, NULL);
-    millrace_vulkan_device_info info = describe_device(f.device);
+    millrace_vulkan_device_info info = describe_vulkan_device(f.device);
     VkQueue first;
     app->vk.vkGetDeviceQueue(app->device, app->adoption.queue_family, app->adoption.first_queue,
                              &first);
@@ -212,7 +212,7 @@ TEST(no_queue_is_used_while_they_are_locked)
     test_needs_default_path();
     spy_fake_queues_if_single(4);
     fixture f = fixture_open();
-    millrace_vulkan_device_info info = describe_device(f.device);
+    millrace_vulkan_device_info info = describe_vulkan_device(f.device);
     ck_assert(!info.graphics_queue && !info.shares_queue);
     for (size_t i = 0; i < COUNT_OF(workers); i++)
         workers[i] =

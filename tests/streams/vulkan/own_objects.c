@@ -12,27 +12,20 @@
 
 static scene s;
 
-static millrace_vulkan_buffer_info describe(millrace_buffer buffer)
-{
-    millrace_vulkan_buffer_info info = {.struct_size = sizeof info};
-    OK(millrace_vulkan_buffer_describe(buffer, &info));
-    return info;
-}
-
 /* The application finds `value` in each word at the buffer's handle and offset. The validation
  * layer objects if it binds a VkBuffer as vertices that was not made for that. */
 static void expect_application_finds(millrace_buffer buffer, uint32_t value)
 {
     const millrace_vulkan_handover_desc *desc = OF_BUFFER(buffer, s.app->family);
-    millrace_vulkan_buffer_info info = describe(buffer);
+    millrace_vulkan_buffer_info info = describe_vulkan_buffer(buffer);
     ck_assert_uint_eq(info.size, BYTES);
     application_buffer *found =
         application_new_mapped_buffer(s.app, BYTES, APPLICATION_BUFFER_USAGE);
     millrace_vulkan_point ready = release(s.other, desc);
     VkCommandBuffer commands = scene_begin(&s, desc);
+    PFN_vkCmdBindVertexBuffers bind = APPLICATION_FUNCTION(s.app, vkCmdBindVertexBuffers);
     if (info.usage & VERTICES)
-        APPLICATION_FUNCTION(s.app, vkCmdBindVertexBuffers)
-    (commands, 0, 1, &info.buffer, &info.offset);
+        bind(commands, 0, 1, &info.buffer, &info.offset);
     s.app->vk.vkCmdCopyBuffer(commands, info.buffer, found->buffer, 1,
                               &(VkBufferCopy){info.offset, 0, BYTES});
     OK(millrace_vulkan_cmd_release(commands, desc));
@@ -49,7 +42,8 @@ TEST(usage_that_every_buffer_has_takes_no_allocation_and_each_buffer_has_its_own
     OK(millrace_vulkan_buffer_create(s.f.device, BUFFER(.size = BYTES), APPLICATION_BUFFER_USAGE,
                                      &second));
     ck_assert_int_le(spy_live(VK_OBJECT_TYPE_DEVICE_MEMORY), allocations);
-    ck_assert_uint_eq(describe(second).usage & APPLICATION_BUFFER_USAGE, APPLICATION_BUFFER_USAGE);
+    ck_assert_uint_eq(describe_vulkan_buffer(second).usage & APPLICATION_BUFFER_USAGE,
+                      APPLICATION_BUFFER_USAGE);
     assign(&s.f, s.solver, second, first);
     add(&s.f, s.solver, second, 1);
     expect_application_finds(first, 1);
@@ -99,7 +93,7 @@ TEST(a_buffer_in_any_memory_gets_the_usage_that_is_asked_for)
         void *mapped;
         OK(millrace_vulkan_buffer_create(
             s.f.device, BUFFER(.size = BYTES, .data = fives, .memory = memory), VERTICES, &buffer));
-        ck_assert(describe(buffer).usage & VERTICES);
+        ck_assert(describe_vulkan_buffer(buffer).usage & VERTICES);
         add(&s.f, s.solver, buffer, 1);
         expect_application_finds(buffer, 6);
         FAILS(millrace_buffer_map(buffer, &mapped), memory ? MILLRACE_OK : INVALID, NULL);
@@ -124,7 +118,7 @@ TEST_REPEATED(extra_usage_is_not_lost_to_a_reused_buffer_and_its_memory_is_given
         millrace_buffer buffer;
         OK(millrace_vulkan_buffer_create(s.f.device, BUFFER(.size = size, .stream = s.solver),
                                          usages[i], &buffer));
-        ck_assert_uint_eq(describe(buffer).usage & usages[i], usages[i]);
+        ck_assert_uint_eq(describe_vulkan_buffer(buffer).usage & usages[i], usages[i]);
         OK(millrace_memory_describe(s.f.device, &after));
         ck_assert_uint_ge(after.used, before.used + size);
         add(&s.f, s.solver, buffer, 1);
@@ -152,8 +146,7 @@ TEST(an_image_gets_the_usage_that_is_asked_for)
           "COLOR_ATTACHMENT");
     OK(millrace_image_destroy(plain));
     OK(millrace_vulkan_image_create(s.f.device, IMAGE(.data = zeros), usage, &image));
-    millrace_vulkan_image_info info = {.struct_size = sizeof info};
-    OK(millrace_vulkan_image_describe(image, &info));
+    millrace_vulkan_image_info info = describe_vulkan_image(image);
     ck_assert_int_eq(info.format, VK_FORMAT_R32_UINT);
     ck_assert_uint_eq(info.usage, APPLICATION_IMAGE_USAGE | usage);
 
@@ -176,7 +169,7 @@ TEST(an_empty_buffer_changes_hands_like_any_other)
     s = scene_open(APPLICATION_QUEUES_APART);
     millrace_buffer empty;
     OK(millrace_buffer_create(s.f.device, BUFFER(.size = 0), &empty));
-    ck_assert_uint_eq(describe(empty).size, 0);
+    ck_assert_uint_eq(describe_vulkan_buffer(empty).size, 0);
     const millrace_vulkan_handover_desc *desc = OF_BUFFER(empty, s.app->family);
     millrace_vulkan_point ready = release(s.solver, desc);
     FAILS(millrace_buffer_destroy(empty), INVALID, "application");

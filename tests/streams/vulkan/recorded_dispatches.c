@@ -9,10 +9,8 @@ static const uint32_t add_words[] =
 static millrace_vulkan_device_info vulkan;
 
 #define VK(name, ...) DEVICE_FUNCTION(vulkan, name)(__VA_ARGS__)
-#define CREATE(Type, made, ...)                                                              \
-    ck_assert_int_eq(                                                                        \
-        VK(vkCreate##Type, vulkan.device, &(Vk##Type##CreateInfo){__VA_ARGS__}, NULL, made), \
-        VK_SUCCESS)
+#define CREATE(Type, made, ...) \
+    VK_OK(VK(vkCreate##Type, vulkan.device, &(Vk##Type##CreateInfo){__VA_ARGS__}, NULL, made))
 
 /* It adds 1,000 to each word of one buffer. */
 typedef struct adder {
@@ -40,9 +38,8 @@ static void create_pipeline(adder *a)
         VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .layout = a->layout,
         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module, .pName = "main"}};
-    ck_assert_int_eq(
-        VK(vkCreateComputePipelines, vulkan.device, VK_NULL_HANDLE, 1, &info, NULL, &a->pipeline),
-        VK_SUCCESS);
+    VK_OK(
+        VK(vkCreateComputePipelines, vulkan.device, VK_NULL_HANDLE, 1, &info, NULL, &a->pipeline));
     VK(vkDestroyShaderModule, vulkan.device, module, NULL);
 }
 
@@ -54,7 +51,7 @@ static void create_set(adder *a, millrace_buffer data)
            .poolSizeCount = 1, .pPoolSizes = &size);
     VkDescriptorSetAllocateInfo wanted = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
                                           a->pool, 1, &a->set_layout};
-    ck_assert_int_eq(VK(vkAllocateDescriptorSets, vulkan.device, &wanted, &a->set), VK_SUCCESS);
+    VK_OK(VK(vkAllocateDescriptorSets, vulkan.device, &wanted, &a->set));
 
     VkDescriptorUpdateTemplateEntry entry = {.descriptorCount = 1, .descriptorType = size.type};
     VkDescriptorUpdateTemplate update;
@@ -62,8 +59,7 @@ static void create_set(adder *a, millrace_buffer data)
            VK_STRUCTURE_TYPE_DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO,
            .descriptorUpdateEntryCount = 1, .pDescriptorUpdateEntries = &entry,
            .descriptorSetLayout = a->set_layout);
-    millrace_vulkan_buffer_info info = {.struct_size = sizeof info};
-    OK(millrace_vulkan_buffer_describe(data, &info));
+    millrace_vulkan_buffer_info info = describe_vulkan_buffer(data);
     VkDescriptorBufferInfo range = {info.buffer, info.offset, info.size};
     VK(vkUpdateDescriptorSetWithTemplate, vulkan.device, a->set, update, &range);
     VK(vkDestroyDescriptorUpdateTemplate, vulkan.device, update, NULL);
@@ -113,10 +109,8 @@ TEST_REPEATED(what_a_callback_binds_does_not_disturb_the_next_launch, 3)
     if (in_graph)
         OK(millrace_graph_begin(s.solver));
     for (int round = 0; round < ROUNDS; round++) {
-        OK(millrace_vulkan_record(
-            s.solver, MILLRACE_DESC(millrace_vulkan_record_desc, .args = &data, .arg_count = 1,
-                                    .callback = record_dispatch, .context = &a,
-                                    .flags = round % 2 ? MAY_OVERLAP : 0)));
+        OK(RECORD(s.solver, .args = &data, .arg_count = 1, .callback = record_dispatch,
+                  .context = &a, .flags = round % 2 ? MAY_OVERLAP : 0));
         assign(&s.f, s.solver, s.result, s.data);
     }
     millrace_graph graph = in_graph ? end_graph(s.solver) : (millrace_graph){0};

@@ -209,9 +209,7 @@ static void record_with_passing_label(unsigned *runs)
 {
     static char label[8];
     strcpy(label, "passing");
-    OK(millrace_vulkan_record(s.solver,
-                              MILLRACE_DESC(millrace_vulkan_record_desc, .label = label,
-                                            .callback = record_nothing, .context = runs)));
+    OK(RECORD(s.solver, .label = label, .callback = record_nothing, .context = runs));
     strcpy(label, "spoiled");
 }
 

@@ -57,10 +57,8 @@ TEST(the_callback_runs_once_on_the_callers_thread_with_each_argument_in_its_plac
               .context = &w));
     ck_assert(w.runs == 1 && pthread_equal(w.thread, pthread_self()));
 
-    millrace_vulkan_image_info picture = {.struct_size = sizeof picture};
-    millrace_vulkan_buffer_info bytes = {.struct_size = sizeof bytes};
-    OK(millrace_vulkan_image_describe(image, &picture));
-    OK(millrace_vulkan_buffer_describe(s.result, &bytes));
+    millrace_vulkan_image_info picture = describe_vulkan_image(image);
+    millrace_vulkan_buffer_info bytes = describe_vulkan_buffer(s.result);
     ck_assert(w.args[0].image == picture.image && !w.args[0].buffer);
     for (size_t i = 1; i <= last; i++) {
         ck_assert(w.args[i].buffer == bytes.buffer && !w.args[i].image);
@@ -86,8 +84,7 @@ static VkResult fill_with_seven(VkCommandBuffer commands, const millrace_vulkan_
 static VkResult describe_and_fill(VkCommandBuffer commands, const millrace_vulkan_arg *args,
                                   void *buffer)
 {
-    millrace_vulkan_buffer_info info = {.struct_size = sizeof info};
-    OK(millrace_vulkan_buffer_describe(*(millrace_buffer *)buffer, &info));
+    millrace_vulkan_buffer_info info = describe_vulkan_buffer(*(millrace_buffer *)buffer);
     ck_assert(describe_vulkan_device(s.f.device).device == vulkan.device);
     return fill_with_seven(commands, args, &info);
 }
@@ -185,8 +182,7 @@ static bool orders_everything(const spy_command *command)
 TEST(other_commands_lie_between_two_barriers_on_all_stages_and_need_no_arguments)
 {
     start(1);
-    millrace_vulkan_buffer_info data = {.struct_size = sizeof data};
-    OK(millrace_vulkan_buffer_describe(s.data, &data));
+    millrace_vulkan_buffer_info data = describe_vulkan_buffer(s.data);
     add(&s.f, s.solver, s.data, 1);
     OK(RECORD(s.solver, .callback = fill_with_seven, .context = &data));
     add(&s.f, s.solver, s.data, 2);
@@ -213,7 +209,7 @@ TEST(the_barriers_on_all_stages_serve_the_conflicts_across_them_too)
     spy_gate(SPY_GATE_LAZY);
     for (uint32_t i = 0; i < rounds; i++) {
         add(&s.f, s.solver, s.data, 1);
-        OK(copier_queue(&c, s.solver, millrace_whole(s.result), millrace_whole(s.data), 0));
+        copier_copy(&c, s.solver, s.result, s.data, 0);
     }
     OK(millrace_stream_synchronize(s.solver));
     ck_assert_uint_lt(spy_batch_count(), rounds);

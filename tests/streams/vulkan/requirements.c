@@ -313,7 +313,7 @@ TEST(without_wishes_the_device_is_millraces_own)
     application *app = start(0);
     millrace_vulkan_requirements *needs = ask(app, NULL, 0);
     fixture own = fixture_open();
-    ck_assert_uint_eq(needs->queue_family, describe_device(own.device).queue_family);
+    ck_assert_uint_eq(needs->queue_family, describe_vulkan_device(own.device).queue_family);
     ck_assert_uint_eq(needs->queue_count, own.info.queue_count);
     ck_assert(needs->first_queue == 0 && !needs->shares_queue);
     ck_assert_uint_eq(needs->device_info->queueCreateInfoCount, 1);

@@ -235,10 +235,9 @@ TEST(a_wrapper_takes_none_of_millraces_memory_and_leaves_none_for_reuse)
     ck_assert_uint_eq(after.used, before.used);
 
     millrace_buffer next;
-    millrace_vulkan_buffer_info info = {.struct_size = sizeof info};
     OK(millrace_buffer_create(
         s.f.device, MILLRACE_DESC(millrace_buffer_desc, .size = BYTES, .stream = s.solver), &next));
-    OK(millrace_vulkan_buffer_describe(next, &info));
+    millrace_vulkan_buffer_info info = describe_vulkan_buffer(next);
     ck_assert(info.buffer != theirs);
     finish(&it);
 }

@@ -175,17 +175,14 @@ TEST(two_ranges_of_one_buffer_are_two_buffers_in_a_graph_and_its_updates)
     millrace_graph graph = end_graph(s.solver);
     const millrace_buffer targets[] = {first, second, second, own};
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
-        millrace_buffer_update update = {own, targets[i]};
-        OK(millrace_graph_update(graph, MILLRACE_DESC(millrace_graph_update_desc,
-                                                      .buffers = &update, .buffer_count = 1)));
+        OK(replace_buffer(graph, own, targets[i]));
         OK(millrace_graph_launch(s.other, graph));
     }
     EXPECT_WORDS(first, 11);
     EXPECT_WORDS(second, 12);
     EXPECT_WORDS(own, 1);
 
-    millrace_vulkan_buffer_info info = {.struct_size = sizeof info};
-    OK(millrace_vulkan_buffer_describe(first, &info));
+    millrace_vulkan_buffer_info info = describe_vulkan_buffer(first);
     ck_assert(info.buffer == buffer->buffer && info.offset == BYTES && info.size == BYTES);
     ck_assert_uint_eq(info.usage, APPLICATION_BUFFER_USAGE);
     scene_close(&s);
